@@ -1,0 +1,20 @@
+// Finds and reads compile_commands.json.
+#ifndef CUDA_TIDY_COMPILE_DATABASE_H
+#define CUDA_TIDY_COMPILE_DATABASE_H
+
+#include "compile/Translate.h"
+#include <optional>
+
+namespace cudatidy {
+
+/// The path of the compile_commands.json in Folder, in a parent, or in one of
+/// their build* folders.
+std::optional<std::string> findDatabase(llvm::StringRef Folder);
+
+/// Every entry, with Directory and Filename made absolute. Options files are
+/// left for translate() to read.
+llvm::Expected<std::vector<CompileCommand>> readDatabase(llvm::StringRef Path);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,75 @@
+// A finding, detached from the AST and the source manager that it came from.
+#ifndef CUDA_TIDY_REPORT_FINDING_H
+#define CUDA_TIDY_REPORT_FINDING_H
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace cudatidy {
+
+struct Location {
+  /// Absolute, with symbolic links resolved. Empty for the command line.
+  std::string File;
+  /// In bytes from the start of the file.
+  unsigned Offset = 0;
+  /// Both start at 1, and the column counts bytes.
+  unsigned Line = 0;
+  unsigned Column = 0;
+  /// The bytes of that line, without its end. They need not be UTF-8.
+  std::string LineText;
+};
+
+/// Replaces Length bytes at Offset.
+struct Edit {
+  std::string File;
+  unsigned Offset = 0;
+  unsigned Length = 0;
+  std::string Text;
+
+  auto key() const { return std::tie(File, Offset, Length, Text); }
+  bool operator==(const Edit &Other) const { return key() == Other.key(); }
+  bool operator<(const Edit &Other) const { return key() < Other.key(); }
+};
+
+/// Bytes to underline, in the file of the message.
+struct Span {
+  unsigned Offset = 0;
+  unsigned Length = 0;
+};
+
+/// A warning or one of its notes.
+struct Message {
+  Location Where;
+  std::string Text;
+  std::vector<Span> Ranges;
+  /// Sorted edits that are applied together or not at all.
+  std::vector<Edit> Fix;
+};
+
+enum class Severity { Warning, Error };
+
+struct Finding {
+  /// Such as "cuda-group-copy". A parse error is "clang-diagnostic-error".
+  std::string Check;
+  /// Error for a parse error, and for a check named in WarningsAsErrors.
+  Severity Level = Severity::Warning;
+  /// Its fix keeps behaviour. A fix on a note needs judgement.
+  Message Warning;
+  std::vector<Message> Notes;
+  /// The qualified name of the enclosing function, or empty.
+  std::string Function;
+
+  /// The order of output. Findings with equal keys are the same finding.
+  auto key() const {
+    return std::tie(Warning.Where.File, Warning.Where.Offset, Check,
+                    Warning.Text);
+  }
+};
+
+/// The check name of a parse error.
+inline constexpr const char *ParseErrorCheck = "clang-diagnostic-error";
+
+} // namespace cudatidy
+
+#endif
