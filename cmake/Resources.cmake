@@ -1,0 +1,25 @@
+# The files that the programs find relative to themselves. The build tree and
+# the installed tree have the same layout:
+#
+#   bin/                            the programs
+#   lib/cuda-tidy/clang/include/    Clang's resource headers
+#   share/cuda-tidy/include/        the nvcc compatibility headers
+#   lib/cuda-tidy/CudaTidyPlugin.so
+
+set(CUDA_TIDY_LIB_DIR lib/cuda-tidy)
+set(clang_headers ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
+if(NOT EXISTS ${clang_headers}/stddef.h)
+  message(FATAL_ERROR "Clang's resource headers are not in ${clang_headers}. "
+    "Install clang-${LLVM_VERSION_MAJOR}.")
+endif()
+file(REAL_PATH ${clang_headers} clang_headers)
+
+function(_cuda_tidy_resource source destination)
+  cmake_path(GET destination PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${parent})
+  file(CREATE_LINK ${source} ${PROJECT_BINARY_DIR}/${destination} SYMBOLIC)
+  install(DIRECTORY ${source}/ DESTINATION ${destination} COMPONENT programs)
+endfunction()
+
+_cuda_tidy_resource(${clang_headers} ${CUDA_TIDY_LIB_DIR}/clang/include)
+_cuda_tidy_resource(${PROJECT_SOURCE_DIR}/src/compile/include share/cuda-tidy/include)
