@@ -1,0 +1,163 @@
+#include "report/Baseline.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace cudatidy {
+
+static constexpr int64_t Version = 1;
+/// A baseline has three levels, and LLVM's parser recurses on each.
+static constexpr unsigned MaxDepth = 32;
+
+static Error failure(const Twine &Text) {
+  return createStringError(inconvertibleErrorCode(), Text);
+}
+
+/// The absolute folder of Path, without symbolic links like a finding's path.
+static std::string folderOf(StringRef Path) {
+  SmallString<256> Absolute(Path), Real;
+  (void)sys::fs::make_absolute(Absolute);
+  sys::path::remove_filename(Absolute);
+  return (sys::fs::real_path(Absolute, Real) ? Absolute : Real).str().str();
+}
+
+static bool nestsTooDeeply(StringRef Text) {
+  unsigned Depth = 0;
+  bool InString = false;
+  for (size_t I = 0; I < Text.size() && Depth <= MaxDepth; ++I) {
+    if (Text[I] == '"')
+      InString = !InString;
+    else if (InString)
+      I += Text[I] == '\\';
+    else if (Text[I] == '[' || Text[I] == '{')
+      ++Depth;
+    else if ((Text[I] == ']' || Text[I] == '}') && Depth)
+      --Depth;
+  }
+  return Depth > MaxDepth;
+}
+
+Expected<Baseline> Baseline::parse(StringRef Text, StringRef Folder) {
+  if (Text.starts_with("\xFF\xFE") || Text.starts_with("\xFE\xFF"))
+    return failure("it is UTF-16, not UTF-8");
+  Text.consume_front("\xEF\xBB\xBF");
+  if (nestsTooDeeply(Text))
+    return failure("it nests deeper than " + Twine(MaxDepth) + " levels");
+  Expected<json::Value> Document = json::parse(Text);
+  if (!Document)
+    return failure("it is not JSON: " + toString(Document.takeError()));
+
+  const json::Object *Top = Document->getAsObject();
+  const auto Found = Top ? Top->getInteger("version") : std::nullopt;
+  if (!Found)
+    return failure("it has no \"version\" number");
+  if (*Found != Version)
+    return failure("it has version " + Twine(*Found) +
+                   ", and this cuda-tidy reads version " + Twine(Version));
+  const json::Array *Entries = Top->getArray("findings");
+  if (!Entries)
+    return failure("it has no \"findings\" list");
+
+  Baseline Result(Folder);
+  for (const auto &[Index, Entry] : enumerate(*Entries)) {
+    Identity I;
+    int64_t Count = 1;
+    json::Path::Root Where("entry");
+    json::ObjectMapper Fields(Entry, Where);
+    if (!Fields || !Fields.map("file", I.File) ||
+        !Fields.map("check", I.Check) || !Fields.map("function", I.Function) ||
+        !Fields.map("code", I.Code) || !Fields.mapOptional("count", Count))
+      return failure("finding " + Twine(Index + 1) + ": " +
+                     toString(Where.getError()));
+    if (Count < 0)
+      return failure("finding " + Twine(Index + 1) + " has a negative count");
+    I.Code = normalizeCode(I.Code);
+    uint64_t &Total = Result.Counts[I];
+    Total = SaturatingAdd(Total, static_cast<uint64_t>(Count));
+  }
+  return Result;
+}
+
+Expected<Baseline> Baseline::read(StringRef Path) {
+  const auto Buffer = MemoryBuffer::getFile(Path);
+  Expected<Baseline> Result =
+      Buffer ? parse((*Buffer)->getBuffer(), folderOf(Path))
+             : failure(Buffer.getError().message());
+  if (!Result)
+    return failure("cannot read the baseline '" + Path +
+                   "': " + toString(Result.takeError()) +
+                   "; write a new one with --write-baseline");
+  return Result;
+}
+
+/// One finding a line, so that a diff shows what was accepted or mended.
+static void print(const std::map<Identity, uint64_t> &Counts, raw_ostream &OS) {
+  OS << "{\n  \"version\": " << Version << ",\n  \"findings\": [";
+  StringRef Separator = "\n";
+  for (const auto &[I, Count] : Counts) {
+    OS << Separator << "    {\"file\": " << json::Value(I.File)
+       << ", \"check\": " << json::Value(I.Check)
+       << ", \"function\": " << json::Value(I.Function)
+       << ", \"code\": " << json::Value(I.Code) << ", \"count\": " << Count
+       << "}";
+    Separator = ",\n";
+  }
+  OS << "\n  ]\n}\n";
+}
+
+static Error replaceFile(StringRef Path, StringRef Text) {
+  SmallString<256> Target;
+  if (sys::fs::real_path(Path, Target))
+    Target = Path;
+  sys::fs::file_status Old;
+  const bool Exists = !sys::fs::status(Target, Old);
+  if (Exists && !sys::fs::is_regular_file(Old))
+    return failure("it is not a regular file");
+
+  Expected<sys::fs::TempFile> Temporary =
+      sys::fs::TempFile::create(Target + ".%%%%%%.tmp");
+  if (!Temporary)
+    return Temporary.takeError();
+  raw_fd_ostream OS(Temporary->FD, /*shouldClose=*/false, /*unbuffered=*/true);
+  OS << Text;
+  std::error_code Failed = OS.error();
+  OS.clear_error();
+  if (!Failed && Exists)
+    Failed = sys::fs::setPermissions(Temporary->FD, Old.permissions());
+  if (Failed)
+    return joinErrors(errorCodeToError(Failed), Temporary->discard());
+  return Temporary->keep(Target);
+}
+
+Error Baseline::write(StringRef Path, ArrayRef<Finding> Findings) {
+  const std::string Folder = folderOf(Path);
+  std::map<Identity, uint64_t> Counts;
+  for (const Finding &F : Findings)
+    if (F.Check != ParseErrorCheck)
+      ++Counts[identify(F, Folder)];
+  std::string Text;
+  raw_string_ostream OS(Text);
+  print(Counts, OS);
+  if (Error Failed = replaceFile(Path, Text))
+    return failure("cannot write the baseline '" + Path +
+                   "': " + toString(std::move(Failed)));
+  return Error::success();
+}
+
+unsigned Baseline::filter(std::vector<Finding> &Findings) const {
+  std::map<Identity, uint64_t> Left = Counts;
+  const size_t Before = Findings.size();
+  erase_if(Findings, [&](const Finding &F) {
+    const auto Entry = Left.find(identify(F, Folder));
+    if (F.Check == ParseErrorCheck || Entry == Left.end() || !Entry->second)
+      return false;
+    --Entry->second;
+    return true;
+  });
+  return Before - Findings.size();
+}
+
+} // namespace cudatidy

@@ -1,0 +1,23 @@
+set(folder ${PROJECT_SOURCE_DIR}/docs/checks)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/CheckDocs.inc)
+file(GLOB pages CONFIGURE_DEPENDS ${folder}/cuda-*.md)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -DOUTPUT=${embedded}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/EmbedDocs.cmake
+  DEPENDS EmbedDocs.cmake ${pages}
+  VERBATIM)
+
+cuda_tidy_library(CudaTidyReport
+  SOURCES
+    Baseline.cpp
+    CheckDocs.cpp
+    GitHub.cpp
+    GitLab.cpp
+    Identity.cpp
+    Json.cpp
+    Report.cpp
+    Sarif.cpp
+    Text.cpp
+    ${embedded}
+  DEPENDS CudaTidyChecks)
+target_include_directories(CudaTidyReport PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,58 @@
+// cuda-tidy's own JSON, described in docs/ci.md.
+#include "llvm/Support/JSON.h"
+#include "report/Formats.h"
+#include "report/Identity.h"
+
+using namespace llvm;
+
+namespace cudatidy {
+
+static void writeMessage(const Report &R, const Message &M, json::OStream &J) {
+  J.attribute("file", toUtf8(displayPath(R, M.Where.File)));
+  J.attribute("line", M.Where.Line);
+  J.attribute("column", M.Where.Column);
+  J.attribute("message", toUtf8(M.Text));
+  J.attributeArray("fix", [&] {
+    for (const Edit &E : M.Fix)
+      J.value(json::Object{{"file", toUtf8(displayPath(R, E.File))},
+                           {"offset", E.Offset},
+                           {"length", E.Length},
+                           {"text", toUtf8(E.Text)}});
+  });
+}
+
+static void writeFinding(const Report &R, const Finding &F,
+                         StringRef Fingerprint, json::OStream &J) {
+  J.objectBegin();
+  J.attribute("check", F.Check);
+  J.attribute("severity", severityName(F.Level));
+  writeMessage(R, F.Warning, J);
+  J.attribute("function", toUtf8(F.Function));
+  J.attribute("fingerprint", Fingerprint);
+  J.attributeArray("notes", [&] {
+    for (const Message &Note : F.Notes)
+      J.object([&] { writeMessage(R, Note, J); });
+  });
+  J.objectEnd();
+}
+
+void writeJson(const Report &R, raw_ostream &OS) {
+  const std::vector<std::string> Prints = fingerprints(R.Findings, R.Root);
+  json::OStream J(OS, /*IndentSize=*/2);
+  J.object([&] {
+    J.attribute("version", 1);
+    J.attribute("root", toUtf8(R.Root));
+    J.attributeArray("findings", [&] {
+      for (const auto &[F, Fingerprint] : zip(R.Findings, Prints))
+        writeFinding(R, F, Fingerprint, J);
+    });
+    J.attributeArray("failures", [&] {
+      for (const Failure &F : R.Failures)
+        J.value(json::Object{{"file", toUtf8(displayPath(R, F.File))},
+                             {"cause", toUtf8(F.Cause)}});
+    });
+  });
+  OS << '\n';
+}
+
+} // namespace cudatidy

@@ -1,0 +1,45 @@
+// Writes findings in the output formats.
+#ifndef CUDA_TIDY_REPORT_REPORT_H
+#define CUDA_TIDY_REPORT_REPORT_H
+
+#include "report/Finding.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace llvm {
+class raw_ostream;
+} // namespace llvm
+
+namespace cudatidy {
+
+enum class OutputFormat { Text, Json, Sarif, GitHub, GitLab };
+
+/// A file that was not analysed, or not all of it.
+struct Failure {
+  /// Absolute.
+  std::string File;
+  std::string Cause;
+};
+
+struct Report {
+  /// In the order of output, with their parse errors.
+  llvm::ArrayRef<Finding> Findings;
+  /// Text leaves these to the summary on stderr. The other formats hold them,
+  /// so that no reader takes a file that was not analysed for a clean one.
+  llvm::ArrayRef<Failure> Failures;
+  /// Paths below this absolute folder are written relative to it. When empty,
+  /// all are absolute.
+  std::string Root;
+};
+
+/// Text has colour when OS.colors_enabled(). SARIF reads the source files for
+/// the lines and columns of fixes, so write the report before applying any.
+void writeReport(const Report &R, OutputFormat Format, llvm::raw_ostream &OS);
+
+/// The top of the Git checkout that holds the absolute Folder, or else Folder:
+/// the Root that CI services expect.
+std::string findReportRoot(llvm::StringRef Folder);
+
+} // namespace cudatidy
+
+#endif

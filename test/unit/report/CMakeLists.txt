@@ -1,0 +1,1 @@
+cuda_tidy_unit_test(ReportTests SOURCES ReportTest.cpp DEPENDS CudaTidyReport)
