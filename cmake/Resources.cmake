@@ -5,6 +5,7 @@
 #   lib/cuda-tidy/clang/include/    Clang's resource headers
 #   share/cuda-tidy/include/        the nvcc compatibility headers
 #   lib/cuda-tidy/CudaTidyPlugin.so
+#   lib/cmake/CudaTidy/             the CMake package
 
 set(CUDA_TIDY_LIB_DIR lib/cuda-tidy)
 set(clang_headers ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
@@ -23,3 +24,11 @@ endfunction()
 
 _cuda_tidy_resource(${clang_headers} ${CUDA_TIDY_LIB_DIR}/clang/include)
 _cuda_tidy_resource(${PROJECT_SOURCE_DIR}/src/compile/include share/cuda-tidy/include)
+
+include(CMakePackageConfigHelpers)
+set(package ${PROJECT_BINARY_DIR}/lib/cmake/CudaTidy)
+configure_file(cmake/CudaTidyConfig.cmake ${package}/CudaTidyConfig.cmake COPYONLY)
+write_basic_package_version_file(${package}/CudaTidyConfigVersion.cmake
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(DIRECTORY ${package} DESTINATION lib/cmake COMPONENT programs)
+install(FILES LICENSE DESTINATION share/cuda-tidy COMPONENT programs)

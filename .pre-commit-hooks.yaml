@@ -1,0 +1,16 @@
+- id: cuda-tidy
+  name: cuda-tidy
+  description: Lint CUDA sources and headers.
+  entry: cuda-tidy
+  language: python
+  files: (?i)\.cuh?$
+  # One run uses every core, and reports a shared header once.
+  require_serial: true
+
+- id: cuda-tidy-fix
+  name: cuda-tidy (fix)
+  description: Lint CUDA sources and headers, and apply the safe fixes.
+  entry: cuda-tidy --fix
+  language: python
+  files: (?i)\.cuh?$
+  require_serial: true
