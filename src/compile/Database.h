@@ -7,6 +7,8 @@
 
 namespace cudatidy {
 
+inline constexpr const char *DatabaseName = "compile_commands.json";
+
 /// The path of the compile_commands.json in Folder, in a parent, or in one of
 /// their build* folders.
 std::optional<std::string> findDatabase(llvm::StringRef Folder);
@@ -14,6 +16,9 @@ std::optional<std::string> findDatabase(llvm::StringRef Folder);
 /// Every entry, with Directory and Filename made absolute. Options files are
 /// left for translate() to read.
 llvm::Expected<std::vector<CompileCommand>> readDatabase(llvm::StringRef Path);
+
+/// The text of a database with these entries.
+std::string formatDatabase(llvm::ArrayRef<CompileCommand> Commands);
 
 } // namespace cudatidy
 

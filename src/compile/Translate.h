@@ -16,7 +16,7 @@ using clang::tooling::CompileCommand;
 
 /// One of the compiler's passes over a file.
 struct Pass {
-  enum Kind { HighestDevice, Device, Host };
+  enum Kind : uint8_t { HighestDevice, Device, Host };
   Kind Which = HighestDevice;
   /// For Device: the architecture without its prefix, such as "90a".
   std::string Arch;
@@ -43,7 +43,8 @@ llvm::Expected<CompileCommand> translate(const CompileCommand &Command,
                                          const TranslateOptions &Options = {});
 
 /// The passes that the command makes, the highest architecture first.
-llvm::Expected<std::vector<Pass>> passesOf(const CompileCommand &Command);
+llvm::Expected<std::vector<Pass>>
+passesOf(const CompileCommand &Command, const TranslateOptions &Options = {});
 
 /// The command of the CUDA entry whose path is most like File, which is
 /// absolute, changed to compile File. It is defaultCommand(File) when there is

@@ -179,4 +179,13 @@ __CUDA_TIDY_ATOMIC(bool, compare_exchange, T *)
 __device__ void __nv_atomic_thread_fence(int order, int scope = 0);
 #endif
 
+// Without the plugin, nothing keeps Clang from reading PTX as the host's
+// assembly, so it is dropped.
+#ifndef __CUDA_TIDY_DIALECT__
+#define asm(...)
+#define __asm__(...)
+#define volatile(...) ("")
+#define __volatile__(...) ("")
+#endif
+
 #endif

@@ -1,0 +1,140 @@
+#include "compile/Dialect.h"
+#include "clang/AST/ASTConsumer.h"
+#include "clang/Basic/DiagnosticParse.h"
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/PPCallbacks.h"
+#include "clang/Lex/Preprocessor.h"
+#include "clang/Lex/PreprocessorOptions.h"
+
+using namespace clang;
+
+namespace cudatidy {
+namespace {
+
+/// Whether the statement at Where asks one of nvcc's lambda traits, which the
+/// prelude can only approximate.
+bool asksLambdaTrait(SourceLocation Where, const SourceManager &Sources) {
+  const auto [File, Offset] = Sources.getDecomposedExpansionLoc(Where);
+  const StringRef Text = Sources.getBufferData(File).substr(Offset);
+  return Text.split(';').first.contains("__nv_is_extended_");
+}
+
+/// Whether nvcc accepts the code, and Clang still builds its AST.
+bool isTolerated(const Diagnostic &Error) {
+  switch (Error.getID()) {
+  // PTX, read as the host's assembly.
+  case diag::err_asm_invalid_escape:
+  case diag::err_asm_invalid_input_constraint:
+  case diag::err_asm_invalid_output_constraint:
+  case diag::err_asm_invalid_input_size:
+  case diag::err_asm_invalid_output_size:
+  case diag::err_asm_unknown_register_name:
+  case diag::err_invalid_asm_value_for_constraint:
+  // Requests to unroll, which nvcc ignores with a warning at most.
+  case diag::err_pragma_loop_precedes_nonloop:
+  case diag::err_pragma_loop_compatibility:
+  case diag::err_pragma_loop_invalid_argument_type:
+  case diag::err_requires_positive_value:
+  // Every function is __host__ __device__ here, whatever it was declared.
+  case diag::err_ref_bad_target:
+  case diag::err_ref_bad_target_global_initializer:
+  case diag::err_cuda_device_exceptions:
+  case diag::err_cuda_vla:
+  case diag::err_capture_bad_target:
+    return true;
+  case diag::err_static_assert_failed:
+  case diag::err_static_assert_requirement_failed:
+    return asksLambdaTrait(Error.getLocation(), Error.getSourceManager());
+  default:
+    return false;
+  }
+}
+
+class ErrorFilter : public DiagnosticConsumer {
+public:
+  explicit ErrorFilter(DiagnosticsEngine &Engine)
+      : Next(*Engine.getClient()), Owned(Engine.takeClient()) {}
+
+  void BeginSourceFile(const LangOptions &Language,
+                       const Preprocessor *PP) override {
+    Next.BeginSourceFile(Language, PP);
+  }
+  void EndSourceFile() override { Next.EndSourceFile(); }
+
+  void HandleDiagnostic(DiagnosticsEngine::Level Level,
+                        const Diagnostic &Info) override {
+    if (Level != DiagnosticsEngine::Note)
+      Dropping = isTolerated(Info);
+    if (Dropping)
+      return;
+    DiagnosticConsumer::HandleDiagnostic(Level, Info);
+    Next.HandleDiagnostic(Level, Info);
+  }
+
+private:
+  DiagnosticConsumer &Next;
+  std::unique_ptr<DiagnosticConsumer> Owned;
+  bool Dropping = false;
+};
+
+/// Gives Clang a rewritten copy of a file before it reads the file.
+class Rewriter : public PPCallbacks {
+public:
+  explicit Rewriter(SourceManager &Sources) : Sources(Sources) {}
+
+  void rewrite(OptionalFileEntryRef File) {
+    if (!File || !Seen.insert(&File->getFileEntry()).second)
+      return;
+    const auto Buffer = Sources.getMemoryBufferForFileOrNone(*File);
+    if (!Buffer)
+      return;
+    if (const auto Joined = joinChevrons(Buffer->getBuffer()))
+      Sources.overrideFileContents(*File, llvm::MemoryBuffer::getMemBufferCopy(
+                                              *Joined, File->getName()));
+  }
+
+  void InclusionDirective(SourceLocation, const Token &, StringRef, bool,
+                          CharSourceRange, OptionalFileEntryRef File, StringRef,
+                          StringRef, const Module *, bool,
+                          SrcMgr::CharacteristicKind Kind) override {
+    if (!SrcMgr::isSystem(Kind))
+      rewrite(File);
+  }
+
+private:
+  SourceManager &Sources;
+  llvm::DenseSet<const FileEntry *> Seen;
+};
+
+class DialectAction : public PluginASTAction {
+  bool ParseArgs(const CompilerInstance &Compiler,
+                 const std::vector<std::string> &) override {
+    return llvm::any_of(
+        Compiler.getPreprocessorOpts().Includes,
+        [](StringRef File) { return File.ends_with(PreludeName); });
+  }
+
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
+                                                 StringRef) override {
+    DiagnosticsEngine &Engine = Compiler.getDiagnostics();
+    Engine.setClient(std::make_unique<ErrorFilter>(Engine).release());
+
+    Preprocessor &PP = Compiler.getPreprocessor();
+    PP.setPredefines("#define __CUDA_TIDY_DIALECT__ 1\n" + PP.getPredefines());
+    SourceManager &Sources = Compiler.getSourceManager();
+    auto Files = std::make_unique<Rewriter>(Sources);
+    Files->rewrite(Sources.getFileEntryRefForID(Sources.getMainFileID()));
+    PP.addPPCallbacks(std::move(Files));
+    return std::make_unique<ASTConsumer>();
+  }
+};
+
+const FrontendPluginRegistry::Add<DialectAction>
+    Registration("cuda-tidy-dialect", "Parses what nvcc accepts");
+
+} // namespace
+} // namespace cudatidy

@@ -1,0 +1,22 @@
+// The part of nvcc's dialect that neither flags nor the prelude can teach
+// Clang. Linking CudaTidyDialect is enough: it is a Clang plugin that takes
+// part in every parse that includes the prelude.
+#ifndef CUDA_TIDY_COMPILE_DIALECT_H
+#define CUDA_TIDY_COMPILE_DIALECT_H
+
+#include "llvm/ADT/StringRef.h"
+#include <optional>
+#include <string>
+
+namespace cudatidy {
+
+inline constexpr const char *PreludeName = "cuda_tidy_nvcc.h";
+
+/// Source with the chevrons of each launch closed up, as in `<< <a, b>> >`, or
+/// nothing if they all are. Every other token stays at its offset. Source must
+/// be followed by a zero byte.
+std::optional<std::string> joinChevrons(llvm::StringRef Source);
+
+} // namespace cudatidy
+
+#endif

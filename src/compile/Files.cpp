@@ -1,0 +1,104 @@
+#include "compile/Files.h"
+#include "support/Errors.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+namespace cudatidy {
+
+std::string joinPath(StringRef Folder, StringRef Relative) {
+  SmallString<256> Joined(Folder);
+  path::append(Joined, Relative);
+  return std::string(Joined);
+}
+
+std::string absolutePath(StringRef Path, StringRef Base) {
+  SmallString<256> Result(path::is_absolute(Path) ? Path.str()
+                                                  : joinPath(Base, Path));
+  if (fs::make_absolute(Result))
+    return std::string(Result);
+  SmallString<256> Real;
+  if (is_contained(make_range(path::begin(Result), path::end(Result)), "..") &&
+      !fs::real_path(Result, Real))
+    return std::string(Real);
+  path::remove_dots(Result, /*remove_dot_dot=*/true);
+  return std::string(Result);
+}
+
+std::string realPath(StringRef Path, StringRef Base) {
+  std::string Absolute = absolutePath(Path, Base);
+  SmallString<256> Real;
+  if (!fs::real_path(Absolute, Real))
+    return std::string(Real);
+  const StringRef Parent = path::parent_path(Absolute);
+  if (Parent.empty() || fs::real_path(Parent, Real))
+    return Absolute;
+  return joinPath(Real, path::filename(Absolute));
+}
+
+bool isUnder(StringRef Path, StringRef Folder) {
+  return !Folder.empty() && Path.consume_front(Folder.rtrim('/')) &&
+         (Path.empty() || Path.front() == '/');
+}
+
+int kinship(StringRef A, StringRef B) {
+  const auto Shared = static_cast<size_t>(
+      std::mismatch(A.begin(), A.end(), B.begin(), B.end()).first - A.begin());
+  const auto Slashes = [](StringRef Text) {
+    return static_cast<int>(Text.count('/'));
+  };
+  // Shared folders count most, then the name, then the folders in between.
+  return (1000 * Slashes(A.take_front(Shared))) +
+         (path::stem(A) == path::stem(B) ? 100 : 0) -
+         Slashes(A.drop_front(Shared)) - Slashes(B.drop_front(Shared));
+}
+
+std::vector<std::string> listFolder(StringRef Folder, StringRef Prefix) {
+  std::vector<std::string> Paths;
+  std::error_code Failed;
+  for (fs::directory_iterator It(Folder, Failed), End; !Failed && It != End;
+       It.increment(Failed))
+    if (path::filename(It->path()).starts_with(Prefix))
+      Paths.push_back(It->path());
+  sort(Paths);
+  return Paths;
+}
+
+Expected<std::string> readBytes(StringRef Path) {
+  fs::file_status Status;
+  if (!fs::status(Path, Status) && !fs::is_regular_file(Status))
+    return failure("cannot read '" + Path + "': it is not a regular file");
+  auto Buffer = MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                      /*RequiresNullTerminator=*/true,
+                                      /*IsVolatile=*/true);
+  if (!Buffer)
+    return failure("cannot read '" + Path +
+                   "': " + Buffer.getError().message());
+  return (*Buffer)->getBuffer().str();
+}
+
+Expected<std::string> readText(StringRef Path) {
+  Expected<std::string> Bytes = readBytes(Path);
+  if (!Bytes)
+    return Bytes;
+  StringRef Text = *Bytes;
+  const bool HasWideAscii =
+      Text.size() >= 4 && (Text[0] == 0) == (Text[2] == 0) &&
+      (Text[1] == 0) == (Text[3] == 0) && (Text[0] == 0) != (Text[1] == 0);
+  if (Text.starts_with("\xFF\xFE") || Text.starts_with("\xFE\xFF") ||
+      HasWideAscii)
+    return failure("'" + Path + "' is in UTF-16 or UTF-32; save it as UTF-8");
+  // Compilers pass over a stray zero byte, and so do we.
+  if (Text.take_front(1024).count('\0') > 1)
+    return failure("'" + Path + "' is a binary file; name a text file instead");
+  Text.consume_front("\xEF\xBB\xBF");
+  return Text.str();
+}
+
+} // namespace cudatidy

@@ -1,0 +1,39 @@
+// Paths, and text files as people have them.
+#ifndef CUDA_TIDY_COMPILE_FILES_H
+#define CUDA_TIDY_COMPILE_FILES_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include <string>
+#include <vector>
+
+namespace cudatidy {
+
+std::string joinPath(llvm::StringRef Folder, llvm::StringRef Relative);
+
+/// Path made absolute against Base, which by default is the current folder.
+/// It keeps its links, unless it has a ".." that they would give a meaning.
+std::string absolutePath(llvm::StringRef Path, llvm::StringRef Base = "");
+
+/// The absolute path with links resolved, as far as the file exists.
+std::string realPath(llvm::StringRef Path, llvm::StringRef Base = "");
+
+/// Whether Path is Folder or lies below it.
+bool isUnder(llvm::StringRef Path, llvm::StringRef Folder);
+
+/// How much alike two paths are; more is nearer.
+int kinship(llvm::StringRef A, llvm::StringRef B);
+
+/// The sorted paths in Folder whose names start with Prefix.
+std::vector<std::string> listFolder(llvm::StringRef Folder,
+                                    llvm::StringRef Prefix = "");
+
+/// All the bytes of a regular file.
+llvm::Expected<std::string> readBytes(llvm::StringRef Path);
+
+/// The same without a byte-order mark. UTF-16 and binary files are errors.
+llvm::Expected<std::string> readText(llvm::StringRef Path);
+
+} // namespace cudatidy
+
+#endif
