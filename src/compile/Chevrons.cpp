@@ -1,8 +1,7 @@
 #include "compile/Dialect.h"
 #include "clang/Basic/LangOptions.h"
 #include "clang/Lex/Lexer.h"
-#include <algorithm>
-#include <vector>
+#include "llvm/ADT/STLExtras.h"
 
 using namespace clang;
 
@@ -45,9 +44,9 @@ std::optional<std::string> joinChevrons(StringRef Source) {
                Source.end());
   std::string Result = Source.str();
   const auto CloseUp = [&](size_t At, size_t Length) {
-    char *Start = &Result[At];
-    std::stable_partition(Start, Start + Length,
-                          [&](char C) { return C == Source[At]; });
+    std::string Between = Source.substr(At, Length).str();
+    llvm::erase(Between, Source[At]);
+    Result.replace(At, Length, std::string(3, Source[At]) + Between);
   };
   bool InLaunch = false;
   bool AfterOperator = false;

@@ -1,5 +1,6 @@
 #include "compile/Dialect.h"
 #include "clang/AST/ASTConsumer.h"
+#include "clang/Basic/DiagnosticAST.h"
 #include "clang/Basic/DiagnosticParse.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/CompilerInstance.h"
