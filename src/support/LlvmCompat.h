@@ -3,6 +3,7 @@
 #define CUDA_TIDY_SUPPORT_LLVMCOMPAT_H
 
 #include "llvm/Config/llvm-config.h"
+#include <memory>
 
 /// The header that declares ClangTidyModuleRegistry.
 #if LLVM_VERSION_MAJOR >= 22
@@ -10,5 +11,25 @@
 #else
 #define CUDA_TIDY_MODULE_REGISTRY_HEADER "clang-tidy/ClangTidyModuleRegistry.h"
 #endif
+
+namespace cudatidy {
+
+/// Makes the DiagnosticsEngine of a ClangTidyContext. The types are parameters,
+/// so that this header needs none of Clang's.
+template <class Engine, class Ids, class Options, class Context, class Consumer>
+std::unique_ptr<Engine> attachDiagnosticsEngine(Context &Tidy,
+                                                Consumer &Client) {
+#if LLVM_VERSION_MAJOR >= 21
+  auto Settings = std::make_unique<Options>();
+  auto Made = std::make_unique<Engine>(new Ids, *Settings, &Client, false);
+  Tidy.setDiagnosticsEngine(std::move(Settings), Made.get());
+#else
+  auto Made = std::make_unique<Engine>(new Ids, new Options, &Client, false);
+  Tidy.setDiagnosticsEngine(Made.get());
+#endif
+  return Made;
+}
+
+} // namespace cudatidy
 
 #endif

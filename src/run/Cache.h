@@ -1,0 +1,62 @@
+// Keeps results and precompiled headers from one run to the next.
+#ifndef CUDA_TIDY_RUN_CACHE_H
+#define CUDA_TIDY_RUN_CACHE_H
+
+#include "run/Inputs.h"
+#include "run/Result.h"
+#include "llvm/ADT/ArrayRef.h"
+
+namespace cudatidy {
+
+/// An entry is one file, written atomically and checked when it is read, so
+/// runs need no locks and a damaged entry is only a miss.
+class Cache {
+public:
+  /// With an empty Folder, nothing outlives this object.
+  Cache(llvm::StringRef Folder, uint64_t MaxBytes);
+  ~Cache();
+  Cache(const Cache &) = delete;
+  Cache &operator=(const Cache &) = delete;
+
+  bool isPersistent() const { return !Folder.empty(); }
+
+  /// Covers Parts and the build of this program. It is the same for the same
+  /// project under another Root.
+  static std::string key(llvm::ArrayRef<std::string> Parts,
+                         llvm::StringRef Root = "");
+
+  /// Whether there is an entry, be it stale.
+  bool has(llvm::StringRef Key) const;
+
+  /// The entry, if none of its inputs has changed.
+  std::optional<Result> load(llvm::StringRef Key, llvm::StringRef Root = "");
+
+  void store(llvm::StringRef Key, const Result &Value,
+             llvm::StringRef Root = "");
+
+  /// A folder that goes with this object, or empty if none can be made.
+  std::string scratch();
+
+  /// The folder of the precompiled headers.
+  std::string home() const { return isPersistent() ? Folder : Scratch; }
+
+  /// Moves a precompiled header from scratch() to a name that its contents
+  /// give, and makes Value name it and depend on it.
+  bool adopt(llvm::StringRef Precompiled, Result &Value) const;
+
+private:
+  std::string pathOf(llvm::StringRef Key) const;
+  void prune() const;
+
+  std::string Folder;
+  std::string Scratch;
+  uint64_t MaxBytes;
+  InputChecker Checker;
+};
+
+/// cuda-tidy's folder under XDG_CACHE_HOME or ~/.cache.
+std::string defaultCacheFolder();
+
+} // namespace cudatidy
+
+#endif

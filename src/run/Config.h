@@ -1,0 +1,57 @@
+// Reads .clang-tidy files, and decides which checks run.
+#ifndef CUDA_TIDY_RUN_CONFIG_H
+#define CUDA_TIDY_RUN_CONFIG_H
+
+#include "clang-tidy/ClangTidyOptions.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/Regex.h"
+
+namespace cudatidy {
+
+/// What the command line says about the configuration.
+struct ConfigFlags {
+  /// Either takes the place of the .clang-tidy files.
+  std::string Text;
+  std::string File;
+  /// Merged over the configuration.
+  clang::tidy::ClangTidyOptions Overrides;
+};
+
+struct Config {
+  /// They report in every header; showsHeader() filters afterwards.
+  clang::tidy::ClangTidyOptions Options;
+  /// Options as text, for the cache.
+  std::string Text;
+  /// Sorted.
+  std::vector<std::string> Enabled;
+  bool HasOnlyCudaChecks = true;
+  std::optional<llvm::Regex> HeaderFilter;
+  std::optional<llvm::Regex> ExcludedHeaders;
+
+  bool showsHeader(llvm::StringRef Path) const;
+};
+
+class Configs {
+public:
+  explicit Configs(ConfigFlags Flags) : Flags(std::move(Flags)) {}
+
+  /// The configuration for files in the absolute Folder. It is an error if a
+  /// file is malformed, or names a check or an option value that is unknown.
+  llvm::Expected<const Config *> forFolder(llvm::StringRef Folder);
+
+private:
+  ConfigFlags Flags;
+  /// By the nearest .clang-tidy file.
+  llvm::StringMap<Config> Known;
+};
+
+/// The globs that select checks, given those of the configuration and of
+/// --checks. A configuration that enables no cuda-* check gets the default
+/// ones.
+std::string selectChecks(llvm::StringRef Configured, llvm::StringRef Requested,
+                         llvm::ArrayRef<std::string> Defaults);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,215 @@
+#include "run/Includes.h"
+#include "compile/Files.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+namespace path = llvm::sys::path;
+
+namespace cudatidy {
+namespace {
+
+/// Removes blanks and comments from the start of Text.
+void skipTrivia(StringRef &Text) {
+  for (;;) {
+    Text = Text.ltrim();
+    if (Text.consume_front("/*"))
+      Text = Text.split("*/").second;
+    else if (Text.starts_with("//") &&
+             !Text.split('\n').first.rtrim().ends_with("\\"))
+      Text = Text.split('\n').second;
+    else
+      return;
+  }
+}
+
+StringRef takeWord(StringRef &Text) {
+  Text = Text.ltrim(" \t");
+  const StringRef Word =
+      Text.take_while([](char C) { return isAlnum(C) || C == '_'; });
+  Text = Text.drop_front(Word.size());
+  return Word;
+}
+
+/// Removes `#Name` from the start of Text, if it is there.
+bool takeDirective(StringRef &Text, StringRef Name) {
+  StringRef Rest = Text;
+  if (!Rest.consume_front("#") || takeWord(Rest) != Name)
+    return false;
+  Text = Rest.ltrim(" \t");
+  return true;
+}
+
+/// Removes a header's name, and returns it with its opening mark.
+StringRef takeHeaderName(StringRef &Text) {
+  if (!Text.starts_with("<") && !Text.starts_with("\""))
+    return "";
+  const StringRef Name = Text.take_front(Text.find_first_of(">\"\n", 1));
+  Text = Text.substr(Name.size() + 1);
+  return Name;
+}
+
+bool takeGuard(StringRef &Text) {
+  StringRef Rest = Text;
+  if (takeDirective(Rest, "pragma")) {
+    if (takeWord(Rest) != "once")
+      return false;
+  } else {
+    if (!takeDirective(Rest, "ifndef"))
+      return false;
+    const StringRef Macro = takeWord(Rest);
+    skipTrivia(Rest);
+    if (!takeDirective(Rest, "define") || takeWord(Rest) != Macro)
+      return false;
+  }
+  Text = Rest;
+  return true;
+}
+
+/// Whether the prelude has read this header already.
+bool isInPrelude(StringRef Name) {
+  return is_contained(
+      {"assert.h", "cassert", "cmath", "cstdlib", "cuda_runtime.h",
+       "cuda_runtime_api.h", "device_launch_parameters.h", "driver_types.h",
+       "limits.h", "math.h", "new", "stddef.h", "stdio.h", "stdlib.h",
+       "string.h", "time.h", "vector_functions.h", "vector_types.h"},
+      Name);
+}
+
+} // namespace
+
+struct IncludeScanner::SearchPath {
+  explicit SearchPath(const CompileCommand &Command) {
+    for (ArrayRef<std::string> Args = Command.CommandLine; Args.size() > 1;
+         Args = Args.drop_front()) {
+      StringRef Arg = Args.front();
+      const auto Take = [&](StringRef Flag, std::vector<std::string> &Paths) {
+        if (Arg.consume_front(Flag))
+          Paths.push_back(
+              absolutePath(Arg.empty() ? Args[1] : Arg, Command.Directory));
+      };
+      Take("-iquote", Quoted);
+      Take("-include", Forced);
+      Take("-I", Angled);
+    }
+    append_range(Quoted, Angled);
+  }
+
+  std::vector<std::string> Quoted;
+  std::vector<std::string> Angled;
+  std::vector<std::string> Forced;
+};
+
+const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
+  const auto [It, IsNew] = Scans.try_emplace(File);
+  Scan &Made = It->second;
+  if (!IsNew)
+    return Made;
+  Made.Text = expectedToOptional(readText(File)).value_or("");
+
+  StringRef Text = Made.Text;
+  for (;;) {
+    skipTrivia(Text);
+    if (Made.Includes.empty() && takeGuard(Text)) {
+      Made.IsGuarded = true;
+      continue;
+    }
+    StringRef Rest = Text;
+    const StringRef Name =
+        takeDirective(Rest, "include") ? takeHeaderName(Rest) : "";
+    if (Name.empty())
+      break;
+    Made.Includes.push_back(Name.str());
+    Text = Rest;
+  }
+  Made.Leading = Made.Includes.size();
+  while (!(Text = Text.substr(Text.find('#'))).empty()) {
+    if (takeDirective(Text, "include"))
+      Made.Includes.push_back(takeHeaderName(Text).str());
+    else
+      Text = Text.drop_front();
+  }
+  return Made;
+}
+
+std::string IncludeScanner::resolve(StringRef Include, StringRef Includer,
+                                    const SearchPath &Search) {
+  const StringRef Name = Include.drop_front();
+  const auto In = [&](StringRef Folder) -> const std::string & {
+    const auto [It, IsNew] = Found.try_emplace(
+        path::is_absolute(Name) ? Name.str() : joinPath(Folder, Name));
+    if (IsNew && sys::fs::is_regular_file(It->first()))
+      It->second = absolutePath(It->first());
+    return It->second;
+  };
+  const bool IsQuoted = Include.front() == '"';
+  if (IsQuoted && !In(path::parent_path(Includer)).empty())
+    return In(path::parent_path(Includer));
+  for (const std::string &Folder : IsQuoted ? Search.Quoted : Search.Angled)
+    if (!In(Folder).empty())
+      return In(Folder);
+  return "";
+}
+
+Reach IncludeScanner::reach(const CompileCommand &Command) {
+  const SearchPath Search(Command);
+  Reach Reached;
+  StringSet<> Seen;
+  std::vector<std::string> Pending = Search.Forced;
+  Pending.push_back(Command.Filename);
+  while (!Pending.empty()) {
+    const std::string File = std::move(Pending.back());
+    Pending.pop_back();
+    if (!Seen.insert(File).second ||
+        !Reached.Files.insert(realPath(File)).second)
+      continue;
+    for (const std::string &Include : scan(File).Includes) {
+      if (Include.empty())
+        Reached.HasComputedInclude = true;
+      else if (std::string Header = resolve(Include, File, Search);
+               !Header.empty())
+        Pending.push_back(std::move(Header));
+      else
+        Reached.Unresolved.insert(
+            path::filename(StringRef(Include).drop_front()));
+    }
+  }
+  return Reached;
+}
+
+/// Returns false where the list has to end.
+bool IncludeScanner::addLeading(StringRef File, const SearchPath &Search,
+                                StringSet<> &Seen,
+                                std::vector<std::string> &Headers) {
+  constexpr size_t MaxHeaders = 200;
+  const Scan &Scanned = scan(File);
+  for (const StringRef Include :
+       ArrayRef(Scanned.Includes).take_front(Scanned.Leading)) {
+    const std::string Header = resolve(Include, File, Search);
+    const std::string Spelling = Header.empty()
+                                     ? ("<" + Include.drop_front() + ">").str()
+                                     : '"' + Header + '"';
+    if ((Header.empty() && isInPrelude(Include.drop_front())) ||
+        !Seen.insert(Spelling).second)
+      continue;
+    if (Seen.size() > MaxHeaders ||
+        (!Header.empty() && (!addLeading(Header, Search, Seen, Headers) ||
+                             !scan(Header).IsGuarded)))
+      return false;
+    Headers.push_back(Spelling);
+  }
+  return true;
+}
+
+std::vector<std::string>
+IncludeScanner::leadingHeaders(const CompileCommand &Command) {
+  // A header that includes the main file back must find it half read.
+  StringSet<> Seen = {'"' + Command.Filename + '"'};
+  std::vector<std::string> Headers;
+  addLeading(Command.Filename, SearchPath(Command), Seen, Headers);
+  return Headers;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,145 @@
+#include "run/Merge.h"
+#include "compile/Files.h"
+#include "run/Config.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringSet.h"
+#include <map>
+
+using namespace llvm;
+
+namespace cudatidy {
+namespace {
+
+bool isShown(const Finding &Found, const Unit &Of, StringRef MainFile) {
+  if (Found.Check == ParseErrorCheck)
+    return Of.IsSelected || !Of.Headers.empty();
+  if (is_contained(Of.Headers, Found.Warning.Where.File))
+    return true;
+  const auto Passes = [&](const Message &Said) {
+    return Said.Where.File == MainFile ||
+           Of.Settings->showsHeader(Said.Where.File);
+  };
+  // As in clang-tidy, a note in the main file is enough.
+  return Of.IsSelected && (Passes(Found.Warning) ||
+                           any_of(Found.Notes, [&](const Message &Note) {
+                             return Note.Where.File == MainFile;
+                           }));
+}
+
+/// Where the analysed files declare their functions.
+class DeclarationIndex {
+public:
+  explicit DeclarationIndex(ArrayRef<Analysed> Passes) {
+    for (const Analysed &Pass : Passes) {
+      DenseSet<uint64_t> Defined;
+      for (const Declaration &Each : Pass.Made.Declarations)
+        if (Each.IsDefinition)
+          Defined.insert(Each.Function);
+      for (const Declaration &Each : Pass.Made.Declarations) {
+        const StringRef File = Pass.Made.ProjectFiles[Each.File].Path;
+        const Site &Known =
+            Sites[File].try_emplace(Each.End, Site{File, Each}).first->second;
+        // A file that defines the function too belongs to another program.
+        if (!Defined.contains(Each.Function))
+          Imports[Each.Function].insert(&Known);
+      }
+    }
+  }
+
+  /// Whether the fix changes a function's parameters in only some places.
+  bool isLeftHalfDone(ArrayRef<Edit> Fix) {
+    return any_of(Fix, [&](const Edit &Each) {
+      const auto &InFile = Sites[Each.File];
+      const auto Edited = InFile.lower_bound(Each.Offset);
+      return Edited != InFile.end() && Edited->second.holds(Each) &&
+             any_of(Imports[Edited->second.Of.Function],
+                    [&](const Site *Other) {
+                      return none_of(
+                          Fix, [&](const Edit &E) { return Other->holds(E); });
+                    });
+    });
+  }
+
+private:
+  struct Site {
+    StringRef File;
+    Declaration Of;
+
+    bool holds(const Edit &Change) const {
+      return Change.File == File && Of.Begin < Change.Offset &&
+             Change.Offset <= Of.End;
+    }
+  };
+
+  /// By file, then by the end of the parameters.
+  StringMap<std::map<unsigned, Site>> Sites;
+  std::map<uint64_t, DenseSet<const Site *>> Imports;
+};
+
+struct Votes {
+  Finding Merged;
+  const Analysed *LastVoter = nullptr;
+  unsigned Count = 0;
+  bool IsShown = false;
+
+  void add(const Finding &Other, const Analysed &Voter) {
+    if (!LastVoter)
+      Merged = Other;
+    Count += std::exchange(LastVoter, &Voter) == &Voter ? 0 : 1;
+    if (Other.Warning.Fix != Merged.Warning.Fix)
+      Merged.Warning.Fix.clear();
+    for (Message &Note : Merged.Notes)
+      if (none_of(Other.Notes,
+                  [&](const Message &Each) { return Each.Fix == Note.Fix; }))
+        Note.Fix.clear();
+  }
+};
+
+struct ByKey {
+  bool operator()(const Finding *A, const Finding *B) const {
+    return A->key() < B->key();
+  }
+};
+
+} // namespace
+
+std::vector<Finding> mergeFindings(ArrayRef<Analysed> Passes) {
+  std::map<const Finding *, Votes, ByKey> All;
+  StringMap<unsigned> Readers;
+  for (const Analysed &Pass : Passes) {
+    for (const ProjectFile &File : Pass.Made.ProjectFiles)
+      ++Readers[File.Path];
+    const std::string MainFile = realPath(Pass.Of.Command.Filename);
+    for (const Finding &Each : Pass.Made.Findings) {
+      Votes &Tally = All[&Each];
+      Tally.add(Each, Pass);
+      Tally.IsShown |= isShown(Each, Pass.Of, MainFile);
+    }
+  }
+
+  std::optional<DeclarationIndex> Declarations;
+  std::vector<Finding> Findings;
+  for (auto &[First, Tally] : All) {
+    if (!Tally.IsShown)
+      continue;
+    const bool IsUnanimous =
+        Tally.Count == Readers.lookup(First->Warning.Where.File);
+    const auto Review = [&](Message &Said) {
+      if (Said.Fix.empty())
+        return;
+      if (!Declarations)
+        Declarations.emplace(Passes);
+      if (!IsUnanimous || Declarations->isLeftHalfDone(Said.Fix) ||
+          any_of(Said.Fix, [&](const Edit &Each) {
+            return !Readers.contains(Each.File);
+          }))
+        Said.Fix.clear();
+    };
+    Review(Tally.Merged.Warning);
+    for_each(Tally.Merged.Notes, Review);
+    Findings.push_back(std::move(Tally.Merged));
+  }
+  return Findings;
+}
+
+} // namespace cudatidy

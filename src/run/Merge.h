@@ -1,0 +1,17 @@
+// Merges the findings of passes, and of files that share a header.
+#ifndef CUDA_TIDY_RUN_MERGE_H
+#define CUDA_TIDY_RUN_MERGE_H
+
+#include "run/Runner.h"
+
+namespace cudatidy {
+
+/// Each finding that the user asked for, once, in the order of output.
+///
+/// It keeps a fix only if every pass that read the finding's file made the same
+/// fix, and no other file declares a function whose parameters it changes.
+std::vector<Finding> mergeFindings(llvm::ArrayRef<Analysed> Passes);
+
+} // namespace cudatidy
+
+#endif

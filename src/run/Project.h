@@ -1,0 +1,78 @@
+// The project's CUDA files and their commands, and which of them to analyse.
+#ifndef CUDA_TIDY_RUN_PROJECT_H
+#define CUDA_TIDY_RUN_PROJECT_H
+
+#include "run/Config.h"
+#include "run/Includes.h"
+#include "run/Runner.h"
+
+namespace cudatidy {
+
+struct ProjectOptions {
+  /// What -p names, or empty.
+  std::string Database;
+  /// What follows `--`. It takes the place of a database.
+  std::optional<std::vector<std::string>> Flags;
+  std::vector<std::string> ExtraArgs;
+  TranslateOptions Translation;
+};
+
+class Project {
+public:
+  Project(ProjectOptions Options, Configs &Settings)
+      : Options(std::move(Options)), Settings(Settings) {}
+
+  /// The units for these files and folders, or for none the whole project.
+  llvm::Expected<std::vector<Unit>> select(llvm::ArrayRef<std::string> Paths);
+
+  /// Keeps the units that may read one of the files, whose links are resolved.
+  void keepAffected(std::vector<Unit> &Units,
+                    llvm::ArrayRef<std::string> Files);
+
+  /// The units beyond Analysed that have a say on these findings' fixes: they
+  /// may read an edited file, or declare an edited function.
+  llvm::Expected<std::vector<Unit>> witnesses(llvm::ArrayRef<Finding> Findings,
+                                              llvm::ArrayRef<Unit> Analysed);
+
+  /// The unit that analyses a file with no entry by itself.
+  llvm::Expected<Unit> standalone(llvm::StringRef File);
+
+  const Reach &reachOf(const CompileCommand &Command);
+
+  /// Empty if there is no database.
+  llvm::StringRef databasePath() const { return DatabasePath; }
+
+  /// The entries of the database that are not CUDA.
+  llvm::ArrayRef<CompileCommand> otherEntries() const { return Others; }
+
+private:
+  llvm::Error load(llvm::ArrayRef<std::string> Paths);
+  llvm::ArrayRef<CompileCommand> sources();
+  CompileCommand commandFor(llvm::StringRef File) const;
+  llvm::Expected<Unit> unitOf(CompileCommand Command);
+  llvm::Error addFolder(llvm::StringRef Folder, std::vector<Unit> &Units);
+  llvm::Error addFile(llvm::StringRef File, std::vector<Unit> &Units);
+  llvm::Error addHeader(llvm::StringRef Header, std::vector<Unit> &Units);
+  llvm::Error add(const CompileCommand &Command, std::vector<Unit> &Units);
+
+  ProjectOptions Options;
+  Configs &Settings;
+  std::string DatabasePath;
+  /// Those that are CUDA, and each one's file with links resolved.
+  std::vector<CompileCommand> Entries;
+  std::multimap<std::string, size_t> EntriesByFile;
+  std::vector<CompileCommand> Others;
+  /// Without a database: commands for the .cu files of the checkout.
+  std::optional<std::vector<CompileCommand>> Discovered;
+  llvm::StringSet<> Added;
+  IncludeScanner Scanner;
+  llvm::StringMap<Reach> Reaches;
+};
+
+/// Keeps the Index-th of Count parts, counted from 1. Every machine that has
+/// the same units makes the same parts.
+void keepShard(std::vector<Unit> &Units, unsigned Index, unsigned Count);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,53 @@
+// Takes files to their results, from the cache or from workers.
+#ifndef CUDA_TIDY_RUN_RUNNER_H
+#define CUDA_TIDY_RUN_RUNNER_H
+
+#include "compile/Translate.h"
+#include "run/Result.h"
+#include "run/Workers.h"
+
+namespace cudatidy {
+
+struct Config;
+
+/// A file to analyse.
+struct Unit {
+  /// Not translated yet.
+  CompileCommand Command;
+  const Config *Settings = nullptr;
+  /// Headers that the user named, with links resolved, which this file
+  /// includes.
+  std::vector<std::string> Headers;
+  /// If not, only the findings in Headers are reported. The file still has its
+  /// say on fixes.
+  bool IsSelected = true;
+};
+
+/// One pass over a unit.
+struct Analysed {
+  Unit Of;
+  Result Made;
+  /// Why there is no result, or empty.
+  std::string Failure;
+  bool WasCached = false;
+};
+
+struct RunOptions {
+  TranslateOptions Translation;
+  WorkerLimits Limits;
+  /// Empty for no cache.
+  std::string CacheFolder;
+  uint64_t CacheBytes = 0;
+  bool AllPasses = false;
+  bool UseShortcuts = true;
+  /// Called with the number of passes that are done, and of all.
+  std::function<void(size_t, size_t)> Progress;
+};
+
+/// If a signal such as Ctrl-C comes, it cleans up and ends the process by it.
+std::vector<Analysed> analyseUnits(llvm::ArrayRef<Unit> Units,
+                                   const RunOptions &Options);
+
+} // namespace cudatidy
+
+#endif

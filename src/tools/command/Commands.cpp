@@ -1,0 +1,120 @@
+#include "tools/command/Commands.h"
+#include "Checks.h"
+#include "compile/Database.h"
+#include "compile/Files.h"
+#include "compile/Installation.h"
+#include "report/CheckDocs.h"
+#include "support/Errors.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
+
+using namespace llvm;
+
+namespace cudatidy {
+namespace {
+
+Error writeFile(StringRef Path, StringRef Text) {
+  return writeToOutput(Path, [&](raw_ostream &OS) {
+    OS << Text;
+    return Error::success();
+  });
+}
+
+Error writeIfMissing(StringRef Name, StringRef Text) {
+  if (sys::fs::exists(Name) || sys::fs::is_symlink_file(Name)) {
+    outs() << "kept " << Name << "\n";
+    return Error::success();
+  }
+  if (Error Failed = writeFile(Name, Text))
+    return Failed;
+  outs() << "wrote " << Name << "\n";
+  return Error::success();
+}
+
+} // namespace
+
+Error listChecks(const Options &Wanted) {
+  Configs Settings(Wanted.Configuration);
+  Expected<const Config *> Here = Settings.forFolder(
+      absolutePath(Wanted.Paths.empty() ? "." : Wanted.Paths.front()));
+  if (!Here)
+    return Here.takeError();
+  const std::vector<std::string> &Enabled = (*Here)->Enabled;
+  size_t Width = 0;
+  for (const CheckInfo &Check : allChecks())
+    Width = std::max(Width, Check.Name.size());
+  for (const CheckInfo &Check : allChecks())
+    outs() << left_justify(Check.Name, Width)
+           << (is_contained(Enabled, Check.Name) ? "  on   " : "  off  ")
+           << Check.Summary << "\n";
+  for (const StringRef Name : Enabled)
+    if (!Name.starts_with("cuda-"))
+      outs() << left_justify(Name, Width) << "  on\n";
+  return Error::success();
+}
+
+Error explain(StringRef Check) {
+  const StringRef Page = explainCheck(
+      Check.starts_with("cuda-") ? Check.str() : "cuda-" + Check.str());
+  if (Page.empty())
+    return failure("unknown check '" + Check +
+                   "'; see cuda-tidy --list-checks");
+  outs() << Page;
+  return Error::success();
+}
+
+Error printPluginPath() {
+  const std::string Plugin = ownFile("lib/cuda-tidy/CudaTidyPlugin.so");
+  if (!sys::fs::exists(Plugin))
+    return failure("this installation has no plugin; build cuda-tidy from "
+                   "source, with the "
+                   "LLVM of your clang-tidy");
+  outs() << Plugin << "\n";
+  return Error::success();
+}
+
+Error initProject() {
+  std::string Tidy =
+      "# `cuda-tidy --list-checks` shows the checks. clang-tidy's own can go "
+      "here too.\nInheritParentConfig: true\nChecks: >\n  cuda-*";
+  for (const CheckInfo &Check : allChecks())
+    if (!Check.OnByDefault)
+      Tidy += ",\n  -" + Check.Name.str();
+  if (Error Failed = writeIfMissing(".clang-tidy", Tidy + "\n"))
+    return Failed;
+  // clangd looks in build/ and nowhere else.
+  const std::string Here = absolutePath(".");
+  const std::string Database = findDatabase(Here).value_or("");
+  StringRef Folder = Database;
+  if (!Folder.consume_front(Here + "/") ||
+      !Folder.consume_back(std::string("/") + DatabaseName) ||
+      Folder == "build")
+    return Error::success();
+  return writeIfMissing(".clangd", "CompileFlags:\n  CompilationDatabase: " +
+                                       Folder.str() + "\n");
+}
+
+Error exportCommands(const Options &Wanted) {
+  Configs Settings(Wanted.Configuration);
+  Project Sources(Wanted.Sources, Settings);
+  Expected<std::vector<Unit>> Units = Sources.select(Wanted.Paths);
+  if (!Units)
+    return Units.takeError();
+  const std::string Path = joinPath(Wanted.ExportCommands, DatabaseName);
+  if (realPath(Path) == realPath(Sources.databasePath()))
+    return failure("'" + Path +
+                   "' is the build's own database; export to another folder");
+  std::vector<CompileCommand> Commands;
+  for (const Unit &Each : *Units)
+    if (Error Failed = translate(Each.Command, Wanted.Sources.Translation)
+                           .moveInto(Commands.emplace_back()))
+      return Failed;
+  if (Wanted.Paths.empty())
+    append_range(Commands, Sources.otherEntries());
+  if (const std::error_code Failed =
+          sys::fs::create_directories(Wanted.ExportCommands))
+    return createFileError(Wanted.ExportCommands, Failed);
+  return writeFile(Path, formatDatabase(Commands));
+}
+
+} // namespace cudatidy

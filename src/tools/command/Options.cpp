@@ -1,0 +1,215 @@
+#include "tools/command/Options.h"
+#include "compile/Files.h"
+#include "run/Cache.h"
+#include "support/Errors.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Threading.h"
+
+using namespace llvm;
+
+namespace cudatidy {
+namespace {
+
+cl::OptionCategory Files("1. Files and flags");
+cl::OptionCategory Checks("2. Checks");
+cl::OptionCategory Output("3. Output");
+cl::OptionCategory Fixes("4. Fixes");
+cl::OptionCategory Resources("5. Time and memory");
+cl::OptionCategory Actions("6. In place of linting");
+
+template <class T> class Flag : public cl::opt<T> {
+public:
+  template <class... More>
+  Flag(cl::OptionCategory &Group, StringRef Name, StringRef Value,
+       StringRef Help, const More &...Modifiers)
+      : cl::opt<T>(Name, cl::cat(Group), cl::value_desc(Value), cl::desc(Help),
+                   Modifiers...) {}
+
+  std::optional<T> ifGiven() const {
+    return this->getNumOccurrences() == 0 ? std::nullopt
+                                          : std::optional<T>(*this);
+  }
+};
+using Text = Flag<std::string>;
+using Switch = Flag<bool>;
+using Number = Flag<unsigned>;
+
+cl::list<std::string> Paths(cl::Positional, cl::cat(Files),
+                            cl::desc("[files or folders] [-- compiler flags]"));
+Text Database(Files, "p", "DIR", "The folder of compile_commands.json");
+Text CudaPath(Files, "cuda-path", "DIR",
+              "The CUDA Toolkit to take headers from");
+cl::list<std::string>
+    ExtraArgs("extra-arg", cl::cat(Files), cl::value_desc("FLAG"),
+              cl::desc("Add a flag to every compile command"));
+Flag<bool>
+    AllowParseErrors(Files, "allow-parse-errors", "",
+                     "Do not exit with 2 for a file that parsed only in part");
+enum class PassChoice : uint8_t { Device, All };
+Flag<PassChoice>
+    Passes(Files, "passes", "", "The compiler's passes to analyse",
+           cl::values(clEnumValN(PassChoice::Device, "device",
+                                 "The highest architecture (default)"),
+                      clEnumValN(PassChoice::All, "all",
+                                 "Also the host and the other architectures")));
+Text ChangedSince(Files, "changed-since", "REV",
+                  "Only files that changed since REV, or include one that did");
+Text Shard(Files, "shard", "K/N", "Only the K-th of N parts of the files");
+
+Text CheckGlobs(Checks, "checks", "GLOBS",
+                "Checks to add or, after '-', to remove");
+Text ConfigText(Checks, "config", "YAML",
+                "A configuration in place of .clang-tidy");
+Text ConfigFile(Checks, "config-file", "FILE", "The same from a file");
+Text HeaderFilter(Checks, "header-filter", "REGEX",
+                  "Report only in these headers");
+Text ExcludeHeaders(Checks, "exclude-header-filter", "REGEX",
+                    "Do not report in these headers");
+Text AsErrors(Checks, "warnings-as-errors", "GLOBS",
+              "Checks to report as errors");
+
+Flag<OutputFormat> Format(
+    Output, "output-format", "", "The format on stdout",
+    cl::values(clEnumValN(OutputFormat::Text, "text", "Clang's (default)"),
+               clEnumValN(OutputFormat::Json, "json", "JSON"),
+               clEnumValN(OutputFormat::Sarif, "sarif", "SARIF 2.1.0"),
+               clEnumValN(OutputFormat::GitHub, "github", "GitHub annotations"),
+               clEnumValN(OutputFormat::GitLab, "gitlab",
+                          "GitLab Code Quality")));
+Switch UseColor(Output, "use-color", "", "Use colour (default: on a terminal)");
+Switch Quiet(Output, "quiet", "", "Show no progress and no summary");
+Text BaselineFile(Output, "baseline", "FILE", "Leave out the findings in FILE");
+Text NewBaseline(Output, "write-baseline", "FILE",
+                 "Accept all findings, in FILE");
+
+Switch Fix(Fixes, "fix", "", "Apply the fixes that keep behaviour");
+Switch FixNotes(Fixes, "fix-notes", "",
+                "Also apply the fixes on notes, which need review");
+Switch Diff(Fixes, "diff", "",
+            "Print the fixes as a patch, and change nothing");
+Text ExportFixes(Fixes, "export-fixes", "FILE",
+                 "Write the fixes for clang-apply-replacements");
+
+Number Jobs(Resources, "j", "N",
+            "Files to analyse at once (default: all cores)", cl::Prefix);
+Number Timeout(Resources, "timeout", "SECONDS",
+               "For one file (default: 600; 0 is none)", cl::init(600));
+Number Memory(Resources, "memory-limit", "MB",
+              "For one file (default: 8192; 0 is none)", cl::init(8192));
+Text CacheFolder(Resources, "cache-dir", "DIR",
+                 "The cache (default: $XDG_CACHE_HOME/cuda-tidy)");
+Number CacheSize(Resources, "cache-size", "MB",
+                 "The bound on the cache (default: 2048)", cl::init(2048));
+Switch NoCache(Resources, "no-cache", "", "Neither read nor write the cache");
+Switch NoShortcuts(Resources, "no-shortcuts", "",
+                   "Parse every header in full, for every file");
+
+Switch ListChecks(Actions, "list-checks", "",
+                  "List the checks, and which are on");
+Text Explain(Actions, "explain", "CHECK", "Print the page of a check");
+Switch Init(Actions, "init", "",
+            "Write .clang-tidy and .clangd where there are none");
+Switch PrintPluginPath(Actions, "print-plugin-path", "",
+                       "Name the plugin for clang-tidy --load");
+Text ExportCommands(Actions, "export-compile-commands", "DIR",
+                    "Write a database that stock clang-tidy can use");
+
+Error readShard(Options &Made) {
+  const auto [Index, Count] = StringRef(Shard).split('/');
+  if (Shard.ifGiven() && (Index.getAsInteger(10, Made.Shard) ||
+                          Count.getAsInteger(10, Made.Shards) ||
+                          Made.Shard < 1 || Made.Shard > Made.Shards))
+    return failure("--shard=" + Shard +
+                   " names no shard; write K/N with K from 1 to N");
+  return Error::success();
+}
+
+Error rejectConflicts() {
+  const std::initializer_list<std::pair<const cl::Option *, const cl::Option *>>
+      Pairs = {{&Fix, &Diff},
+               {&Diff, &Format},
+               {&ConfigText, &ConfigFile},
+               {&Fix, &NewBaseline},
+               {&FixNotes, &NewBaseline},
+               {&Shard, &NewBaseline},
+               {&ChangedSince, &NewBaseline}};
+  for (const auto &[A, B] : Pairs)
+    if (A->getNumOccurrences() != 0 && B->getNumOccurrences() != 0)
+      return failure("--" + A->ArgStr + " and --" + B->ArgStr +
+                     " do not go together; leave one out");
+  if (ChangedSince.ifGiven() == "")
+    return failure("--changed-since is empty; give it a revision");
+  return Error::success();
+}
+
+} // namespace
+
+Expected<Options> parseOptions(ArrayRef<const char *> Args) {
+  Options Made;
+  const auto *Dashes = find(Args, StringRef("--"));
+  if (Dashes != Args.end())
+    Made.Sources.Flags.emplace(Dashes + 1, Args.end());
+  cl::HideUnrelatedOptions(
+      {&Files, &Checks, &Output, &Fixes, &Resources, &Actions});
+  cl::SetVersionPrinter([](raw_ostream &OS) {
+    OS << "cuda-tidy " CUDA_TIDY_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  if (!cl::ParseCommandLineOptions(
+          static_cast<int>(Dashes - Args.begin()), Args.data(),
+          "A linter for CUDA. It exits with 0 if the code is clean, 1 if there "
+          "are\n"
+          "findings, and 2 if something could not be analysed.\n",
+          &errs()))
+    std::exit(CouldNotAnalyse);
+  if (Error Failed = joinErrors(rejectConflicts(), readShard(Made)))
+    return Failed;
+
+  Made.Paths.assign(Paths.begin(), Paths.end());
+  Made.Sources.Database = Database;
+  Made.Sources.ExtraArgs.assign(ExtraArgs.begin(), ExtraArgs.end());
+  Made.Sources.Translation.CudaPath =
+      CudaPath.empty() ? "" : absolutePath(CudaPath);
+  Made.ChangedSince = ChangedSince;
+  Made.AllowParseErrors = AllowParseErrors;
+
+  Made.Configuration.Text = ConfigText;
+  Made.Configuration.File = ConfigFile;
+  clang::tidy::ClangTidyOptions &Overrides = Made.Configuration.Overrides;
+  Overrides.Checks = CheckGlobs.ifGiven();
+  Overrides.HeaderFilterRegex = HeaderFilter.ifGiven();
+  Overrides.ExcludeHeaderFilterRegex = ExcludeHeaders.ifGiven();
+  Overrides.WarningsAsErrors = AsErrors.ifGiven();
+
+  RunOptions &Running = Made.Running;
+  Running.Translation = Made.Sources.Translation;
+  Running.Limits = {Jobs != 0 ? Jobs
+                              : hardware_concurrency().compute_thread_count(),
+                    Timeout, Memory};
+  if (!NoCache)
+    Running.CacheFolder = CacheFolder.ifGiven().value_or(defaultCacheFolder());
+  Running.CacheBytes = std::max<uint64_t>(uint64_t{CacheSize} << 20, 1);
+  Running.AllPasses = Passes == PassChoice::All;
+  Running.UseShortcuts = !NoShortcuts;
+
+  Made.Format = Format;
+  Made.UseColor = UseColor.ifGiven().value_or(
+      outs().has_colors() &&
+      sys::Process::GetEnv("NO_COLOR").value_or("").empty());
+  Made.Quiet = Quiet;
+  Made.Baseline = BaselineFile;
+  Made.NewBaseline = NewBaseline;
+  Made.Fix = (Fix || FixNotes) && !Diff;
+  Made.FixNotes = FixNotes;
+  Made.Diff = Diff;
+  Made.ExportFixes = ExportFixes;
+  Made.ListChecks = ListChecks;
+  Made.PrintPluginPath = PrintPluginPath;
+  Made.Init = Init;
+  Made.Explain = Explain;
+  Made.ExportCommands = ExportCommands;
+  return Made;
+}
+
+} // namespace cudatidy

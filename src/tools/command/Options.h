@@ -1,0 +1,47 @@
+// The command line.
+#ifndef CUDA_TIDY_TOOLS_COMMAND_OPTIONS_H
+#define CUDA_TIDY_TOOLS_COMMAND_OPTIONS_H
+
+#include "report/Report.h"
+#include "run/Project.h"
+
+namespace cudatidy {
+
+enum ExitCode : uint8_t { Clean = 0, HasFindings = 1, CouldNotAnalyse = 2 };
+
+struct Options {
+  std::vector<std::string> Paths;
+  ProjectOptions Sources;
+  ConfigFlags Configuration;
+  RunOptions Running;
+
+  std::string ChangedSince;
+  unsigned Shard = 1;
+  unsigned Shards = 1;
+  bool AllowParseErrors = false;
+
+  OutputFormat Format = OutputFormat::Text;
+  bool UseColor = false;
+  bool Quiet = false;
+  std::string Baseline;
+  std::string NewBaseline;
+
+  bool Fix = false;
+  bool FixNotes = false;
+  bool Diff = false;
+  std::string ExportFixes;
+
+  /// Each of these is done in place of linting.
+  bool ListChecks = false;
+  bool PrintPluginPath = false;
+  bool Init = false;
+  std::string Explain;
+  std::string ExportCommands;
+};
+
+/// Ends the process after --help, --version or an unknown option.
+llvm::Expected<Options> parseOptions(llvm::ArrayRef<const char *> Args);
+
+} // namespace cudatidy
+
+#endif
