@@ -210,7 +210,7 @@ ArrayRef<Edit> fixOf(const Finding &Found, bool FromNotes) {
     return Found.Warning.Fix;
   const auto HasFix = [](const Message &Note) { return !Note.Fix.empty(); };
   const auto First = find_if(Found.Notes, HasFix);
-  return First == Found.Notes.end() ? ArrayRef<Edit>() : First->Fix;
+  return First == Found.Notes.end() ? Found.Warning.Fix : First->Fix;
 }
 
 FixPlan planFixes(ArrayRef<Finding> Findings, ArrayRef<Analysed> Passes,

@@ -232,10 +232,10 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
   if (Paths.empty() && Entries.empty() && Options.Database.empty())
     if (Error Failed = addFolder(absolutePath("."), Units))
       return Failed;
-  for (const CompileCommand &Entry :
-       Paths.empty() ? Entries : ArrayRef<CompileCommand>())
-    if (Error Failed = add(Entry, Units))
-      return Failed;
+  if (Paths.empty())
+    for (const CompileCommand &Entry : Entries)
+      if (Error Failed = add(Entry, Units))
+        return Failed;
   for (const std::string &Each : Paths) {
     const std::string Path = absolutePath(Each);
     if (!fs::exists(Path))
@@ -264,8 +264,9 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
         "found no CUDA files" +
         (DatabasePath.empty() ? "" : " with '" + DatabasePath + "'") +
         "; name them, or the build folder with -p");
-  stable_sort(Units, [](const Unit &A, const Unit &B) {
-    return A.Command.Filename < B.Command.Filename;
+  sort(Units, [](const Unit &A, const Unit &B) {
+    return std::tie(A.Command.Filename, A.Command.CommandLine) <
+           std::tie(B.Command.Filename, B.Command.CommandLine);
   });
   return Units;
 }
