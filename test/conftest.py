@@ -13,7 +13,9 @@ CACHE = dict(
 )
 os.environ.setdefault("CUDA_TIDY", str(BUILD / "bin" / "cuda-tidy"))
 os.environ.setdefault("CLANG_TIDY", CACHE["CUDA_TIDY_CLANG_TIDY"])
-os.environ.setdefault("CUDA_TIDY_PLUGIN", str(BUILD / "lib/cuda-tidy/CudaTidyPlugin.so"))
+os.environ.setdefault(
+    "CUDA_TIDY_PLUGIN", str(BUILD / "lib/cuda-tidy/CudaTidyPlugin.so")
+)
 
 
 @pytest.fixture(scope="session", autouse=True)

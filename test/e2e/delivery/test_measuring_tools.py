@@ -1,0 +1,77 @@
+"""tools/compare_findings.py and tools/plant_faults.py."""
+
+import sys
+
+from delivery import CUDA_TIDY, FAULTY, ROOT, run, write, write_database
+
+SOUND = """\
+#include "mirror.cuh"
+__global__ void reverse(float *__restrict__ out, const float *__restrict__ in);
+void start(float *to, float *from) { reverse<<<1, 64>>>(to, from); }
+__global__ void reverse(float *__restrict__ out, const float *__restrict__ in) {
+  __shared__ float cells[64];
+  cells[threadIdx.x] = in[threadIdx.x];
+  __syncthreads(); // Not this __syncthreads();
+  out[mirror(cg::this_thread_block())] = cells[63 - threadIdx.x];
+#ifdef NEVER
+  __syncthreads();
+#endif
+}
+"""
+HEADER = """\
+#include <cooperative_groups.h>
+namespace cg = cooperative_groups;
+__device__ unsigned mirror(const cg::thread_block &block) { return block.thread_rank(); }
+"""
+
+
+def plant(project, *arguments):
+    """Returns the output, and the table's cells by kind of fault."""
+    tool = ROOT / "tools/plant_faults.py"
+    output = run(sys.executable, tool, project, "--program", CUDA_TIDY, *arguments)
+    rows = [row.split() for row in output.rpartition("share\n")[2].splitlines()]
+    return output, {row[0]: " ".join(row[1:]) for row in rows}
+
+
+def test_each_kind_of_fault_is_planted_and_found(tmp_path):
+    write(tmp_path, {"a.cu": SOUND, "include/mirror.cuh": HEADER})
+    write(tmp_path, {"flags.rsp": f"-I{tmp_path}/include"})
+    write_database(tmp_path, "--options-file", "flags.rsp")
+    assert plant(tmp_path)[1] == {
+        "alias-argument": "1 1 0 0 0 100%",
+        "strip-const": "1 1 0 0 0 100%",
+        "group-by-value": "1 1 0 0 0 100%",
+        "wrap-barrier": "2 1 0 0 1 100%",
+        "remove-barrier": "2 1 0 0 1 100%",
+    }
+    assert (tmp_path / "a.cu").read_text() == SOUND
+
+
+def test_a_miss_is_listed_and_a_fault_that_does_not_parse_is_left_out(tmp_path):
+    text = """\
+__global__ void hidden(float *out, const float *in) { *out = *in; } // NOLINT
+__global__ void needed(float *out, const float *in) { *out = *in; }
+void start(float *to, const float *from) { needed<<<1, 1>>>(to, from); }
+"""
+    write(tmp_path, {"a.cu": text})
+    write_database(tmp_path)
+    output, table = plant(tmp_path, "--kind=strip-const")
+    assert output.startswith("a.cu:1: missed strip-const:")
+    assert table == {"strip-const": "2 0 1 1 0 0%"}
+
+
+def test_two_builds_are_compared(tmp_path):
+    old = tmp_path / "old"
+    old.write_text(
+        f'#!/bin/sh\nexec "{CUDA_TIDY}" --checks=-cuda-const-parameter "$@"\n'
+    )
+    old.chmod(0o755)
+    write(tmp_path, {"a.cu": FAULTY})
+    write_database(tmp_path)
+    tool = [sys.executable, ROOT / "tools/compare_findings.py", tmp_path / "build"]
+    tool += ["--new", CUDA_TIDY]
+
+    assert "a.cu" not in run(*tool, "--old", CUDA_TIDY)
+    output = run(*tool, "--old", old, status=1)
+    assert output.startswith(f"+ {tmp_path}/a.cu:1:")
+    assert output.split()[-5:] == ["cuda-const-parameter", "0", "1", "0", "1"]

@@ -1,0 +1,258 @@
+"""Finds the places in CUDA source where a fault can be planted.
+
+This reads text and shares nothing with the checks, so that a blind spot of
+theirs is not also one of the measurement. No edit moves a line.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+NOT_CODE = re.compile(
+    r"""//(?:\\\r?\n|[^\n])* | /\*.*?\*/ | "(?:\\.|[^"\\\n])*"
+      | (?<!\w)'(?:\\.|[^'\\\n])*' | ^[ \t]*\#(?:\\\r?\n|[^\n])*""",
+    re.S | re.M | re.X,
+)
+INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.M)
+CALL = re.compile(r"\b(\w+)\s*(?:<(?!<)[^;{}()]*?>\s*)?(?:<<<[^;{}]*?>>>\s*)?\(")
+BODY = re.compile(r"\s*(?:const\s*)?(?:noexcept\s*)?\{")
+KEYWORDS = {"if", "constexpr", "for", "while", "switch", "catch", "__launch_bounds__"}
+RESTRICT = re.compile(r"\b(?:__restrict(?:__)?|(?:\w+_)?RESTRICT)\b")
+CONST = re.compile(r"\bconst\b")
+GROUP_REFERENCE = re.compile(
+    r"\b(?:thread_block(?:_tile\s*<[^&]*>)?|(?:grid|cluster|coalesced|thread)_group)"
+    r"\s*(?:const\s*)?(&)(?!&)"
+)
+BLOCK = re.compile(
+    r"\b(\w+)\s*=\s*[\w:]*this_thread_block\b|\bthread_block\b[\s&]*(\w+)"
+)
+
+
+def blank(text: str) -> str:
+    return re.sub(r"[^\r\n]", " ", text)
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A parameter or an argument."""
+
+    start: int
+    text: str
+
+    @property
+    def name(self) -> str:
+        declarator = RESTRICT.sub("", re.split(r"[=\[]", self.text)[0])
+        words = re.findall(r"\w+", declarator)
+        return words[-1] if words else ""
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.text.count("*") == 1
+
+    @property
+    def pointee_const(self) -> re.Match[str] | None:
+        return CONST.search(self.text.partition("*")[0]) if self.is_pointer else None
+
+
+@dataclass(frozen=True)
+class Call:
+    """A name and a list in parentheses: a call, declaration or definition."""
+
+    name: str
+    pieces: list[Piece]
+    # The text between the previous statement and the name.
+    before: str
+    body: str | None
+
+
+@dataclass
+class Source:
+    path: Path
+    text: str
+
+    @cached_property
+    def code(self) -> str:
+        """The text with comments, literals and directives blanked."""
+        return NOT_CODE.sub(lambda match: blank(match[0]), self.text)
+
+    @cached_property
+    def closers(self) -> dict[int, int]:
+        """The offset of each opening bracket's partner."""
+        closers: dict[int, int] = {}
+        stacks: dict[str, list[int]] = {")": [], "]": [], "}": []}
+        for match in re.finditer(r"[][(){}]", self.code):
+            if match[0] not in stacks:
+                stacks[")]}"["([{".index(match[0])]].append(match.start())
+            elif stacks[match[0]]:
+                closers[stacks[match[0]].pop()] = match.start()
+        return closers
+
+    def split(self, start: int, end: int) -> list[Piece]:
+        """Splits at the commas that are outside brackets."""
+        pieces, at, angles = [], start, 0
+        while at <= end:
+            if at == end or (self.code[at] == "," and not angles):
+                pieces.append(Piece(start, self.code[start:at]))
+                start = at + 1
+            elif self.code[at] == "<":
+                angles += bool(re.match(r"\w<[^<][^;]*>", self.code[at - 1 : end]))
+            elif self.code[at] == ">" and self.code[at - 1] != "-":
+                angles = max(angles - 1, 0)
+            at = self.closers.get(at, at) + 1
+        return pieces
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        calls = []
+        for match in CALL.finditer(self.code):
+            end = self.closers.get(match.end() - 1)
+            if end is None or match[1] in KEYWORDS:
+                continue
+            lead = self.code[max(match.start() - 400, 0) : match.start()]
+            body = None
+            if brace := BODY.match(self.code, end + 1):
+                body = self.code[brace.end() : self.closers.get(brace.end() - 1)]
+            pieces = self.split(match.end(), end)
+            calls.append(Call(match[1], pieces, re.split("[;{}]", lead)[-1], body))
+        return calls
+
+    @property
+    def definitions(self) -> list[Call]:
+        return [call for call in self.calls if call.body is not None]
+
+    @cached_property
+    def restrictions(self) -> list[tuple[Call, set[tuple[int, int]]]]:
+        """Each definition, with its pairs of parameters that must not alias."""
+        return [(each, set(conflicts(each))) for each in self.definitions]
+
+    def line_of(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def edited(self, edits: list[Edit]) -> str:
+        text = self.text
+        for edit in sorted(edits, key=lambda edit: -edit.start):
+            breaks = "\n" * self.text.count("\n", edit.start, edit.end)
+            text = text[: edit.start] + edit.text + breaks + text[edit.end :]
+        return text
+
+
+# A fault is a list of edits, and is reported at the first.
+Faults = Iterator[list[Edit]]
+
+
+def writes(body: str, name: str) -> bool:
+    index = r"\[(?:[^][]|\[[^][]*\])*\]"
+    target = rf"(?:\b{name}\s*{index}(?:\.\w+)?|[;{{)]\s*\*\s*{name}\b)"
+    atomic = rf"\batomic\w+\s*\(\s*&?\s*{name}\b"
+    return bool(re.search(rf"{target}\s*[-+*/|&^]?=(?!=)|{atomic}", body))
+
+
+def conflicts(function: Call) -> Iterator[tuple[int, int]]:
+    """Pairs of parameters, one written and one used, that must not alias."""
+    body = function.body or ""
+    pointers = [(i, p) for i, p in enumerate(function.pieces) if p.is_pointer]
+    for i, written in pointers:
+        if written.pointee_const or not writes(body, written.name):
+            continue
+        for j, used in pointers:
+            restricted = RESTRICT.search(written.text + "," + used.text)
+            if i != j and restricted and re.search(rf"\b{used.name}\b", body):
+                yield i, j
+
+
+def alias_argument(source: Source, visible: list[Source]) -> Faults:
+    callees: dict[tuple[str, int], set[tuple[int, int]]] = {}
+    for function, pairs in (r for each in visible for r in each.restrictions):
+        # A pair must conflict in every overload that the call may mean.
+        key = (function.name, len(function.pieces))
+        callees[key] = callees.get(key, pairs) & pairs
+    for call in source.calls:
+        if call.body is not None or re.search(r"\b(?:void|__device__)\b", call.before):
+            continue
+        for i, j in sorted(callees.get((call.name, len(call.pieces)), ())):
+            text, victim = " ".join(call.pieces[i].text.split()), call.pieces[j]
+            if text not in ("nullptr", "NULL", "0", " ".join(victim.text.split())):
+                start = victim.start + len(victim.text) - len(victim.text.lstrip())
+                yield [Edit(start, victim.start + len(victim.text.rstrip()), text)]
+
+
+def edit_parameter(
+    source: Source, function: Call, find: Callable[[Piece], tuple[int, int] | None]
+) -> Faults:
+    """For each parameter, deletes what find gives, in the prototypes too."""
+    prototypes = [
+        call
+        for call in source.calls
+        if call.body is None
+        and (call.name, len(call.pieces)) == (function.name, len(function.pieces))
+    ]
+    for index, parameter in enumerate(function.pieces):
+        if find(parameter):
+            pieces = [each.pieces[index] for each in (function, *prototypes)]
+            spans = [(piece.start, find(piece)) for piece in pieces]
+            yield [Edit(at + span[0], at + span[1], " ") for at, span in spans if span]
+
+
+def strip_const(source: Source, _: list[Source]) -> Faults:
+    for kernel in source.definitions:
+        if "__global__" not in kernel.before:
+            continue
+        yield from edit_parameter(
+            source, kernel, lambda p: (c := p.pointee_const) and c.span()
+        )
+
+
+def pass_group_by_value(source: Source, _: list[Source]) -> Faults:
+    for function in source.definitions:
+        yield from edit_parameter(
+            source,
+            function,
+            lambda p: (g := GROUP_REFERENCE.search(p.text)) and g.span(1),
+        )
+
+
+def barriers(source: Source) -> Iterator[re.Match[str]]:
+    """The statements that synchronise a block."""
+    names = sorted({a or b for a, b in BLOCK.findall(source.code)})
+    block = "(?:" + "|".join([r"[\w:]*this_thread_block\(\)", *names]) + ")"
+    return re.finditer(
+        rf"(?<![\w:.>])(?:__syncthreads\s*\(\s*\)|{block}\.sync\(\)"
+        rf"|(?:\w+::)?sync\(\s*{block}\s*\))\s*;",
+        source.code,
+    )
+
+
+def wrap_barrier(source: Source, _: list[Source]) -> Faults:
+    for match in barriers(source):
+        statement = " ".join(match[0].split())
+        yield [Edit(*match.span(), f"{{ if (threadIdx.x % 2 == 0) {statement} }}")]
+
+
+def remove_barrier(source: Source, _: list[Source]) -> Faults:
+    for match in barriers(source):
+        yield [Edit(*match.span(), ";")]
+
+
+@dataclass(frozen=True)
+class Kind:
+    check: str
+    # Takes a file, and the files whose functions it can call.
+    find: Callable[[Source, list[Source]], Faults]
+
+
+KINDS = {
+    "alias-argument": Kind("cuda-restrict-aliasing", alias_argument),
+    "strip-const": Kind("cuda-const-parameter", strip_const),
+    "group-by-value": Kind("cuda-group-copy", pass_group_by_value),
+    "wrap-barrier": Kind("cuda-divergent-barrier", wrap_barrier),
+    "remove-barrier": Kind("cuda-shared-race", remove_barrier),
+}
