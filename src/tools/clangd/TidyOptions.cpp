@@ -1,0 +1,22 @@
+// Turns the cuda-* checks on in clangd.
+#include "Checks.h"
+#include "tools/clangd/Hooks.h"
+
+using namespace llvm;
+using clang::tidy::ClangTidyOptions;
+
+namespace cudatidy {
+
+ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
+  ClangTidyOptions Options = stock::tidyOptionsFor(Provider, File);
+  // There is no provider under --clang-tidy=false.
+  if (Provider)
+    Options.Checks = "cuda-*," + Options.Checks.value_or("");
+  return Options;
+}
+
+std::optional<bool> isFastCheck(StringRef Check) {
+  return Check.starts_with("cuda-") ? true : stock::isFastCheck(Check);
+}
+
+} // namespace cudatidy
