@@ -77,12 +77,21 @@ __global__ void kernel(int *out) {
 }
 void start(int *out) { kernel << <1, 1 >> > (out); }
 """
-    lane = "__device__ inline int lane() { return threadIdx.x % 32; }\n"
+    lane = """\
+__device__ inline int lane() { return threadIdx.x % 32; }
+__global__ void idle() {}
+inline auto start_idle() { idle << <1, 1 >> > (); }
+"""
     write(tmp_path, {"a.cu": text, "lane.cuh": lane})
     write_database(tmp_path)
     file = tmp_path / "a.cu"
     assert [d for d in editor.open(file) if d["severity"] == 1] == []
     assert "undeclared_var_use" in codes(editor.change(file, text + "int x = y;\n"))
+
+
+def test_clang_tidys_own_checks_run_in_cuda_files(editor, tmp_path):
+    write(tmp_path, {"a.cu": "__device__ double half(int n) { return 1.0 * (n / 2); }"})
+    assert codes(editor.open(tmp_path / "a.cu")) == ["bugprone-integer-division"]
 
 
 def test_a_regenerated_database_is_followed(editor, tmp_path):
