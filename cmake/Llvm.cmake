@@ -42,6 +42,9 @@ if(CUDA_TIDY_STATIC AND EXISTS ${LLVM_LIBRARY_DIR}/libclangAST.a AND
     find_library(CUDA_TIDY_ZSTD NAMES libzstd.a zstd HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
     list(APPEND archives ${CUDA_TIDY_ZSTD})
   endif()
+  if(SKBUILD) # A wheel runs on machines with an older libstdc++.
+    target_link_options(CudaTidyLlvmLibraries INTERFACE -static-libstdc++ -static-libgcc)
+  endif()
   add_library(CudaTidyNoZ3 OBJECT src/support/NoZ3.cpp)
   target_link_libraries(CudaTidyNoZ3 PRIVATE CudaTidyLlvmHeaders)
   target_link_libraries(CudaTidyLlvmLibraries INTERFACE $<TARGET_OBJECTS:CudaTidyNoZ3>)

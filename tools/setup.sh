@@ -55,7 +55,7 @@ set_up_llvm() {
   if [ ! -f "$conda/.complete" ] && [ -z "${USE_CONDA:-}" ] && apt_install "${debs[@]}"; then
     llvm_prefix=/usr/lib/llvm-$v
   elif conda_install "$conda" "clangdev=$v" "llvmdev=$v" "lld=$v" "compiler-rt=$v" \
-    cmake ninja ccache gtest gmock zlib zstd; then
+    cmake ninja ccache gtest gmock zlib zstd-static; then
     llvm_prefix=$conda
     export PATH=$PATH:$conda/bin
   else

@@ -1,6 +1,6 @@
 #include "report/Baseline.h"
+#include "support/Json.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
@@ -9,12 +9,6 @@ using namespace llvm;
 namespace cudatidy {
 
 static constexpr int64_t Version = 1;
-/// A baseline has three levels, and LLVM's parser recurses on each.
-static constexpr unsigned MaxDepth = 32;
-
-static Error failure(const Twine &Text) {
-  return createStringError(inconvertibleErrorCode(), Text);
-}
 
 /// The absolute folder of Path, without symbolic links like a finding's path.
 static std::string folderOf(StringRef Path) {
@@ -24,31 +18,13 @@ static std::string folderOf(StringRef Path) {
   return (sys::fs::real_path(Absolute, Real) ? Absolute : Real).str().str();
 }
 
-static bool nestsTooDeeply(StringRef Text) {
-  unsigned Depth = 0;
-  bool InString = false;
-  for (size_t I = 0; I < Text.size() && Depth <= MaxDepth; ++I) {
-    if (Text[I] == '"')
-      InString = !InString;
-    else if (InString)
-      I += Text[I] == '\\';
-    else if (Text[I] == '[' || Text[I] == '{')
-      ++Depth;
-    else if ((Text[I] == ']' || Text[I] == '}') && Depth)
-      --Depth;
-  }
-  return Depth > MaxDepth;
-}
-
 Expected<Baseline> Baseline::parse(StringRef Text, StringRef Folder) {
   if (Text.starts_with("\xFF\xFE") || Text.starts_with("\xFE\xFF"))
     return failure("it is UTF-16, not UTF-8");
   Text.consume_front("\xEF\xBB\xBF");
-  if (nestsTooDeeply(Text))
-    return failure("it nests deeper than " + Twine(MaxDepth) + " levels");
-  Expected<json::Value> Document = json::parse(Text);
+  Expected<json::Value> Document = parseJson(Text);
   if (!Document)
-    return failure("it is not JSON: " + toString(Document.takeError()));
+    return failure("bad JSON: " + toString(Document.takeError()));
 
   const json::Object *Top = Document->getAsObject();
   const auto Found = Top ? Top->getInteger("version") : std::nullopt;

@@ -5,7 +5,7 @@ endif()
 
 cuda_tidy_executable(cuda-tidy-clangd
   SOURCES Commands.cpp Main.cpp TidyOptions.cpp
-  DEPENDS CudaTidyCompile CudaTidyModule CudaTidyStockChecks
+  DEPENDS CudaTidyCompile CudaTidyFrontend CudaTidyModule CudaTidyStockChecks
     ${LLVM_LIBRARY_DIR}/libclangdMain.a
     # The refactorings register themselves.
     -Wl,--whole-archive ${LLVM_LIBRARY_DIR}/libclangDaemonTweaks.a -Wl,--no-whole-archive)

@@ -26,18 +26,21 @@ using TidyProvider =
 
 /// Gives a database commands for the files that it does not list.
 CUDA_TIDY_HOOK(DatabasePtr inferMissingCommands(DatabasePtr Database),
-               "_ZN5clang7tooling27inferMissingCompileCommandsESt10unique_ptrINS0_19CompilationDatabaseESt14default_deleteIS2_EE")
+               "_ZN5clang7tooling27inferMissingCompileCommandsESt10unique_"
+               "ptrINS0_19CompilationDatabaseESt14default_deleteIS2_EE")
 
 /// The last step before a command is used, which applies .clangd's flags.
 CUDA_TIDY_HOOK(void mangleCommand(const void *Mangler,
                                   clang::tooling::CompileCommand &Command,
                                   llvm::StringRef File),
-               "_ZNK5clang6clangd14CommandManglerclERNS_7tooling14CompileCommandEN4llvm9StringRefE")
+               "_ZNK5clang6clangd14CommandManglerclERNS_"
+               "7tooling14CompileCommandEN4llvm9StringRefE")
 
 /// Merges .clang-tidy, .clangd and clangd's defaults.
 CUDA_TIDY_HOOK(clang::tidy::ClangTidyOptions tidyOptionsFor(
                    TidyProvider Provider, llvm::StringRef File),
-               "_ZN5clang6clangd21getTidyOptionsForFileEN4llvm12function_refIFvRNS_4tidy16ClangTidyOptionsENS1_9StringRefEEEES6_")
+               "_ZN5clang6clangd21getTidyOptionsForFileEN4llvm12function_"
+               "refIFvRNS_4tidy16ClangTidyOptionsENS1_9StringRefEEEES6_")
 
 /// clangd runs only the checks that it knows to be fast.
 CUDA_TIDY_HOOK(std::optional<bool> isFastCheck(llvm::StringRef Check),

@@ -1,5 +1,6 @@
 // Turns the cuda-* checks on in clangd.
 #include "Checks.h"
+#include "run/Config.h"
 #include "tools/clangd/Hooks.h"
 
 using namespace llvm;
@@ -10,8 +11,13 @@ namespace cudatidy {
 ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
   ClangTidyOptions Options = stock::tidyOptionsFor(Provider, File);
   // There is no provider under --clang-tidy=false.
-  if (Provider)
-    Options.Checks = "cuda-*," + Options.Checks.value_or("");
+  if (!Provider)
+    return Options;
+  std::vector<std::string> Defaults;
+  for (const CheckInfo &Check : allChecks())
+    if (Check.OnByDefault)
+      Defaults.push_back(Check.Name.str());
+  Options.Checks = selectChecks(Options.Checks.value_or(""), "", Defaults);
   return Options;
 }
 

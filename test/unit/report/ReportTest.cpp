@@ -111,13 +111,13 @@ TEST(Baseline, AcceptsOnlyAsManyAsItHolds) {
 
 TEST(Baseline, NamesWhatIsWrong) {
   const std::pair<std::string, const char *> Cases[] = {
-      {"", "not JSON"},
+      {"", "bad JSON"},
       {"\xFF\xFE{", "UTF-16"},
       {"[]", "no \"version\""},
       {R"({"version": 2})", "has version 2"},
       {R"({"version": 1})", "no \"findings\""},
       {R"({"version": 1, "findings": [{"file": "a.cu"}]})", "entry.check"},
-      {std::string(100000, '['), "nests deeper"}};
+      {std::string(100000, '['), "nested too deeply"}};
   for (const auto &[Text, Cause] : Cases)
     EXPECT_THAT(llvm::toString(Baseline::parse(Text, "/top").takeError()),
                 HasSubstr(Cause));
