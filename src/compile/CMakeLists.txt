@@ -3,4 +3,4 @@ cuda_tidy_library(CudaTidyCompile
           Translate.cpp)
 
 cuda_tidy_library(CudaTidyDialect CLANG_PCH ALWAYS_LINK
-  SOURCES Chevrons.cpp Dialect.cpp)
+  SOURCES Dialect.cpp Respell.cpp)

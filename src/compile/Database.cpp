@@ -1,6 +1,6 @@
 #include "compile/Database.h"
 #include "compile/Files.h"
-#include "support/Errors.h"
+#include "support/Json.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -34,25 +34,6 @@ std::vector<std::string> splitCommand(StringRef Line) {
       Words.back() += C;
   }
   return Words;
-}
-
-/// LLVM's JSON parser recurses without a limit.
-bool isNestedTooDeeply(StringRef Text) {
-  constexpr int Limit = 100;
-  int Depth = 0;
-  bool InString = false;
-  for (size_t I = 0; I < Text.size() && Depth <= Limit; ++I) {
-    const char C = Text[I];
-    if (C == '\\')
-      ++I;
-    else if (C == '"')
-      InString = !InString;
-    else if (!InString && (C == '[' || C == '{'))
-      ++Depth;
-    else if (!InString && (C == ']' || C == '}'))
-      --Depth;
-  }
-  return Depth > Limit;
 }
 
 Expected<CompileCommand> readEntry(const json::Value &Value, StringRef Folder) {
@@ -108,9 +89,7 @@ Expected<std::vector<CompileCommand>> readDatabase(StringRef Path) {
   Expected<std::string> Text = readText(Path);
   if (!Text)
     return Text.takeError();
-  if (isNestedTooDeeply(*Text))
-    return Malformed("it is nested too deeply");
-  Expected<json::Value> Document = json::parse(*Text);
+  Expected<json::Value> Document = parseJson(*Text);
   if (!Document)
     return Malformed(toString(Document.takeError()));
   const json::Array *Entries = Document->getAsArray();

@@ -14,12 +14,18 @@ using namespace clang;
 namespace cudatidy {
 namespace {
 
-/// Whether the statement at Where asks one of nvcc's lambda traits, which the
-/// prelude can only approximate.
-bool asksLambdaTrait(SourceLocation Where, const SourceManager &Sources) {
-  const auto [File, Offset] = Sources.getDecomposedExpansionLoc(Where);
-  const StringRef Text = Sources.getBufferData(File).substr(Offset);
-  return Text.split(';').first.contains("__nv_is_extended_");
+/// The text from an error up to the end of its statement.
+StringRef textAt(const Diagnostic &Error) {
+  const SourceManager &Sources = Error.getSourceManager();
+  const auto [File, Offset] =
+      Sources.getDecomposedSpellingLoc(Error.getLocation());
+  return Sources.getBufferData(File).substr(Offset).split(';').first;
+}
+
+bool namesGlobalAttribute(const Diagnostic &Error) {
+  SmallString<64> Text;
+  Error.FormatDiagnostic(Text);
+  return StringRef(Text).contains("'global'");
 }
 
 /// Whether nvcc accepts the code, and Clang still builds its AST.
@@ -45,9 +51,14 @@ bool isTolerated(const Diagnostic &Error) {
   case diag::err_cuda_vla:
   case diag::err_capture_bad_target:
     return true;
+  case diag::err_attributes_are_not_compatible: // A kernel that is redeclared.
+    return namesGlobalAttribute(Error);
   case diag::err_static_assert_failed:
   case diag::err_static_assert_requirement_failed:
-    return asksLambdaTrait(Error.getLocation(), Error.getSourceManager());
+    // The prelude can only approximate the traits of lambdas.
+    return textAt(Error).contains("__nv_is_extended_");
+  case diag::err_attributes_not_allowed: // After __shared__.
+    return textAt(Error).starts_with("alignas");
   default:
     return false;
   }
@@ -91,7 +102,7 @@ public:
     const auto Buffer = Sources.getMemoryBufferForFileOrNone(*File);
     if (!Buffer)
       return;
-    if (const auto Joined = joinChevrons(Buffer->getBuffer()))
+    if (const auto Joined = respell(Buffer->getBuffer()))
       Sources.overrideFileContents(*File, llvm::MemoryBuffer::getMemBufferCopy(
                                               *Joined, File->getName()));
   }

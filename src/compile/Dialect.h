@@ -12,10 +12,10 @@ namespace cudatidy {
 
 inline constexpr const char *PreludeName = "cuda_tidy_nvcc.h";
 
-/// Source with the chevrons of each launch closed up, as in `<< <a, b>> >`, or
-/// nothing if they all are. Every other token stays at its offset. Source must
-/// be followed by a zero byte.
-std::optional<std::string> joinChevrons(llvm::StringRef Source);
+/// Source with the chevrons of `<< <a, b>> >` closed up and commas between asm
+/// operands, or nothing if it needs neither. Every other token stays at its
+/// offset. Source must be followed by a zero byte.
+std::optional<std::string> respell(llvm::StringRef Source);
 
 } // namespace cudatidy
 

@@ -4,6 +4,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -125,6 +126,8 @@ public:
     IsWholeUnit = false;
     Sema &Actions = Compiler.getSema();
     llvm::append_range(Actions.PendingInstantiations, SetAside);
+    // Sema has forgotten the unit's scope, which delayed bodies are parsed in.
+    const llvm::SaveAndRestore Scope(Actions.TUScope, Actions.getCurScope());
     Actions.PerformPendingInstantiations();
   }
 

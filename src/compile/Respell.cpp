@@ -1,0 +1,123 @@
+#include "compile/Dialect.h"
+#include "clang/Basic/LangOptions.h"
+#include "clang/Lex/Lexer.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace clang;
+
+namespace cudatidy {
+namespace {
+
+constexpr const char *Blanks = " \t\r\n";
+
+/// The length of three Marks with only blanks between them at the start of
+/// Text, or zero.
+size_t chevronLength(StringRef Text, char Mark) {
+  StringRef Rest = Text;
+  for (int I = 0; I < 3; ++I) {
+    if (I != 0)
+      Rest = Rest.ltrim(Blanks);
+    if (Rest.empty() || Rest.front() != Mark)
+      return 0;
+    Rest = Rest.drop_front();
+  }
+  return Text.size() - Rest.size();
+}
+
+bool hasOpeningChevron(StringRef Source) {
+  for (size_t At = Source.find('<'); At != StringRef::npos;
+       At = Source.find('<', At + 1))
+    if (chevronLength(Source.substr(At), '<') != 0)
+      return true;
+  return false;
+}
+
+class Respeller {
+public:
+  explicit Respeller(StringRef Source) : Source(Source), Result(Source) {}
+
+  std::string run() {
+    LangOptions Language;
+    Language.CPlusPlus = Language.CPlusPlus11 = Language.CPlusPlus14 = true;
+    Language.LineComment = Language.RawStringLiterals = true;
+    Lexer Tokens(SourceLocation(), Language, Source.begin(), Source.begin(),
+                 Source.end());
+    Token Next;
+    StringRef Previous;
+    do {
+      Tokens.LexFromRawLexer(Next);
+      const size_t At = Tokens.getCurrentBufferOffset() - Next.getLength();
+      const StringRef Text = Source.substr(At, Next.getLength());
+      Depth += static_cast<int>(Text == "(") - static_cast<int>(Text == ")");
+      if (Text == ";" && Depth == 0)
+        State = Outside;
+      else if (State == InLaunch)
+        closeLaunch(At);
+      else if (State == InAsm)
+        separateOperand(Previous, Text);
+      else
+        open(Previous, Text, At);
+      Previous = Text;
+    } while (Next.isNot(tok::eof));
+    return std::move(Result);
+  }
+
+private:
+  void closeUp(size_t At, size_t Length) {
+    std::string Between = Source.substr(At, Length).str();
+    llvm::erase(Between, Source[At]);
+    Result.replace(At, Length, std::string(3, Source[At]) + Between);
+  }
+
+  void open(StringRef Previous, StringRef Text, size_t At) {
+    Depth = 0;
+    if (Text == "asm" || Text == "__asm__" || Text == "__asm")
+      State = InAsm;
+    // `operator<< <T>` names a specialization.
+    const size_t Length = chevronLength(Source.substr(At), '<');
+    if (Length != 0 && Previous != "operator") {
+      closeUp(At, Length);
+      State = InLaunch;
+    }
+  }
+
+  void closeLaunch(size_t At) {
+    const size_t Length = chevronLength(Source.substr(At), '>');
+    if (Length != 0 && Depth == 0 &&
+        !Source.substr(At + Length).ltrim(Blanks).starts_with(">")) {
+      closeUp(At, Length);
+      State = Outside;
+    }
+  }
+
+  /// nvcc needs no comma in `"r"(a) "l"(b)`.
+  void separateOperand(StringRef Previous, StringRef Text) {
+    if (Text == ")" && Depth <= 0)
+      State = Outside;
+    const size_t Start = Text.data() - Source.data();
+    // The parenthesis after it tells an operand from a piece of the template.
+    if (Depth == 1 && Previous == ")" && Text.starts_with("\"") &&
+        isHorizontalWhitespace(Source[Start - 1]) &&
+        Source.substr(Start + Text.size()).ltrim(Blanks).starts_with("("))
+      Result[Start - 1] = ',';
+  }
+
+  StringRef Source;
+  std::string Result;
+  enum { Outside, InLaunch, InAsm } State = Outside;
+  /// Of parentheses, since the launch or the asm began.
+  int Depth = 0;
+};
+
+} // namespace
+
+std::optional<std::string> respell(StringRef Source) {
+  if (!hasOpeningChevron(Source) && !Source.contains("asm"))
+    return std::nullopt;
+  std::string Result = Respeller(Source).run();
+  if (Result == Source)
+    return std::nullopt;
+  return Result;
+}
+
+} // namespace cudatidy
