@@ -59,8 +59,9 @@ else()
   find_library(CUDA_TIDY_CLANG_CPP clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
   set(shared_libraries ${CUDA_TIDY_CLANG_CPP} LLVM)
 endif()
+file(GLOB clangd ${LLVM_LIBRARY_DIR}/libclangdMain.a ${LLVM_LIBRARY_DIR}/libclangdSupport.a)
 target_link_libraries(CudaTidyLlvmLibraries INTERFACE
-  -Wl,--start-group ${archives} -Wl,--end-group
+  -Wl,--start-group ${clangd} ${archives} -Wl,--end-group
   ${shared_libraries} Threads::Threads ${CMAKE_DL_LIBS} rt)
 
 # clang-tidy's own modules register themselves, so nothing refers to them.

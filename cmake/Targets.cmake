@@ -10,7 +10,9 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # The same for every target, as the precompiled header requires.
 add_library(CudaTidySettings INTERFACE)
-target_link_libraries(CudaTidySettings INTERFACE CudaTidyLlvmHeaders)
+target_link_libraries(CudaTidySettings INTERFACE CudaTidyLlvmHeaders
+  # Not for the plugin. As every library names it, it is linked after them all.
+  $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:CudaTidyLlvmLibraries>)
 target_include_directories(CudaTidySettings INTERFACE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/checks)
 target_compile_definitions(CudaTidySettings INTERFACE
@@ -18,6 +20,8 @@ target_compile_definitions(CudaTidySettings INTERFACE
 target_compile_options(CudaTidySettings INTERFACE
   -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections
   -Wall -Wextra $<$<BOOL:${CUDA_TIDY_WERROR}>:-Werror>
+  # GCC gives this one falsely, in code inlined from the AST headers.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>
   # Lets ccache reuse the precompiled header.
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 target_link_options(CudaTidySettings INTERFACE LINKER:--gc-sections LINKER:--as-needed)
@@ -71,8 +75,6 @@ function(cuda_tidy_executable name)
   # Without relocations to apply, the program starts several times sooner.
   target_link_options(${name} PRIVATE -no-pie)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  # A program's own dependencies must come before the archives that they use.
-  target_link_libraries(${name} PRIVATE CudaTidyLlvmLibraries)
 endfunction()
 
 # cuda_tidy_unit_test(NAME SOURCES ... [DEPENDS ...] [CLANG_PCH])

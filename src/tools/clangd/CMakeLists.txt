@@ -5,11 +5,10 @@ endif()
 
 cuda_tidy_executable(cuda-tidy-clangd
   SOURCES Commands.cpp Main.cpp TidyOptions.cpp
-  DEPENDS CudaTidyCompile CudaTidyFrontend CudaTidyModule CudaTidyStockChecks
-    ${LLVM_LIBRARY_DIR}/libclangdMain.a
-    # The refactorings register themselves.
-    -Wl,--whole-archive ${LLVM_LIBRARY_DIR}/libclangDaemonTweaks.a -Wl,--no-whole-archive)
-target_link_libraries(cuda-tidy-clangd PRIVATE ${LLVM_LIBRARY_DIR}/libclangdSupport.a)
+  DEPENDS CudaTidyCompile CudaTidyFrontend CudaTidyModule CudaTidyStockChecks)
+# The refactorings register themselves.
+target_link_options(cuda-tidy-clangd PRIVATE
+  LINKER:--whole-archive,${LLVM_LIBRARY_DIR}/libclangDaemonTweaks.a,--no-whole-archive)
 
 # Has the linker send clangd's calls of the functions in Hooks.h to us.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Hooks.h)
