@@ -1,1 +1,2 @@
-cuda_tidy_library(CudaTidyChecks SOURCES Checks.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+cuda_tidy_library(CudaTidyChecks CLANG_PCH SOURCES ${sources} DEPENDS CudaTidyFixes)

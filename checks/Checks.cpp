@@ -1,11 +1,27 @@
 #include "Checks.h"
 
+#include "Check.h"
+#include "clang-tidy/ClangTidyModule.h"
+
 namespace cudatidy {
 
-llvm::ArrayRef<CheckInfo> allChecks() { return {}; }
+#define CHECK(Class, Name, OnByDefault, Summary) DECLARE_CHECK(Class);
+#include "Checks.def"
 
-void registerChecks(clang::tidy::ClangTidyCheckFactories &) {}
+ArrayRef<CheckInfo> allChecks() {
+  static const CheckInfo All[] = {
+#define CHECK(Class, Name, OnByDefault, Summary) {Name, OnByDefault, Summary},
+#include "Checks.def"
+  };
+  return All;
+}
 
-unsigned takeExhaustedBudgets() { return 0; }
+void registerChecks(tidy::ClangTidyCheckFactories &Factories) {
+#define CHECK(Class, Name, OnByDefault, Summary)                               \
+  Factories.registerCheckFactory(Name, create##Class);
+#include "Checks.def"
+}
+
+unsigned takeExhaustedBudgets() { return Program::takeExhausted(); }
 
 } // namespace cudatidy

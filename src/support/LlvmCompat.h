@@ -4,6 +4,7 @@
 
 #include "llvm/Config/llvm-config.h"
 #include <memory>
+#include <string>
 
 /// The header that declares ClangTidyModuleRegistry.
 #if LLVM_VERSION_MAJOR >= 22
@@ -28,6 +29,15 @@ std::unique_ptr<Engine> attachDiagnosticsEngine(Context &Tidy,
   Tidy.setDiagnosticsEngine(Made.get());
 #endif
   return Made;
+}
+
+/// The text of a GCCAsmStmt.
+template <class Statement> std::string asmString(const Statement &Asm) {
+#if LLVM_VERSION_MAJOR >= 21
+  return Asm.getAsmString();
+#else
+  return Asm.getAsmString()->getString().str();
+#endif
 }
 
 } // namespace cudatidy

@@ -1,0 +1,80 @@
+#include "Check.h"
+
+#include "clang-tidy/ClangTidyDiagnosticConsumer.h"
+#include "clang/AST/ASTLambda.h"
+
+namespace cudatidy {
+
+static ProjectNames projectNames(const tidy::ClangTidyOptions &Options) {
+  ProjectNames Names;
+  const std::array Sets = {&Names.Uniform, &Names.WarpUniform, &Names.Barriers, &Names.WarpCollectives};
+  for (const auto [Option, Set] : llvm::zip(NameOptions, Sets)) {
+    const auto Found = Options.CheckOptions.find((NamesOwner + "." + Option).str());
+    if (Found == Options.CheckOptions.end())
+      continue;
+    SmallVector<StringRef> List;
+    llvm::SplitString(Found->second.Value, List, ";, \n");
+    for (const StringRef Name : List)
+      Set->insert(Name.ltrim(':'));
+  }
+  return Names;
+}
+
+void Check::registerMatchers(ast_matchers::MatchFinder *Finder) {
+  Finder->addMatcher(ast_matchers::translationUnitDecl(), this);
+}
+
+void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
+  // The checks of one translation unit run one after another on one thread.
+  static thread_local std::weak_ptr<Program> Current;
+  Shared = Current.lock();
+  if (!Shared || &Shared->context() != Result.Context)
+    Current = Shared = std::make_shared<Program>(*Result.Context, projectNames(Tidy.getOptions()));
+  Reported.clear();
+  examine(*Shared);
+}
+
+void Check::storeOptions(tidy::ClangTidyOptions::OptionMap &All) {
+  for (const auto &Store : Stored)
+    Store(All);
+}
+
+bool Check::warn(SourceLocation Where, const Twine &Message, const Fix &Edits) {
+  if (Where.isInvalid() || !Reported.insert(Where).second)
+    return false;
+  diag(Where, "%0") << Message.str() << Edits;
+  return true;
+}
+
+void Check::note(SourceLocation Where, const Twine &Message, const Fix &Edits) {
+  if (Where.isValid())
+    diag(Where, "%0", DiagnosticIDs::Note) << Message.str() << Edits;
+}
+
+void Check::noteCalls(const Frame *Inner, const Frame *Outer) {
+  for (; Inner && Inner->Caller && Inner != Outer; Inner = Inner->Caller)
+    note(Inner->Call->getBeginLoc(), "in this call of " + quoted(*Inner->Function));
+}
+
+std::string quoted(const NamedDecl &Declaration) {
+  if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration);
+      Function && isLambdaCallOperator(Function))
+    return "the lambda";
+  return Declaration.getDeclName() ? "'" + Declaration.getNameAsString() + "'" : "(unnamed)";
+}
+
+std::vector<const FunctionDecl *> writtenFunctions(Program &Unit) {
+  std::vector<const FunctionDecl *> Result;
+  for (const FunctionDecl *Function : Unit.index().functions()) {
+    // A lambda in an instance is written in the template.
+    const FunctionDecl *Outermost = Function;
+    while (Outermost && isLambdaCallOperator(Outermost) && !Outermost->isTemplateInstantiation())
+      Outermost = dyn_cast<FunctionDecl>(Outermost->getParent()->getParent());
+    if ((!Outermost || &writtenForm(*Outermost) == Outermost) && &writtenForm(*Function) == Function &&
+        !Function->isInvalidDecl() && !Unit.index().outline(*Function).has(Outline::Broken))
+      Result.push_back(Function);
+  }
+  return Result;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,76 @@
+// The base of all checks. A check asks the analyses and words the finding.
+#ifndef CUDA_TIDY_CHECKS_CHECK_H
+#define CUDA_TIDY_CHECKS_CHECK_H
+
+#include "analysis/Program.h"
+#include "cuda/Spaces.h"
+#include "fixes/Lines.h"
+#include "clang-tidy/ClangTidyCheck.h"
+
+namespace cudatidy {
+
+/// The options that add to the table of collectives. They are stored under this
+/// check, and apply to all.
+constexpr StringRef NamesOwner = "cuda-divergent-barrier";
+constexpr std::array<StringRef, 4> NameOptions = {
+    "UniformValues", "WarpUniformValues", "Barriers", "WarpCollectives"};
+
+class Check : public tidy::ClangTidyCheck {
+public:
+  Check(StringRef Name, tidy::ClangTidyContext *Context)
+      : ClangTidyCheck(Name, Context), Tidy(*Context) {}
+
+  /// Adds a finding, and returns false if the location already has one, as it
+  /// does when an instance of the same template came first.
+  bool warn(SourceLocation Where, const Twine &Message, const Fix &Edits = {});
+  /// Adds a note to the last finding. Its fix is one that needs judgement.
+  void note(SourceLocation Where, const Twine &Message, const Fix &Edits = {});
+  /// Adds a note for each call from frame Outer down to frame Inner.
+  void noteCalls(const Frame *Inner, const Frame *Outer = nullptr);
+
+protected:
+  virtual void examine(Program &Unit) = 0;
+
+  /// Reads an option, and remembers it for --dump-config.
+  template <class T> T option(StringRef Name, T Default) {
+    const T Value = Options.get(Name, Default);
+    Stored.push_back([this, Name, Value](auto &All) { Options.store(All, Name, Value); });
+    return Value;
+  }
+
+  /// The preprocessor of the translation unit.
+  Preprocessor *Macros = nullptr;
+
+private:
+  bool isLanguageVersionSupported(const LangOptions &Language) const final {
+    return Language.CUDA;
+  }
+  void registerPPCallbacks(const SourceManager &, Preprocessor *PP, Preprocessor *) final {
+    Macros = PP;
+  }
+  void registerMatchers(ast_matchers::MatchFinder *Finder) final;
+  void check(const ast_matchers::MatchFinder::MatchResult &Result) final;
+  void onEndOfTranslationUnit() final { Shared.reset(); }
+  void storeOptions(tidy::ClangTidyOptions::OptionMap &All) final;
+
+  tidy::ClangTidyContext &Tidy;
+  std::shared_ptr<Program> Shared;
+  llvm::DenseSet<SourceLocation> Reported;
+  std::vector<std::function<void(tidy::ClangTidyOptions::OptionMap &)>> Stored;
+};
+
+/// The name of a declaration in quotes, without template arguments.
+std::string quoted(const NamedDecl &Declaration);
+
+/// The functions as they are written, rather than instances, that parsed.
+std::vector<const FunctionDecl *> writtenFunctions(Program &Unit);
+
+#define DECLARE_CHECK(Class)                                                   \
+  std::unique_ptr<tidy::ClangTidyCheck> create##Class(                         \
+      StringRef Name, tidy::ClangTidyContext *Context)
+#define DEFINE_CHECK(Class)                                                    \
+  DECLARE_CHECK(Class) { return std::make_unique<Class>(Name, Context); }
+
+} // namespace cudatidy
+
+#endif

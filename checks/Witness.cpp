@@ -1,0 +1,85 @@
+#include "Witness.h"
+
+#include "analysis/Walk.h"
+
+namespace cudatidy {
+
+/// The innermost frame around both the event and the split.
+static const Frame *commonFrame(const Event &Reached, const Split &Cause) {
+  const Frame *In = Cause.At->In;
+  while (In->Caller && !siteWithin(Reached, In))
+    In = In->Caller;
+  return In;
+}
+
+const Stmt &siteUnder(const Event &Reached, const Split &Cause) {
+  return *siteWithin(Reached, commonFrame(Reached, Cause));
+}
+
+/// Finds where a condition gets a special register from, following the first
+/// values of variables and the arguments of calls.
+static const Stmt *originOfRegister(const Stmt *Root, const Frame *In, StringRef Variable,
+                                    llvm::DenseSet<const Decl *> &Seen) {
+  const Stmt *Result = nullptr;
+  forEach<DeclRefExpr>(Root, [&](const DeclRefExpr &Name) {
+    const ValueDecl *Named = Name.getDecl();
+    if (Result || Seen.size() > 64 || !Seen.insert(Named).second)
+      return;
+    const auto *Parameter = dyn_cast<ParmVarDecl>(Named);
+    const auto *Call = In ? dyn_cast_or_null<CallExpr>(In->Call) : nullptr;
+    if (nameOf(*Named) == Variable)
+      Result = &Name;
+    else if (Parameter && Call)
+      Result = originOfRegister(Call, In->Caller, Variable, Seen);
+    else if (const auto *Local = dyn_cast<VarDecl>(Named))
+      Result = originOfRegister(Local->getInit(), In, Variable, Seen);
+    else if (const auto *Function = dyn_cast<FunctionDecl>(Named); Function && !isLibrary(*Function))
+      Result = originOfRegister(Function->getBody(), nullptr, Variable, Seen);
+  });
+  return Result;
+}
+
+void noteSplit(Check &Out, const Split &Cause, Scope Threads) {
+  const Guard &At = *Cause.At;
+  const std::string Within = " within the " + scopeName(Threads);
+  Out.note(At.Site->getBeginLoc(), (isLoop(*At.Cause) ? "the number of iterations differs"
+                                                     : "this condition differs") + Within);
+  if (At.Kind != Guard::Branch && At.Cause != At.Site)
+    Out.note(At.Cause->getBeginLoc(), "so only some threads leave here");
+  if (!Cause.Source)
+    return;
+  if (Cause.Source->is(Op::Varying)) {
+    Out.note(Cause.Source->ref<Stmt>()->getBeginLoc(), "it depends on this result, which is each thread's own");
+    return;
+  }
+  const StringRef Name = registerName(static_cast<Register>(Cause.Source->N));
+  llvm::DenseSet<const Decl *> Seen;
+  const Stmt *Origin = originOfRegister(At.Site, At.In, Name.split('.').first, Seen);
+  Out.note((Origin ? Origin : At.Site)->getBeginLoc(), "it depends on " + Name);
+}
+
+void noteBarrierBehind(Check &Out, const Event &Barrier, const Split &Cause) {
+  const Frame *Outer = commonFrame(Barrier, Cause);
+  if (Barrier.In != Outer) {
+    Out.note(Barrier.Site->getBeginLoc(), "the threads wait here");
+    const Frame *Called = Barrier.In;
+    while (Called->Caller != Outer)
+      Called = Called->Caller;
+    Out.noteCalls(Barrier.In, Called);
+  }
+  noteSplit(Out, Cause, Barrier.Operation.Threads);
+  Out.noteCalls(Outer);
+}
+
+std::string threadName(const ThreadIndex &Thread) {
+  const auto [X, Y, Z] = Thread;
+  if (!Y && !Z)
+    return "thread " + std::to_string(X);
+  return "thread (" + std::to_string(X) + ", " + std::to_string(Y) + (Z ? ", " + std::to_string(Z) : "") + ")";
+}
+
+StringRef verb(const Event &Access) {
+  return Access.Kind == Event::Read ? "reads" : Access.Kind == Event::Write ? "writes" : "updates";
+}
+
+} // namespace cudatidy

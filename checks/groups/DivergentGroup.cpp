@@ -1,0 +1,89 @@
+#include "Witness.h"
+#include "analysis/Uses.h"
+#include "fixes/Hoisting.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace cudatidy {
+namespace {
+
+class DivergentGroup : public Check {
+public:
+  using Check::Check;
+
+private:
+  struct Creation {
+    const Event *Made;
+    Split Cause;
+    /// The variable that it initialises, and the statement to move that above.
+    const VarDecl *Handle = nullptr;
+    const Stmt *Branch = nullptr;
+  };
+
+  static void locate(Creation &Found, const Uses &In) {
+    const Stmt *S = Found.Made->Site;
+    while (isa_and_nonnull<Expr>(S))
+      S = In.parent(*S);
+    const auto *Declaration = dyn_cast_or_null<DeclStmt>(S);
+    const auto *Handle = Declaration && Declaration->isSingleDecl() ? dyn_cast<VarDecl>(Declaration->getSingleDecl()) : nullptr;
+    if (!Handle || !groupScope(Handle->getType()) || Found.Cause.At->In != Found.Made->In)
+      return;
+    // The branch, or for a jump the statement that holds both it and the handle.
+    const auto Holds = [&](const Stmt *Outer, const Stmt *Inner) {
+      while (Inner && Inner != Outer)
+        Inner = In.parent(*Inner);
+      return Inner != nullptr;
+    };
+    while (S && (!Holds(S, Found.Cause.At->Cause) || isa<CompoundStmt>(S) ||
+                 !isa_and_nonnull<CompoundStmt>(In.parent(*S))))
+      S = In.parent(*S);
+    Found.Handle = Handle;
+    Found.Branch = S;
+  }
+
+  void report(const Creation &Found, const Fix &Edits) {
+    const Event &E = *Found.Made;
+    const std::string Threads = scopeName(E.Operation.Threads);
+    if (warn(siteUnder(E, Found.Cause).getBeginLoc(),
+             E.Operation.Kind == Collective::WaitingCreation
+                 ? "creating this group waits for the whole " + Threads +
+                       ", but only some of its threads arrive, which can deadlock; create it above the branch"
+                 : "only some threads of the " + Threads +
+                       " create this handle; that does not block, but NVIDIA advises creating it above the branch",
+             Edits))
+      noteBarrierBehind(*this, E, Found.Cause);
+  }
+
+  void examine(Program &Unit) override {
+    llvm::MapVector<const FunctionDecl *, std::vector<Creation>> ByFunction;
+    for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
+      for (const Event &E : Code->Events) {
+        if (!E.Operation.isCreation() || E.Operation.Threads == DynamicScope)
+          continue;
+        for (const Split &Cause : splitsBefore(E, E.Operation.Threads, Unit.uniformity(*Code)))
+          if (!Cause.isExit() && (Cause.At->In == E.In || E.Operation.Kind == Collective::WaitingCreation)) {
+            ByFunction[E.In->Function].push_back({&E, Cause});
+            break;
+          }
+      }
+    for (auto &[Function, Creations] : ByFunction) {
+      const Uses In(*Function);
+      for (Creation &Found : Creations)
+        locate(Found, In);
+      // One handle may be made from another, so those of a branch move together.
+      for (const Creation &Found : Creations) {
+        SmallVector<const VarDecl *> Together, Moved;
+        for (const Creation &Other : Creations)
+          if (Other.Branch == Found.Branch)
+            Together.push_back(Other.Handle);
+        const Fix Edits = Found.Branch ? hoist(Together, *Found.Branch, *Function, In, Moved) : Fix();
+        report(Found, !Moved.empty() && Moved.front() == Found.Handle ? Edits : Fix());
+      }
+    }
+  }
+};
+
+} // namespace
+
+DEFINE_CHECK(DivergentGroup)
+
+} // namespace cudatidy

@@ -1,0 +1,63 @@
+#include "Check.h"
+#include "analysis/Uses.h"
+#include "fixes/Qualifiers.h"
+
+namespace cudatidy {
+namespace {
+
+class ConstParameter : public Check {
+public:
+  using Check::Check;
+
+private:
+  const bool DeviceFunctions = option("DeviceFunctions", false);
+  const bool ValueParameters = option("ValueParameters", false);
+
+  /// Behind a pointer to pointers, const would say little; volatile memory
+  /// changes by other means.
+  static bool pointsToMutableData(QualType Type) {
+    if (!Type->isPointerType())
+      return false;
+    const QualType Pointee = Type->getPointeeType();
+    return !Pointee.isConstQualified() && !Pointee.isVolatileQualified() &&
+           !Pointee->isPointerType() && !Pointee->isFunctionType();
+  }
+
+  void checkFunction(const FunctionDecl &Function, Index &Functions) {
+    std::optional<WrittenUses> Written;
+    const auto CouldBeConst = [&](const ParmVarDecl &Parameter, ConstTarget Target) {
+      if (!Written)
+        Written.emplace(Function, Functions);
+      // A parameter without uses is no evidence of what the kernel is for.
+      return !Written->own().references(Parameter).empty() && Written->couldBeConst(Parameter, Target);
+    };
+    for (const ParmVarDecl *Parameter : Function.parameters()) {
+      const QualType Type = Parameter->getType();
+      const bool IsMutablePointer =
+          pointsToMutableData(Type) && llvm::all_of(Functions.instances(Function), [&](const FunctionDecl *Instance) {
+            const VarDecl *Same = counterpart(*Parameter, *Instance);
+            return Same && pointsToMutableData(Same->getType());
+          });
+      if (IsMutablePointer && hasFreeSignature(Function, Functions) && CouldBeConst(*Parameter, ConstTarget::Pointee))
+        warn(Parameter->getLocation(),
+             quoted(*Parameter) + " is never written through; make it a pointer to const, to document that and let the compiler check it",
+             editEverywhere(*Parameter, addPointeeConst));
+      else if (ValueParameters && !Type->isPointerType() && !Type->isReferenceType() &&
+               !Type.isConstQualified() && CouldBeConst(*Parameter, ConstTarget::Variable))
+        // Such a const is no part of the signature.
+        warn(Parameter->getLocation(), quoted(*Parameter) + " is never changed; make it const", addConst(*Parameter));
+    }
+  }
+
+  void examine(Program &Unit) override {
+    for (const FunctionDecl *Function : writtenFunctions(Unit))
+      if (isKernel(*Function) || (DeviceFunctions && runsOnDevice(*Function) && Function->getIdentifier()))
+        checkFunction(*Function, Unit.index());
+  }
+};
+
+} // namespace
+
+DEFINE_CHECK(ConstParameter)
+
+} // namespace cudatidy

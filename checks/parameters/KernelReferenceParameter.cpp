@@ -1,0 +1,106 @@
+#include "Check.h"
+#include "analysis/Origin.h"
+#include "analysis/Simulation.h"
+#include "analysis/Uses.h"
+#include "fixes/Qualifiers.h"
+#include "clang/Lex/Preprocessor.h"
+
+namespace cudatidy {
+namespace {
+
+class KernelReferenceParameter : public Check {
+public:
+  using Check::Check;
+
+private:
+  /// Smaller types are cheap to copy if their address is taken.
+  static constexpr int64_t LargeSize = 64;
+  /// All of a kernel's parameters must fit in this before CUDA 12.1.
+  static constexpr int64_t ParameterSpace = 4096;
+
+  /// What lies behind a pointer of unknown origin may be anywhere.
+  static bool mayBeOnDevice(const Term *Address, const Event &Started) {
+    const Term *Base = baseOf(Address);
+    if (Base->is(Op::Variable))
+      return memorySpace(*Base->ref<VarDecl>()) == MemorySpace::Device ||
+             memorySpace(*Base->ref<VarDecl>()) == MemorySpace::Shared;
+    if (Base->is(Op::Allocation))
+      return !Base->A || Base->A->isConst(1);
+    if (Base->is(Op::Input) && Base->Ref && !runsOnDevice(*Started.In->Function))
+      return Base->ref<ParmVarDecl>()->getType()->isPointerType();
+    return !Base->is(Op::Temporary);
+  }
+
+  /// __grid_constant__ needs every target to be sm_70 or later.
+  bool hasGridConstant() const {
+    const MacroInfo *Targets = Macros->getMacroInfo(Macros->getIdentifierInfo("__CUDA_ARCH_LIST__"));
+    return Targets && Macros->getIdentifierInfo("__grid_constant__")->hasMacroDefinition() &&
+           llvm::all_of(Targets->tokens(), [&](const Token &Target) {
+             unsigned Number = 0;
+             return StringRef(Macros->getSpelling(Target)).getAsInteger(10, Number) || Number >= 700;
+           });
+  }
+
+  static int64_t sizeAsValue(QualType Type, const ASTContext &Context) {
+    Type = Type.getNonReferenceType();
+    const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+    const bool CanCopy = !Type->isDependentType() && !Type->isIncompleteType() && !Type->isArrayType() &&
+                         Type.isTriviallyCopyableType(Context) &&
+                         (!Class || (Class->hasSimpleCopyConstructor() && !Class->hasMutableFields()));
+    return CanCopy ? Context.getTypeSizeInChars(Type).getQuantity() : ParameterSpace + 1;
+  }
+
+  Fix passByValue(const ParmVarDecl &Parameter, const FunctionDecl &Kernel, Program &Unit) const {
+    const ArrayRef<const FunctionDecl *> Instances = Unit.index().instances(Kernel);
+    if (!Parameter.getType().getNonReferenceType().isConstQualified() || Instances.empty() ||
+        !hasFreeSignature(Kernel, Unit.index()))
+      return {};
+    bool IsLarge = false;
+    for (const FunctionDecl *Instance : Instances) {
+      int64_t Total = 0;
+      for (const ParmVarDecl *Other : Instance->parameters())
+        Total += llvm::alignTo(sizeAsValue(Other->getType(), Unit.context()), 16);
+      const VarDecl *Same = counterpart(Parameter, *Instance);
+      if (!Same || Total > ParameterSpace)
+        return {};
+      IsLarge |= sizeAsValue(Same->getType(), Unit.context()) > LargeSize;
+    }
+    return editEverywhere(Parameter, [&](const ParmVarDecl &Declared) {
+      return makeValue(Declared, IsLarge && hasGridConstant() ? "__grid_constant__" : "");
+    });
+  }
+
+  void checkParameter(const ParmVarDecl &Parameter, const FunctionDecl &Kernel, Program &Unit) {
+    const Event *OnHost = nullptr;
+    bool AnyOnDevice = false;
+    for (const FunctionDecl *Instance : Unit.index().instances(Kernel))
+      if (const auto *Same = cast_or_null<ParmVarDecl>(counterpart(Parameter, *Instance)))
+        for (const Event *Started : Unit.launchesOf(*Instance)) {
+          if (mayBeOnDevice(Started->Start->Arguments[Same->getFunctionScopeIndex()], *Started))
+            AnyOnDevice = true;
+          else if (!OnHost)
+            OnHost = Started;
+        }
+    if (AnyOnDevice && !OnHost)
+      return;
+    // A copy of device memory would be made by the host, which cannot read it.
+    if (warn(Parameter.getLocation(),
+             "kernel parameter " + quoted(Parameter) +
+                 " is a reference, which faults if it is bound to host memory; pass a value or a device pointer",
+             AnyOnDevice ? Fix() : passByValue(Parameter, Kernel, Unit)) && OnHost)
+      note(OnHost->Site->getBeginLoc(), "this launch binds it to an object of the host's");
+  }
+
+  void examine(Program &Unit) override {
+    for (const FunctionDecl *Kernel : writtenFunctions(Unit))
+      for (const ParmVarDecl *Parameter : Kernel->parameters())
+        if (isKernel(*Kernel) && Parameter->getType()->isReferenceType())
+          checkParameter(*Parameter, *Kernel, Unit);
+  }
+};
+
+} // namespace
+
+DEFINE_CHECK(KernelReferenceParameter)
+
+} // namespace cudatidy

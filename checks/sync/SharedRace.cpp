@@ -1,0 +1,87 @@
+#include "Witness.h"
+#include "analysis/Origin.h"
+#include "analysis/Uses.h"
+
+namespace cudatidy {
+namespace {
+
+class SharedRace : public Check {
+public:
+  using Check::Check;
+
+private:
+  /// Puts a barrier before the innermost statement around the second access
+  /// that all threads reach, if that lies after the first access.
+  static Fix insertBarrier(const Conflict &Race, const Trace &Code, Program &Unit) {
+    const Event &Second = *Race.Second;
+    if (!isKernel(*Code.Function))
+      return {};
+    const Frame *Root = &Code.Frames.front();
+    const Stmt *First = siteWithin(*Race.First, Root), *Site = siteWithin(Second, Root);
+    const Uses In(*Code.Function);
+    const auto Contains = [&](const Stmt *Outer, const Stmt *Inner) {
+      while (Inner && Inner != Outer)
+        Inner = In.parent(*Inner);
+      return Inner != nullptr;
+    };
+    const bool IsNextIteration = Race.Second <= Race.First;
+    for (const Stmt *S = Site; S; S = In.parent(*S)) {
+      const Stmt *Block = In.parent(*S);
+      if (!isa_and_nonnull<CompoundStmt>(Block) || isa<SwitchCase, LabelStmt>(S))
+        continue;
+      if (Contains(S, First) && (!IsNextIteration || (!isa<Expr, DeclStmt>(S) && S != Site)))
+        return {};
+      // The guards that come from inside the statement do not apply before it.
+      const Guard *Path = Second.Path;
+      while (Path && (Path->In != Root || Contains(S, Path->Cause)))
+        Path = Path->Outer;
+      const SourceLocation Start = statementStart(*S, Unit.context());
+      if (Start.isValid() && isReachedByAll(Path, BlockScope, Unit.uniformity(Code)))
+        return {insertBefore(Start, {"__syncthreads();"}, Unit.context())};
+    }
+    return {};
+  }
+
+  void report(const Conflict &Race, const Trace &Code, Program &Unit) {
+    const Event &First = *Race.First, &Second = *Race.Second;
+    const StringRef When = Race.Second < Race.First || (Race.Second == Race.First && !Second.isAccess())
+                               ? ", in the previous iteration"
+                               : "";
+    const SourceLocation Where = Second.Site->getBeginLoc();
+    if (!Second.isAccess()) {
+      if (!warn(Where, "CUB's temporary storage is used again while other threads may still be "
+                       "using it; put a barrier between the two uses"))
+        return;
+      noteCalls(Second.In);
+      note(First.Site->getBeginLoc(), "it was last used here" + When);
+    } else {
+      const VarDecl *Array = variableOf(Second.Value);
+      if (!warn(Where, "this " + verb(Second) + " an element of " + (Array ? quoted(*Array) : "shared memory") +
+                           " that another thread " + verb(First) + ", with no barrier between them"))
+        return;
+      note(Where, threadName(Race.SecondThread) + " " + verb(Second) + " it here");
+      noteCalls(Second.In);
+      note(First.Site->getBeginLoc(), threadName(Race.FirstThread) + " " + verb(First) + " it here" + When);
+    }
+    if (First.In != Second.In)
+      noteCalls(First.In);
+    // One instance's branches say nothing about another's.
+    if (Unit.index().instances(writtenForm(*Code.Function)).size() != 1)
+      return;
+    if (const Fix Barrier = insertBarrier(Race, Code, Unit); !Barrier.empty())
+      note(Barrier.front().RemoveRange.getBegin(), "all threads would reach a barrier here", Barrier);
+  }
+
+  void examine(Program &Unit) override {
+    for (const Trace *Code : Unit.deviceTraces(Outline::SharedMemory | Outline::Collectives))
+      
+      for (const Conflict &Race : findSharedRaces(*Code))
+        report(Race, *Code, Unit);
+  }
+};
+
+} // namespace
+
+DEFINE_CHECK(SharedRace)
+
+} // namespace cudatidy

@@ -1,0 +1,265 @@
+#include "analysis/Aliasing.h"
+
+#include "analysis/Footprint.h"
+#include "analysis/Origin.h"
+#include "analysis/Uses.h"
+#include "analysis/Walk.h"
+#include "cuda/Spaces.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Expr.h"
+
+namespace cudatidy {
+
+constexpr unsigned MaxChannels = 48;
+
+/// Adds the pointers and integers in a parameter or field with that value.
+static void addInput(Promise &Made, const ValueDecl &Input, const Term *Value,
+                     unsigned Depth, Terms &Pool) {
+  const QualType Type = Input.getType();
+  const bool IsIndirect = Type->isPointerType() || Type->isReferenceType();
+  if (Type->isIntegralOrEnumerationType())
+    Made.Sizes.emplace_back(Value, Value);
+  if (IsIndirect && !Type->isFunctionPointerType() && Made.Channels.size() < MaxChannels) {
+    Made.Channels.push_back({&Input, Value});
+    Made.Pointers.push_back(Value);
+  }
+  const RecordDecl *Class = (IsIndirect ? Type->getPointeeType() : Type)->getAsRecordDecl();
+  // What lies behind a pointer is an input only if it holds restrict fields.
+  if (!Class || !Class->getDefinition() || Class->isUnion() || Depth > 2 ||
+      (IsIndirect && (Depth > 0 || !hasRestrictField(Type))))
+    return;
+  const Term *Object = IsIndirect ? Pool.make(Op::Load, Value) : Value;
+  for (const FieldDecl *Field : Class->getDefinition()->fields())
+    addInput(Made, *Field, Pool.part(Object, Pool.key(Field)), Depth + 1, Pool);
+}
+
+std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool) {
+  Promise Made{&Function, {}, {}, {}, Pool.constant(1), nullptr};
+  for (const ParmVarDecl *Parameter : Function.parameters())
+    addInput(Made, *Parameter, Pool.leaf(Op::Input, Parameter, isKernel(Function)), 0, Pool);
+  if (Made.Channels.size() < 2 || llvm::none_of(Made.Channels, [](const Channel &C) {
+        return isRestrict(C.Declaration->getType());
+      }))
+    return std::nullopt;
+  if (isKernel(Function))
+    for (const Register Size : {Register::BlockDimX, Register::BlockDimY,
+                                Register::BlockDimZ, Register::GridDimX})
+      Made.Sizes.emplace_back(Pool.special(Size), Pool.special(Size));
+  return Made;
+}
+
+bool dependsOnCaller(const Promise &Made) {
+  const auto Count = [&](auto Is) { return llvm::count_if(Made.Pointers, Is); };
+  const auto Given = Count([](const Term *P) { return baseOf(P)->mentions(Term::Inputs); });
+  // A caller may also pass the global that the function itself uses.
+  return Given > 0 && Given + Count([](const Term *P) {
+           const Term *Base = baseOf(P);
+           const VarDecl *Global = variableOf(Base->is(Op::Load) ? Base->A : Base);
+           return Global && !Global->hasLocalStorage();
+         }) > 1;
+}
+
+static bool isLeaf(const Term *T) {
+  return !T->is(Op::Const) && (T->Kind < Op::Add || T->Kind > Op::Select);
+}
+
+/// The inputs, loads, counters and so on that an integer is computed from.
+static llvm::SmallPtrSet<const Term *, 8> leavesOf(const Term *Value) {
+  llvm::SmallPtrSet<const Term *, 8> Result;
+  forEachTerm(Value, [&](const Term *T) { return !isLeaf(T) || (Result.insert(T), false); });
+  return Result;
+}
+
+static bool shareLeaves(const Term *L, const Term *R) {
+  const auto Leaves = leavesOf(L);
+  return llvm::any_of(leavesOf(R), [&](const Term *T) { return Leaves.contains(T); });
+}
+
+static const Term *withoutSubscripts(const Term *Address) {
+  while (Address->is(Op::Offset) || Address->is(Op::Element))
+    Address = Address->A;
+  return Address;
+}
+
+namespace {
+
+/// Examines two channels of one promise.
+class Pair {
+public:
+  Pair(const Promise &Made, unsigned First, unsigned Second, Program &Unit)
+      : Made(Made), Index{First, Second}, Unit(Unit), Pool(Unit.terms()) {}
+
+  std::optional<Alias> find() {
+    return compare({Made.Pointers[Index[0]], Made.Pointers[Index[1]]}, Made.Condition, 0);
+  }
+
+private:
+  using Pointers = std::array<const Term *, 2>;
+
+  /// Tries both outcomes of the conditions that choose between pointers.
+  std::optional<Alias> compare(Pointers Values, const Term *Reached, unsigned Depth) {
+    if (Reached->isConst(0))
+      return std::nullopt;
+    const Term *L = baseOf(Values[0]), *R = baseOf(Values[1]);
+    if (L == R)
+      return L->is(Op::Const) || L->is(Op::Undefined) ? std::nullopt : compareOffsets(Values, Depth > 0);
+    // Two different conditions may be two spellings of a ping-pong.
+    if (Depth > 3 || (L->is(Op::Select) == R->is(Op::Select) && (!L->is(Op::Select) || L->A != R->A)))
+      return std::nullopt;
+    const Term *Condition = (L->is(Op::Select) ? L : R)->A;
+    for (const int64_t Outcome : {1, 0}) {
+      const auto Assume = [&](const Term *Value) {
+        return Pool.substitute(Value, [&](const Term *T) {
+          return T == Condition ? Pool.constant(Outcome) : nullptr;
+        });
+      };
+      const Pointers Chosen = {Assume(Values[0]), Assume(Values[1])};
+      const Term *StillReached = Assume(Reached);
+      if (Chosen != Values && !shareLeaves(StillReached, Condition))
+        if (const std::optional<Alias> Found = compare(Chosen, StillReached, Depth + 1))
+          return Found;
+    }
+    return std::nullopt;
+  }
+
+  /// Finds out how the maker uses a channel, given its constant arguments.
+  void findUses(unsigned Side) {
+    const Channel &Through = Made.Channels[Index[Side]];
+    const QualType Type = Through.Declaration->getType();
+    Body = Through.Own ? Unit.trace(*Made.Maker) : nullptr;
+    if (!Body) {
+      const auto *Local = Through.Own ? nullptr : cast<VarDecl>(Through.Declaration);
+      IsUsed[Side] = !Local || Local->isReferenced();
+      IsWritten[Side] = !Type->getPointeeType().isConstQualified() &&
+                        (!Local || !Uses(*Made.Maker).onlyReadsThrough(*Local));
+      return;
+    }
+    const auto Fixed = [&](const Term *T) -> const Term * {
+      for (const auto &[Own, Value] : Made.Sizes)
+        if (Own == T && Value->is(Op::Const))
+          return Value;
+      for (const auto [Other, Value] : llvm::zip(Made.Channels, Made.Pointers))
+        if (Other.Own == T && Value->isConst(0))
+          return Value;
+      // The maker may test whether it got the same pointer twice.
+      return IsSame && T == Made.Channels[Index[1]].Own ? Made.Channels[Index[0]].Own : nullptr;
+    };
+    Accesses[Side] = accessesThrough(*Body, Through.Own);
+    llvm::erase_if(Accesses[Side], [&](const Event *E) {
+      return Pool.substitute(conjunction(Pool, E->Path), Fixed)->isConst(0);
+    });
+    IsUsed[Side] = !Accesses[Side].empty();
+    IsWritten[Side] = llvm::any_of(Accesses[Side], [](const Event *E) { return writes(*E); });
+    IsSingle[Side] = llvm::all_of(Accesses[Side], [&](const Event *E) {
+      const Origin At = originOf(E->Value, Pool);
+      return Type->isReferenceType() ||
+             (E->isAccess() && At.Base == Through.Own && At.Offset->is(Op::Const));
+    });
+  }
+
+  /// Runs the maker with small, rising or falling values for what the caller
+  /// does not fix.
+  Overlap tryWith(unsigned Sample, const Term *Distance, const Pointers &Values) {
+    int64_t Count = 0;
+    llvm::DenseMap<const Term *, const Term *> Chosen;
+    std::function<const Term *(const Term *)> Choose = [&](const Term *T) -> const Term * {
+      if (!isLeaf(T))
+        return nullptr;
+      if (T->is(Op::Carried))
+        return Pool.substitute(T->ref<Carry>()->Initial, Choose);
+      if (T->is(Op::Special))
+        return Pool.constant(T->N < static_cast<int>(Register::BlockDimX) || T->mentions(Term::Thread) ? 0 : 32);
+      if (!Chosen.contains(T))
+        Chosen[T] = Pool.constant(Sample == 0 ? 2 : Sample == 1 ? 16 + (8 * Count++) : std::max<int64_t>(96 - (8 * Count++), 8));
+      return Chosen[T];
+    };
+    const std::optional<int64_t> Bytes = Pool.substitute(Distance, Choose)->constant();
+    if (!Bytes || *Bytes > Far || *Bytes < -Far)
+      return Overlap::Incomplete;
+    Scenario Case{{Made.Channels[Index[0]].Own, Made.Channels[Index[1]].Own}, {Accesses[0], Accesses[1]}, *Bytes};
+    Case.IsShared = !Values[0]->mentions(Term::Thread) && !Values[1]->mentions(Term::Thread);
+    for (const auto &[Own, Value] : Made.Sizes)
+      if (const std::optional<int64_t> Size = Pool.substitute(Value, Choose)->constant())
+        Case.Sizes[Own] = *Size;
+    return findOverlap(*Body, Case, Pool);
+  }
+
+  std::optional<Alias> compareOffsets(const Pointers &Values, bool IsConditional) {
+    const Origin L = originOf(Values[0], Pool), R = originOf(Values[1], Pool);
+    if (L.Base != R.Base)
+      return std::nullopt;
+    LinearForm Form;
+    Form.add(R.Offset);
+    Form.add(L.Offset, -1);
+    IsSame = Form.isConstant() && Form.Constant == 0;
+    findUses(0);
+    findUses(1);
+    if (!IsUsed[0] || !IsUsed[1] || (!IsWritten[0] && !IsWritten[1]))
+      return std::nullopt;
+    const auto Found = [&](Alias::Kinds Kind) {
+      return Alias{Kind, Index[0], Index[1], Index[!IsWritten[0]], IsConditional};
+    };
+    if (!Body)
+      return IsSame && Values[0]->is(Op::Field) == Values[1]->is(Op::Field)
+                 ? std::optional(Found(Alias::SamePointer))
+                 : std::nullopt;
+    const Term *Distance = Pool.constant(Form.Constant);
+    for (const auto &[Part, Factor] : Form.Multiples)
+      Distance = Pool.binary(Op::Add, Distance, Pool.binary(Op::Mul, Part, Pool.constant(Factor)));
+    std::array<Overlap, 3> Results = {};
+    for (unsigned Sample = 0; Sample < Results.size(); ++Sample) {
+      Results[Sample] = tryWith(Sample, Distance, Values);
+      if (IsSame && Results[Sample] != Overlap::Disjoint && Results[Sample] != Overlap::Unused)
+        return Found(Alias::SamePointer);
+    }
+    const auto Any = [&](Overlap Result) { return llvm::is_contained(Results, Result); };
+    if (IsSame)
+      return Any(Overlap::Disjoint) ? std::nullopt : std::optional(Found(Alias::SamePointer));
+    // The distance is tied to the sizes if it is computed from them alone.
+    const bool IsTied = llvm::all_of(leavesOf(Distance), [&](const Term *Leaf) {
+      return llvm::any_of(Made.Sizes, [&](const auto &Size) { return leavesOf(Size.second).contains(Leaf); });
+    });
+    const unsigned Whole = IsSingle[0];
+    const Term *Array = Values[Whole];
+    if (IsSingle[0] != IsSingle[1] &&
+        withoutSubscripts(Values[0]) == withoutSubscripts(Values[1]) &&
+        (Array == withoutSubscripts(Array) || Array->B->isConst(0)) &&
+        (Any(Overlap::Found) || (Any(Overlap::DataDependent) && !IsTied)))
+      return Found(Alias::ElementOfArray);
+    if (IsTied && llvm::all_of(Results, [](Overlap Result) { return Result == Overlap::Found; }))
+      return Found(Alias::OverlappingSlices);
+    return std::nullopt;
+  }
+
+  static constexpr int64_t Far = int64_t{1} << 38;
+
+  const Promise &Made;
+  const std::array<unsigned, 2> Index;
+  Program &Unit;
+  Terms &Pool;
+  const Trace *Body = nullptr;
+  bool IsSame = false;
+  std::array<std::vector<const Event *>, 2> Accesses;
+  std::array<bool, 2> IsUsed = {}, IsWritten = {}, IsSingle = {};
+};
+
+} // namespace
+
+std::vector<Alias> findAliases(const Promise &Made, Program &Unit) {
+  std::vector<Alias> Result;
+  const auto Promises = [&](unsigned I) { return isRestrict(Made.Channels[I].Declaration->getType()); };
+  for (unsigned Second = 1; Second < Made.Channels.size(); ++Second)
+    for (unsigned First = 0; First < Second; ++First) {
+      if (!Promises(First) && !Promises(Second))
+        continue;
+      const std::optional<Alias> Found = Pair(Made, First, Second, Unit).find();
+      bool IsNew = Found.has_value();
+      for (const Promise *Inner = Made.Inner; IsNew && Inner; Inner = Inner->Inner)
+        IsNew = !Pair(*Inner, First, Second, Unit).find();
+      if (IsNew)
+        Result.push_back(*Found);
+    }
+  return Result;
+}
+
+} // namespace cudatidy

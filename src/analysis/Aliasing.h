@@ -1,0 +1,35 @@
+// Decides whether the pointers of a restrict promise break it.
+#ifndef CUDA_TIDY_ANALYSIS_ALIASING_H
+#define CUDA_TIDY_ANALYSIS_ALIASING_H
+
+#include "analysis/Program.h"
+
+namespace cudatidy {
+
+/// The promise that a function's own parameters make, if they make one.
+std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool);
+
+/// Whether a caller could make two of a promise's pointers the same.
+bool dependsOnCaller(const Promise &Made);
+
+struct Alias {
+  enum Kinds : uint8_t {
+    SamePointer,
+    OverlappingSlices,
+    /// One points at an element of the array that the other stands for.
+    ElementOfArray,
+  };
+
+  Kinds Kind;
+  /// Indices of the promise's channels; Written is one of the two.
+  unsigned First, Second, Written;
+  /// Whether it takes a certain outcome of a condition.
+  bool IsConditional = false;
+};
+
+/// The aliases that arise where the promise is stated, and not further in.
+std::vector<Alias> findAliases(const Promise &Made, Program &Unit);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,267 @@
+#include "analysis/Index.h"
+
+#include "analysis/Walk.h"
+#include "cuda/Launches.h"
+#include "cuda/Library.h"
+#include "cuda/Spaces.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclFriend.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+
+namespace cudatidy {
+
+const FunctionDecl &writtenForm(const FunctionDecl &Function) {
+  const FunctionDecl *Pattern = Function.getTemplateInstantiationPattern();
+  if (!Pattern)
+    Pattern = &Function;
+  const FunctionDecl *Definition = Pattern->getDefinition();
+  return Definition ? *Definition : *Pattern->getCanonicalDecl();
+}
+
+static bool hasRestrictField(const RecordDecl *Class, unsigned Depth) {
+  Class = Class ? Class->getDefinition() : nullptr;
+  return Class && Depth < 3 &&
+         llvm::any_of(Class->fields(), [&](const FieldDecl *Field) {
+           return isRestrict(Field->getType()) ||
+                  hasRestrictField(Field->getType()->getAsRecordDecl(), Depth + 1);
+         });
+}
+
+bool hasRestrictField(QualType Type) {
+  if (Type->isPointerType() || Type->isReferenceType())
+    Type = Type->getPointeeType();
+  return hasRestrictField(Type->getAsRecordDecl(), 0);
+}
+
+Index::Index(ASTContext &Context, const ProjectNames &Names) : Names(Names) {
+  const std::vector<Decl *> Scope = Context.getTraversalScope();
+  if (Scope.empty())
+    addContext(*Context.getTranslationUnitDecl());
+  for (const Decl *Declaration : Scope) {
+    if (const auto *Unit = dyn_cast<TranslationUnitDecl>(Declaration))
+      addContext(*Unit);
+    else
+      addDeclaration(*Declaration);
+  }
+}
+
+void Index::addContext(const DeclContext &Context) {
+  for (const Decl *Declaration : Context.decls())
+    addDeclaration(*Declaration);
+}
+
+void Index::addDeclaration(const Decl &Declaration) {
+  if (Declaration.isImplicit() || isLibrary(Declaration) ||
+      !Seen.insert(&Declaration).second)
+    return;
+  if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration)) {
+    addFunction(*Function);
+  } else if (const auto *Template = dyn_cast<FunctionTemplateDecl>(&Declaration)) {
+    addFunction(*Template->getTemplatedDecl());
+    for (const FunctionDecl *Instance : Template->specializations())
+      addFunction(*Instance);
+  } else if (const auto *Template = dyn_cast<ClassTemplateDecl>(&Declaration)) {
+    addDeclaration(*Template->getTemplatedDecl());
+    for (const Decl *Instance : Template->specializations())
+      addDeclaration(*Instance);
+  } else if (const auto *Class = dyn_cast<RecordDecl>(&Declaration)) {
+    if (Class->isThisDeclarationADefinition()) {
+      Classes.push_back(Class);
+      addContext(*Class);
+    }
+  } else if (const auto *Friend = dyn_cast<FriendDecl>(&Declaration)) {
+    if (Friend->getFriendDecl())
+      addDeclaration(*Friend->getFriendDecl());
+  } else if (const auto *Variable = dyn_cast<VarDecl>(&Declaration)) {
+    // Tables of kernels and global lambdas.
+    Outline Ignored;
+    if (!Variable->getType()->isIntegralOrEnumerationType())
+      scan(Variable->getInit(), Ignored);
+  } else if (isa<NamespaceDecl, LinkageSpecDecl>(Declaration)) {
+    addContext(*cast<DeclContext>(&Declaration));
+  }
+}
+
+void Index::addFunction(const FunctionDecl &Function) {
+  if (!Function.doesThisDeclarationHaveABody() || Function.isDefaulted()) {
+    if (isKernel(Function) && Function.isFirstDecl() && !Function.isDefined() &&
+        !Function.isTemplateInstantiation())
+      DeclaredKernels.push_back(&Function);
+    return;
+  }
+  if (Outlines.contains(&Function) || !Function.getBody())
+    return;
+  Functions.push_back(&Function);
+  if (!Function.isDependentContext())
+    Instances[&writtenForm(Function)].push_back(&Function);
+  scanned(Function);
+}
+
+ArrayRef<const FunctionDecl *>
+Index::instances(const FunctionDecl &Written) const {
+  const auto Found = Instances.find(&Written);
+  return Found == Instances.end() ? ArrayRef<const FunctionDecl *>()
+                                  : ArrayRef(Found->second);
+}
+
+bool Index::isAddressTaken(const FunctionDecl &Written) const {
+  return AddressTaken.contains(&Written);
+}
+
+/// The name in `f`, `&f` or `(void *)f`.
+static const Expr *namedFunction(const Expr *E) {
+  E = E->IgnoreParens();
+  if (const auto *Cast = dyn_cast<CastExpr>(E))
+    return namedFunction(Cast->getSubExpr());
+  const auto *Address = dyn_cast<UnaryOperator>(E);
+  return Address && Address->getOpcode() == UO_AddrOf
+             ? namedFunction(Address->getSubExpr())
+             : E;
+}
+
+void Index::scanCall(const CallExpr &Call, Outline &Result,
+                     llvm::DenseSet<const Stmt *> &Harmless) {
+  if (Call.getCallee())
+    Harmless.insert(namedFunction(Call.getCallee()));
+  if (launchKind(Call))
+    Result.Own |= Outline::Launches;
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  if (!Callee)
+    return;
+  if (const Collective Operation = collectiveOf(Call, Names)) {
+    Result.Own |= Outline::Collectives | Outline::ThreadState;
+    if (Operation.waits() && Operation.Threads == GridScope)
+      Result.Own |= Outline::GridBarrier;
+    if (Operation.Kind == Collective::DependencyWait)
+      Result.Own |= Outline::DependencyWait;
+  }
+  if (readsLaunchStatus(*Callee))
+    Result.Own |= Outline::ReadsStatus;
+  // The runtime's templates take a kernel of any type.
+  if (nameOf(*Callee).starts_with("cuda"))
+    for (const Expr *Argument : Call.arguments())
+      Harmless.insert(namedFunction(Argument));
+  if (!Callee->hasBody() || isLibrary(*Callee)) {
+    const Behaviour Does = behaviourOf(*Callee);
+    if (Does == Behaviour::Unknown || Does == Behaviour::Atomic ||
+        Does == Behaviour::Varying || Does == Behaviour::ActiveMask)
+      Result.Own |= Outline::ThreadState;
+  }
+}
+
+static unsigned variableFeatures(const VarDecl &Variable) {
+  const unsigned Local = isa<ParmVarDecl>(Variable) ? 0 : Outline::RestrictLocals;
+  return (isRestrict(Variable.getType()) ? Outline::Restrict | Local : 0) |
+         (groupScope(Variable.getType()) ? Outline::GroupVariables : 0);
+}
+
+static unsigned statementFeatures(const Stmt &S) {
+  if (const auto *Ptx = dyn_cast<GCCAsmStmt>(&S)) {
+    const Collective Operation = collectiveOfPtx(asmText(*Ptx));
+    return Outline::ThreadState | (Operation ? Outline::Collectives : 0) |
+           (Operation.Kind == Collective::DependencyWait ? Outline::DependencyWait : 0);
+  }
+  if (const auto *Attributed = dyn_cast<AttributedStmt>(&S))
+    return hasSpecificAttr<LoopHintAttr>(Attributed->getAttrs())
+               ? Outline::UnrollHints
+               : 0;
+  return isa<RecoveryExpr>(S) ? Outline::Broken : 0;
+}
+
+void Index::scan(const Stmt *Body, Outline &Result) {
+  // Names of functions that are called, or whose type is cast away.
+  llvm::DenseSet<const Stmt *> Harmless;
+  const auto Name = [&](const ValueDecl *Named, const Stmt &S) {
+    if (const auto *Function = dyn_cast_or_null<FunctionDecl>(Named)) {
+      if (isLibrary(*Function))
+        return;
+      Result.Callees.insert(Function);
+      if (isa<DeclRefExpr>(S) && !Harmless.erase(&S))
+        AddressTaken.insert(&writtenForm(*Function));
+    } else if (const auto *Variable = dyn_cast_or_null<VarDecl>(Named)) {
+      if (memorySpace(*Variable) == MemorySpace::Shared)
+        Result.Own |= Outline::SharedMemory;
+      else if (!Variable->hasLocalStorage() && builtinVariable(*Variable))
+        Result.Own |= Outline::ThreadState;
+    }
+  };
+  walk(Body, [&](const Stmt &S) {
+    ++Result.Size;
+    if (const auto *Reference = dyn_cast<DeclRefExpr>(&S)) {
+      Name(Reference->getDecl(), S);
+    } else if (const auto *Member = dyn_cast<MemberExpr>(&S)) {
+      Name(Member->getMemberDecl(), S);
+    } else if (const auto *Construction = dyn_cast<CXXConstructExpr>(&S)) {
+      Name(Construction->getConstructor(), S);
+    } else if (const auto *Call = dyn_cast<CallExpr>(&S)) {
+      scanCall(*Call, Result, Harmless);
+    } else if (const auto *Cast = dyn_cast<ExplicitCastExpr>(&S)) {
+      if (Cast->getType()->isVoidPointerType())
+        Harmless.insert(namedFunction(Cast));
+    } else if (const auto *Declarations = dyn_cast<DeclStmt>(&S)) {
+      for (const Decl *D : Declarations->decls()) {
+        if (const auto *Variable = dyn_cast<VarDecl>(D))
+          Result.Own |= variableFeatures(*Variable);
+        else if (isa<RecordDecl>(D))
+          addDeclaration(*D);
+        Result.Own |= D->isInvalidDecl() ? Outline::Broken : 0;
+      }
+    } else if (const auto *Lambda = dyn_cast<LambdaExpr>(&S)) {
+      // Its body is a function of its own.
+      Result.Own |= Outline::Lambdas;
+      addFunction(*Lambda->getCallOperator());
+      Result.Callees.insert(Lambda->getCallOperator());
+      if (const FunctionTemplateDecl *Generic = Lambda->getDependentCallOperator())
+        for (const FunctionDecl *Instance : Generic->specializations()) {
+          addFunction(*Instance);
+          Result.Callees.insert(Instance);
+        }
+      for (const Expr *Capture : Lambda->capture_inits())
+        scan(Capture, Result);
+      return false;
+    } else {
+      Result.Own |= statementFeatures(S);
+    }
+    return true;
+  });
+}
+
+Outline &Index::scanned(const FunctionDecl &Function) {
+  const FunctionDecl *Definition = nullptr;
+  if (!Function.hasBody(Definition) || isLibrary(*Definition))
+    Definition = nullptr;
+  const FunctionDecl &Key = Definition ? *Definition : Function;
+  if (const auto Known = Outlines.find(&Key); Known != Outlines.end())
+    return *Known->second;
+  Outline &Result = *(Outlines[&Key] = std::make_unique<Outline>());
+  for (const ParmVarDecl *Parameter : Key.parameters())
+    Result.Own |= variableFeatures(*Parameter) |
+                  (hasRestrictField(Parameter->getType()) ? Outline::Restrict : 0);
+  if (!Definition)
+    return Result;
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))
+    for (const CXXCtorInitializer *Initializer : Constructor->inits())
+      scan(Initializer->getInit(), Result);
+  scan(Definition->getBody(), Result);
+  return Result;
+}
+
+const Outline &Index::summary(const FunctionDecl &Function, unsigned Depth) {
+  Outline &Result = scanned(Function);
+  // A recursive call finds the size set, and sees the features found so far.
+  if (Result.TotalSize || Depth > 200)
+    return Result;
+  Result.TotalSize = Result.Size + 1;
+  for (const FunctionDecl *Function : Result.Callees) {
+    const Outline &Callee = summary(*Function, Depth + 1);
+    const unsigned Features = Callee.Own | Callee.Below;
+    Result.Below |= isKernel(*Function) ? Features & Outline::Restrict : Features;
+    if (!isKernel(*Function))
+      Result.TotalSize = std::min(Result.TotalSize + Callee.TotalSize, 1U << 30);
+  }
+  return Result;
+}
+
+} // namespace cudatidy

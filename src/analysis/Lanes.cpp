@@ -1,0 +1,93 @@
+#include "analysis/Lanes.h"
+
+#include "analysis/Simulation.h"
+#include "llvm/ADT/bit.h"
+
+namespace cudatidy {
+
+/// The lane that a shuffle reads; its own if the operand is out of range.
+static unsigned sourceLane(Collective::Kinds Kind, unsigned Lane,
+                           uint32_t Operand, unsigned Width) {
+  const unsigned First = Lane / Width * Width, Own = Lane - First;
+  switch (Kind) {
+  case Collective::ShuffleUp:
+    return Operand <= Own ? Lane - Operand : Lane;
+  case Collective::ShuffleDown:
+    return Operand < Width - Own ? Lane + Operand : Lane;
+  case Collective::ShuffleXor:
+    return (Lane ^ Operand) < First + Width ? Lane ^ Operand : Lane;
+  default:
+    return First + (Operand % Width);
+  }
+}
+
+static bool hasFinished(const Guard *Failed) {
+  if (Failed && Failed->Repeats)
+    return llvm::all_of(Failed->Repeats->Stays, hasFinished);
+  return Failed && (Failed->Kind == Guard::Exit || Failed->OthersFinish);
+}
+
+static LaneReport compareWarp(Simulation &Run, const Event &E,
+                              const Column &Reached, unsigned First) {
+  const unsigned Lanes = std::min(Run.threads() - First, WarpScope);
+  uint32_t Present = 0;
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    if (!Reached[First + Lane].Known)
+      return {LaneReport::Undecided};
+    Present |= uint32_t{Reached[First + Lane].isTrue()} << Lane;
+  }
+  const unsigned Width = llvm::has_single_bit<uint64_t>(E.Size) && E.Size <= WarpScope ? E.Size : 0;
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    if (!(Present >> Lane & 1))
+      continue;
+    const Cell Mask = E.Operation.HasMask ? Run.values(E.Value)[First + Lane] : Cell{0, true};
+    if (!Mask.Known)
+      return {LaneReport::Undecided};
+    if (E.Operation.HasMask && !(Mask.Value >> Lane & 1))
+      return {LaneReport::CallerNotInMask, Lane};
+    for (unsigned Named = 0; Lane == 0 || !(Present >> (Lane - 1) & 1) ? Named < Lanes : false; ++Named)
+      if ((Mask.Value & ~int64_t{Present}) >> Named & 1)
+        if (const Guard *Failed = Run.failedGuard(E.Path, First + Named); !hasFinished(Failed))
+          return {LaneReport::NamedLaneAbsent, Named, Failed};
+    if (!E.Operation.isShuffle())
+      continue;
+    const Cell Operand = Run.values(E.Stored)[First + Lane];
+    if (!Operand.Known || !Width)
+      return {LaneReport::Undecided};
+    const unsigned Source = sourceLane(E.Operation.Kind, Lane, Operand.Value, Width);
+    // In a tree over a power of two of lanes, only lanes whose results are not
+    // needed read past its end.
+    const bool IsSpare = E.Operation.Kind == Collective::ShuffleDown &&
+                         llvm::has_single_bit<unsigned>(llvm::popcount(Present)) &&
+                         Operand.Value < llvm::popcount(Present);
+    if (Source < Lanes && !(Present >> Source & 1) && !IsSpare)
+      return {LaneReport::SourceLaneAbsent, Source, Run.failedGuard(E.Path, First + Source)};
+  }
+  return {};
+}
+
+llvm::DenseMap<const Event *, LaneReport>
+compareLanes(const Trace &Of, const llvm::DenseSet<const Event *> &Wanted) {
+  llvm::DenseMap<const Event *, LaneReport> Result;
+  if (Wanted.empty())
+    return Result;
+  Simulation::Setup Settings;
+  Settings.BlockSize = Of.Shape.isKnown()
+                           ? Of.Shape.Size
+                           : ThreadIndex{Of.Shape.Size[0] ? Of.Shape.Size[0] : std::min(Of.Shape.Limit, 256U), 1, 1};
+  Settings.Threads = firstThreads(Settings.BlockSize, 256);
+  Settings.Sample = [](const Term &) { return std::nullopt; };
+  Settings.Iterations = [](const Loop &) { return 6; };
+  Simulation Run(Of, Settings);
+  Run.run([&](const Event &E) { return Wanted.contains(&E); },
+          [&](const Event &E, const Column &Reached) {
+            LaneReport &Report = Result[&E];
+            for (unsigned First = 0; First < Run.threads(); First += WarpScope)
+              if (const LaneReport New = compareWarp(Run, E, Reached, First);
+                  Report.Kind <= LaneReport::Undecided && New.Kind > Report.Kind)
+                Report = New;
+          });
+  return Result;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,197 @@
+#include "analysis/Program.h"
+
+#include "analysis/Aliasing.h"
+#include "analysis/Uniformity.h"
+#include "analysis/tracer/Tracer.h"
+#include "cuda/Spaces.h"
+#include "clang/AST/ASTLambda.h"
+
+namespace cudatidy {
+
+/// How many wrappers a promise is handed up through.
+constexpr unsigned MaxNesting = 40;
+constexpr unsigned MaxPromises = 64;
+
+static thread_local unsigned Exhausted = 0;
+
+void Program::noteExhausted() { ++Exhausted; }
+unsigned Program::takeExhausted() { return std::exchange(Exhausted, 0); }
+
+Program::Program(ASTContext &Context, ProjectNames Names)
+    : Context(Context), Names(std::move(Names)),
+      Functions(Context, this->Names) {}
+
+Program::~Program() = default;
+
+bool isOwnCode(const Frame &In) {
+  const Frame *Root = &In;
+  while (Root->Caller)
+    Root = Root->Caller;
+  return Root->Function->Encloses(In.Function);
+}
+
+const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape) {
+  auto Result = std::make_unique<Trace>();
+  Result->Function = &Function;
+  Result->Shape = Shape;
+  ++Nesting;
+  Tracer(*this, *Result).run();
+  --Nesting;
+  if (Result->Exhausted)
+    noteExhausted();
+  return Storage.emplace_back(std::move(Result)).get();
+}
+
+const Trace *Program::trace(const FunctionDecl &Function) {
+  const FunctionDecl *Definition = nullptr;
+  if (!Function.hasBody(Definition) || isLibrary(*Definition))
+    return nullptr;
+  if (const auto Known = Plain.find(Definition); Known != Plain.end())
+    return Known->second;
+  if (Nesting > MaxNesting) {
+    noteExhausted();
+    return nullptr;
+  }
+  Plain[Definition] = nullptr;
+  const Trace *Result = keep(*Definition, {});
+  return Plain[Definition] = Result;
+}
+
+BlockShape Program::shapeOf(const FunctionDecl &Kernel) {
+  BlockShape Shape;
+  if (const unsigned Bound = launchBound(Kernel))
+    Shape.Limit = Bound;
+  const ArrayRef<const Event *> Starts = launchesOf(Kernel);
+  for (unsigned Axis = 0; Axis < 3 && !Starts.empty(); ++Axis) {
+    const Term *Size = Starts.front()->Start->Block[Axis];
+    if (Size->is(Op::Const) && Size->N > 0 && Size->N <= 1024 &&
+        llvm::all_of(Starts, [&](const Event *Other) {
+          return Other->Start->Block[Axis] == Size;
+        }))
+      Shape.Size[Axis] = Size->N;
+  }
+  if (Shape.isKnown())
+    Shape.Limit = std::min(Shape.Size[0] * Shape.Size[1] * Shape.Size[2], 1024U);
+  return Shape;
+}
+
+const Trace &Program::launchedTrace(const FunctionDecl &Function) {
+  if (const Trace *Known = Launched.lookup(&Function))
+    return *Known;
+  const BlockShape Shape = isKernel(Function) ? shapeOf(Function) : BlockShape();
+  const bool Informative =
+      Shape.Limit != BlockShape().Limit || Shape.Size != BlockShape().Size;
+  const Trace *Result = Informative ? nullptr : trace(Function);
+  if (!Result)
+    Result = keep(Function, Shape);
+  Launched[&Function] = Result;
+  return *Result;
+}
+
+bool Program::isAnalysed(const FunctionDecl &Function) { if (Function.isInvalidDecl() || Functions.outline(Function).has(Outline::Broken))
+    return false;
+  if (!Function.isDependentContext())
+    return true;
+  if (isLambdaCallOperator(&Function))
+    if (const auto *Parent =
+            dyn_cast<FunctionDecl>(Function.getParent()->getParent()))
+      if (Parent->isDependentContext())
+        return isAnalysed(*Parent);
+  return Functions.instances(Function).empty();
+}
+
+std::vector<const Trace *> Program::deviceTraces(unsigned Features) {
+  std::vector<std::tuple<bool, unsigned, int, const FunctionDecl *>> Wanted;
+  for (const FunctionDecl *Function : Functions.functions())
+    if (runsOnDevice(*Function) && isAnalysed(*Function) &&
+        Functions.outline(*Function).reaches(Features))
+      Wanted.emplace_back(isKernel(*Function), isKernel(*Function) ? 0 : Functions.outline(*Function).TotalSize, -static_cast<int>(Wanted.size()), Function);
+  // Callers first: they know their callees' arguments.
+  llvm::sort(Wanted, std::greater());
+  std::vector<const Trace *> Result;
+  llvm::DenseSet<const FunctionDecl *> Covered;
+  for (const auto &[IsKernel, Size, Order, Function] : Wanted) {
+    if (Covered.contains(Function))
+      continue;
+    const Trace *Made = Result.emplace_back(&launchedTrace(*Function));
+    Covered.insert(Made->Followed.begin(), Made->Followed.end());
+    // What a complete trace calls and never reaches is dead code there.
+    if (!Made->Exhausted)
+      for (const Frame &In : Made->Frames)
+        Covered.insert(Functions.outline(*In.Function).Callees.begin(),
+                       Functions.outline(*In.Function).Callees.end());
+    for (const FunctionDecl *Skipped : Made->Skipped)
+      if (!Made->Followed.contains(Skipped))
+        Covered.erase(Skipped);
+  }
+  return Result;
+}
+
+std::vector<const Trace *>
+Program::traces(llvm::function_ref<bool(const FunctionDecl &)> Wanted) {
+  std::vector<const Trace *> Result;
+  llvm::DenseSet<const FunctionDecl *> Covered;
+  for (const FunctionDecl *Function : Functions.functions()) {
+    if (Covered.contains(Function) || !isAnalysed(*Function) || !Wanted(*Function))
+      continue;
+    if (const Trace *Made = trace(*Function)) {
+      Result.push_back(Made);
+      for (const FunctionDecl *Followed : Made->Followed)
+        if (Function->Encloses(Followed))
+          Covered.insert(Followed);
+    }
+  }
+  return Result;
+}
+
+ArrayRef<const Trace *> Program::launchers() {
+  if (Launchers)
+    return *Launchers;
+  Launchers = traces([&](const FunctionDecl &Function) {
+    const Outline &Summary = Functions.outline(Function);
+    return Summary.has(Outline::Launches) ||
+           (Summary.has(Outline::Lambdas) && Summary.reaches(Outline::Launches));
+  });
+  for (const Trace *Launcher : *Launchers)
+    for (const Event &E : Launcher->Events)
+      if (E.Kind == Event::Launched && E.Start->Kernel)
+        Launches[E.Start->Kernel->getCanonicalDecl()].push_back(&E);
+  return *Launchers;
+}
+
+ArrayRef<const Event *> Program::launchesOf(const FunctionDecl &Kernel) {
+  if (launchers().empty())
+ return {};
+  const auto Found = Launches.find(Kernel.getCanonicalDecl());
+  return Found == Launches.end() ? ArrayRef<const Event *>()
+                                 : ArrayRef(Found->second);
+}
+
+ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
+  if (const auto Known = Promises.find(&Function); Known != Promises.end())
+    return Known->second;
+  std::vector<const Promise *> Result;
+  if (std::optional<Promise> Own = ownPromise(Function, Pool))
+    Result.push_back(&OwnPromises.emplace_back(std::move(*Own)));
+  const Outline &Summary = Functions.outline(Function);
+  if (Summary.has(Outline::RestrictLocals) || Summary.Below & Outline::Restrict)
+    if (const Trace *Body = trace(Function))
+      for (const Promise *Made : Body->Promises)
+        if (Result.size() < MaxPromises && dependsOnCaller(*Made) &&
+            llvm::none_of(Result, [&](const Promise *Old) {
+              return Old->Pointers == Made->Pointers &&
+                     Old->Condition == Made->Condition &&
+                     &writtenForm(*Old->Maker) == &writtenForm(*Made->Maker);
+            }))
+          Result.push_back(Made);
+  return Promises[&Function] = std::move(Result);
+}
+
+Uniformity &Program::uniformity(const Trace &Of) {
+  std::unique_ptr<Uniformity> &Result = Uniformities[&Of];
+  if (!Result)
+    Result = std::make_unique<Uniformity>(Of.Shape);
+  return *Result;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,39 @@
+// The source as it is written, with the code that the preprocessor drops.
+#ifndef CUDA_TIDY_ANALYSIS_TEXT_H
+#define CUDA_TIDY_ANALYSIS_TEXT_H
+
+#include "cuda/Clang.h"
+#include "clang/Basic/SourceLocation.h"
+#include "clang/Basic/TokenKinds.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <vector>
+
+namespace cudatidy {
+
+struct RawToken {
+  tok::TokenKind Kind;
+  StringRef Text;
+  SourceLocation Where;
+  bool StartsLine;
+};
+
+/// The tokens of a range, without comments; keywords are raw identifiers. Empty
+/// unless the range is written in one file.
+std::vector<RawToken> rawTokens(SourceRange Range, const ASTContext &Context);
+
+/// Whether the token at an index begins an #if, #else, #endif or their kin.
+bool beginsConditional(ArrayRef<RawToken> Tokens, size_t Index);
+
+/// Whether the preprocessor may choose between versions of a range.
+bool hasConditionals(SourceRange Range, const ASTContext &Context);
+
+/// The text of a token range; empty if it is not written in one piece.
+StringRef textOf(SourceRange Range, const ASTContext &Context);
+
+/// The location just after the token at Where.
+SourceLocation afterToken(SourceLocation Where, const ASTContext &Context);
+
+} // namespace cudatidy
+
+#endif

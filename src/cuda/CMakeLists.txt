@@ -1,0 +1,2 @@
+cuda_tidy_library(CudaTidyCuda CLANG_PCH
+  SOURCES Collectives.cpp Groups.cpp Launches.cpp Library.cpp Spaces.cpp)

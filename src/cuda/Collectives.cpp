@@ -1,0 +1,240 @@
+#include "cuda/Collectives.h"
+
+#include "cuda/Spaces.h"
+#include "support/LlvmCompat.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace cudatidy {
+
+static Collective sameResult(Collective C) {
+  C.SameResult = true;
+  return C;
+}
+
+static Collective masked(Collective::Kinds Kind) {
+  return {Kind, WarpScope, /*HasMask=*/true};
+}
+
+static Collective intrinsic(StringRef Name) {
+  if (Name.starts_with("__reduce_") && Name.ends_with("_sync"))
+    return sameResult(masked(Collective::Vote));
+  return llvm::StringSwitch<Collective>(Name)
+      .StartsWith("__syncthreads", sameResult({Collective::Barrier, BlockScope}))
+      .Case("__barrier_sync", {Collective::Barrier, BlockScope})
+      .Case("__syncwarp", masked(Collective::Barrier))
+      .Case("__shfl_sync", masked(Collective::Shuffle))
+      .Case("__shfl_up_sync", masked(Collective::ShuffleUp))
+      .Case("__shfl_down_sync", masked(Collective::ShuffleDown))
+      .Case("__shfl_xor_sync", masked(Collective::ShuffleXor))
+      .Case("__all_sync", sameResult(masked(Collective::Vote)))
+      .Case("__any_sync", sameResult(masked(Collective::Vote)))
+      .Case("__uni_sync", sameResult(masked(Collective::Vote)))
+      .Case("__ballot_sync", sameResult(masked(Collective::Vote)))
+      .Case("__match_all_sync", sameResult(masked(Collective::Vote)))
+      .Case("__match_any_sync", masked(Collective::Vote))
+      .Case("cudaGridDependencySynchronize", {Collective::DependencyWait})
+      .Case("__barrier_sync_count", {Collective::Handshake})
+      .StartsWith("__threadfence", {Collective::Handshake})
+      .StartsWith("__mbarrier_", {Collective::Handshake})
+      .StartsWith("__cluster_barrier_", {Collective::Handshake})
+      .StartsWith("__nvvm_bar", {Collective::Handshake})
+      .Default({});
+}
+
+static Collective groupMethod(StringRef Name, Scope Threads) {
+  return llvm::StringSwitch<Collective>(Name)
+      .Case("sync", {Collective::Barrier, Threads})
+      .Case("shfl", {Collective::Shuffle, Threads})
+      .Case("shfl_up", {Collective::ShuffleUp, Threads})
+      .Case("shfl_down", {Collective::ShuffleDown, Threads})
+      .Case("shfl_xor", {Collective::ShuffleXor, Threads})
+      .Case("any", sameResult({Collective::Vote, Threads}))
+      .Case("all", sameResult({Collective::Vote, Threads}))
+      .Case("ballot", sameResult({Collective::Vote, Threads}))
+      .Case("match_all", sameResult({Collective::Vote, Threads}))
+      .Case("match_any", {Collective::Vote, Threads})
+      .StartsWith("barrier_", {Collective::Handshake})
+      .Default({});
+}
+
+static Collective groupFunction(StringRef Name, const CallExpr &Call) {
+  const Scope Made = groupScope(Call.getType()).value_or(DynamicScope);
+  // The block's scratch memory is set up with a barrier, below sm_80.
+  if (Name == "this_thread_block" && Call.getNumArgs() > 0)
+    return {Collective::WaitingCreation, BlockScope};
+  if (Name == "this_thread_block" || Name == "this_grid" ||
+      Name == "this_cluster")
+    return {Collective::Creation, Made};
+  if (Call.getNumArgs() == 0)
+    return {};
+  const std::optional<Scope> Group =
+      groupScope(Call.getArg(0)->IgnoreUnlessSpelledInSource()->getType());
+  if (!Group)
+    return {};
+  if (Name == "tiled_partition")
+    return Made > WarpScope && *Group == BlockScope
+               ? Collective{Collective::WaitingCreation, BlockScope}
+               : Collective{Collective::Creation, Made};
+  return llvm::StringSwitch<Collective>(Name)
+      .Case("binary_partition", {Collective::WaitingCreation, *Group})
+      .Case("labeled_partition", {Collective::WaitingCreation, *Group})
+      .Case("sync", {Collective::Barrier, *Group})
+      .Case("wait", {Collective::Barrier, *Group})
+      .Case("wait_prior", {Collective::Barrier, *Group})
+      .Case("reduce", sameResult({Collective::Reduction, *Group}))
+      .Case("invoke_one_broadcast", sameResult({Collective::Vote, *Group}))
+      .Case("inclusive_scan", {Collective::Primitive, *Group})
+      .Case("exclusive_scan", {Collective::Primitive, *Group})
+      .Default({});
+}
+
+bool isCubCollective(const CXXRecordDecl &Class) {
+  static const llvm::StringSet<> Classes = {
+      "BlockAdjacentDifference", "BlockDiscontinuity", "BlockExchange",
+      "BlockHistogram", "BlockLoad", "BlockMergeSort", "BlockRadixRank",
+      "BlockRadixSort", "BlockReduce", "BlockScan", "BlockShuffle",
+      "BlockStore", "WarpExchange", "WarpLoad", "WarpMergeSort", "WarpReduce",
+      "WarpScan", "WarpStore"};
+  return Classes.contains(nameOf(Class)) &&
+         StringRef(Class.getQualifiedNameAsString()).contains("cub::");
+}
+
+/// Loads and stores exchange data only in their transposing algorithms.
+static bool exchanges(const ClassTemplateSpecializationDecl &Class) {
+  for (const TemplateArgument &Argument : Class.getTemplateArgs().asArray()) {
+    if (Argument.getKind() != TemplateArgument::Integral)
+      continue;
+    if (const auto *Algorithms =
+            dyn_cast_or_null<EnumDecl>(Argument.getIntegralType()->getAsTagDecl()))
+      for (const EnumConstantDecl *Algorithm : Algorithms->enumerators())
+        if (llvm::APSInt::isSameValue(Algorithm->getInitVal(),
+                                      Argument.getAsIntegral()))
+          return Algorithm->getName().contains("TRANSPOSE");
+  }
+  return false;
+}
+
+static Collective cubMethod(const ClassTemplateSpecializationDecl &Class,
+                            StringRef Method) {
+  const StringRef Name = nameOf(Class);
+  if (Method.empty() || Method == "PrivateStorage" ||
+      Method == "InitHistogram" || Method.starts_with("get_") ||
+      ((Name.ends_with("Load") || Name.ends_with("Store")) &&
+       !exchanges(Class)))
+    return {};
+  Collective Result{Collective::Primitive, BlockScope};
+  if (Name.starts_with("Block")) {
+    Result.UsesStorage = true;
+    return Result;
+  }
+  const TemplateArgumentList &Arguments = Class.getTemplateArgs();
+  const unsigned Lanes = Name == "WarpReduce" || Name == "WarpScan" ? 1
+                         : Name == "WarpLoad" || Name == "WarpStore" ? 3
+                                                                     : 2;
+  Result.Threads = DynamicScope;
+  if (Lanes < Arguments.size() &&
+      Arguments[Lanes].getKind() == TemplateArgument::Integral &&
+      Arguments[Lanes].getAsIntegral().isPowerOf2())
+    Result.Threads = Arguments[Lanes].getAsIntegral().getLimitedValue(32);
+  Result.SameResult = Method == "Broadcast";
+  return Result;
+}
+
+static bool isHandshake(const FunctionDecl &Callee) {
+  const StringRef Name = nameOf(Callee);
+  return outermostNamespace(Callee) == "cuda" &&
+         (Name.contains("wait") || Name.contains("barrier") ||
+          Name.contains("acquire") || Name.contains("fence"));
+}
+
+bool ProjectNames::has(const llvm::StringSet<> &Names,
+                       const NamedDecl &Declaration) {
+  return !Names.empty() &&
+         (Names.contains(nameOf(Declaration)) ||
+          Names.contains(Declaration.getQualifiedNameAsString()));
+}
+
+Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  if (!Callee)
+    return {};
+  if (ProjectNames::has(Names.Barriers, *Callee))
+    return {Collective::Barrier, BlockScope};
+  if (ProjectNames::has(Names.WarpCollectives, *Callee))
+    return {Collective::Primitive, WarpScope};
+  const StringRef Name = nameOf(*Callee);
+  if (const auto *Member =
+          dyn_cast<MemberExpr>(Call.getCallee()->IgnoreParenImpCasts())) {
+    QualType Object = Member->getBase()->IgnoreParenImpCasts()->getType();
+    if (Object->isPointerType())
+      Object = Object->getPointeeType();
+    if (const std::optional<Scope> Threads = groupScope(Object))
+      return groupMethod(Name, *Threads);
+    const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+        Object->getAsCXXRecordDecl());
+    // A primitive's calls of its own methods are its own business.
+    if (Class && isCubCollective(*Class) && !Member->isImplicitAccess())
+      return cubMethod(*Class, Name);
+  }
+  if (isHandshake(*Callee))
+    return {Collective::Handshake};
+  const StringRef Namespace = outermostNamespace(*Callee);
+  if (Namespace == "cooperative_groups") {
+    if (Name == "sync" && Call.getNumArgs() == 0)
+      if (const auto *Method = dyn_cast<CXXMethodDecl>(Callee))
+        if (nameOf(*Method->getParent()) == "thread_block")
+          return {Collective::Barrier, BlockScope};
+    return groupFunction(Name, Call);
+  }
+  if (Namespace == "cub" && Name == "CTA_SYNC")
+    return {Collective::Barrier, BlockScope};
+  return Namespace.empty() || Namespace == "__cuda_tidy_builtins"
+             ? intrinsic(Name)
+             : Collective();
+}
+
+std::string asmText(const GCCAsmStmt &Ptx) {
+  return asmString(Ptx);
+}
+
+Collective collectiveOfPtx(StringRef Text) {
+  if (Text.contains("griddepcontrol.wait"))
+    return {Collective::DependencyWait};
+  const auto [Instruction, Rest] = Text.trim().split(';');
+  const bool IsBlockBarrier = Instruction.starts_with("bar.sync") ||
+                              Instruction.starts_with("bar.cta.sync") ||
+                              Instruction.starts_with("barrier.sync") ||
+                              Instruction.starts_with("barrier.cta.sync");
+  // A second operand counts the threads that take part.
+  if (IsBlockBarrier && !Instruction.contains(',') && Rest.trim().empty())
+    return {Collective::Barrier, BlockScope};
+  if (Text.contains("bar.warp"))
+    return {Collective::Handshake, WarpScope};
+  if (Text.contains("bar.") || Text.contains("barrier.") || Text.contains("fence"))
+    return {Collective::Handshake};
+  return Text.contains(".sync") ? Collective{Collective::Handshake, WarpScope}
+                                : Collective();
+}
+
+StringRef registerName(Register Which) {
+  static constexpr const char *Names[] = {
+      "threadIdx.x", "threadIdx.y", "threadIdx.z", "blockIdx.x", "blockIdx.y",
+      "blockIdx.z", "blockDim.x", "blockDim.y", "blockDim.z", "gridDim.x",
+      "gridDim.y", "gridDim.z", "the thread's rank", "the block's rank"};
+  return Names[static_cast<unsigned>(Which)];
+}
+
+std::optional<Register> builtinVariable(const ValueDecl &Variable) {
+  if (!Variable.getDeclContext()->getRedeclContext()->isTranslationUnit())
+    return std::nullopt;
+  return llvm::StringSwitch<std::optional<Register>>(nameOf(Variable))
+      .Case("threadIdx", Register::ThreadX)
+      .Case("blockIdx", Register::BlockX)
+      .Case("blockDim", Register::BlockDimX)
+      .Case("gridDim", Register::GridDimX)
+      .Default(std::nullopt);
+}
+
+} // namespace cudatidy

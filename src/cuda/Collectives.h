@@ -1,0 +1,94 @@
+// The one table of operations that involve other threads: which of them wait,
+// for whom, and what their results vary with. Calls are known by declaration,
+// never by body.
+#ifndef CUDA_TIDY_CUDA_COLLECTIVES_H
+#define CUDA_TIDY_CUDA_COLLECTIVES_H
+
+#include "cuda/Groups.h"
+#include "llvm/ADT/StringSet.h"
+
+#include <cstdint>
+
+namespace cudatidy {
+
+struct Collective {
+  enum Kinds : uint8_t {
+    None,
+    /// All threads must arrive, and their memory accesses are ordered.
+    Barrier,
+    /// All threads must arrive. Orders nothing, as far as callers may assume.
+    Primitive,
+    /// Combines a value over the threads; ignores those that have exited.
+    Vote,
+    /// Combines a value over the threads by reading each other's registers.
+    Reduction,
+    Shuffle,
+    ShuffleUp,
+    ShuffleDown,
+    ShuffleXor,
+    /// Makes a group handle without waiting.
+    Creation,
+    /// Makes a group handle and waits for all threads of the scope.
+    WaitingCreation,
+    /// Orders memory among threads that we cannot name: a named or split
+    /// barrier, a fence, the wait of an asynchronous copy.
+    Handshake,
+    /// Waits for the kernel that this one depends on.
+    DependencyWait,
+  };
+
+  Kinds Kind = None;
+  Scope Threads = DynamicScope;
+  /// Whether the first argument is a mask of lanes.
+  bool HasMask = false;
+  /// Whether all the threads get the same result.
+  bool SameResult = false;
+  /// Whether the object of the call holds CUB temporary storage.
+  bool UsesStorage = false;
+
+  explicit operator bool() const { return Kind != None; }
+  bool isShuffle() const { return Kind >= Shuffle && Kind <= ShuffleXor; }
+  bool isCreation() const {
+    return Kind == Creation || Kind == WaitingCreation;
+  }
+  /// Whether threads wait for each other in an operation on an existing group.
+  bool waits() const { return Kind >= Barrier && Kind <= ShuffleXor; }
+};
+
+/// Names that a project adds to the table, qualified or not.
+struct ProjectNames {
+  llvm::StringSet<> Uniform, WarpUniform, Barriers, WarpCollectives;
+
+  static bool has(const llvm::StringSet<> &Names, const NamedDecl &Declaration);
+};
+
+Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names);
+
+std::string asmText(const GCCAsmStmt &Ptx);
+
+/// The collective that a piece of inline PTX performs.
+Collective collectiveOfPtx(StringRef Text);
+
+/// A CUB block or warp class, which is constructed from its storage.
+bool isCubCollective(const CXXRecordDecl &Class);
+
+/// The special registers that say where a thread is.
+enum class Register : uint8_t {
+  ThreadX, ThreadY, ThreadZ,
+  BlockX, BlockY, BlockZ,
+  BlockDimX, BlockDimY, BlockDimZ,
+  GridDimX, GridDimY, GridDimZ,
+  /// The number of a thread in its block, counted over all three axes.
+  Rank,
+  /// The number of a block in its cluster.
+  ClusterRank,
+};
+
+StringRef registerName(Register Which);
+
+/// The x register of threadIdx, blockIdx, blockDim or gridDim.
+std::optional<Register> builtinVariable(const ValueDecl &Variable);
+
+} // namespace cudatidy
+
+#endif

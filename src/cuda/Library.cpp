@@ -1,0 +1,158 @@
+#include "cuda/Library.h"
+
+#include "cuda/Spaces.h"
+#include "clang/AST/DeclCXX.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace cudatidy {
+
+bool isFancyPointer(QualType Type) {
+  const CXXRecordDecl *Class = Type.getNonReferenceType()->getAsCXXRecordDecl();
+  return Class && outermostNamespace(*Class) == "thrust" &&
+         (nameOf(*Class) == "device_ptr" || nameOf(*Class) == "pointer" ||
+          nameOf(*Class) == "normal_iterator");
+}
+
+static bool namesStorage(StringRef Name) {
+  static const llvm::StringSet<> Names = {
+      "data", "dataptr", "constdataptr", "mutabledataptr", "mutabledata",
+      "constdata", "get", "getdata", "getdataptr", "getptr", "getpointer",
+      "ptr", "dptr", "raw", "rawptr", "rawdata", "deviceptr", "devicedata",
+      "datahandle", "begin", "cbegin"};
+  std::string Plain = Name.lower();
+  llvm::erase(Plain, '_');
+  return Names.contains(Plain);
+}
+
+static Behaviour methodBehaviour(const CXXMethodDecl &Method) {
+  static const llvm::StringSet<> Views = {
+      "contiguous", "detach", "flatten", "reshape", "squeeze", "unsqueeze",
+      "view", "view_as"};
+  const QualType Result = Method.getReturnType();
+  const StringRef Name = nameOf(Method);
+  const bool Converts = isa<CXXConversionDecl>(Method);
+  if ((Result->isPointerType() || isFancyPointer(Result) || Name == "begin") &&
+      Method.getMinRequiredArguments() == 0 && (Converts || namesStorage(Name)))
+    return Behaviour::Storage;
+  if (const CXXRecordDecl *Class = Result->getAsCXXRecordDecl())
+    if ((Converts || Views.contains(Name)) && copySharesStorage(*Class))
+      return Behaviour::Identity;
+  if (Method.getOverloadedOperator() == OO_Subscript &&
+      Result->isReferenceType() && isLibrary(Method) &&
+      (nameOf(*Method.getParent()) == "vector" ||
+       nameOf(*Method.getParent()) == "span"))
+    return Behaviour::Subscript;
+  if (outermostNamespace(Method) == "cuda" &&
+      (Name.starts_with("fetch_") || Name == "exchange"))
+    return Behaviour::Varying;
+  return Behaviour::Unknown;
+}
+
+static bool takesOnlyValues(const FunctionDecl &Function) {
+  return !Function.isVariadic() &&
+         llvm::none_of(Function.parameters(), [](const ParmVarDecl *P) {
+           const QualType Type = P->getType();
+           return Type->isPointerType() ||
+                  (Type->isReferenceType() &&
+                   !Type.getNonReferenceType().isConstQualified());
+         });
+}
+
+static Behaviour libraryBehaviour(const FunctionDecl &Function) {
+  static const llvm::StringMap<Behaviour> Table = {
+      {"move", Behaviour::Identity},
+      {"forward", Behaviour::Identity},
+      {"as_const", Behaviour::Identity},
+      {"addressof", Behaviour::Identity},
+      {"launder", Behaviour::Identity},
+      {"__builtin_expect", Behaviour::Identity},
+      {"__builtin_assume_aligned", Behaviour::Identity},
+      {"swap", Behaviour::Swap},
+      {"min", Behaviour::Min},
+      {"umin", Behaviour::Min},
+      {"max", Behaviour::Max},
+      {"umax", Behaviour::Max},
+      {"__mul24", Behaviour::Multiply},
+      {"__umul24", Behaviour::Multiply},
+      {"__ldg", Behaviour::Load},
+      {"__ldca", Behaviour::Load},
+      {"__ldcg", Behaviour::Load},
+      {"__ldcs", Behaviour::Load},
+      {"__ldcv", Behaviour::Load},
+      {"__ldlu", Behaviour::Load},
+      {"__stcg", Behaviour::Store},
+      {"__stcs", Behaviour::Store},
+      {"__stwb", Behaviour::Store},
+      {"__stwt", Behaviour::Store},
+      {"clock", Behaviour::Varying},
+      {"clock64", Behaviour::Varying},
+      {"__activemask", Behaviour::ActiveMask},
+      {"cudaMalloc", Behaviour::DeviceAllocation},
+      {"cudaMallocAsync", Behaviour::DeviceAllocation},
+      {"cudaMallocHost", Behaviour::DeviceAllocation},
+      {"cudaMallocManaged", Behaviour::DeviceAllocation},
+      {"cudaMallocPitch", Behaviour::DeviceAllocation},
+      {"cudaHostAlloc", Behaviour::DeviceAllocation},
+      {"malloc", Behaviour::HostAllocation},
+      {"calloc", Behaviour::HostAllocation},
+      {"__trap", Behaviour::Abort},
+      {"__assert_fail", Behaviour::Abort},
+      {"__assertfail", Behaviour::Abort},
+  };
+  const StringRef Name = nameOf(Function);
+  if (const auto Known = Table.find(Name); Known != Table.end())
+    return Name == "move" && Function.getNumParams() != 1 ? Behaviour::Unknown
+                                                          : Known->second;
+  if ((Name.starts_with("atomic") || Name.starts_with("__nv_atomic_")) &&
+      Function.getNumParams() > 0 &&
+      Function.getParamDecl(0)->getType()->isPointerType())
+    return Behaviour::Atomic;
+  // Without arguments, a function can only report some hidden state.
+  const StringRef Namespace = outermostNamespace(Function);
+  return Function.getNumParams() > 0 && takesOnlyValues(Function) &&
+                 !Function.getReturnType()->isPointerType() &&
+                 !Function.getReturnType()->isReferenceType() &&
+                 (Namespace.empty() || Namespace == "std") &&
+                 !Name.starts_with("__shfl") && !Name.starts_with("__nvvm") &&
+                 Name != "__any" && Name != "__all" && Name != "__ballot"
+             ? Behaviour::Pure
+             : Behaviour::Unknown;
+}
+
+Behaviour behaviourOf(const FunctionDecl &Function) {
+  if (Function.isNoReturn())
+    return Behaviour::Abort;
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Function))
+    return Method->isStatic() ? Behaviour::Unknown : methodBehaviour(*Method);
+  const StringRef Name = nameOf(Function);
+  if (Name == "raw_pointer_cast" || Name == "device_pointer_cast")
+    return Behaviour::Identity;
+  if (Function.getNumParams() == 1 && namesStorage(Name) && Name != "get" &&
+      Function.getReturnType()->isPointerType() &&
+      Function.getParamDecl(0)->getType().getNonReferenceType()->isRecordType())
+    return Behaviour::Storage;
+  return isLibrary(Function) ? libraryBehaviour(Function) : Behaviour::Unknown;
+}
+
+bool copySharesStorage(const CXXRecordDecl &Class) {
+  const CXXRecordDecl *Definition = Class.getDefinition();
+  if (!Definition || Definition->isInvalidDecl() ||
+      Definition->isDependentType())
+    return false;
+  const StringRef Name = nameOf(Class);
+  if (Definition->isTriviallyCopyable() || Name == "shared_ptr" ||
+      Name == "intrusive_ptr")
+    return true;
+  const auto Counts = [](QualType Type) {
+    const CXXRecordDecl *Part = Type->getAsCXXRecordDecl();
+    return Part && Part->hasDefinition() && !Part->isTriviallyCopyable() &&
+           copySharesStorage(*Part);
+  };
+  // A class that holds a counted reference shares what that refers to.
+  return llvm::any_of(Definition->bases(),
+                      [&](const auto &B) { return Counts(B.getType()); }) ||
+         llvm::any_of(Definition->fields(),
+                      [&](const auto *F) { return Counts(F->getType()); });
+}
+
+} // namespace cudatidy

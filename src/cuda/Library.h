@@ -1,0 +1,53 @@
+// What well-known functions and classes do, told from their declarations.
+#ifndef CUDA_TIDY_CUDA_LIBRARY_H
+#define CUDA_TIDY_CUDA_LIBRARY_H
+
+#include "cuda/Clang.h"
+
+#include <cstdint>
+
+namespace cudatidy {
+
+enum class Behaviour : uint8_t {
+  Unknown,
+  /// Returns its first argument or its object, perhaps under another type:
+  /// std::move, thrust::raw_pointer_cast, a view of a tensor.
+  Identity,
+  /// Returns a pointer to the storage of its object or only argument.
+  Storage,
+  /// A container's operator[].
+  Subscript,
+  Swap,
+  Min,
+  Max,
+  Multiply,
+  /// The result depends on nothing but the arguments.
+  Pure,
+  /// Reads through its first argument, as __ldg does.
+  Load,
+  /// Writes its second argument through its first.
+  Store,
+  Atomic,
+  /// Returns something else in each thread, as clock() does.
+  Varying,
+  ActiveMask,
+  /// Stores a new allocation that the GPU can reach through its first argument.
+  DeviceAllocation,
+  /// Returns a new allocation in ordinary host memory.
+  HostAllocation,
+  /// Ends the kernel or the program.
+  Abort,
+};
+
+Behaviour behaviourOf(const FunctionDecl &Function);
+
+/// Whether a copy of an object refers to the storage of the original, as a
+/// tensor's does and a vector's does not.
+bool copySharesStorage(const CXXRecordDecl &Class);
+
+/// Thrust's pointer classes, which we treat as the pointers that they wrap.
+bool isFancyPointer(QualType Type);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,93 @@
+#include "cuda/Spaces.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
+#include "clang/AST/Attr.h"
+#include "clang/Basic/SourceManager.h"
+
+namespace cudatidy {
+
+template <class Attribute>
+static bool isMarked(const Decl &D, StringRef Annotation) {
+  if (!D.hasAttrs())
+    return false;
+  return llvm::any_of(D.attrs(), [&](const Attr *A) {
+    if (const auto *Note = dyn_cast<AnnotateAttr>(A))
+      return Note->getAnnotation() == Annotation;
+    return isa<Attribute>(A) && !A->isImplicit();
+  });
+}
+
+static const FunctionDecl *lambdaParent(const FunctionDecl &Function) {
+  return isLambdaCallOperator(&Function)
+             ? dyn_cast<FunctionDecl>(Function.getParent()->getParent())
+             : nullptr;
+}
+
+bool isKernel(const FunctionDecl &Function) {
+  return Function.hasAttr<CUDAGlobalAttr>();
+}
+
+bool runsOnDevice(const FunctionDecl &Function) {
+  if (isKernel(Function) || isMarked<CUDADeviceAttr>(Function, "cuda.device"))
+    return true;
+  const FunctionDecl *Parent = lambdaParent(Function);
+  return Parent && runsOnDevice(*Parent);
+}
+
+bool runsOnlyOnDevice(const FunctionDecl &Function) {
+  if (isMarked<CUDAHostAttr>(Function, "cuda.host"))
+    return false;
+  const FunctionDecl *Parent = lambdaParent(Function);
+  return Parent && runsOnDevice(*Parent) ? runsOnlyOnDevice(*Parent)
+                                         : runsOnDevice(Function);
+}
+
+MemorySpace memorySpace(const VarDecl &Variable) {
+  if (isMarked<CUDASharedAttr>(Variable, "cuda.shared"))
+    return MemorySpace::Shared;
+  if (Variable.hasLocalStorage())
+    return MemorySpace::Private;
+  if (isMarked<CUDADeviceAttr>(Variable, "cuda.device") ||
+      isMarked<CUDAConstantAttr>(Variable, "cuda.constant") ||
+      isMarked<HIPManagedAttr>(Variable, "cuda.managed"))
+    return MemorySpace::Device;
+  return MemorySpace::Host;
+}
+
+bool isRestrict(QualType Type) {
+  return !Type.isNull() && Type.getCanonicalType().isRestrictQualified();
+}
+
+unsigned launchBound(const FunctionDecl &Kernel) {
+  const auto *Bounds = Kernel.getAttr<CUDALaunchBoundsAttr>();
+  Expr::EvalResult Threads;
+  if (!Bounds || Bounds->getMaxThreads()->isValueDependent() ||
+      !Bounds->getMaxThreads()->EvaluateAsInt(Threads, Kernel.getASTContext()))
+    return 0;
+  return Threads.Val.getInt().getLimitedValue(1024);
+}
+
+bool isLibrary(const Decl &Declaration) {
+  const SourceLocation Where = Declaration.getLocation();
+  if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration))
+    if (Function->getBuiltinID() && !Function->hasBody())
+      return true;
+  return Where.isInvalid() ||
+         Declaration.getASTContext().getSourceManager().isInSystemHeader(Where);
+}
+
+StringRef nameOf(const NamedDecl &Declaration) {
+  return Declaration.getIdentifier() ? Declaration.getName() : "";
+}
+
+StringRef outermostNamespace(const Decl &Declaration) {
+  StringRef Name;
+  for (const DeclContext *C = Declaration.getDeclContext(); C;
+       C = C->getParent())
+    if (const auto *Namespace = dyn_cast<NamespaceDecl>(C))
+      Name = Namespace->getName();
+  return Name;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,49 @@
+// Where code runs and where variables live. The qualifiers are real attributes
+// in Clang's own CUDA mode, and annotations in a translated nvcc command.
+#ifndef CUDA_TIDY_CUDA_SPACES_H
+#define CUDA_TIDY_CUDA_SPACES_H
+
+#include "cuda/Clang.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+
+namespace cudatidy {
+
+bool isKernel(const FunctionDecl &Function);
+
+/// A kernel, a function marked __device__, or a lambda inside one of those.
+bool runsOnDevice(const FunctionDecl &Function);
+
+/// Runs on the device and is not marked __host__ as well.
+bool runsOnlyOnDevice(const FunctionDecl &Function);
+
+enum class MemorySpace : uint8_t {
+  /// A parameter or automatic variable, of which each thread has its own.
+  Private,
+  Shared,
+  /// __device__, __constant__ or __managed__.
+  Device,
+  Host,
+};
+
+MemorySpace memorySpace(const VarDecl &Variable);
+
+/// A restrict pointer or reference, however it is spelt.
+bool isRestrict(QualType Type);
+
+/// The first argument of __launch_bounds__, or 0.
+unsigned launchBound(const FunctionDecl &Kernel);
+
+/// Declared by the toolkit, the compiler or another system header.
+bool isLibrary(const Decl &Declaration);
+
+/// The plain identifier of a declaration; empty for operators and the like.
+StringRef nameOf(const NamedDecl &Declaration);
+
+/// The outermost namespace around a declaration; empty for the global one.
+StringRef outermostNamespace(const Decl &Declaration);
+
+} // namespace cudatidy
+
+#endif
