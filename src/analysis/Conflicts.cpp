@@ -34,12 +34,15 @@ static Simulation::Setup witnessSetup(const Trace &Of) {
       });
   }
   const BlockShape &Shape = Of.Shape;
-  const unsigned Row = std::min(Axes > 1 || (HasWarpSync && !HasBarrier) ? 32U : 64U, Shape.Limit);
+  const unsigned Row = std::min(
+      Axes > 1 || (HasWarpSync && !HasBarrier) ? 32U : 64U, Shape.Limit);
   const ThreadIndex Guess = {Row, Axes > 1 ? 4U : 1U, Axes > 2 ? 2U : 1U};
   Simulation::Setup Settings;
   for (unsigned Axis = 0; Axis < 3; ++Axis)
-    Settings.BlockSize[Axis] = Shape.Size[Axis] ? Shape.Size[Axis] : Guess[Axis];
-  for (const auto [Rank, Thread] : llvm::enumerate(firstThreads(Settings.BlockSize, 1024))) {
+    Settings.BlockSize[Axis] =
+        Shape.Size[Axis] ? Shape.Size[Axis] : Guess[Axis];
+  for (const auto [Rank, Thread] :
+       llvm::enumerate(firstThreads(Settings.BlockSize, 1024))) {
     // Rows of a tiled kernel may be as short as eight.
     const bool IsSure = Shape.Size[0] || Axes == 1 || Thread[0] < 8;
     if (IsSure && (Rank < 64 || Rank % WarpScope < 2 || !Shape.Size[0]))
@@ -52,13 +55,16 @@ static Simulation::Setup witnessSetup(const Trace &Of) {
       return Axis >= 0 && Axis < 3 ? Size[Axis] : Axis >= 3 && Axis < 6;
     }
     const QualType Type = inputType(T);
-    return !Type.isNull() && Type->isBooleanType() ? 1 : 2048 + (++Count * 2048);
+    return !Type.isNull() && Type->isBooleanType() ? 1
+                                                   : 2048 + (++Count * 2048);
   };
   Settings.Iterations = [&Of](const Loop &L) -> unsigned {
     const ArrayRef<Event> Body = eventsOf(Of, L);
-    const bool IsOuter = llvm::any_of(Body, [](const Event &E) { return E.Kind == Event::LoopBegin; });
+    const bool IsOuter = llvm::any_of(
+        Body, [](const Event &E) { return E.Kind == Event::LoopBegin; });
     // A tree reduction shows its pattern only in its later steps.
-    if (llvm::any_of(Body, [](const Event &E) { return E.Kind == Event::Sync; }))
+    if (llvm::any_of(Body,
+                     [](const Event &E) { return E.Kind == Event::Sync; }))
       return IsOuter || Body.size() > 40 ? 3 : 12;
     return IsOuter ? 2 : L.Depth == 0 ? 8 : 4;
   };
@@ -68,7 +74,8 @@ static Simulation::Setup witnessSetup(const Trace &Of) {
 static bool pointsToShared(const Term *Address, unsigned Depth = 0) {
   const Term *Base = baseOf(Address);
   if (Base->is(Op::Select))
-    return Depth < 4 && pointsToShared(Base->B, Depth + 1) && pointsToShared(Base->C, Depth + 1);
+    return Depth < 4 && pointsToShared(Base->B, Depth + 1) &&
+           pointsToShared(Base->C, Depth + 1);
   return Base->is(Op::Variable) && Base->mentions(Term::SharedMemory);
 }
 
@@ -85,7 +92,8 @@ public:
         [](const Event &E) {
           return E.isAccess() ? pointsToShared(E.Value)
                               : E.Kind == Event::OpaqueCall ||
-                                    (E.Kind == Event::Sync && E.Operation.Kind != Collective::Creation);
+                                    (E.Kind == Event::Sync &&
+                                     E.Operation.Kind != Collective::Creation);
         },
         [&](const Event &E, const Column &Reached) {
           ++Time;
@@ -108,8 +116,8 @@ private:
   };
   struct Word {
     Touch Write;
-    /// The first and the latest reader, so that one differs from any writer.
-    std::array<Touch, 2> Reads;
+    /// The first and the latest of each kind, so that one is another thread's.
+    std::array<Touch, 2> Reads, Atomics;
     /// The threads, modulo 128, that wrote the value that is there.
     std::bitset<128> Writers;
   };
@@ -142,8 +150,10 @@ private:
     if (!Orders)
       return;
     for (auto &[Address, State] : Memory)
-      for (Touch *Old : {&State.Write, State.Reads.data(), &State.Reads[1]})
-        if (Old->By && Old->By >= Body.begin() && Old->By < Body.end() && Changes(*Old->By))
+      for (Touch *Old : {&State.Write, State.Reads.data(), &State.Reads[1],
+                         State.Atomics.data(), &State.Atomics[1]})
+        if (Old->By && Old->By >= Body.begin() && Old->By < Body.end() &&
+            Changes(*Old->By))
           *Old = {};
   }
 
@@ -174,7 +184,8 @@ private:
   bool areOrdered(const Touch &Old, unsigned Thread) const {
     for (unsigned Level = 1; Level < Levels; ++Level)
       if (Run.rank(Old.Thread) >> Level == Run.rank(Thread) >> Level &&
-          std::min(TileSyncs[Old.Thread][Level], TileSyncs[Thread][Level]) > Old.Time)
+          std::min(TileSyncs[Old.Thread][Level], TileSyncs[Thread][Level]) >
+              Old.Time)
         return true;
     return false;
   }
@@ -182,56 +193,62 @@ private:
   bool collide(const Touch &Old, const Touch &New) const {
     return Old.By && Old.Thread != New.Thread && Old.Bytes & New.Bytes &&
            (Old.IsCertain || New.IsCertain) &&
-           (Old.By->Kind != Event::Atomic || New.By->Kind != Event::Atomic) &&
+
            !areOrdered(Old, New.Thread);
   }
 
   void report(const Touch &Old, const Touch &New) {
     if (Reported.insert(New.By).second)
-      Found.push_back({Old.By, New.By, Run.thread(Old.Thread), Run.thread(New.Thread)});
+      Found.push_back(
+          {Old.By, New.By, Run.thread(Old.Thread), Run.thread(New.Thread)});
   }
 
   void touch(Word &State, const Touch &New) {
-    if (New.By->Kind == Event::Read) {
-      // A thread may rely on a value that it wrote itself.
-      if (collide(State.Write, New) && !State.Writers[New.Thread % 128])
-        report(State.Write, New);
-      State.Reads[State.Reads[0].By && State.Reads[0].Thread != New.Thread] = New;
+    const Event::Kinds Kind = New.By->Kind;
+    const Touch &Old = State.Write;
+    // A thread may rely on a value that it wrote itself.
+    bool IsHarmless = State.Writers[New.Thread % 128] &&
+                      Kind != Event::Atomic && Old.By != New.By;
+    // Two plain writes race only if they surely happen and may differ. That two
+    // indices meet may be an accident of a guessed block size.
+    if (Kind == Event::Write)
+      IsHarmless |= !Old.IsCertain || !New.IsCertain ||
+                    Old.Stored == New.Stored ||
+                    (!Of.Shape.isKnown() && Old.By == New.By &&
+                     New.By->Value->mentions(Term::Thread));
+    if (!IsHarmless && collide(Old, New))
+      report(Old, New);
+    for (const auto *Others : {&State.Reads, &State.Atomics})
+      for (const Touch &Other : *Others)
+        if (Other.By && Other.By->Kind != Kind && collide(Other, New))
+          report(Other, New);
+    if (Kind != Event::Write) {
+      std::array<Touch, 2> &Same =
+          Kind == Event::Read ? State.Reads : State.Atomics;
+      Same[Same[0].By && Same[0].Thread != New.Thread] = New;
       return;
     }
-    const bool IsSameValue = State.Write.By == New.By && New.By->Kind == Event::Write &&
-                             State.Write.Time == New.Time && State.Write.Stored == New.Stored;
-    // Two plain writes race only if they surely happen and may differ.
-    const bool AreWrites = State.Write.By && State.Write.By->Kind == Event::Write &&
-                           New.By->Kind == Event::Write;
-    const bool AreHarmless =
-        AreWrites && (!State.Write.IsCertain || !New.IsCertain || State.Write.Stored == New.Stored ||
-                      (!Of.Shape.isKnown() && State.Write.By == New.By &&
-                       New.By->Value->mentions(Term::Thread)));
-    if (!AreHarmless && collide(State.Write, New) &&
-        (State.Write.By == New.By || !State.Writers[New.Thread % 128]))
-      report(State.Write, New);
-    for (const Touch &Read : State.Reads)
-      if (collide(Read, New))
-        report(Read, New);
-    if (!IsSameValue)
+    if (Old.By != New.By || Old.Stored != New.Stored)
       State.Writers.reset();
-    State.Writers[New.Thread % 128] = New.By->Kind == Event::Write;
+    State.Writers.set(New.Thread % 128);
     State.Write = New;
   }
 
   void access(const Event &E, const Column &Reached) {
     const Column &Addresses = Run.values(E.Value);
-    const Column *Stored = E.Kind == Event::Write ? &Run.values(E.Stored) : nullptr;
+    const Column *Stored =
+        E.Kind == Event::Write ? &Run.values(E.Stored) : nullptr;
     for (unsigned I = 0; I < Run.threads(); ++I) {
       if (Reached[I].isFalse() || !Addresses[I].Known || Addresses[I].Value < 0)
         continue;
       const int64_t Begin = Addresses[I].Value % (int64_t{1} << 60);
       const int64_t End = Begin + std::min<int64_t>(E.Size, 32);
       for (int64_t At = Begin / 4 * 4; At < End; At += 4) {
-        const unsigned Low = std::max(Begin, At) - At, High = std::min(End, At + 4) - At;
-        touch(Memory[At], {&E, I, Time, static_cast<uint8_t>((1U << High) - (1U << Low)),
-                           Reached[I].Known, Stored ? (*Stored)[I].Value : 0});
+        const unsigned Low = std::max(Begin, At) - At,
+                       High = std::min(End, At + 4) - At;
+        touch(Memory[At],
+              {&E, I, Time, static_cast<uint8_t>((1U << High) - (1U << Low)),
+               Reached[I].Known, Stored ? (*Stored)[I].Value : 0});
       }
     }
   }
@@ -254,7 +271,8 @@ private:
 
 std::vector<Conflict> findSharedRaces(const Trace &Of) {
   const bool Writes = llvm::any_of(Of.Events, [](const Event &E) {
-    return E.Operation.UsesStorage || (E.isAccess() && E.Kind != Event::Read && pointsToShared(E.Value));
+    return E.Operation.UsesStorage ||
+           (E.isAccess() && E.Kind != Event::Read && pointsToShared(E.Value));
   });
   return Writes ? RaceDetector(Of).find() : std::vector<Conflict>();
 }
@@ -264,13 +282,17 @@ std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer) {
     return E.Kind == Event::Sync && E.Operation.Kind == Collective::Barrier;
   };
   const auto Has = [&](Event::Kinds Kind) {
-    return llvm::any_of(Of.Events, [&](const Event &E) { return E.Kind == Kind && baseOf(E.Value) == Pointer; });
+    return llvm::any_of(Of.Events, [&](const Event &E) {
+      return E.Kind == Kind && baseOf(E.Value) == Pointer;
+    });
   };
-  if (!Has(Event::Write) || !Has(Event::Read) || llvm::none_of(Of.Events, IsBarrier))
+  if (!Has(Event::Write) || !Has(Event::Read) ||
+      llvm::none_of(Of.Events, IsBarrier))
     return std::nullopt;
   struct Written {
     const Event *By;
     unsigned Thread, Phase;
+    bool IsCertain;
   };
   llvm::DenseMap<int64_t, Written> Memory;
   unsigned Phase = 0;
@@ -278,21 +300,25 @@ std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer) {
   Simulation Run(Of, witnessSetup(Of));
   Run.run(
       [&](const Event &E) {
-        return IsBarrier(E) || (E.Kind <= Event::Write && baseOf(E.Value) == Pointer);
+        return IsBarrier(E) ||
+               (E.Kind <= Event::Write && baseOf(E.Value) == Pointer);
       },
       [&](const Event &E, const Column &Reached) {
         Phase += IsBarrier(E);
-        for (unsigned I = 0; !IsBarrier(E) && !Result && I < Run.threads(); ++I) {
+        for (unsigned I = 0; !IsBarrier(E) && !Result && I < Run.threads();
+             ++I) {
           const Cell Address = Run.values(E.Value)[I];
           if (!Address.Known || Reached[I].isFalse())
             continue;
           const int64_t Key = Address.Value % (int64_t{1} << 60);
           if (E.Kind == Event::Write)
-            Memory[Key] = {&E, I, Phase};
+            Memory[Key] = {&E, I, Phase, Reached[I].Known};
           else if (const auto Old = Memory.find(Key);
-                   Old != Memory.end() && Old->second.Thread != I && Old->second.Phase < Phase &&
-                   Reached[I].Known)
-            Result = {Old->second.By, &E, Run.thread(Old->second.Thread), Run.thread(I)};
+                   Old != Memory.end() && Old->second.Thread != I &&
+                   Old->second.Phase < Phase &&
+                   (Reached[I].Known || Old->second.IsCertain))
+            Result = {Old->second.By, &E, Run.thread(Old->second.Thread),
+                      Run.thread(I)};
         }
       });
   return Result;

@@ -10,8 +10,9 @@ namespace cudatidy {
 
 Guard *Tracer::push(Guard::Kinds Kind, const Term *Condition, const Stmt *Site,
                     const Stmt *Cause) {
-  auto *Result = new (Out.Arena) Guard{Kind, false, Condition, Site, Cause,
-                                       Current.In, Path, Path ? Path->Depth + 1 : 1};
+  auto *Result = new (Out.Arena)
+      Guard{Kind,  false,      Condition, Site,
+            Cause, Current.In, Path,      Path ? Path->Depth + 1 : 1};
   Path = Result;
   return Result;
 }
@@ -59,7 +60,8 @@ void Tracer::branch(const Term *Condition, const Stmt *Site, const Stmt *Cause,
 
 /// If the other arm only ends the thread, being in this one is no more than not
 /// having ended.
-void Tracer::soften(Guard &Taken, const State &Other, size_t First, size_t Last) {
+void Tracer::soften(Guard &Taken, const State &Other, size_t First,
+                    size_t Last) {
   if (Other.Live)
     return;
   Guard::Kinds Kind = Guard::Assertion;
@@ -77,12 +79,10 @@ void Tracer::soften(Guard &Taken, const State &Other, size_t First, size_t Last)
 void Tracer::depart(Guard::Kinds Kind, const void *Target, const Stmt *Cause,
                     const Term *Result) {
   // Of the assertions, only comparisons of two values can tell us anything.
-  const bool Matters =
-      Kind != Guard::Assertion ||
-      (Path && [](const Term *C) {
-        C = C->is(Op::Not) ? C->A : C;
-        return C->is(Op::Eq) && !C->B->is(Op::Const);
-      }(Path->Condition));
+  const bool Matters = Kind != Guard::Assertion || (Path && [](const Term *C) {
+                         C = C->is(Op::Not) ? C->A : C;
+                         return C->is(Op::Eq) && !C->B->is(Op::Const);
+                       }(Path->Condition));
   if (Now.Live && Matters)
     Pending.push_back({Kind, Target, Now, Path, Result, Cause, nullptr});
   Now.Live = false;
@@ -122,9 +122,11 @@ void Tracer::join(const Term *Condition, const State &Other) {
 }
 
 /// Merges in the jumps to Target, and returns the value that they bring.
-const Term *Tracer::arrive(const void *Target, const Guard *Entry, size_t Mark) {
+const Term *Tracer::arrive(const void *Target, const Guard *Entry,
+                           size_t Mark) {
   const Term *Result = Pool.undefined();
-  for (Departure &Jump : llvm::reverse(MutableArrayRef(Pending).drop_front(Mark))) {
+  for (Departure &Jump :
+       llvm::reverse(MutableArrayRef(Pending).drop_front(Mark))) {
     if (Jump.Arrived || Jump.Target != Target)
       continue;
     Jump.Arrived = true;
@@ -133,9 +135,10 @@ const Term *Tracer::arrive(const void *Target, const Guard *Entry, size_t Mark) 
     if (Jump.Result)
       Result = Pool.select(Condition, Jump.Result, Result);
   }
-  Pending.erase(std::remove_if(Pending.begin() + Mark, Pending.end(),
-                               [](const Departure &Jump) { return Jump.Arrived; }),
-                Pending.end());
+  Pending.erase(
+      std::remove_if(Pending.begin() + Mark, Pending.end(),
+                     [](const Departure &Jump) { return Jump.Arrived; }),
+      Pending.end());
   return Result;
 }
 
@@ -192,7 +195,8 @@ void Tracer::widen(const Term *Address, const Loop &In, unsigned Depth,
     if (Array && Array->getSize().ule(4) &&
         Array->getElementType()->isIntegerType()) {
       for (uint64_t I = 0; I < Array->getSize().getZExtValue(); ++I)
-        widen(Pool.make(Op::Element, Address, Pool.constant(static_cast<int64_t>(I))),
+        widen(Pool.make(Op::Element, Address,
+                        Pool.constant(static_cast<int64_t>(I))),
               In, Depth + 1, Carried);
       return;
     }
@@ -214,16 +218,19 @@ void Tracer::iterate(Loop &This, const Expr *Test, bool TestFirst, bool Tail,
     if (const auto *While = dyn_cast<WhileStmt>(This.Site))
       execute(While->getConditionVariableDeclStmt());
     This.Test = condition(Test);
-    const Term *First = Pool.substitute(This.Test, [&](const Term *T) -> const Term * {
-      if (!(T->Loops & This.bit()))
-        return T;
-      return T->is(Op::Carried) ? T->ref<Carry>()->Initial : nullptr;
-    });
-    branch(TestFirst && First->isConst(0) ? First : This.Test, Test, This.Site,
-           /*Tail=*/false, [] {}, [&] {
-             depart(Guard::Branch, &This, This.Site);
-             Pending.back().OthersFinish = Tail && isKernel(*Out.Function);
-           });
+    const Term *First =
+        Pool.substitute(This.Test, [&](const Term *T) -> const Term * {
+          if (!(T->Loops & This.bit()))
+            return T;
+          return T->is(Op::Carried) ? T->ref<Carry>()->Initial : nullptr;
+        });
+    branch(
+        TestFirst && First->isConst(0) ? First : This.Test, Test, This.Site,
+        /*Tail=*/false, [] {},
+        [&] {
+          depart(Guard::Branch, &This, This.Site);
+          Pending.back().OthersFinish = Tail && isKernel(*Out.Function);
+        });
   };
   if (TestFirst)
     RunTest();
@@ -255,7 +262,8 @@ void Tracer::leaveLoop(Loop &This, const State &Before, const Guard *Entry,
   for (const Departure &Jump : ArrayRef(Pending).drop_front(Mark)) {
     Path = nullptr;
     const Stmt *Site = Jump.Site ? Jump.Site : Jump.Cause;
-    Guard *Stays = push(Jump.Kind, Pool.negate(conditionOf(Jump, Entry)), Site, Jump.Cause);
+    Guard *Stays = push(Jump.Kind, Pool.negate(conditionOf(Jump, Entry)), Site,
+                        Jump.Cause);
     Stays->OthersFinish = Jump.OthersFinish;
     This.Stays.push_back(Stays);
   }
@@ -274,7 +282,8 @@ void Tracer::leaveLoop(Loop &This, const State &Before, const Guard *Entry,
   leave(Entry, Mark);
 }
 
-/// The variable that an assignment or increment changes, if it is named outright.
+/// The variable that an assignment or increment changes, if it is named
+/// outright.
 static const DeclRefExpr *assignedVariable(const Stmt &S) {
   const Expr *Target = nullptr;
   if (const auto *Binary = dyn_cast<BinaryOperator>(&S))
@@ -304,8 +313,10 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
   const auto IsOlder = [&](const Term *Address) {
     const Term *Base = baseOf(Address);
     return isPrivateBase(Base)
-               ? Bases[slot(Base)].second < Began && Before.Values.get(slot(Base))
-               : !(Base->Loops >> (LoopDepth - 1));
+               ? Bases[slot(Base)].second < Began &&
+                     Before.Values.get(slot(Base))
+               : Base->is(Op::Input) || Base->is(Op::Variable) ||
+                     Before.Values.get(slot(Base));
   };
   ++LoopDepth;
   // The body is run again whenever it turns out to change something more.
@@ -315,7 +326,8 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
     const auto *For = dyn_cast<ForStmt>(&Site);
     walk(&Site, [&](const Stmt &S) {
       const DeclRefExpr *Target = assignedVariable(S);
-      const auto *Variable = Target ? dyn_cast<VarDecl>(Target->getDecl()) : nullptr;
+      const auto *Variable =
+          Target ? dyn_cast<VarDecl>(Target->getDecl()) : nullptr;
       if (Variable && !Variable->getType()->isReferenceType() &&
           !Target->refersToEnclosingVariableOrCapture() &&
           memorySpace(*Variable) == MemorySpace::Private &&
@@ -325,6 +337,7 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
     });
   }
   Loop *This = nullptr;
+  unsigned Rounds = 0;
   for (bool Again = true; Again;) {
     Now = Before;
     Path = Entry;
@@ -351,7 +364,10 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
       if (const unsigned Slot = slot(baseOf(Address));
           IsOlder(Address) && Now.Values.get(Slot) != Top.Values.get(Slot))
         Again |= Changed.insert(Address);
-    Again &= Steps < 4 * HardBudget;
+    if (Again && (++Rounds > 16 || Steps > 4 * HardBudget)) {
+      Out.Exhausted = true;
+      break;
+    }
   }
   --LoopDepth;
   if (LoopDepth == 0)
