@@ -36,8 +36,11 @@ public:
     StringRef Relative = Commands.front().Heuristic;
     if (isHeader(File) && Relative.consume_front("inferred from "))
       for (const CompileCommand &Entry : CudaEntries)
-        if (Entry.Filename == Relative)
-          return {borrowCommand(File, Entry)};
+        if (Entry.Filename == Relative) {
+          CompileCommand Borrowed = borrowCommand(File, Entry);
+          Borrowed.CommandLine.insert(Borrowed.CommandLine.end(), {"-x", "cu"});
+          return {Borrowed};
+        }
     return Commands;
   }
 
