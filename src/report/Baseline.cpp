@@ -12,10 +12,10 @@ static constexpr int64_t Version = 1;
 
 /// The absolute folder of Path, without symbolic links like a finding's path.
 static std::string folderOf(StringRef Path) {
-  SmallString<256> Absolute(Path), Real;
-  (void)sys::fs::make_absolute(Absolute);
-  sys::path::remove_filename(Absolute);
-  return (sys::fs::real_path(Absolute, Real) ? Absolute : Real).str().str();
+  SmallString<256> Folder = sys::path::parent_path(Path), Real;
+  if (Folder.empty())
+    Folder = ".";
+  return (sys::fs::real_path(Folder, Real) ? Folder : Real).str().str();
 }
 
 Expected<Baseline> Baseline::parse(StringRef Text, StringRef Folder) {

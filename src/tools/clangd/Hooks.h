@@ -12,11 +12,13 @@
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include <optional>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration takes none.
 #define CUDA_TIDY_HOOK(Declaration, Symbol)                                    \
   Declaration asm("__wrap_" Symbol);                                           \
   namespace stock {                                                            \
   Declaration asm("__real_" Symbol);                                           \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace cudatidy {
 
