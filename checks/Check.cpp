@@ -7,9 +7,11 @@ namespace cudatidy {
 
 static ProjectNames projectNames(const tidy::ClangTidyOptions &Options) {
   ProjectNames Names;
-  const std::array Sets = {&Names.Uniform, &Names.WarpUniform, &Names.Barriers, &Names.WarpCollectives};
+  const std::array Sets = {&Names.Uniform, &Names.WarpUniform, &Names.Barriers,
+                           &Names.WarpCollectives};
   for (const auto [Option, Set] : llvm::zip(NameOptions, Sets)) {
-    const auto Found = Options.CheckOptions.find((NamesOwner + "." + Option).str());
+    const auto Found =
+        Options.CheckOptions.find((NamesOwner + "." + Option).str());
     if (Found == Options.CheckOptions.end())
       continue;
     SmallVector<StringRef> List;
@@ -29,7 +31,8 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
   static thread_local std::weak_ptr<Program> Current;
   Shared = Current.lock();
   if (!Shared || &Shared->context() != Result.Context)
-    Current = Shared = std::make_shared<Program>(*Result.Context, projectNames(Tidy.getOptions()));
+    Current = Shared = std::make_shared<Program>(
+        *Result.Context, projectNames(Tidy.getOptions()));
   Reported.clear();
   examine(*Shared);
 }
@@ -53,14 +56,16 @@ void Check::note(SourceLocation Where, const Twine &Message, const Fix &Edits) {
 
 void Check::noteCalls(const Frame *Inner, const Frame *Outer) {
   for (; Inner && Inner->Caller && Inner != Outer; Inner = Inner->Caller)
-    note(Inner->Call->getBeginLoc(), "in this call of " + quoted(*Inner->Function));
+    note(Inner->Call->getBeginLoc(),
+         "in this call of " + quoted(*Inner->Function));
 }
 
 std::string quoted(const NamedDecl &Declaration) {
   if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration);
       Function && isLambdaCallOperator(Function))
     return "the lambda";
-  return Declaration.getDeclName() ? "'" + Declaration.getNameAsString() + "'" : "(unnamed)";
+  return Declaration.getDeclName() ? "'" + Declaration.getNameAsString() + "'"
+                                   : "(unnamed)";
 }
 
 std::vector<const FunctionDecl *> writtenFunctions(Program &Unit) {
@@ -68,10 +73,12 @@ std::vector<const FunctionDecl *> writtenFunctions(Program &Unit) {
   for (const FunctionDecl *Function : Unit.index().functions()) {
     // A lambda in an instance is written in the template.
     const FunctionDecl *Outermost = Function;
-    while (Outermost && isLambdaCallOperator(Outermost) && !Outermost->isTemplateInstantiation())
+    while (Outermost && isLambdaCallOperator(Outermost) &&
+           !Outermost->isTemplateInstantiation())
       Outermost = dyn_cast<FunctionDecl>(Outermost->getParent()->getParent());
-    if ((!Outermost || &writtenForm(*Outermost) == Outermost) && &writtenForm(*Function) == Function &&
-        !Function->isInvalidDecl() && !Unit.index().outline(*Function).has(Outline::Broken))
+    if ((!Outermost || &writtenForm(*Outermost) == Outermost) &&
+        &writtenForm(*Function) == Function && !Function->isInvalidDecl() &&
+        !Unit.index().outline(*Function).has(Outline::Broken))
       Result.push_back(Function);
   }
   return Result;

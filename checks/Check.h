@@ -3,9 +3,9 @@
 #define CUDA_TIDY_CHECKS_CHECK_H
 
 #include "analysis/Program.h"
+#include "clang-tidy/ClangTidyCheck.h"
 #include "cuda/Spaces.h"
 #include "fixes/Lines.h"
-#include "clang-tidy/ClangTidyCheck.h"
 
 namespace cudatidy {
 
@@ -34,7 +34,8 @@ protected:
   /// Reads an option, and remembers it for --dump-config.
   template <class T> T option(StringRef Name, T Default) {
     const T Value = Options.get(Name, Default);
-    Stored.push_back([this, Name, Value](auto &All) { Options.store(All, Name, Value); });
+    Stored.push_back(
+        [this, Name, Value](auto &All) { Options.store(All, Name, Value); });
     return Value;
   }
 
@@ -45,7 +46,8 @@ private:
   bool isLanguageVersionSupported(const LangOptions &Language) const final {
     return Language.CUDA;
   }
-  void registerPPCallbacks(const SourceManager &, Preprocessor *PP, Preprocessor *) final {
+  void registerPPCallbacks(const SourceManager &, Preprocessor *PP,
+                           Preprocessor *) final {
     Macros = PP;
   }
   void registerMatchers(ast_matchers::MatchFinder *Finder) final;

@@ -18,7 +18,8 @@ const Stmt &siteUnder(const Event &Reached, const Split &Cause) {
 
 /// Finds where a condition gets a special register from, following the first
 /// values of variables and the arguments of calls.
-static const Stmt *originOfRegister(const Stmt *Root, const Frame *In, StringRef Variable,
+static const Stmt *originOfRegister(const Stmt *Root, const Frame *In,
+                                    StringRef Variable,
                                     llvm::DenseSet<const Decl *> &Seen) {
   const Stmt *Result = nullptr;
   forEach<DeclRefExpr>(Root, [&](const DeclRefExpr &Name) {
@@ -33,7 +34,8 @@ static const Stmt *originOfRegister(const Stmt *Root, const Frame *In, StringRef
       Result = originOfRegister(Call, In->Caller, Variable, Seen);
     else if (const auto *Local = dyn_cast<VarDecl>(Named))
       Result = originOfRegister(Local->getInit(), In, Variable, Seen);
-    else if (const auto *Function = dyn_cast<FunctionDecl>(Named); Function && !isLibrary(*Function))
+    else if (const auto *Function = dyn_cast<FunctionDecl>(Named);
+             Function && !isLibrary(*Function))
       Result = originOfRegister(Function->getBody(), nullptr, Variable, Seen);
   });
   return Result;
@@ -42,19 +44,23 @@ static const Stmt *originOfRegister(const Stmt *Root, const Frame *In, StringRef
 void noteSplit(Check &Out, const Split &Cause, Scope Threads) {
   const Guard &At = *Cause.At;
   const std::string Within = " within the " + scopeName(Threads);
-  Out.note(At.Site->getBeginLoc(), (isLoop(*At.Cause) ? "the number of iterations differs"
-                                                     : "this condition differs") + Within);
+  Out.note(At.Site->getBeginLoc(),
+           (isLoop(*At.Cause) ? "the number of iterations differs"
+                              : "this condition differs") +
+               Within);
   if (At.Kind != Guard::Branch && At.Cause != At.Site)
     Out.note(At.Cause->getBeginLoc(), "so only some threads leave here");
   if (!Cause.Source)
     return;
   if (Cause.Source->is(Op::Varying)) {
-    Out.note(Cause.Source->ref<Stmt>()->getBeginLoc(), "it depends on this result, which is each thread's own");
+    Out.note(Cause.Source->ref<Stmt>()->getBeginLoc(),
+             "it depends on this result, which is each thread's own");
     return;
   }
   const StringRef Name = registerName(static_cast<Register>(Cause.Source->N));
   llvm::DenseSet<const Decl *> Seen;
-  const Stmt *Origin = originOfRegister(At.Site, At.In, Name.split('.').first, Seen);
+  const Stmt *Origin =
+      originOfRegister(At.Site, At.In, Name.split('.').first, Seen);
   Out.note((Origin ? Origin : At.Site)->getBeginLoc(), "it depends on " + Name);
 }
 
@@ -75,11 +81,14 @@ std::string threadName(const ThreadIndex &Thread) {
   const auto [X, Y, Z] = Thread;
   if (!Y && !Z)
     return "thread " + std::to_string(X);
-  return "thread (" + std::to_string(X) + ", " + std::to_string(Y) + (Z ? ", " + std::to_string(Z) : "") + ")";
+  return "thread (" + std::to_string(X) + ", " + std::to_string(Y) +
+         (Z ? ", " + std::to_string(Z) : "") + ")";
 }
 
 StringRef verb(const Event &Access) {
-  return Access.Kind == Event::Read ? "reads" : Access.Kind == Event::Write ? "writes" : "updates";
+  return Access.Kind == Event::Read    ? "reads"
+         : Access.Kind == Event::Write ? "writes"
+                                       : "updates";
 }
 
 } // namespace cudatidy

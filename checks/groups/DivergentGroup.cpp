@@ -24,10 +24,14 @@ private:
     while (isa_and_nonnull<Expr>(S))
       S = In.parent(*S);
     const auto *Declaration = dyn_cast_or_null<DeclStmt>(S);
-    const auto *Handle = Declaration && Declaration->isSingleDecl() ? dyn_cast<VarDecl>(Declaration->getSingleDecl()) : nullptr;
-    if (!Handle || !groupScope(Handle->getType()) || Found.Cause.At->In != Found.Made->In)
+    const auto *Handle = Declaration && Declaration->isSingleDecl()
+                             ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
+                             : nullptr;
+    if (!Handle || !groupScope(Handle->getType()) ||
+        Found.Cause.At->In != Found.Made->In)
       return;
-    // The branch, or for a jump the statement that holds both it and the handle.
+    // The branch, or for a jump the statement that holds both it and the
+    // handle.
     const auto Holds = [&](const Stmt *Outer, const Stmt *Inner) {
       while (Inner && Inner != Outer)
         Inner = In.parent(*Inner);
@@ -46,9 +50,11 @@ private:
     if (warn(siteUnder(E, Found.Cause).getBeginLoc(),
              E.Operation.Kind == Collective::WaitingCreation
                  ? "creating this group waits for the whole " + Threads +
-                       ", but only some of its threads arrive, which can deadlock; create it above the branch"
+                       ", but only some of its threads arrive, which can "
+                       "deadlock; create it above the branch"
                  : "only some threads of the " + Threads +
-                       " create this handle; that does not block, but NVIDIA advises creating it above the branch",
+                       " create this handle; that does not block, but NVIDIA "
+                       "advises creating it above the branch",
              Edits))
       noteBarrierBehind(*this, E, Found.Cause);
   }
@@ -59,8 +65,11 @@ private:
       for (const Event &E : Code->Events) {
         if (!E.Operation.isCreation() || E.Operation.Threads == DynamicScope)
           continue;
-        for (const Split &Cause : splitsBefore(E, E.Operation.Threads, Unit.uniformity(*Code)))
-          if (!Cause.isExit() && (Cause.At->In == E.In || E.Operation.Kind == Collective::WaitingCreation)) {
+        for (const Split &Cause :
+             splitsBefore(E, E.Operation.Threads, Unit.uniformity(*Code)))
+          if (!Cause.isExit() &&
+              (Cause.At->In == E.In ||
+               E.Operation.Kind == Collective::WaitingCreation)) {
             ByFunction[E.In->Function].push_back({&E, Cause});
             break;
           }
@@ -69,14 +78,18 @@ private:
       const Uses In(*Function);
       for (Creation &Found : Creations)
         locate(Found, In);
-      // One handle may be made from another, so those of a branch move together.
+      // One handle may be made from another, so those of a branch move
+      // together.
       for (const Creation &Found : Creations) {
         SmallVector<const VarDecl *> Together, Moved;
         for (const Creation &Other : Creations)
           if (Other.Branch == Found.Branch)
             Together.push_back(Other.Handle);
-        const Fix Edits = Found.Branch ? hoist(Together, *Found.Branch, *Function, In, Moved) : Fix();
-        report(Found, !Moved.empty() && Moved.front() == Found.Handle ? Edits : Fix());
+        const Fix Edits =
+            Found.Branch ? hoist(Together, *Found.Branch, *Function, In, Moved)
+                         : Fix();
+        report(Found,
+               !Moved.empty() && Moved.front() == Found.Handle ? Edits : Fix());
       }
     }
   }

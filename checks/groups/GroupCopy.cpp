@@ -15,24 +15,33 @@ private:
 
   bool isHandle(QualType Type) const {
     const std::optional<Scope> Threads = groupScope(Type);
-    const bool IsAllowed = Threads && *Threads != DynamicScope && *Threads < BlockScope && *Threads <= AllowedTileSize;
+    const bool IsAllowed = Threads && *Threads != DynamicScope &&
+                           *Threads < BlockScope && *Threads <= AllowedTileSize;
     return Threads && !Type->isReferenceType() && !IsAllowed;
   }
 
   /// The existing handle that a variable is initialised from, if any.
   static const Expr *copiedHandle(const VarDecl &Variable) {
-    const Expr *Source = Variable.getInit() ? Variable.getInit()->IgnoreImplicit() : nullptr;
-    while (const auto *Construction = dyn_cast_or_null<CXXConstructExpr>(Source)) {
-      if (Construction->getNumArgs() != 1 || !Construction->getConstructor()->isCopyOrMoveConstructor())
+    const Expr *Source =
+        Variable.getInit() ? Variable.getInit()->IgnoreImplicit() : nullptr;
+    while (const auto *Construction =
+               dyn_cast_or_null<CXXConstructExpr>(Source)) {
+      if (Construction->getNumArgs() != 1 ||
+          !Construction->getConstructor()->isCopyOrMoveConstructor())
         return nullptr;
       Source = Construction->getArg(0)->IgnoreImplicit()->IgnoreParens();
     }
-    return Source && Source->isLValue() && groupScope(Source->getType()) ? Source : nullptr;
+    return Source && Source->isLValue() && groupScope(Source->getType())
+               ? Source
+               : nullptr;
   }
 
-  /// Whether Holds is true of a variable in every instance, or as it is written.
+  /// Whether Holds is true of a variable in every instance, or as it is
+  /// written.
   template <class Predicate>
-  static bool inAllInstances(const VarDecl &Variable, ArrayRef<const FunctionDecl *> Instances, Predicate Holds) {
+  static bool inAllInstances(const VarDecl &Variable,
+                             ArrayRef<const FunctionDecl *> Instances,
+                             Predicate Holds) {
     bool Any = false;
     for (const FunctionDecl *Instance : Instances)
       if (const VarDecl *Same = counterpart(Variable, *Instance)) {
@@ -44,41 +53,60 @@ private:
   }
 
   /// A reference must not see its source change, or outlive it.
-  static bool canReferToSource(const VarDecl &Copy, const WrittenUses &Written) {
+  static bool canReferToSource(const VarDecl &Copy,
+                               const WrittenUses &Written) {
     const auto *Source = dyn_cast_or_null<DeclRefExpr>(copiedHandle(Copy));
-    const auto *Original = Source ? dyn_cast<VarDecl>(Source->getDecl()) : nullptr;
-    return Original && Copy.hasLocalStorage() && Copy.getInitStyle() == VarDecl::CInit &&
+    const auto *Original =
+        Source ? dyn_cast<VarDecl>(Source->getDecl()) : nullptr;
+    return Original && Copy.hasLocalStorage() &&
+           Copy.getInitStyle() == VarDecl::CInit &&
            (Original->getType().getNonReferenceType().isConstQualified() ||
             Written.couldBeConst(*Original, ConstTarget::Variable));
   }
 
   void checkFunction(const FunctionDecl &Function, Index &Functions) {
-    const ArrayRef<const FunctionDecl *> Instances = Functions.instances(Function);
-    const auto HasHandles = [&](const FunctionDecl *F) { return Functions.outline(*F).has(Outline::GroupVariables); };
+    const ArrayRef<const FunctionDecl *> Instances =
+        Functions.instances(Function);
+    const auto HasHandles = [&](const FunctionDecl *F) {
+      return Functions.outline(*F).has(Outline::GroupVariables);
+    };
     if (!HasHandles(&Function) && llvm::none_of(Instances, HasHandles))
       return;
     const WrittenUses Written(Function, Functions);
     const auto CouldBeConst = [&](const VarDecl &V) {
-      return !V.getIdentifier() || Written.couldBeConst(V, ConstTarget::Variable);
+      return !V.getIdentifier() ||
+             Written.couldBeConst(V, ConstTarget::Variable);
     };
     // A constructor or a result may keep a reference to the parameter.
-    const bool MayKeep = Function.getReturnType()->isReferenceType() || isKernel(Function);
+    const bool MayKeep =
+        Function.getReturnType()->isReferenceType() || isKernel(Function);
     for (const ParmVarDecl *Parameter : Function.parameters()) {
       if (Parameter->getType()->isReferenceType() ||
-          !inAllInstances(*Parameter, Instances, [&](const VarDecl &V) { return isHandle(V.getType()); }))
+          !inAllInstances(*Parameter, Instances, [&](const VarDecl &V) {
+            return isHandle(V.getType());
+          }))
         continue;
-      const bool IsSafe = !MayKeep && hasFreeSignature(Function, Functions) && CouldBeConst(*Parameter);
+      const bool IsSafe = !MayKeep && hasFreeSignature(Function, Functions) &&
+                          CouldBeConst(*Parameter);
       warn(Parameter->getLocation(),
-           "group handle " + quoted(*Parameter) + " is passed by value; pass it by const reference, as NVIDIA advises",
+           "group handle " + quoted(*Parameter) +
+               " is passed by value; pass it by const reference, as NVIDIA "
+               "advises",
            IsSafe ? editEverywhere(*Parameter, makeConstReference) : Fix());
     }
-    forEachVariable(Function.getBody(), [&](const VarDecl &Local, const DeclStmt &Declaration) {
+    forEachVariable(Function.getBody(), [&](const VarDecl &Local,
+                                            const DeclStmt &Declaration) {
       if (Local.getDeclContext() != &Function || Local.isImplicit() ||
-          !inAllInstances(Local, Instances, [&](const VarDecl &V) { return isHandle(V.getType()) && copiedHandle(V); }))
+          !inAllInstances(Local, Instances, [&](const VarDecl &V) {
+            return isHandle(V.getType()) && copiedHandle(V);
+          }))
         return;
-      const bool IsSafe = Declaration.isSingleDecl() && CouldBeConst(Local) && canReferToSource(Local, Written);
+      const bool IsSafe = Declaration.isSingleDecl() && CouldBeConst(Local) &&
+                          canReferToSource(Local, Written);
       warn(Local.getLocation(),
-           "group handle " + quoted(Local) + " is a copy of another; bind a const reference, as NVIDIA advises",
+           "group handle " + quoted(Local) +
+               " is a copy of another; bind a const reference, as NVIDIA "
+               "advises",
            IsSafe ? makeConstReference(Local) : Fix());
     });
   }

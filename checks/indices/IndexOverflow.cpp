@@ -23,8 +23,10 @@ SmallVector<const Term *> productsIn(const Term *Offset) {
 bool grows(const Term *Product) {
   bool Result = false;
   forEachTerm(Product, [&](const Term *T) {
-    Result |= T->is(Op::Special) && T->mentions(Term::Block) && T->N <= static_cast<int>(Register::BlockZ);
-    return (T->Kind >= Op::Add && T->Kind <= Op::Mul) || T->is(Op::Div) || T->is(Op::Carried);
+    Result |= T->is(Op::Special) && T->mentions(Term::Block) &&
+              T->N <= static_cast<int>(Register::BlockZ);
+    return (T->Kind >= Op::Add && T->Kind <= Op::Mul) || T->is(Op::Div) ||
+           T->is(Op::Carried);
   });
   return Result;
 }
@@ -36,8 +38,9 @@ bool isBounded(const Term *Offset, const Guard *Path) {
     forEachTerm(Path->Condition, [&](const Term *T) {
       if (T->is(Op::Lt) && T->A == Offset) {
         const QualType Type = inputType(*T->B);
-        Result |= IntType::fromCode(T->N).Bits == 32 || T->B->is(Op::Const) ||
-                  (!Type.isNull() && Type->isSpecificBuiltinType(BuiltinType::Int));
+        Result |=
+            IntType::fromCode(T->N).Bits == 32 || T->B->is(Op::Const) ||
+            (!Type.isNull() && Type->isSpecificBuiltinType(BuiltinType::Int));
       }
       return T->is(Op::And);
     });
@@ -51,25 +54,31 @@ bool isBounded(const Term *Offset, const Guard *Path) {
 SmallVector<const BinaryOperator *> writtenProducts(const Expr &E) {
   const auto *Binary = dyn_cast<BinaryOperator>(E.IgnoreParenImpCasts());
   if (!Binary || !Binary->isAdditiveOp())
-    return Binary && Binary->getOpcode() == BO_Mul ? SmallVector<const BinaryOperator *>{Binary} : SmallVector<const BinaryOperator *>();
+    return Binary && Binary->getOpcode() == BO_Mul
+               ? SmallVector<const BinaryOperator *>{Binary}
+               : SmallVector<const BinaryOperator *>();
   auto Result = writtenProducts(*Binary->getLHS());
   llvm::append_range(Result, writtenProducts(*Binary->getRHS()));
   return Result;
 }
 
 /// Widens the first operand of each innermost product.
-bool widen(const Expr &E, StringRef Type, Fix &Edits, const ASTContext &Context) {
+bool widen(const Expr &E, StringRef Type, Fix &Edits,
+           const ASTContext &Context) {
   for (const BinaryOperator *Product : writtenProducts(E)) {
     const size_t Before = Edits.size();
     const Expr &First = *Product->getLHS();
-    if (!widen(First, Type, Edits, Context) || !widen(*Product->getRHS(), Type, Edits, Context))
+    if (!widen(First, Type, Edits, Context) ||
+        !widen(*Product->getRHS(), Type, Edits, Context))
       return false;
     if (Edits.size() > Before)
       continue;
     if (!isWritten(First.getSourceRange()))
       return false;
-    Edits.push_back(FixItHint::CreateInsertion(First.getBeginLoc(), ("static_cast<" + Type + ">(").str()));
-    Edits.push_back(FixItHint::CreateInsertion(afterToken(First.getEndLoc(), Context), ")"));
+    Edits.push_back(FixItHint::CreateInsertion(
+        First.getBeginLoc(), ("static_cast<" + Type + ">(").str()));
+    Edits.push_back(FixItHint::CreateInsertion(
+        afterToken(First.getEndLoc(), Context), ")"));
   }
   return true;
 }
@@ -79,39 +88,54 @@ public:
   using Check::Check;
 
 private:
-  void checkOffset(const Event &Use, const Trace &Code, const llvm::DenseMap<const Term *, const Event *> &Earlier,
+  void checkOffset(const Event &Use, const Trace &Code,
+                   const llvm::DenseMap<const Term *, const Event *> &Earlier,
                    Program &Unit) {
     const bool IsWidened = Use.Kind == Event::Widened;
     const auto &Site = *cast<Expr>(Use.Site);
     const Expr &Offset = IsWidened ? *cast<CastExpr>(Site).getSubExpr() : Site;
-    if (isBounded(Use.Value, Use.Path) || Ranges(Code.Shape).of(Use.Value).High <= INT32_MAX)
+    if (isBounded(Use.Value, Use.Path) ||
+        Ranges(Code.Shape).of(Use.Value).High <= INT32_MAX)
       return;
     for (const Term *Product : productsIn(Use.Value)) {
       const Event *Made = Earlier.lookup(Product);
       if (!Made || !grows(Product))
         continue;
-      const bool IsInPlace = llvm::is_contained(writtenProducts(Offset), Made->Site);
-      // The everyday index counts threads, and stays small unless its bound does not.
+      const bool IsInPlace =
+          llvm::is_contained(writtenProducts(Offset), Made->Site);
+      // The everyday index counts threads, and stays small unless its bound
+      // does not.
       const bool HasLength = Product->mentions(Term::Inputs | Term::Memory);
-      if (IsWidened ? !IsInPlace && !HasLength && !isComparedWithSize(Site, *Use.In->Function) : !HasLength)
+      if (IsWidened ? !IsInPlace && !HasLength &&
+                          !isComparedWithSize(Site, *Use.In->Function)
+                    : !HasLength)
         continue;
       Fix Edits;
       const bool IsSigned = Site.getType()->isSignedIntegerType();
-      if (!IsInPlace || !widen(Offset, IsSigned ? "long long" : "size_t", Edits, Unit.context()))
+      if (!IsInPlace || !widen(Offset, IsSigned ? "long long" : "size_t", Edits,
+                               Unit.context()))
         Edits.clear();
-      const Stmt *First = IsInPlace ? writtenProducts(Offset).front() : Made->Site;
+      const Stmt *First =
+          IsInPlace ? writtenProducts(Offset).front() : Made->Site;
       if (warn(First->getBeginLoc(),
-               "this offset grows with the grid and is computed in 32 bits, where it can wrap; widen its first operand",
-               Edits) && !IsInPlace)
-        note(Site.getBeginLoc(), IsWidened ? "it is widened here, too late" : "it is added to a pointer here");
+               "this offset grows with the grid and is computed in 32 bits, "
+               "where it can wrap; widen its first operand",
+               Edits) &&
+          !IsInPlace)
+        note(Site.getBeginLoc(), IsWidened ? "it is widened here, too late"
+                                           : "it is added to a pointer here");
       return;
     }
   }
 
-  static bool isComparedWithSize(const Expr &Widened, const FunctionDecl &Function) {
-    const auto *Test = dyn_cast_or_null<BinaryOperator>(Uses(Function).parent(Widened));
+  static bool isComparedWithSize(const Expr &Widened,
+                                 const FunctionDecl &Function) {
+    const auto *Test =
+        dyn_cast_or_null<BinaryOperator>(Uses(Function).parent(Widened));
     return isa<ImplicitCastExpr>(Widened) && Test && Test->isRelationalOp() &&
-           llvm::none_of(Test->children(), [&](const Stmt *Side) { return cast<Expr>(Side)->isEvaluatable(Function.getASTContext()); });
+           llvm::none_of(Test->children(), [&](const Stmt *Side) {
+             return cast<Expr>(Side)->isEvaluatable(Function.getASTContext());
+           });
   }
 
   void checkNarrowing(const Event &Use, ArrayRef<const Event *> Narrowed) {
@@ -121,42 +145,64 @@ private:
         IsPart |= T == Cut->Value;
         return T->is(Op::Add) || T->is(Op::Sub);
       });
-      if (IsPart && llvm::any_of(productsIn(Cut->Value), grows) && !isBounded(Cut->Value, Use.Path) &&
-          warn(Cut->Site->getBeginLoc(), "this 64-bit offset grows with the grid and is cut to 32 bits; keep it in a 64-bit type"))
+      if (IsPart && llvm::any_of(productsIn(Cut->Value), grows) &&
+          !isBounded(Cut->Value, Use.Path) &&
+          warn(Cut->Site->getBeginLoc(),
+               "this 64-bit offset grows with the grid and is cut to 32 bits; "
+               "keep it in a 64-bit type"))
         note(Use.Site->getBeginLoc(), "it is added to a pointer here");
     }
   }
 
   /// Whether the constants in every launch keep a counter's last step in range.
-  static bool staysSmall(const Term *Bound, const Term *Step, const Trace &Code, Program &Unit) {
+  static bool staysSmall(const Term *Bound, const Term *Step, const Trace &Code,
+                         Program &Unit) {
     const ArrayRef<const Event *> Starts = Unit.launchesOf(*Code.Function);
-    const auto Fits = [](const Term *Value) { return Value->is(Op::Const) && Value->N <= INT32_MAX / 2; };
-    return Fits(Bound) || (!Starts.empty() && llvm::all_of(Starts, [&](const Event *Started) {
+    const auto Fits = [](const Term *Value) {
+      return Value->is(Op::Const) && Value->N <= INT32_MAX / 2;
+    };
+    return Fits(Bound) ||
+           (!Starts.empty() && llvm::all_of(Starts, [&](const Event *Started) {
              const auto Given = [&](const Term *T) -> const Term * {
                if (T->is(Op::Input) && T->Ref)
-                 return Started->Start->Arguments[T->ref<ParmVarDecl>()->getFunctionScopeIndex()];
-               return T->is(Op::Special) && T->N == static_cast<int>(Register::GridDimX) ? Started->Start->Grid[0] : nullptr;
+                 return Started->Start->Arguments
+                     [T->ref<ParmVarDecl>()->getFunctionScopeIndex()];
+               return T->is(Op::Special) &&
+                              T->N == static_cast<int>(Register::GridDimX)
+                          ? Started->Start->Grid[0]
+                          : nullptr;
              };
              const Term *Stride = Unit.terms().substitute(Step, Given);
-             return Fits(Unit.terms().substitute(Bound, Given)) && (!Stride->is(Op::Const) || Fits(Stride));
+             return Fits(Unit.terms().substitute(Bound, Given)) &&
+                    (!Stride->is(Op::Const) || Fits(Stride));
            }));
   }
 
   void checkLoop(const Loop &L, const Trace &Code, Program &Unit) {
     const auto *For = dyn_cast<ForStmt>(L.Site);
-    const auto *Increment = For && For->getInc() ? dyn_cast<BinaryOperator>(For->getInc()->IgnoreParens()) : nullptr;
-    const Term *Counter = L.Test && L.Test->is(Op::Lt) && L.Test->A->is(Op::Carried) ? L.Test->A : nullptr;
+    const auto *Increment =
+        For && For->getInc()
+            ? dyn_cast<BinaryOperator>(For->getInc()->IgnoreParens())
+            : nullptr;
+    const Term *Counter =
+        L.Test && L.Test->is(Op::Lt) && L.Test->A->is(Op::Carried) ? L.Test->A
+                                                                   : nullptr;
     const Term *Next = Counter ? Counter->ref<Carry>()->Next : nullptr;
-    if (!Increment || !Next || !Next->is(Op::Add) || Next->A != Counter || !Next->B->mentions(Term::Block) ||
-        Increment->isTypeDependent() || !Increment->getType()->isIntegerType() ||
-        Unit.context().getIntWidth(Increment->getType()) != 32 || productsIn(Next->B).empty())
+    if (!Increment || !Next || !Next->is(Op::Add) || Next->A != Counter ||
+        !Next->B->mentions(Term::Block) || Increment->isTypeDependent() ||
+        !Increment->getType()->isIntegerType() ||
+        Unit.context().getIntWidth(Increment->getType()) != 32 ||
+        productsIn(Next->B).empty())
       return;
     // An unsigned counter has room above an int bound.
     const QualType Bound = inputType(*L.Test->B);
-    if ((Increment->getType()->isUnsignedIntegerType() && !Bound.isNull() && Bound->isSpecificBuiltinType(BuiltinType::Int)) ||
+    if ((Increment->getType()->isUnsignedIntegerType() && !Bound.isNull() &&
+         Bound->isSpecificBuiltinType(BuiltinType::Int)) ||
         staysSmall(L.Test->B, Next->B, Code, Unit))
       return;
-    if (warn(For->getBeginLoc(), "the 32-bit counter of this grid-stride loop can wrap before it reaches the bound; count in 64 bits"))
+    if (warn(For->getBeginLoc(),
+             "the 32-bit counter of this grid-stride loop can wrap before it "
+             "reaches the bound; count in 64 bits"))
       note(Increment->getBeginLoc(), "each step adds the size of the grid");
   }
 

@@ -38,24 +38,29 @@ private:
     for (const Guard *G = Read.Path; G; G = G->Outer) {
       if (Guards.contains(G))
         SharesLoop |= G->Repeats != nullptr;
-      else if ((Met.contains(Pool.negate(G->Condition)) && !G->Condition->Loops) ||
+      else if ((Met.contains(Pool.negate(G->Condition)) &&
+                !G->Condition->Loops) ||
                (Switches.contains(G->Cause) && !G->Condition->is(Op::Or)))
         return false;
     }
     return &Read > &Launched || SharesLoop;
   }
 
-  Fix insertCheck(const Event &Launched, const Uses &In, const ASTContext &Context) const {
+  Fix insertCheck(const Event &Launched, const Uses &In,
+                  const ASTContext &Context) const {
     const auto &Call = *cast<Expr>(Launched.Site);
     const SourceLocation End = semicolonAfter(Call, Context);
     const Stmt *Parent = In.parent(Call);
     while (isa_and_nonnull<SwitchCase>(Parent))
       Parent = In.parent(*Parent);
-    if (CheckMacro.empty() || End.isInvalid() || !isa_and_nonnull<CompoundStmt>(Parent) ||
+    if (CheckMacro.empty() || End.isInvalid() ||
+        !isa_and_nonnull<CompoundStmt>(Parent) ||
         runsOnDevice(*Launched.In->Function))
       return {};
     const bool IsWhole = StringRef(CheckMacro).ends_with(")");
-    return {insertAfter(Call.getBeginLoc(), End, CheckMacro + (IsWhole ? ";" : "(cudaGetLastError());"), Context)};
+    return {insertAfter(Call.getBeginLoc(), End,
+                        CheckMacro + (IsWhole ? ";" : "(cudaGetLastError());"),
+                        Context)};
   }
 
   void examine(Program &Unit) override {
@@ -69,19 +74,27 @@ private:
     for (const Trace *Code : Unit.launchers()) {
       std::vector<const Event *> Reads;
       for (const Event &E : Code->Events) {
-        const auto *Call = E.Kind == Event::StatusRead ? dyn_cast<CallExpr>(E.Site) : nullptr;
-        const bool IsQuery = Call && Call->getDirectCallee() && isLibrary(*Call->getDirectCallee());
-        if (E.Kind == Event::StatusRead && (!IsQuery || !isa<DeclStmt>(UsesAround(E).parent(*Call)) || isUsed(*Call, UsesAround(E))))
+        const auto *Call =
+            E.Kind == Event::StatusRead ? dyn_cast<CallExpr>(E.Site) : nullptr;
+        const bool IsQuery = Call && Call->getDirectCallee() &&
+                             isLibrary(*Call->getDirectCallee());
+        if (E.Kind == Event::StatusRead &&
+            (!IsQuery || !isa<DeclStmt>(UsesAround(E).parent(*Call)) ||
+             isUsed(*Call, UsesAround(E))))
           Reads.push_back(&E);
       }
       for (const Event &E : Code->Events) {
         // In a template without instances, any call may be the check.
         if (E.Kind != Event::Launched || Code->Function->isDependentContext() ||
-            (E.Start->Kind != LaunchKind::Chevrons && isUsed(*E.Site, UsesAround(E))) ||
-            llvm::any_of(llvm::reverse(Reads), [&](const Event *Read) { return canFollow(E, *Read, Unit.terms()); }))
+            (E.Start->Kind != LaunchKind::Chevrons &&
+             isUsed(*E.Site, UsesAround(E))) ||
+            llvm::any_of(llvm::reverse(Reads), [&](const Event *Read) {
+              return canFollow(E, *Read, Unit.terms());
+            }))
           continue;
         warn(E.Site->getBeginLoc(),
-             "the status of this launch is never read, so a rejected launch goes unnoticed; check cudaGetLastError() after it",
+             "the status of this launch is never read, so a rejected launch "
+             "goes unnoticed; check cudaGetLastError() after it",
              insertCheck(E, UsesAround(E), Unit.context()));
       }
     }

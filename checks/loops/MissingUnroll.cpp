@@ -13,7 +13,7 @@ public:
   using Check::Check;
 
 private:
-  const unsigned Threshold = option("Threshold", 1500U);
+  const unsigned Threshold = option("Threshold", 2000U);
   /// A thread has 255 registers of 4 bytes.
   static constexpr int64_t RegisterBytes = 1020;
 
@@ -23,26 +23,36 @@ private:
     StringRef Name = nameOf(Callee);
     Name.consume_back("f");
     return llvm::StringSwitch<unsigned>(Name)
-        .Case("pow", 100).Case("sin", 100).Case("cos", 100).Case("tan", 100)
-        .StartsWith("log", 25).StartsWith("er", 25).Case("tanh", 20)
-        .StartsWith("exp", 10).Default(1);
+        .Case("pow", 95)
+        .Case("sin", 95)
+        .Case("cos", 95)
+        .Case("tan", 95)
+        .StartsWith("log", 18)
+        .StartsWith("exp", 11)
+        .Case("tanh", 11)
+        .Default(1);
   }
 
-  /// An estimate of the instructions in a statement once its loops are unrolled.
-  static uint64_t cost(const Stmt &Root, const llvm::DenseMap<const Stmt *, uint64_t> &Counts, Index &Functions) {
+  /// An estimate of the instructions in a statement once its loops are
+  /// unrolled.
+  static uint64_t cost(const Stmt &Root,
+                       const llvm::DenseMap<const Stmt *, uint64_t> &Counts,
+                       Index &Functions) {
     uint64_t Total = 0;
     walk(&Root, [&](const Stmt &S) {
       if (&S != &Root && isLoop(S)) {
         Total += cost(S, Counts, Functions);
         return false;
       }
-      if (const auto *Call = dyn_cast<CallExpr>(&S); Call && Call->getDirectCallee())
+      if (const auto *Call = dyn_cast<CallExpr>(&S);
+          Call && Call->getDirectCallee())
         Total += callCost(*Call->getDirectCallee(), Functions);
       else
         Total += isa<BinaryOperator, ArraySubscriptExpr>(S);
       return true;
     });
-    return std::min<uint64_t>(Total * std::max<uint64_t>(Counts.lookup(&Root), 1), UINT32_MAX);
+    return std::min<uint64_t>(
+        Total * std::max<uint64_t>(Counts.lookup(&Root), 1), UINT32_MAX);
   }
 
   void checkTrace(const Trace &Code, Program &Unit) {
@@ -54,10 +64,14 @@ private:
     llvm::DenseSet<const VarDecl *> Pinned;
     SmallVector<std::pair<const Loop *, const VarDecl *>> Candidates;
     for (const Event &E : Code.Events) {
-      const VarDecl *Array = E.Kind == Event::Subscript ? variableOf(E.Value) : nullptr;
-      if (!Array || Array->getType()->isDependentType() || Array->getType()->isIncompleteType())
+      const VarDecl *Array =
+          E.Kind == Event::Subscript ? variableOf(E.Value) : nullptr;
+      if (!Array || Array->getType()->isDependentType() ||
+          Array->getType()->isIncompleteType())
         continue;
-      if (E.Value->B->Mentions || Unit.context().getTypeSizeInChars(Array->getType()).getQuantity() > RegisterBytes)
+      if (E.Value->B->Mentions ||
+          Unit.context().getTypeSizeInChars(Array->getType()).getQuantity() >
+              RegisterBytes)
         Pinned.insert(Array);
       for (const Guard *G = E.Path; G; G = G->Outer) {
         if (!G->Repeats || !(E.Value->B->Loops & G->Repeats->bit()))
@@ -70,13 +84,18 @@ private:
     llvm::DenseSet<const Loop *> Seen;
     for (const auto &[Rolled, Array] : Candidates) {
       const SourceLocation Where = Rolled->Site->getBeginLoc();
-      if (Pinned.contains(Array) || !Seen.insert(Rolled).second || hintedLoops(*Rolled->In->Function).contains(Rolled->Site) ||
+      if (Pinned.contains(Array) || !Seen.insert(Rolled).second ||
+          hintedLoops(*Rolled->In->Function).contains(Rolled->Site) ||
           cost(*Rolled->Site, Counts, Unit.index()) <= Threshold)
         continue;
-      if (warn(Where,
-               "nvcc will not unroll this loop by itself, so " + quoted(*Array) +
-                   " stays in local memory; add '#pragma unroll' to keep it in registers",
-               Where.isFileID() ? Fix{insertBefore(Where, {"#pragma unroll"}, Unit.context())} : Fix()))
+      if (warn(
+              Where,
+              "nvcc will not unroll this loop by itself, so " + quoted(*Array) +
+                  " stays in local memory; add '#pragma unroll' to keep it in "
+                  "registers",
+              Where.isFileID()
+                  ? Fix{insertBefore(Where, {"#pragma unroll"}, Unit.context())}
+                  : Fix()))
         note(Array->getLocation(), quoted(*Array) + " is declared here");
     }
   }

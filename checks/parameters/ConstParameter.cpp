@@ -25,33 +25,44 @@ private:
 
   void checkFunction(const FunctionDecl &Function, Index &Functions) {
     std::optional<WrittenUses> Written;
-    const auto CouldBeConst = [&](const ParmVarDecl &Parameter, ConstTarget Target) {
+    const auto CouldBeConst = [&](const ParmVarDecl &Parameter,
+                                  ConstTarget Target) {
       if (!Written)
         Written.emplace(Function, Functions);
       // A parameter without uses is no evidence of what the kernel is for.
-      return !Written->own().references(Parameter).empty() && Written->couldBeConst(Parameter, Target);
+      return !Written->own().references(Parameter).empty() &&
+             Written->couldBeConst(Parameter, Target);
     };
     for (const ParmVarDecl *Parameter : Function.parameters()) {
       const QualType Type = Parameter->getType();
       const bool IsMutablePointer =
-          pointsToMutableData(Type) && llvm::all_of(Functions.instances(Function), [&](const FunctionDecl *Instance) {
-            const VarDecl *Same = counterpart(*Parameter, *Instance);
-            return Same && pointsToMutableData(Same->getType());
-          });
-      if (IsMutablePointer && hasFreeSignature(Function, Functions) && CouldBeConst(*Parameter, ConstTarget::Pointee))
+          pointsToMutableData(Type) &&
+          llvm::all_of(
+              Functions.instances(Function), [&](const FunctionDecl *Instance) {
+                const VarDecl *Same = counterpart(*Parameter, *Instance);
+                return Same && pointsToMutableData(Same->getType());
+              });
+      if (IsMutablePointer && hasFreeSignature(Function, Functions) &&
+          CouldBeConst(*Parameter, ConstTarget::Pointee))
         warn(Parameter->getLocation(),
-             quoted(*Parameter) + " is never written through; make it a pointer to const, to document that and let the compiler check it",
+             quoted(*Parameter) +
+                 " is never written through; make it a pointer to const, to "
+                 "document that and let the compiler check it",
              editEverywhere(*Parameter, addPointeeConst));
-      else if (ValueParameters && !Type->isPointerType() && !Type->isReferenceType() &&
-               !Type.isConstQualified() && CouldBeConst(*Parameter, ConstTarget::Variable))
+      else if (ValueParameters && !Type->isPointerType() &&
+               !Type->isReferenceType() && !Type.isConstQualified() &&
+               CouldBeConst(*Parameter, ConstTarget::Variable))
         // Such a const is no part of the signature.
-        warn(Parameter->getLocation(), quoted(*Parameter) + " is never changed; make it const", addConst(*Parameter));
+        warn(Parameter->getLocation(),
+             quoted(*Parameter) + " is never changed; make it const",
+             addConst(*Parameter));
     }
   }
 
   void examine(Program &Unit) override {
     for (const FunctionDecl *Function : writtenFunctions(Unit))
-      if (isKernel(*Function) || (DeviceFunctions && runsOnDevice(*Function) && Function->getIdentifier()))
+      if (isKernel(*Function) || (DeviceFunctions && runsOnDevice(*Function) &&
+                                  Function->getIdentifier()))
         checkFunction(*Function, Unit.index());
   }
 };

@@ -26,57 +26,74 @@ private:
              memorySpace(*Base->ref<VarDecl>()) == MemorySpace::Shared;
     if (Base->is(Op::Allocation))
       return !Base->A || Base->A->isConst(1);
-    if (Base->is(Op::Input) && Base->Ref && !runsOnDevice(*Started.In->Function))
+    if (Base->is(Op::Input) && Base->Ref &&
+        !runsOnDevice(*Started.In->Function))
       return Base->ref<ParmVarDecl>()->getType()->isPointerType();
     return !Base->is(Op::Temporary);
   }
 
   /// __grid_constant__ needs every target to be sm_70 or later.
   bool hasGridConstant() const {
-    const MacroInfo *Targets = Macros->getMacroInfo(Macros->getIdentifierInfo("__CUDA_ARCH_LIST__"));
-    return Targets && Macros->getIdentifierInfo("__grid_constant__")->hasMacroDefinition() &&
+    const MacroInfo *Targets =
+        Macros->getMacroInfo(Macros->getIdentifierInfo("__CUDA_ARCH_LIST__"));
+    return Targets &&
+           Macros->getIdentifierInfo("__grid_constant__")
+               ->hasMacroDefinition() &&
            llvm::all_of(Targets->tokens(), [&](const Token &Target) {
              unsigned Number = 0;
-             return StringRef(Macros->getSpelling(Target)).getAsInteger(10, Number) || Number >= 700;
+             return StringRef(Macros->getSpelling(Target))
+                        .getAsInteger(10, Number) ||
+                    Number >= 700;
            });
   }
 
   static int64_t sizeAsValue(QualType Type, const ASTContext &Context) {
     Type = Type.getNonReferenceType();
     const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
-    const bool CanCopy = !Type->isDependentType() && !Type->isIncompleteType() && !Type->isArrayType() &&
-                         Type.isTriviallyCopyableType(Context) &&
-                         (!Class || (Class->hasSimpleCopyConstructor() && !Class->hasMutableFields()));
-    return CanCopy ? Context.getTypeSizeInChars(Type).getQuantity() : ParameterSpace + 1;
+    const bool CanCopy =
+        !Type->isDependentType() && !Type->isIncompleteType() &&
+        !Type->isArrayType() && Type.isTriviallyCopyableType(Context) &&
+        (!Class ||
+         (Class->hasSimpleCopyConstructor() && !Class->hasMutableFields()));
+    return CanCopy ? Context.getTypeSizeInChars(Type).getQuantity()
+                   : ParameterSpace + 1;
   }
 
-  Fix passByValue(const ParmVarDecl &Parameter, const FunctionDecl &Kernel, Program &Unit) const {
-    const ArrayRef<const FunctionDecl *> Instances = Unit.index().instances(Kernel);
-    if (!Parameter.getType().getNonReferenceType().isConstQualified() || Instances.empty() ||
-        !hasFreeSignature(Kernel, Unit.index()))
+  Fix passByValue(const ParmVarDecl &Parameter, const FunctionDecl &Kernel,
+                  Program &Unit) const {
+    const ArrayRef<const FunctionDecl *> Instances =
+        Unit.index().instances(Kernel);
+    if (!Parameter.getType().getNonReferenceType().isConstQualified() ||
+        Instances.empty() || !hasFreeSignature(Kernel, Unit.index()))
       return {};
     bool IsLarge = false;
     for (const FunctionDecl *Instance : Instances) {
       int64_t Total = 0;
       for (const ParmVarDecl *Other : Instance->parameters())
-        Total += llvm::alignTo(sizeAsValue(Other->getType(), Unit.context()), 16);
+        Total +=
+            llvm::alignTo(sizeAsValue(Other->getType(), Unit.context()), 16);
       const VarDecl *Same = counterpart(Parameter, *Instance);
       if (!Same || Total > ParameterSpace)
         return {};
       IsLarge |= sizeAsValue(Same->getType(), Unit.context()) > LargeSize;
     }
     return editEverywhere(Parameter, [&](const ParmVarDecl &Declared) {
-      return makeValue(Declared, IsLarge && hasGridConstant() ? "__grid_constant__" : "");
+      return makeValue(Declared,
+                       IsLarge && hasGridConstant() ? "__grid_constant__" : "");
     });
   }
 
-  void checkParameter(const ParmVarDecl &Parameter, const FunctionDecl &Kernel, Program &Unit) {
+  void checkParameter(const ParmVarDecl &Parameter, const FunctionDecl &Kernel,
+                      Program &Unit) {
     const Event *OnHost = nullptr;
     bool AnyOnDevice = false;
     for (const FunctionDecl *Instance : Unit.index().instances(Kernel))
-      if (const auto *Same = cast_or_null<ParmVarDecl>(counterpart(Parameter, *Instance)))
+      if (const auto *Same =
+              cast_or_null<ParmVarDecl>(counterpart(Parameter, *Instance)))
         for (const Event *Started : Unit.launchesOf(*Instance)) {
-          if (mayBeOnDevice(Started->Start->Arguments[Same->getFunctionScopeIndex()], *Started))
+          if (mayBeOnDevice(
+                  Started->Start->Arguments[Same->getFunctionScopeIndex()],
+                  *Started))
             AnyOnDevice = true;
           else if (!OnHost)
             OnHost = Started;
@@ -86,9 +103,12 @@ private:
     // A copy of device memory would be made by the host, which cannot read it.
     if (warn(Parameter.getLocation(),
              "kernel parameter " + quoted(Parameter) +
-                 " is a reference, which faults if it is bound to host memory; pass a value or a device pointer",
-             AnyOnDevice ? Fix() : passByValue(Parameter, Kernel, Unit)) && OnHost)
-      note(OnHost->Site->getBeginLoc(), "this launch binds it to an object of the host's");
+                 " is a reference, which faults if it is bound to host memory; "
+                 "pass a value or a device pointer",
+             AnyOnDevice ? Fix() : passByValue(Parameter, Kernel, Unit)) &&
+        OnHost)
+      note(OnHost->Site->getBeginLoc(),
+           "this launch binds it to an object of the host's");
   }
 
   void examine(Program &Unit) override {

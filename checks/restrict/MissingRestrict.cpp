@@ -14,22 +14,29 @@ public:
 private:
   /// Another file could launch a kernel that has external linkage, unless this
   /// file is a whole program or the kernel is a template that only it sees.
-  static bool hasOnlyVisibleLaunches(const FunctionDecl &Kernel, Program &Unit) {
+  static bool hasOnlyVisibleLaunches(const FunctionDecl &Kernel,
+                                     Program &Unit) {
     const SourceManager &Sources = Unit.context().getSourceManager();
-    const bool IsLocal = llvm::all_of(Kernel.redecls(), [&](const FunctionDecl *D) { return Sources.isInMainFile(D->getLocation()); });
+    const bool IsLocal =
+        llvm::all_of(Kernel.redecls(), [&](const FunctionDecl *D) {
+          return Sources.isInMainFile(D->getLocation());
+        });
     return IsLocal && !Unit.index().isAddressTaken(Kernel) &&
            (!Kernel.isExternallyVisible() || Kernel.isTemplated() ||
-            llvm::any_of(Unit.index().functions(), [](const FunctionDecl *F) { return F->isMain(); }));
+            llvm::any_of(Unit.index().functions(),
+                         [](const FunctionDecl *F) { return F->isMain(); }));
   }
 
   static bool hasDistinctAllocations(const Launch &Start) {
     llvm::DenseSet<const Term *> Bases;
-    for (const auto [Parameter, Value] : llvm::zip(Start.Kernel->parameters(), Start.Arguments)) {
+    for (const auto [Parameter, Value] :
+         llvm::zip(Start.Kernel->parameters(), Start.Arguments)) {
       const QualType Type = Parameter->getType();
       const Term *Base = baseOf(Value);
       // An object may hide more pointers.
       if (Type->isRecordType() || Type->isReferenceType() ||
-          (Type->isPointerType() && !Base->isConst(0) && (!Base->is(Op::Allocation) || !Bases.insert(Base).second)))
+          (Type->isPointerType() && !Base->isConst(0) &&
+           (!Base->is(Op::Allocation) || !Bases.insert(Base).second)))
         return false;
     }
     return true;
@@ -39,23 +46,34 @@ private:
   /// when threads or kernels hand data over through one.
   static bool wouldHelp(const FunctionDecl &Instance, Program &Unit) {
     const Outline &Summary = Unit.index().outline(Instance);
-    if (Summary.reaches(Outline::DependencyWait | Outline::GridBarrier | Outline::Launches))
+    if (Summary.reaches(Outline::DependencyWait | Outline::GridBarrier |
+                        Outline::Launches))
       return false;
     const Trace &Code = Unit.launchedTrace(Instance);
     const bool Synchronises = llvm::any_of(Code.Events, [](const Event &E) {
-      return E.Kind == Event::OpaqueCall || E.Operation.Kind == Collective::Barrier || E.Operation.Kind == Collective::Handshake;
+      return E.Kind == Event::OpaqueCall ||
+             E.Operation.Kind == Collective::Barrier ||
+             E.Operation.Kind == Collective::Handshake;
     });
     unsigned Used = 0, Written = 0;
-    for (const auto [Parameter, Pointer] : llvm::zip(Instance.parameters(), Code.Frames.front().Arguments)) {
-      const std::vector<const Event *> Accesses = accessesThrough(Code, Pointer);
+    for (const auto [Parameter, Pointer] :
+         llvm::zip(Instance.parameters(), Code.Frames.front().Arguments)) {
+      const std::vector<const Event *> Accesses =
+          accessesThrough(Code, Pointer);
       if (!Parameter->getType()->isPointerType() || Accesses.empty())
         continue;
-      const bool Writes = llvm::any_of(Accesses, [](const Event *E) { return writes(*E); });
-      const bool Reads = llvm::any_of(Accesses, [](const Event *E) { return E->Kind != Event::Write; });
+      const bool Writes =
+          llvm::any_of(Accesses, [](const Event *E) { return writes(*E); });
+      const bool Reads = llvm::any_of(
+          Accesses, [](const Event *E) { return E->Kind != Event::Write; });
       const bool IsOwnElement = llvm::all_of(Accesses, [&](const Event *E) {
-        return E->Kind <= Event::Write && E->Value == Accesses.front()->Value && E->Value->mentions(Term::Thread);
+        return E->Kind <= Event::Write && E->Value == Accesses.front()->Value &&
+               E->Value->mentions(Term::Thread);
       });
-      if (Writes && Reads && !IsOwnElement && (Synchronises || llvm::any_of(Accesses, [](const Event *E) { return E->Kind == Event::Read; })))
+      if (Writes && Reads && !IsOwnElement &&
+          (Synchronises || llvm::any_of(Accesses, [](const Event *E) {
+             return E->Kind == Event::Read;
+           })))
         return false;
       ++Used;
       Written += Writes;
@@ -66,26 +84,38 @@ private:
   void checkKernel(const FunctionDecl &Kernel, Program &Unit) {
     SmallVector<const ParmVarDecl *> Lacking;
     for (const ParmVarDecl *Parameter : Kernel.parameters())
-      if (Parameter->getType()->isPointerType() && !isRestrict(Parameter->getType()))
+      if (Parameter->getType()->isPointerType() &&
+          !isRestrict(Parameter->getType()))
         Lacking.push_back(Parameter);
-    const ArrayRef<const FunctionDecl *> Instances = Unit.index().instances(Kernel);
-    if (Lacking.empty() || Instances.empty() || !hasOnlyVisibleLaunches(Kernel, Unit))
+    const ArrayRef<const FunctionDecl *> Instances =
+        Unit.index().instances(Kernel);
+    if (Lacking.empty() || Instances.empty() ||
+        !hasOnlyVisibleLaunches(Kernel, Unit))
       return;
     for (const FunctionDecl *Instance : Instances) {
       const ArrayRef<const Event *> Starts = Unit.launchesOf(*Instance);
-      if (Starts.empty() || !llvm::all_of(Starts, [](const Event *E) { return hasDistinctAllocations(*E->Start); }) ||
+      if (Starts.empty() ||
+          !llvm::all_of(Starts,
+                        [](const Event *E) {
+                          return hasDistinctAllocations(*E->Start);
+                        }) ||
           !wouldHelp(*Instance, Unit))
         return;
     }
-    warn(Kernel.getLocation(), "the pointers of " + quoted(Kernel) +
-                                   " come from distinct allocations at every launch; declare them restrict, "
-                                   "so that the compiler can reuse loads and use the read-only cache");
-    note(Unit.launchesOf(*Instances.front()).front()->Site->getBeginLoc(), "it is launched here");
+    warn(
+        Kernel.getLocation(),
+        "the pointers of " + quoted(Kernel) +
+            " come from distinct allocations at every launch; declare them "
+            "restrict, "
+            "so that the compiler can reuse loads and use the read-only cache");
+    note(Unit.launchesOf(*Instances.front()).front()->Site->getBeginLoc(),
+         "it is launched here");
     Fix Edits;
     for (const ParmVarDecl *Parameter : Lacking)
       llvm::append_range(Edits, editEverywhere(*Parameter, addRestrict));
     if (!Edits.empty())
-      note(Lacking.front()->getLocation(), "add restrict if no future launch will overlap them", Edits);
+      note(Lacking.front()->getLocation(),
+           "add restrict if no future launch will overlap them", Edits);
   }
 
   void examine(Program &Unit) override {

@@ -20,11 +20,14 @@ private:
       const auto *Declared = cast<DeclaratorDecl>(Declaration);
       SmallVector<const DeclaratorDecl *> All = {Declared};
       const auto *Parameter = dyn_cast<ParmVarDecl>(Declared);
-      if (const auto *Function = Parameter ? dyn_cast<FunctionDecl>(Parameter->getDeclContext()) : nullptr) {
+      if (const auto *Function =
+              Parameter ? dyn_cast<FunctionDecl>(Parameter->getDeclContext())
+                        : nullptr) {
         All.clear();
         for (const FunctionDecl *Other : writtenForm(*Function).redecls())
           if (Other->getNumParams() == Function->getNumParams())
-            All.push_back(Other->getParamDecl(Parameter->getFunctionScopeIndex()));
+            All.push_back(
+                Other->getParamDecl(Parameter->getFunctionScopeIndex()));
       }
       const size_t Before = Result.size();
       for (const DeclaratorDecl *One : All)
@@ -39,21 +42,26 @@ private:
   void report(const Promise &Made, const Alias &Found) {
     const ValueDecl *First = Made.Channels[Found.First].Declaration;
     const ValueDecl *Second = Made.Channels[Found.Second].Declaration;
-    const StringRef What = Found.Kind == Alias::SamePointer         ? "the same object"
-                           : Found.Kind == Alias::OverlappingSlices ? "overlapping parts of one buffer"
-                                                                    : "an array and one of its elements";
+    const StringRef What = Found.Kind == Alias::SamePointer ? "the same object"
+                           : Found.Kind == Alias::OverlappingSlices
+                               ? "overlapping parts of one buffer"
+                               : "an array and one of its elements";
     const bool AreLocals = isa<DeclStmt>(Made.Site);
     if (!warn(AreLocals ? Second->getLocation() : Made.Site->getBeginLoc(),
-              quoted(*First) + " and " + quoted(*Second) + (AreLocals ? "" : " of " + quoted(*Made.Maker)) +
-                  (Found.IsConditional ? " can refer to " : " refer to ") + What + ", which is written through " +
+              quoted(*First) + " and " + quoted(*Second) +
+                  (AreLocals ? "" : " of " + quoted(*Made.Maker)) +
+                  (Found.IsConditional ? " can refer to " : " refer to ") +
+                  What + ", which is written through " +
                   quoted(*Made.Channels[Found.Written].Declaration) +
-                  "; that breaks the promise of restrict, so the result is undefined"))
+                  "; that breaks the promise of restrict, so the result is "
+                  "undefined"))
       return;
     for (const Promise *Inner = Made.Inner; Inner; Inner = Inner->Inner)
       note(Inner->Site->getBeginLoc(), "they are handed on here");
     for (const ValueDecl *Declaration : {First, Second})
       note(Declaration->getLocation(),
-           quoted(*Declaration) + " is declared " + (isRestrict(Declaration->getType()) ? "restrict here" : "here"));
+           quoted(*Declaration) + " is declared " +
+               (isRestrict(Declaration->getType()) ? "restrict here" : "here"));
     if (const Fix Drop = dropPromise({First, Second}); !Drop.empty())
       note((isRestrict(First->getType()) ? First : Second)->getLocation(),
            "drop restrict if the overlap is intended", Drop);
@@ -62,7 +70,8 @@ private:
   void examine(Program &Unit) override {
     const auto CallsRestrict = [&](const FunctionDecl &Function) {
       const Outline &Summary = Unit.index().outline(Function);
-      return Summary.Below & Outline::Restrict || Summary.has(Outline::RestrictLocals);
+      return Summary.Below & Outline::Restrict ||
+             Summary.has(Outline::RestrictLocals);
     };
     for (const Trace *Code : Unit.traces(CallsRestrict))
       for (const Promise *Made : Code->Promises)

@@ -10,18 +10,25 @@ public:
 
 private:
   void checkParameter(const ParmVarDecl &Parameter, const Trace &Code) {
-    const Term *Pointer = Code.Frames.front().Arguments[Parameter.getFunctionScopeIndex()];
+    const Term *Pointer =
+        Code.Frames.front().Arguments[Parameter.getFunctionScopeIndex()];
     const std::optional<Conflict> Handover = findHandover(Code, Pointer);
     const FunctionDecl &Written = writtenForm(*Code.Function);
     if (!Handover || Written.getNumParams() != Code.Function->getNumParams())
       return;
-    const ParmVarDecl &Declared = *Written.getParamDecl(Parameter.getFunctionScopeIndex());
+    const ParmVarDecl &Declared =
+        *Written.getParamDecl(Parameter.getFunctionScopeIndex());
     if (!warn(Declared.getLocation(),
-              "threads exchange data through restrict pointer " + quoted(Declared) +
-                  ", so the compiler may reuse a stale value across the barrier; drop restrict"))
+              "threads exchange data through restrict pointer " +
+                  quoted(Declared) +
+                  ", so the compiler may reuse a stale value across the "
+                  "barrier; drop restrict"))
       return;
-    note(Handover->First->Site->getBeginLoc(), threadName(Handover->FirstThread) + " writes an element here");
-    note(Handover->Second->Site->getBeginLoc(), threadName(Handover->SecondThread) + " reads it here, after a barrier");
+    note(Handover->First->Site->getBeginLoc(),
+         threadName(Handover->FirstThread) + " writes an element here");
+    note(Handover->Second->Site->getBeginLoc(),
+         threadName(Handover->SecondThread) +
+             " reads it here, after a barrier");
     if (const Fix Drop = dropRestrict(Declared); !Drop.empty())
       note(Declared.getLocation(), "drop restrict", Drop);
   }
@@ -29,10 +36,12 @@ private:
   void examine(Program &Unit) override {
     for (const FunctionDecl *Function : Unit.index().functions()) {
       const Outline &Summary = Unit.index().outline(*Function);
-      if (!Summary.has(Outline::Restrict) || !Summary.reaches(Outline::Collectives) || !Unit.isAnalysed(*Function))
+      if (!Summary.has(Outline::Restrict) ||
+          !Summary.reaches(Outline::Collectives) || !Unit.isAnalysed(*Function))
         continue;
       for (const ParmVarDecl *Parameter : Function->parameters())
-        if (isRestrict(Parameter->getType()) && !Parameter->getType()->getPointeeType().isConstQualified())
+        if (isRestrict(Parameter->getType()) &&
+            !Parameter->getType()->getPointeeType().isConstQualified())
           checkParameter(*Parameter, Unit.launchedTrace(*Function));
     }
   }

@@ -13,35 +13,45 @@ public:
 
 private:
   /// The outermost frame of a load with a restrict parameter for its pointer.
-  static std::pair<const Frame *, const ParmVarDecl *> promiser(const Event &Load) {
+  static std::pair<const Frame *, const ParmVarDecl *>
+  promiser(const Event &Load) {
     std::pair<const Frame *, const ParmVarDecl *> Result;
     for (const Frame *In = Load.In; In; In = In->Caller)
-      for (const auto [Parameter, Value] : llvm::zip(In->Function->parameters(), In->Arguments))
-        if (isRestrict(Parameter->getType()) && baseOf(Value) == baseOf(Load.Value))
+      for (const auto [Parameter, Value] :
+           llvm::zip(In->Function->parameters(), In->Arguments))
+        if (isRestrict(Parameter->getType()) &&
+            baseOf(Value) == baseOf(Load.Value))
           Result = {In, Parameter};
     return Result;
   }
 
   void report(const Event &Load, const Event &Wait) {
     const auto [In, Parameter] = promiser(Load);
-    if (!In || writtenForm(*In->Function).getNumParams() != In->Function->getNumParams())
+    if (!In || writtenForm(*In->Function).getNumParams() !=
+                   In->Function->getNumParams())
       return;
-    const ParmVarDecl &Declared = *writtenForm(*In->Function).getParamDecl(Parameter->getFunctionScopeIndex());
+    const ParmVarDecl &Declared =
+        *writtenForm(*In->Function)
+             .getParamDecl(Parameter->getFunctionScopeIndex());
     // A helper that does not wait itself is right in other kernels.
     const bool IsAtCall = !siteWithin(Wait, In);
     if (!warn(IsAtCall ? In->Call->getBeginLoc() : Declared.getLocation(),
               "loads through restrict pointer " + quoted(Declared) +
-                  " may move above the wait for the producing kernel and see stale data; drop restrict"))
+                  " may move above the wait for the producing kernel and see "
+                  "stale data; drop restrict"))
       return;
     note(Load.Site->getBeginLoc(), "this load is meant to follow the wait");
     note(Wait.Site->getBeginLoc(), "the wait is here");
     if (const Fix Drop = dropRestrict(Declared); !Drop.empty())
-      note(Declared.getLocation(), "drop restrict if the producer writes this memory", Drop);
+      note(Declared.getLocation(),
+           "drop restrict if the producer writes this memory", Drop);
   }
 
   void examine(Program &Unit) override {
     for (const Trace *Code : Unit.deviceTraces(Outline::DependencyWait)) {
-      const auto Wait = llvm::find_if(Code->Events, [](const Event &E) { return E.Operation.Kind == Collective::DependencyWait; });
+      const auto Wait = llvm::find_if(Code->Events, [](const Event &E) {
+        return E.Operation.Kind == Collective::DependencyWait;
+      });
       // What is read before the wait is not the producer's, and what the kernel
       // writes is not loaded through the read-only cache.
       llvm::DenseSet<const Term *> Exempt;
@@ -49,7 +59,10 @@ private:
         if (E->Kind <= Event::OpaqueWrite && (writes(*E) || E < Wait))
           Exempt.insert(baseOf(E->Value));
       for (auto E = Wait; E != Code->Events.end(); ++E) {
-        const Term *Base = E->Kind == Event::Read || E->Kind == Event::OpaqueRead ? baseOf(E->Value) : nullptr;
+        const Term *Base =
+            E->Kind == Event::Read || E->Kind == Event::OpaqueRead
+                ? baseOf(E->Value)
+                : nullptr;
         if (Base && Base->mentions(Term::Inputs) && !Exempt.contains(Base))
           report(*E, *Wait);
       }

@@ -15,12 +15,17 @@ private:
   /// Whether a statement runs conditionally or repeatedly.
   static bool isNested(const Stmt &Declaration, const Uses &In) {
     const Stmt *Child = &Declaration;
-    for (const Stmt *S = In.parent(*Child); S && !isa<LambdaExpr>(S); Child = S, S = In.parent(*S)) {
+    for (const Stmt *S = In.parent(*Child); S && !isa<LambdaExpr>(S);
+         Child = S, S = In.parent(*S)) {
       const auto *If = dyn_cast<IfStmt>(S);
       const auto *Do = dyn_cast<DoStmt>(S);
-      const auto *Once = Do ? dyn_cast<IntegerLiteral>(Do->getCond()->IgnoreParenImpCasts()) : nullptr;
-      if (If ? !If->isConstexpr() && Child != If->getInit() && Child != If->getConditionVariableDeclStmt()
-             : isa<SwitchStmt>(S) || (isLoop(*S) && !(Once && Once->getValue() == 0)))
+      const auto *Once =
+          Do ? dyn_cast<IntegerLiteral>(Do->getCond()->IgnoreParenImpCasts())
+             : nullptr;
+      if (If ? !If->isConstexpr() && Child != If->getInit() &&
+                   Child != If->getConditionVariableDeclStmt()
+             : isa<SwitchStmt>(S) ||
+                   (isLoop(*S) && !(Once && Once->getValue() == 0)))
         return true;
     }
     return false;
@@ -28,7 +33,8 @@ private:
 
   /// At the top, the promise covers more code, which must not use the memory
   /// by its old name.
-  static bool keepsPromise(const VarDecl &Local, const Stmt &Scope, const Uses &In) {
+  static bool keepsPromise(const VarDecl &Local, const Stmt &Scope,
+                           const Uses &In) {
     bool Result = true;
     const auto IsInScope = [&](const Stmt *S) {
       while (S && S != &Scope)
@@ -37,12 +43,16 @@ private:
     };
     forEach<DeclRefExpr>(Local.getInit(), [&](const DeclRefExpr &Source) {
       const auto *Part = dyn_cast_or_null<MemberExpr>(In.parent(Source));
-      if (!isa<VarDecl>(Source.getDecl()) || Source.getType()->isArithmeticType() || builtinVariable(*Source.getDecl()) ||
+      if (!isa<VarDecl>(Source.getDecl()) ||
+          Source.getType()->isArithmeticType() ||
+          builtinVariable(*Source.getDecl()) ||
           (Part && Part->getType()->isArithmeticType()))
         return;
       for (const DeclRefExpr *Other : In.references(*Source.getDecl())) {
         const auto *OtherPart = dyn_cast_or_null<MemberExpr>(In.parent(*Other));
-        Result &= IsInScope(Other) || (Part && OtherPart && Part->getMemberDecl() != OtherPart->getMemberDecl());
+        Result &= IsInScope(Other) ||
+                  (Part && OtherPart &&
+                   Part->getMemberDecl() != OtherPart->getMemberDecl());
       }
     });
     return Result;
@@ -50,30 +60,39 @@ private:
 
   void checkFunction(const FunctionDecl &Function) {
     const Uses In(Function);
-    llvm::MapVector<const Stmt *, std::pair<SmallVector<const VarDecl *>, SmallVector<const VarDecl *>>> ByStatement;
-    forEachVariable(Function.getBody(), [&](const VarDecl &Local, const DeclStmt &Declaration) {
-      if (Local.getDeclContext() != &Function || !isRestrict(Local.getType()) || !isNested(Declaration, In))
+    llvm::MapVector<const Stmt *, std::pair<SmallVector<const VarDecl *>,
+                                            SmallVector<const VarDecl *>>>
+        ByStatement;
+    forEachVariable(Function.getBody(), [&](const VarDecl &Local,
+                                            const DeclStmt &Declaration) {
+      if (Local.getDeclContext() != &Function || !isRestrict(Local.getType()) ||
+          !isNested(Declaration, In))
         return;
-      auto &[All, Movable] = ByStatement[topLevelStatement(Declaration, Function, In)];
+      auto &[All, Movable] =
+          ByStatement[topLevelStatement(Declaration, Function, In)];
       All.push_back(&Local);
       if (keepsPromise(Local, *In.parent(Declaration), In))
         Movable.push_back(&Local);
     });
     for (const auto &[Target, Locals] : ByStatement) {
-      // One may be made from another, so the first finding's fix moves them all.
+      // One may be made from another, so the first finding's fix moves them
+      // all.
       SmallVector<const VarDecl *> Moved;
-      const Fix Edits = Target ? hoist(Locals.second, *Target, Function, In, Moved) : Fix();
+      const Fix Edits =
+          Target ? hoist(Locals.second, *Target, Function, In, Moved) : Fix();
       for (const VarDecl *Local : Locals.first)
         warn(Local->getLocation(),
              "nvcc loses restrict on " + quoted(*Local) +
-                 " in a branch or loop; declare it at the top of the function, or pass it to a helper's restrict parameter",
+                 " in a branch or loop; declare it at the top of the function, "
+                 "or pass it to a helper's restrict parameter",
              !Moved.empty() && Moved.front() == Local ? Edits : Fix());
     }
   }
 
   void examine(Program &Unit) override {
     for (const FunctionDecl *Function : writtenFunctions(Unit))
-      if (runsOnDevice(*Function) && Unit.index().outline(*Function).has(Outline::RestrictLocals))
+      if (runsOnDevice(*Function) &&
+          Unit.index().outline(*Function).has(Outline::RestrictLocals))
         checkFunction(*Function);
   }
 };

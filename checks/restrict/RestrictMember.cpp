@@ -13,39 +13,52 @@ private:
   /// Gives a kernel a restrict local for a field of one of its parameters. The
   /// local must be the only way to the memory, so the parameter may be used
   /// only to read its fields.
-  static Fix copyToLocal(const FieldDecl &Field, const ParmVarDecl &Parameter, const FunctionDecl &Kernel) {
+  static Fix copyToLocal(const FieldDecl &Field, const ParmVarDecl &Parameter,
+                         const FunctionDecl &Kernel) {
     const ASTContext &Context = Kernel.getASTContext();
     const auto *Body = dyn_cast<CompoundStmt>(Kernel.getBody());
     const std::string Local = (nameOf(Parameter) + "_" + nameOf(Field)).str();
     if (!Body || Body->body_empty() || !Field.getType()->isPointerType() ||
-        hasConditionals(Body->getSourceRange(), Context) || textOf(Kernel.getSourceRange(), Context).contains(Local))
+        hasConditionals(Body->getSourceRange(), Context) ||
+        textOf(Kernel.getSourceRange(), Context).contains(Local))
       return {};
     const Uses In(Kernel);
     Fix Result;
     for (const DeclRefExpr *Reference : In.references(Parameter)) {
       const auto *Member = dyn_cast_or_null<MemberExpr>(In.parent(*Reference));
-      if (!Member || !isa<FieldDecl>(Member->getMemberDecl()) || Reference->refersToEnclosingVariableOrCapture())
+      if (!Member || !isa<FieldDecl>(Member->getMemberDecl()) ||
+          Reference->refersToEnclosingVariableOrCapture())
         return {};
       if (Member->getMemberDecl()->getLocation() != Field.getLocation())
         continue;
-      if (!isWritten(Member->getSourceRange()) || In.verdict(*Reference, ConstTarget::Variable) != Uses::Reads)
+      if (!isWritten(Member->getSourceRange()) ||
+          In.verdict(*Reference, ConstTarget::Variable) != Uses::Reads)
         return {};
-      Result.push_back(FixItHint::CreateReplacement(Member->getSourceRange(), Local));
+      Result.push_back(
+          FixItHint::CreateReplacement(Member->getSourceRange(), Local));
     }
-    const SourceLocation Brace = Body->getLBracLoc(), Start = statementStart(*Body->body_front(), Context);
+    const SourceLocation Brace = Body->getLBracLoc(),
+                         Start = statementStart(*Body->body_front(), Context);
     if (Result.empty() || Brace.isMacroID() || Start.isInvalid())
       return {};
-    const std::string Copy = "auto *__restrict__ " + Local + " = " + (nameOf(Parameter) + "." + nameOf(Field)).str() + ";";
+    const std::string Copy = "auto *__restrict__ " + Local + " = " +
+                             (nameOf(Parameter) + "." + nameOf(Field)).str() +
+                             ";";
     Result.push_back(insertAfter(Start, Brace, Copy, Context));
     return Result;
   }
 
-  static Fix copyInKernels(const FieldDecl &Field, ArrayRef<const FunctionDecl *> Functions) {
+  static Fix copyInKernels(const FieldDecl &Field,
+                           ArrayRef<const FunctionDecl *> Functions) {
     Fix Result;
     for (const FunctionDecl *Kernel : Functions)
       for (const ParmVarDecl *Parameter : Kernel->parameters()) {
-        const RecordDecl *Class = isKernel(*Kernel) ? Parameter->getType()->getAsRecordDecl() : nullptr;
-        if (Class && llvm::any_of(Class->fields(), [&](const FieldDecl *F) { return F->getLocation() == Field.getLocation(); }))
+        const RecordDecl *Class = isKernel(*Kernel)
+                                      ? Parameter->getType()->getAsRecordDecl()
+                                      : nullptr;
+        if (Class && llvm::any_of(Class->fields(), [&](const FieldDecl *F) {
+              return F->getLocation() == Field.getLocation();
+            }))
           llvm::append_range(Result, copyToLocal(Field, *Parameter, *Kernel));
       }
     return Result;
@@ -57,15 +70,22 @@ private:
       for (const FieldDecl *Field : Class->fields()) {
         // In an instance, restrict may be part of a template argument.
         const auto *Instance = dyn_cast<CXXRecordDecl>(Class);
-        if (!isRestrict(Field->getType()) || (Instance && Instance->getTemplateInstantiationPattern()) ||
+        if (!isRestrict(Field->getType()) ||
+            (Instance && Instance->getTemplateInstantiationPattern()) ||
             !warn(Field->getLocation(),
                   "restrict on field " + quoted(*Field) +
-                      " has no effect; pass the pointer as a restrict parameter or, for nvcc, copy it to a restrict local at the top of the kernel"))
+                      " has no effect; pass the pointer as a restrict "
+                      "parameter or, for nvcc, copy it to a restrict local at "
+                      "the top of the kernel"))
           continue;
         if (!Functions)
           Functions = writtenFunctions(Unit);
-        if (const Fix Copies = copyInKernels(*Field, *Functions); !Copies.empty())
-          note(Copies.back().RemoveRange.getBegin(), "copy it to a restrict local, if nothing else refers to that memory", Copies);
+        if (const Fix Copies = copyInKernels(*Field, *Functions);
+            !Copies.empty())
+          note(Copies.back().RemoveRange.getBegin(),
+               "copy it to a restrict local, if nothing else refers to that "
+               "memory",
+               Copies);
       }
   }
 };

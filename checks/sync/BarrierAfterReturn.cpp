@@ -12,11 +12,14 @@ private:
     for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
       for (const Event &E : Code->Events)
         if (E.Operation.waits() && E.Operation.Threads >= BlockScope)
-          for (const Split &Cause : splitsBefore(E, BlockScope, Unit.uniformity(*Code)))
+          for (const Split &Cause :
+               splitsBefore(E, BlockScope, Unit.uniformity(*Code)))
             if (Cause.isExit() &&
                 warn(siteUnder(E, Cause).getBeginLoc(),
-                     "some threads return before this barrier, which is not portable and leaves "
-                     "their shared slots unwritten; keep them running and guard their work instead"))
+                     "some threads return before this barrier, which is not "
+                     "portable and leaves "
+                     "their shared slots unwritten; keep them running and "
+                     "guard their work instead"))
               noteBarrierBehind(*this, E, Cause);
   }
 };

@@ -9,15 +9,17 @@ public:
   using Check::Check;
 
 private:
-  /// An extended launch is cooperative by an attribute, which may be set anywhere
-  /// unless the function fills in attributes itself.
-  static bool mayBeCooperative(const Launch &Start, const FunctionDecl &Launcher) {
+  /// An extended launch is cooperative by an attribute, which may be set
+  /// anywhere unless the function fills in attributes itself.
+  static bool mayBeCooperative(const Launch &Start,
+                               const FunctionDecl &Launcher) {
     if (!Start.HasAttributes)
       return Start.Kind == LaunchKind::Cooperative;
     bool NamesAny = false, NamesCooperative = false;
     forEach<DeclRefExpr>(Launcher.getBody(), [&](const DeclRefExpr &Name) {
       NamesAny |= nameOf(*Name.getDecl()).starts_with("cudaLaunchAttribute");
-      NamesCooperative |= nameOf(*Name.getDecl()) == "cudaLaunchAttributeCooperative";
+      NamesCooperative |=
+          nameOf(*Name.getDecl()) == "cudaLaunchAttributeCooperative";
     });
     return NamesCooperative || !NamesAny;
   }
@@ -25,23 +27,29 @@ private:
   /// False if the launch's arguments turn the barrier off, or may do so.
   static bool reaches(const Event &Barrier, const Launch &Start, Terms &Pool) {
     bool IsOptional = false;
-    const Term *Condition = Pool.substitute(conjunction(Pool, Barrier.Path), [&](const Term *T) -> const Term * {
-      const auto *Parameter = T->is(Op::Input) ? T->ref<ParmVarDecl>() : nullptr;
-      if (!Parameter)
-        return nullptr;
-      const Term *Value = Start.Arguments[Parameter->getFunctionScopeIndex()];
-      IsOptional |= Parameter->getType()->isBooleanType() && !Value->is(Op::Const);
-      return Value->is(Op::Const) ? Value : nullptr;
-    });
+    const Term *Condition = Pool.substitute(
+        conjunction(Pool, Barrier.Path), [&](const Term *T) -> const Term * {
+          const auto *Parameter =
+              T->is(Op::Input) ? T->ref<ParmVarDecl>() : nullptr;
+          if (!Parameter)
+            return nullptr;
+          const Term *Value =
+              Start.Arguments[Parameter->getFunctionScopeIndex()];
+          IsOptional |=
+              Parameter->getType()->isBooleanType() && !Value->is(Op::Const);
+          return Value->is(Op::Const) ? Value : nullptr;
+        });
     // Such as a test of grid.is_valid().
     for (const Guard *G = Barrier.Path; G; G = G->Outer)
-      IsOptional |= G->Site && isa<CXXMemberCallExpr, UnaryOperator>(G->Site) && G->Condition->mentions(Term::Unknowns);
+      IsOptional |= G->Site && isa<CXXMemberCallExpr, UnaryOperator>(G->Site) &&
+                    G->Condition->mentions(Term::Unknowns);
     return !IsOptional && !Condition->isConst(0);
   }
 
   void examine(Program &Unit) override {
     for (const FunctionDecl *Kernel : Unit.index().functions()) {
-      if (!isKernel(*Kernel) || !Unit.index().outline(*Kernel).reaches(Outline::GridBarrier))
+      if (!isKernel(*Kernel) ||
+          !Unit.index().outline(*Kernel).reaches(Outline::GridBarrier))
         continue;
       for (const Event *Started : Unit.launchesOf(*Kernel)) {
         if (mayBeCooperative(*Started->Start, *Started->In->Function))
@@ -50,8 +58,10 @@ private:
           if (E.Operation.waits() && E.Operation.Threads == GridScope &&
               reaches(E, *Started->Start, Unit.terms()) &&
               warn(Started->Site->getBeginLoc(),
-                   quoted(*Kernel) + " synchronises the grid, which fails after an ordinary launch; "
-                                     "start it with cudaLaunchCooperativeKernel")) {
+                   quoted(*Kernel) +
+                       " synchronises the grid, which fails after an ordinary "
+                       "launch; "
+                       "start it with cudaLaunchCooperativeKernel")) {
             note(E.Site->getBeginLoc(), "the grid's barrier is here");
             noteCalls(E.In);
           }

@@ -12,12 +12,14 @@ public:
 private:
   /// Puts a barrier before the innermost statement around the second access
   /// that all threads reach, if that lies after the first access.
-  static Fix insertBarrier(const Conflict &Race, const Trace &Code, Program &Unit) {
+  static Fix insertBarrier(const Conflict &Race, const Trace &Code,
+                           Program &Unit) {
     const Event &Second = *Race.Second;
     if (!isKernel(*Code.Function))
       return {};
     const Frame *Root = &Code.Frames.front();
-    const Stmt *First = siteWithin(*Race.First, Root), *Site = siteWithin(Second, Root);
+    const Stmt *First = siteWithin(*Race.First, Root),
+               *Site = siteWithin(Second, Root);
     const Uses In(*Code.Function);
     const auto Contains = [&](const Stmt *Outer, const Stmt *Inner) {
       while (Inner && Inner != Outer)
@@ -27,54 +29,78 @@ private:
     const bool IsNextIteration = Race.Second <= Race.First;
     for (const Stmt *S = Site; S; S = In.parent(*S)) {
       const Stmt *Block = In.parent(*S);
-      if (!isa_and_nonnull<CompoundStmt>(Block) || isa<SwitchCase, LabelStmt>(S))
+      if (!isa_and_nonnull<CompoundStmt>(Block) ||
+          isa<SwitchCase, LabelStmt>(S))
         continue;
-      if (Contains(S, First) && (!IsNextIteration || (!isa<Expr, DeclStmt>(S) && S != Site)))
+      if (Contains(S, First) &&
+          (!IsNextIteration || (!isa<Expr, DeclStmt>(S) && S != Site)))
         return {};
       // The guards that come from inside the statement do not apply before it.
       const Guard *Path = Second.Path;
       while (Path && (Path->In != Root || Contains(S, Path->Cause)))
         Path = Path->Outer;
       const SourceLocation Start = statementStart(*S, Unit.context());
-      if (Start.isValid() && isReachedByAll(Path, BlockScope, Unit.uniformity(Code)))
+      if (Start.isValid() &&
+          isReachedByAll(Path, BlockScope, Unit.uniformity(Code)))
         return {insertBefore(Start, {"__syncthreads();"}, Unit.context())};
     }
     return {};
   }
 
+  /// An access inside an operator or constructor is shown where that is used.
+  static std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
+    const Stmt *Site = Access.Site;
+    const Frame *In = Access.In;
+    for (; In->Caller && !In->Function->getIdentifier() &&
+           In->Function->getOverloadedOperator() != OO_Call;
+         In = In->Caller)
+      Site = In->Call;
+    return {Site->getBeginLoc(), In};
+  }
+
   void report(const Conflict &Race, const Trace &Code, Program &Unit) {
     const Event &First = *Race.First, &Second = *Race.Second;
-    const StringRef When = Race.Second < Race.First || (Race.Second == Race.First && !Second.isAccess())
-                               ? ", in the previous iteration"
-                               : "";
-    const SourceLocation Where = Second.Site->getBeginLoc();
+    const StringRef When =
+        Race.Second < Race.First ||
+                (Race.Second == Race.First && !Second.isAccess())
+            ? ", in the previous iteration"
+            : "";
+    const auto [Where, In] = placeOf(Second);
+    const auto [Earlier, EarlierIn] = placeOf(First);
     if (!Second.isAccess()) {
-      if (!warn(Where, "CUB's temporary storage is used again while other threads may still be "
+      if (!warn(Where, "CUB's temporary storage is used again while other "
+                       "threads may still be "
                        "using it; put a barrier between the two uses"))
         return;
-      noteCalls(Second.In);
-      note(First.Site->getBeginLoc(), "it was last used here" + When);
+      noteCalls(In);
+      note(Earlier, "it was last used here" + When);
     } else {
       const VarDecl *Array = variableOf(Second.Value);
-      if (!warn(Where, "this " + verb(Second) + " an element of " + (Array ? quoted(*Array) : "shared memory") +
-                           " that another thread " + verb(First) + ", with no barrier between them"))
+      if (!warn(Where, "this " + verb(Second) + " an element of " +
+                           (Array ? quoted(*Array) : "shared memory") +
+                           " that another thread " + verb(First) +
+                           ", with no barrier between them"))
         return;
-      note(Where, threadName(Race.SecondThread) + " " + verb(Second) + " it here");
-      noteCalls(Second.In);
-      note(First.Site->getBeginLoc(), threadName(Race.FirstThread) + " " + verb(First) + " it here" + When);
+      note(Where,
+           threadName(Race.SecondThread) + " " + verb(Second) + " it here");
+      noteCalls(In);
+      note(Earlier, threadName(Race.FirstThread) + " " + verb(First) +
+                        " it here" + When);
     }
-    if (First.In != Second.In)
-      noteCalls(First.In);
+    if (EarlierIn != In)
+      noteCalls(EarlierIn);
     // One instance's branches say nothing about another's.
     if (Unit.index().instances(writtenForm(*Code.Function)).size() != 1)
       return;
     if (const Fix Barrier = insertBarrier(Race, Code, Unit); !Barrier.empty())
-      note(Barrier.front().RemoveRange.getBegin(), "all threads would reach a barrier here", Barrier);
+      note(Barrier.front().RemoveRange.getBegin(),
+           "all threads would reach a barrier here", Barrier);
   }
 
   void examine(Program &Unit) override {
-    for (const Trace *Code : Unit.deviceTraces(Outline::SharedMemory | Outline::Collectives))
-      
+    for (const Trace *Code :
+         Unit.deviceTraces(Outline::SharedMemory | Outline::Collectives))
+
       for (const Conflict &Race : findSharedRaces(*Code))
         report(Race, *Code, Unit);
   }

@@ -19,11 +19,13 @@ static void addInput(Promise &Made, const ValueDecl &Input, const Term *Value,
   const bool IsIndirect = Type->isPointerType() || Type->isReferenceType();
   if (Type->isIntegralOrEnumerationType())
     Made.Sizes.emplace_back(Value, Value);
-  if (IsIndirect && !Type->isFunctionPointerType() && Made.Channels.size() < MaxChannels) {
+  if (IsIndirect && !Type->isFunctionPointerType() &&
+      Made.Channels.size() < MaxChannels) {
     Made.Channels.push_back({&Input, Value});
     Made.Pointers.push_back(Value);
   }
-  const RecordDecl *Class = (IsIndirect ? Type->getPointeeType() : Type)->getAsRecordDecl();
+  const RecordDecl *Class =
+      (IsIndirect ? Type->getPointeeType() : Type)->getAsRecordDecl();
   // What lies behind a pointer is an input only if it holds restrict fields.
   if (!Class || !Class->getDefinition() || Class->isUnion() || Depth > 2 ||
       (IsIndirect && (Depth > 0 || !hasRestrictField(Type))))
@@ -36,8 +38,10 @@ static void addInput(Promise &Made, const ValueDecl &Input, const Term *Value,
 std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool) {
   Promise Made{&Function, {}, {}, {}, Pool.constant(1), nullptr};
   for (const ParmVarDecl *Parameter : Function.parameters())
-    addInput(Made, *Parameter, Pool.leaf(Op::Input, Parameter, isKernel(Function)), 0, Pool);
-  if (Made.Channels.size() < 2 || llvm::none_of(Made.Channels, [](const Channel &C) {
+    addInput(Made, *Parameter,
+             Pool.leaf(Op::Input, Parameter, isKernel(Function)), 0, Pool);
+  if (Made.Channels.size() < 2 ||
+      llvm::none_of(Made.Channels, [](const Channel &C) {
         return isRestrict(C.Declaration->getType());
       }))
     return std::nullopt;
@@ -50,13 +54,15 @@ std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool) {
 
 bool dependsOnCaller(const Promise &Made) {
   const auto Count = [&](auto Is) { return llvm::count_if(Made.Pointers, Is); };
-  const auto Given = Count([](const Term *P) { return baseOf(P)->mentions(Term::Inputs); });
+  const auto Given =
+      Count([](const Term *P) { return baseOf(P)->mentions(Term::Inputs); });
   // A caller may also pass the global that the function itself uses.
   return Given > 0 && Given + Count([](const Term *P) {
-           const Term *Base = baseOf(P);
-           const VarDecl *Global = variableOf(Base->is(Op::Load) ? Base->A : Base);
-           return Global && !Global->hasLocalStorage();
-         }) > 1;
+                        const Term *Base = baseOf(P);
+                        const VarDecl *Global =
+                            variableOf(Base->is(Op::Load) ? Base->A : Base);
+                        return Global && !Global->hasLocalStorage();
+                      }) > 1;
 }
 
 static bool isLeaf(const Term *T) {
@@ -66,13 +72,16 @@ static bool isLeaf(const Term *T) {
 /// The inputs, loads, counters and so on that an integer is computed from.
 static llvm::SmallPtrSet<const Term *, 8> leavesOf(const Term *Value) {
   llvm::SmallPtrSet<const Term *, 8> Result;
-  forEachTerm(Value, [&](const Term *T) { return !isLeaf(T) || (Result.insert(T), false); });
+  forEachTerm(Value, [&](const Term *T) {
+    return !isLeaf(T) || (Result.insert(T), false);
+  });
   return Result;
 }
 
 static bool shareLeaves(const Term *L, const Term *R) {
   const auto Leaves = leavesOf(L);
-  return llvm::any_of(leavesOf(R), [&](const Term *T) { return Leaves.contains(T); });
+  return llvm::any_of(leavesOf(R),
+                      [&](const Term *T) { return Leaves.contains(T); });
 }
 
 static const Term *withoutSubscripts(const Term *Address) {
@@ -90,21 +99,26 @@ public:
       : Made(Made), Index{First, Second}, Unit(Unit), Pool(Unit.terms()) {}
 
   std::optional<Alias> find() {
-    return compare({Made.Pointers[Index[0]], Made.Pointers[Index[1]]}, Made.Condition, 0);
+    return compare({Made.Pointers[Index[0]], Made.Pointers[Index[1]]},
+                   Made.Condition, 0);
   }
 
 private:
   using Pointers = std::array<const Term *, 2>;
 
   /// Tries both outcomes of the conditions that choose between pointers.
-  std::optional<Alias> compare(Pointers Values, const Term *Reached, unsigned Depth) {
+  std::optional<Alias> compare(Pointers Values, const Term *Reached,
+                               unsigned Depth) {
     if (Reached->isConst(0))
       return std::nullopt;
     const Term *L = baseOf(Values[0]), *R = baseOf(Values[1]);
     if (L == R)
-      return L->is(Op::Const) || L->is(Op::Undefined) ? std::nullopt : compareOffsets(Values, Depth > 0);
+      return L->is(Op::Const) || L->is(Op::Undefined)
+                 ? std::nullopt
+                 : compareOffsets(Values, Depth > 0);
     // Two different conditions may be two spellings of a ping-pong.
-    if (Depth > 3 || (L->is(Op::Select) == R->is(Op::Select) && (!L->is(Op::Select) || L->A != R->A)))
+    if (Depth > 3 || (L->is(Op::Select) == R->is(Op::Select) &&
+                      (!L->is(Op::Select) || L->A != R->A)))
       return std::nullopt;
     const Term *Condition = (L->is(Op::Select) ? L : R)->A;
     for (const int64_t Outcome : {1, 0}) {
@@ -116,7 +130,8 @@ private:
       const Pointers Chosen = {Assume(Values[0]), Assume(Values[1])};
       const Term *StillReached = Assume(Reached);
       if (Chosen != Values && !shareLeaves(StillReached, Condition))
-        if (const std::optional<Alias> Found = compare(Chosen, StillReached, Depth + 1))
+        if (const std::optional<Alias> Found =
+                compare(Chosen, StillReached, Depth + 1))
           return Found;
     }
     return std::nullopt;
@@ -128,7 +143,8 @@ private:
     const QualType Type = Through.Declaration->getType();
     Body = Through.Own ? Unit.trace(*Made.Maker) : nullptr;
     if (!Body) {
-      const auto *Local = Through.Own ? nullptr : cast<VarDecl>(Through.Declaration);
+      const auto *Local =
+          Through.Own ? nullptr : cast<VarDecl>(Through.Declaration);
       IsUsed[Side] = !Local || Local->isReferenced();
       IsWritten[Side] = !Type->getPointeeType().isConstQualified() &&
                         (!Local || !Uses(*Made.Maker).onlyReadsThrough(*Local));
@@ -142,49 +158,67 @@ private:
         if (Other.Own == T && Value->isConst(0))
           return Value;
       // The maker may test whether it got the same pointer twice.
-      return IsSame && T == Made.Channels[Index[1]].Own ? Made.Channels[Index[0]].Own : nullptr;
+      return IsSame && T == Made.Channels[Index[1]].Own
+                 ? Made.Channels[Index[0]].Own
+                 : nullptr;
     };
     Accesses[Side] = accessesThrough(*Body, Through.Own);
     llvm::erase_if(Accesses[Side], [&](const Event *E) {
       return Pool.substitute(conjunction(Pool, E->Path), Fixed)->isConst(0);
     });
     IsUsed[Side] = !Accesses[Side].empty();
-    IsWritten[Side] = llvm::any_of(Accesses[Side], [](const Event *E) { return writes(*E); });
+    IsWritten[Side] =
+        llvm::any_of(Accesses[Side], [](const Event *E) { return writes(*E); });
     IsSingle[Side] = llvm::all_of(Accesses[Side], [&](const Event *E) {
       const Origin At = originOf(E->Value, Pool);
       return Type->isReferenceType() ||
-             (E->isAccess() && At.Base == Through.Own && At.Offset->is(Op::Const));
+             (E->isAccess() && At.Base == Through.Own &&
+              At.Offset->is(Op::Const));
     });
   }
 
   /// Runs the maker with small, rising or falling values for what the caller
   /// does not fix.
-  Overlap tryWith(unsigned Sample, const Term *Distance, const Pointers &Values) {
+  Overlap tryWith(unsigned Sample, const Term *Distance,
+                  const Pointers &Values) {
     int64_t Count = 0;
     llvm::DenseMap<const Term *, const Term *> Chosen;
-    std::function<const Term *(const Term *)> Choose = [&](const Term *T) -> const Term * {
+    std::function<const Term *(const Term *)> Choose =
+        [&](const Term *T) -> const Term * {
       if (!isLeaf(T))
         return nullptr;
       if (T->is(Op::Carried))
         return Pool.substitute(T->ref<Carry>()->Initial, Choose);
       if (T->is(Op::Special))
-        return Pool.constant(T->N < static_cast<int>(Register::BlockDimX) || T->mentions(Term::Thread) ? 0 : 32);
+        return Pool.constant(T->N < static_cast<int>(Register::BlockDimX) ||
+                                     T->mentions(Term::Thread)
+                                 ? 0
+                                 : 32);
       if (!Chosen.contains(T))
-        Chosen[T] = Pool.constant(Sample == 0 ? 2 : Sample == 1 ? 16 + (8 * Count++) : std::max<int64_t>(96 - (8 * Count++), 8));
+        Chosen[T] = Pool.constant(
+            Sample == 0   ? 2
+            : Sample == 1 ? 16 + (8 * Count++)
+                          : std::max<int64_t>(96 - (8 * Count++), 8));
       return Chosen[T];
     };
-    const std::optional<int64_t> Bytes = Pool.substitute(Distance, Choose)->constant();
+    const std::optional<int64_t> Bytes =
+        Pool.substitute(Distance, Choose)->constant();
     if (!Bytes || *Bytes > Far || *Bytes < -Far)
       return Overlap::Incomplete;
-    Scenario Case{{Made.Channels[Index[0]].Own, Made.Channels[Index[1]].Own}, {Accesses[0], Accesses[1]}, *Bytes};
-    Case.IsShared = !Values[0]->mentions(Term::Thread) && !Values[1]->mentions(Term::Thread);
+    Scenario Case{{Made.Channels[Index[0]].Own, Made.Channels[Index[1]].Own},
+                  {Accesses[0], Accesses[1]},
+                  *Bytes};
+    Case.IsShared = !Values[0]->mentions(Term::Thread) &&
+                    !Values[1]->mentions(Term::Thread);
     for (const auto &[Own, Value] : Made.Sizes)
-      if (const std::optional<int64_t> Size = Pool.substitute(Value, Choose)->constant())
+      if (const std::optional<int64_t> Size =
+              Pool.substitute(Value, Choose)->constant())
         Case.Sizes[Own] = *Size;
     return findOverlap(*Body, Case, Pool);
   }
 
-  std::optional<Alias> compareOffsets(const Pointers &Values, bool IsConditional) {
+  std::optional<Alias> compareOffsets(const Pointers &Values,
+                                      bool IsConditional) {
     const Origin L = originOf(Values[0], Pool), R = originOf(Values[1], Pool);
     if (L.Base != R.Base)
       return std::nullopt;
@@ -197,7 +231,8 @@ private:
     if (!IsUsed[0] || !IsUsed[1] || (!IsWritten[0] && !IsWritten[1]))
       return std::nullopt;
     const auto Found = [&](Alias::Kinds Kind) {
-      return Alias{Kind, Index[0], Index[1], Index[!IsWritten[0]], IsConditional};
+      return Alias{Kind, Index[0], Index[1], Index[!IsWritten[0]],
+                   IsConditional};
     };
     if (!Body)
       return IsSame && Values[0]->is(Op::Field) == Values[1]->is(Op::Field)
@@ -205,19 +240,26 @@ private:
                  : std::nullopt;
     const Term *Distance = Pool.constant(Form.Constant);
     for (const auto &[Part, Factor] : Form.Multiples)
-      Distance = Pool.binary(Op::Add, Distance, Pool.binary(Op::Mul, Part, Pool.constant(Factor)));
+      Distance = Pool.binary(Op::Add, Distance,
+                             Pool.binary(Op::Mul, Part, Pool.constant(Factor)));
     std::array<Overlap, 3> Results = {};
     for (unsigned Sample = 0; Sample < Results.size(); ++Sample) {
       Results[Sample] = tryWith(Sample, Distance, Values);
-      if (IsSame && Results[Sample] != Overlap::Disjoint && Results[Sample] != Overlap::Unused)
+      if (IsSame && Results[Sample] != Overlap::Disjoint &&
+          Results[Sample] != Overlap::Unused)
         return Found(Alias::SamePointer);
     }
-    const auto Any = [&](Overlap Result) { return llvm::is_contained(Results, Result); };
+    const auto Any = [&](Overlap Result) {
+      return llvm::is_contained(Results, Result);
+    };
     if (IsSame)
-      return Any(Overlap::Disjoint) ? std::nullopt : std::optional(Found(Alias::SamePointer));
+      return Any(Overlap::Disjoint) ? std::nullopt
+                                    : std::optional(Found(Alias::SamePointer));
     // The distance is tied to the sizes if it is computed from them alone.
     const bool IsTied = llvm::all_of(leavesOf(Distance), [&](const Term *Leaf) {
-      return llvm::any_of(Made.Sizes, [&](const auto &Size) { return leavesOf(Size.second).contains(Leaf); });
+      return llvm::any_of(Made.Sizes, [&](const auto &Size) {
+        return leavesOf(Size.second).contains(Leaf);
+      });
     });
     const unsigned Whole = IsSingle[0];
     const Term *Array = Values[Whole];
@@ -226,7 +268,9 @@ private:
         (Array == withoutSubscripts(Array) || Array->B->isConst(0)) &&
         (Any(Overlap::Found) || (Any(Overlap::DataDependent) && !IsTied)))
       return Found(Alias::ElementOfArray);
-    if (IsTied && llvm::all_of(Results, [](Overlap Result) { return Result == Overlap::Found; }))
+    if (IsTied && llvm::all_of(Results, [](Overlap Result) {
+          return Result == Overlap::Found;
+        }))
       return Found(Alias::OverlappingSlices);
     return std::nullopt;
   }
@@ -247,14 +291,17 @@ private:
 
 std::vector<Alias> findAliases(const Promise &Made, Program &Unit) {
   std::vector<Alias> Result;
-  const auto Promises = [&](unsigned I) { return isRestrict(Made.Channels[I].Declaration->getType()); };
+  const auto Promises = [&](unsigned I) {
+    return isRestrict(Made.Channels[I].Declaration->getType());
+  };
   for (unsigned Second = 1; Second < Made.Channels.size(); ++Second)
     for (unsigned First = 0; First < Second; ++First) {
       if (!Promises(First) && !Promises(Second))
         continue;
       const std::optional<Alias> Found = Pair(Made, First, Second, Unit).find();
       bool IsNew = Found.has_value();
-      for (const Promise *Inner = Made.Inner; IsNew && Inner; Inner = Inner->Inner)
+      for (const Promise *Inner = Made.Inner; IsNew && Inner;
+           Inner = Inner->Inner)
         IsNew = !Pair(*Inner, First, Second, Unit).find();
       if (IsNew)
         Result.push_back(*Found);

@@ -1,6 +1,7 @@
 #include "analysis/Conflicts.h"
 
 #include "analysis/Origin.h"
+#include "analysis/Program.h"
 #include "llvm/ADT/bit.h"
 
 #include <bitset>
@@ -88,7 +89,7 @@ public:
 
   std::vector<Conflict> find() {
     TileSyncs.resize(Run.threads());
-    Run.run(
+    const bool IsComplete = Run.run(
         [](const Event &E) {
           return E.isAccess() ? pointsToShared(E.Value)
                               : E.Kind == Event::OpaqueCall ||
@@ -102,6 +103,8 @@ public:
           else
             synchronise(E, Reached);
         });
+    if (!IsComplete)
+      Program::noteExhausted();
     return std::move(Found);
   }
 

@@ -13,7 +13,8 @@ static SmallVector<const Guard *, 16> guardsOf(const Guard *Path) {
       Result.push_back(Path);
   }
   std::reverse(Result.begin(), Result.end());
-  llvm::erase_if(Result, [](const Guard *G) { return G->Kind == Guard::Assertion; });
+  llvm::erase_if(Result,
+                 [](const Guard *G) { return G->Kind == Guard::Assertion; });
   return Result;
 }
 
@@ -21,9 +22,11 @@ SmallVector<Split, 2> splitsBefore(const Event &Reached, Scope Threads,
                                    Uniformity &Facts) {
   SmallVector<Split, 2> Result;
   for (const Guard *G : guardsOf(Reached.Path)) {
-    if (const Variation Condition = Facts.of(G->Condition, Threads); Condition.differs())
+    if (const Variation Condition = Facts.of(G->Condition, Threads);
+        Condition.differs())
       Result.push_back({G, Condition.Source});
-    else if (G->Outer && G->Kind == Guard::Branch && Facts.range(G->Condition).High == 0)
+    else if (G->Outer && G->Kind == Guard::Branch &&
+             Facts.range(G->Condition).High == 0)
       return {};
   }
   return Result;
@@ -31,7 +34,8 @@ SmallVector<Split, 2> splitsBefore(const Event &Reached, Scope Threads,
 
 bool isReachedByAll(const Guard *Path, Scope Threads, Uniformity &Facts) {
   return llvm::all_of(guardsOf(Path), [&](const Guard *G) {
-    return G->Kind == Guard::Exit || Facts.of(G->Condition, Threads).isUniform();
+    return G->Kind == Guard::Exit ||
+           Facts.of(G->Condition, Threads).isUniform();
   });
 }
 

@@ -6,14 +6,16 @@
 
 namespace cudatidy {
 
-static bool goesThrough(const Term *Address, const Term *Pointer, unsigned Depth = 0) {
+static bool goesThrough(const Term *Address, const Term *Pointer,
+                        unsigned Depth = 0) {
   const Term *Base = baseOf(Address);
-  return Base == Pointer ||
-         (Base->is(Op::Select) && Depth < 4 &&
-          (goesThrough(Base->B, Pointer, Depth + 1) || goesThrough(Base->C, Pointer, Depth + 1)));
+  return Base == Pointer || (Base->is(Op::Select) && Depth < 4 &&
+                             (goesThrough(Base->B, Pointer, Depth + 1) ||
+                              goesThrough(Base->C, Pointer, Depth + 1)));
 }
 
-std::vector<const Event *> accessesThrough(const Trace &Of, const Term *Pointer) {
+std::vector<const Event *> accessesThrough(const Trace &Of,
+                                           const Term *Pointer) {
   std::vector<const Event *> Result;
   for (const Event &E : Of.Events)
     if (E.Kind <= Event::OpaqueWrite && goesThrough(E.Value, Pointer))
@@ -30,7 +32,8 @@ struct Span {
 } // namespace
 
 static bool overlap(std::vector<Span> &Spans) {
-  llvm::sort(Spans, [](const Span &L, const Span &R) { return L.Begin < R.Begin; });
+  llvm::sort(Spans,
+             [](const Span &L, const Span &R) { return L.Begin < R.Begin; });
   // For each side, how far its accesses and its writes have reached.
   std::array<int64_t, 2> Touched = {INT64_MIN, INT64_MIN}, Written = Touched;
   for (const Span &S : Spans) {
@@ -47,13 +50,18 @@ Overlap findOverlap(const Trace &Of, const Scenario &Case, Terms &Pool) {
   constexpr unsigned MaxBlocks = 64;
   const bool IsKernel = isKernel(*Of.Function);
   const auto Size = [&](Register First, unsigned Axis, int64_t Otherwise) {
-    const auto Found = Case.Sizes.find(Pool.special(static_cast<Register>(static_cast<unsigned>(First) + Axis)));
-    return static_cast<unsigned>(std::clamp<int64_t>(Found == Case.Sizes.end() ? Otherwise : Found->second, 1, 1024));
+    const auto Found = Case.Sizes.find(Pool.special(
+        static_cast<Register>(static_cast<unsigned>(First) + Axis)));
+    return static_cast<unsigned>(std::clamp<int64_t>(
+        Found == Case.Sizes.end() ? Otherwise : Found->second, 1, 1024));
   };
   Simulation::Setup Settings;
   for (unsigned Axis = 0; Axis < 3; ++Axis)
-    Settings.BlockSize[Axis] = Size(Register::BlockDimX, Axis, Axis == 0 ? 32 : 1);
-  Settings.Threads = firstThreads(Settings.BlockSize, Case.IsShared && runsOnDevice(*Of.Function) ? 1024 : 1);
+    Settings.BlockSize[Axis] =
+        Size(Register::BlockDimX, Axis, Axis == 0 ? 32 : 1);
+  Settings.Threads =
+      firstThreads(Settings.BlockSize,
+                   Case.IsShared && runsOnDevice(*Of.Function) ? 1024 : 1);
   Settings.Iterations = [](const Loop &) { return 4096; };
   const unsigned Blocks = IsKernel ? Size(Register::GridDimX, 0, 1) : 1;
   bool IsComplete = Blocks <= MaxBlocks, DependsOnData = false;
@@ -73,8 +81,9 @@ Overlap findOverlap(const Trace &Of, const Scenario &Case, Terms &Pool) {
         return std::nullopt;
       const auto Which = static_cast<Register>(T.N);
       return Which == Register::BlockX ? Block
-             : Which == Register::BlockDimX ? Settings.BlockSize[0]
-                                            : Which > Register::BlockDimX && Which <= Register::GridDimZ;
+             : Which == Register::BlockDimX
+                 ? Settings.BlockSize[0]
+                 : Which > Register::BlockDimX && Which <= Register::GridDimZ;
     };
     Simulation Run(Of, Settings);
     IsComplete &= Run.run(
@@ -90,7 +99,8 @@ Overlap findOverlap(const Trace &Of, const Scenario &Case, Terms &Pool) {
             IsUsed[Side] = true;
             DependsOnData |= !Addresses[I].Known;
             IsComplete &= Reached[I].Known;
-            const int64_t Begin = (Addresses[I].Value % (int64_t{1} << 60)) - Base + (Side * Case.Distance);
+            const int64_t Begin = (Addresses[I].Value % (int64_t{1} << 60)) -
+                                  Base + (Side * Case.Distance);
             if (Addresses[I].Known && (Reached[I].Known || !E.Value->Loops))
               Spans.push_back({Begin, Begin + E.Size, Side, writes(E)});
           }

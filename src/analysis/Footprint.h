@@ -7,7 +7,8 @@
 namespace cudatidy {
 
 /// The accesses of a trace, opaque ones too, that go through a pointer.
-std::vector<const Event *> accessesThrough(const Trace &Of, const Term *Pointer);
+std::vector<const Event *> accessesThrough(const Trace &Of,
+                                           const Term *Pointer);
 
 inline bool writes(const Event &Access) {
   return Access.Kind != Event::Read && Access.Kind != Event::OpaqueRead;
@@ -20,7 +21,8 @@ struct Scenario {
   /// From the first pointer to the second, in bytes.
   int64_t Distance = 0;
   /// Values of the function's integer inputs, and of blockDim and gridDim.
-  llvm::DenseMap<const Term *, int64_t> Sizes = llvm::DenseMap<const Term *, int64_t>();
+  llvm::DenseMap<const Term *, int64_t> Sizes =
+      llvm::DenseMap<const Term *, int64_t>();
   /// Whether all threads have these pointers, rather than each its own.
   bool IsShared = true;
 };

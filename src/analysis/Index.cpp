@@ -23,10 +23,13 @@ const FunctionDecl &writtenForm(const FunctionDecl &Function) {
 static bool hasRestrictField(const RecordDecl *Class, unsigned Depth) {
   Class = Class ? Class->getDefinition() : nullptr;
   return Class && Depth < 3 &&
-         llvm::any_of(Class->fields(), [&](const FieldDecl *Field) {
-           return isRestrict(Field->getType()) ||
-                  hasRestrictField(Field->getType()->getAsRecordDecl(), Depth + 1);
-         });
+         llvm::any_of(
+             Class->fields(),
+             [&](const FieldDecl *Field) {
+               return isRestrict(Field->getType()) ||
+                      hasRestrictField(Field->getType()->getAsRecordDecl(),
+                                       Depth + 1);
+             });
 }
 
 bool hasRestrictField(QualType Type) {
@@ -58,7 +61,8 @@ void Index::addDeclaration(const Decl &Declaration) {
     return;
   if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration)) {
     addFunction(*Function);
-  } else if (const auto *Template = dyn_cast<FunctionTemplateDecl>(&Declaration)) {
+  } else if (const auto *Template =
+                 dyn_cast<FunctionTemplateDecl>(&Declaration)) {
     addFunction(*Template->getTemplatedDecl());
     for (const FunctionDecl *Instance : Template->specializations())
       addFunction(*Instance);
@@ -152,7 +156,8 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
 }
 
 static unsigned variableFeatures(const VarDecl &Variable) {
-  const unsigned Local = isa<ParmVarDecl>(Variable) ? 0 : Outline::RestrictLocals;
+  const unsigned Local =
+      isa<ParmVarDecl>(Variable) ? 0 : Outline::RestrictLocals;
   return (isRestrict(Variable.getType()) ? Outline::Restrict | Local : 0) |
          (groupScope(Variable.getType()) ? Outline::GroupVariables : 0);
 }
@@ -161,7 +166,9 @@ static unsigned statementFeatures(const Stmt &S) {
   if (const auto *Ptx = dyn_cast<GCCAsmStmt>(&S)) {
     const Collective Operation = collectiveOfPtx(asmText(*Ptx));
     return Outline::ThreadState | (Operation ? Outline::Collectives : 0) |
-           (Operation.Kind == Collective::DependencyWait ? Outline::DependencyWait : 0);
+           (Operation.Kind == Collective::DependencyWait
+                ? Outline::DependencyWait
+                : 0);
   }
   if (const auto *Attributed = dyn_cast<AttributedStmt>(&S))
     return hasSpecificAttr<LoopHintAttr>(Attributed->getAttrs())
@@ -213,7 +220,8 @@ void Index::scan(const Stmt *Body, Outline &Result) {
       Result.Own |= Outline::Lambdas;
       addFunction(*Lambda->getCallOperator());
       Result.Callees.insert(Lambda->getCallOperator());
-      if (const FunctionTemplateDecl *Generic = Lambda->getDependentCallOperator())
+      if (const FunctionTemplateDecl *Generic =
+              Lambda->getDependentCallOperator())
         for (const FunctionDecl *Instance : Generic->specializations()) {
           addFunction(*Instance);
           Result.Callees.insert(Instance);
@@ -237,8 +245,9 @@ Outline &Index::scanned(const FunctionDecl &Function) {
     return *Known->second;
   Outline &Result = *(Outlines[&Key] = std::make_unique<Outline>());
   for (const ParmVarDecl *Parameter : Key.parameters())
-    Result.Own |= variableFeatures(*Parameter) |
-                  (hasRestrictField(Parameter->getType()) ? Outline::Restrict : 0);
+    Result.Own |=
+        variableFeatures(*Parameter) |
+        (hasRestrictField(Parameter->getType()) ? Outline::Restrict : 0);
   if (!Definition)
     return Result;
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))
@@ -257,9 +266,11 @@ const Outline &Index::summary(const FunctionDecl &Function, unsigned Depth) {
   for (const FunctionDecl *Function : Result.Callees) {
     const Outline &Callee = summary(*Function, Depth + 1);
     const unsigned Features = Callee.Own | Callee.Below;
-    Result.Below |= isKernel(*Function) ? Features & Outline::Restrict : Features;
+    Result.Below |=
+        isKernel(*Function) ? Features & Outline::Restrict : Features;
     if (!isKernel(*Function))
-      Result.TotalSize = std::min(Result.TotalSize + Callee.TotalSize, 1U << 30);
+      Result.TotalSize =
+          std::min(Result.TotalSize + Callee.TotalSize, 1U << 30);
   }
   return Result;
 }

@@ -1,6 +1,7 @@
 #include "analysis/Lanes.h"
 
 #include "analysis/Simulation.h"
+#include "clang/AST/Decl.h"
 #include "llvm/ADT/bit.h"
 
 namespace cudatidy {
@@ -28,7 +29,8 @@ static bool hasFinished(const Guard *Failed) {
 }
 
 static LaneReport compareWarp(Simulation &Run, const Event &E,
-                              const Column &Reached, unsigned First) {
+                              const Column &Reached, unsigned First,
+                              bool MayBeShort) {
   const unsigned Lanes = std::min(Run.threads() - First, WarpScope);
   uint32_t Present = 0;
   for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
@@ -36,32 +38,47 @@ static LaneReport compareWarp(Simulation &Run, const Event &E,
       return {LaneReport::Undecided};
     Present |= uint32_t{Reached[First + Lane].isTrue()} << Lane;
   }
-  const unsigned Width = llvm::has_single_bit<uint64_t>(E.Size) && E.Size <= WarpScope ? E.Size : 0;
+  // The lanes that are here, or known to have finished.
+  uint32_t Accounted = Present;
+  const unsigned Width =
+      llvm::has_single_bit<uint64_t>(E.Size) && E.Size <= WarpScope ? E.Size
+                                                                    : 0;
   for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
     if (!(Present >> Lane & 1))
       continue;
-    const Cell Mask = E.Operation.HasMask ? Run.values(E.Value)[First + Lane] : Cell{0, true};
+    const Cell Mask =
+        E.Operation.HasMask ? Run.values(E.Value)[First + Lane] : Cell{0, true};
     if (!Mask.Known)
       return {LaneReport::Undecided};
     if (E.Operation.HasMask && !(Mask.Value >> Lane & 1))
-      return {LaneReport::CallerNotInMask, Lane};
-    for (unsigned Named = 0; Lane == 0 || !(Present >> (Lane - 1) & 1) ? Named < Lanes : false; ++Named)
-      if ((Mask.Value & ~int64_t{Present}) >> Named & 1)
-        if (const Guard *Failed = Run.failedGuard(E.Path, First + Named); !hasFinished(Failed))
-          return {LaneReport::NamedLaneAbsent, Named, Failed};
+      return {MayBeShort && llvm::isMask_32(Mask.Value)
+                  ? LaneReport::Undecided
+                  : LaneReport::CallerNotInMask,
+              Lane};
+    for (unsigned Named = 0; Named < Lanes; ++Named) {
+      if (!((Mask.Value & ~Accounted) >> Named & 1))
+        continue;
+      if (const Guard *Failed = Run.failedGuard(E.Path, First + Named);
+          !hasFinished(Failed))
+        return {LaneReport::NamedLaneAbsent, Named, Failed};
+      Accounted |= uint32_t{1} << Named;
+    }
     if (!E.Operation.isShuffle())
       continue;
     const Cell Operand = Run.values(E.Stored)[First + Lane];
     if (!Operand.Known || !Width)
       return {LaneReport::Undecided};
-    const unsigned Source = sourceLane(E.Operation.Kind, Lane, Operand.Value, Width);
+    const unsigned Source =
+        sourceLane(E.Operation.Kind, Lane, Operand.Value, Width);
     // In a tree over a power of two of lanes, only lanes whose results are not
     // needed read past its end.
-    const bool IsSpare = E.Operation.Kind == Collective::ShuffleDown &&
-                         llvm::has_single_bit<unsigned>(llvm::popcount(Present)) &&
-                         Operand.Value < llvm::popcount(Present);
+    const bool IsSpare =
+        E.Operation.Kind == Collective::ShuffleDown &&
+        llvm::has_single_bit<unsigned>(llvm::popcount(Present)) &&
+        Operand.Value < llvm::popcount(Present);
     if (Source < Lanes && !(Present >> Source & 1) && !IsSpare)
-      return {LaneReport::SourceLaneAbsent, Source, Run.failedGuard(E.Path, First + Source)};
+      return {LaneReport::SourceLaneAbsent, Source,
+              Run.failedGuard(E.Path, First + Source)};
   }
   return {};
 }
@@ -72,19 +89,27 @@ compareLanes(const Trace &Of, const llvm::DenseSet<const Event *> &Wanted) {
   if (Wanted.empty())
     return Result;
   Simulation::Setup Settings;
-  Settings.BlockSize = Of.Shape.isKnown()
-                           ? Of.Shape.Size
-                           : ThreadIndex{Of.Shape.Size[0] ? Of.Shape.Size[0] : std::min(Of.Shape.Limit, 256U), 1, 1};
+  Settings.BlockSize =
+      Of.Shape.isKnown()
+          ? Of.Shape.Size
+          : ThreadIndex{Of.Shape.Size[0] ? Of.Shape.Size[0]
+                                         : std::min(Of.Shape.Limit, 256U),
+                        1, 1};
   Settings.Threads = firstThreads(Settings.BlockSize, 256);
   Settings.Sample = [](const Term &) { return std::nullopt; };
   Settings.Iterations = [](const Loop &) { return 6; };
+  // A template may be instantiated for blocks of less than a warp.
+  const bool MayBeShort =
+      !Of.Shape.Size[0] && Of.Function->isTemplateInstantiation();
   Simulation Run(Of, Settings);
   Run.run([&](const Event &E) { return Wanted.contains(&E); },
           [&](const Event &E, const Column &Reached) {
             LaneReport &Report = Result[&E];
             for (unsigned First = 0; First < Run.threads(); First += WarpScope)
-              if (const LaneReport New = compareWarp(Run, E, Reached, First);
-                  Report.Kind <= LaneReport::Undecided && New.Kind > Report.Kind)
+              if (const LaneReport New =
+                      compareWarp(Run, E, Reached, First, MayBeShort);
+                  Report.Kind <= LaneReport::Undecided &&
+                  New.Kind > Report.Kind)
                 Report = New;
           });
   return Result;

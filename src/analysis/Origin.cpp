@@ -68,8 +68,9 @@ Origin originOf(const Term *Address, Terms &Pool) {
   const Term *Offset = Pool.constant(0);
   for (; isDerived(Address); Address = Address->A) {
     if (Address->is(Op::Field))
-      Offset = Pool.binary(
-          Op::Add, Offset, Pool.constant(fieldOffset(*Address->ref<FieldDecl>())));
+      Offset =
+          Pool.binary(Op::Add, Offset,
+                      Pool.constant(fieldOffset(*Address->ref<FieldDecl>())));
     else if (Address->B)
       Offset = Pool.binary(
           Op::Add, Offset,

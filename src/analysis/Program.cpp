@@ -71,14 +71,16 @@ BlockShape Program::shapeOf(const FunctionDecl &Kernel) {
       Shape.Size[Axis] = Size->N;
   }
   if (Shape.isKnown())
-    Shape.Limit = std::min(Shape.Size[0] * Shape.Size[1] * Shape.Size[2], 1024U);
+    Shape.Limit =
+        std::min(Shape.Size[0] * Shape.Size[1] * Shape.Size[2], 1024U);
   return Shape;
 }
 
 const Trace &Program::launchedTrace(const FunctionDecl &Function) {
   if (const Trace *Known = Launched.lookup(&Function))
     return *Known;
-  const BlockShape Shape = isKernel(Function) ? shapeOf(Function) : BlockShape();
+  const BlockShape Shape =
+      isKernel(Function) ? shapeOf(Function) : BlockShape();
   const bool Informative =
       Shape.Limit != BlockShape().Limit || Shape.Size != BlockShape().Size;
   const Trace *Result = Informative ? nullptr : trace(Function);
@@ -88,7 +90,9 @@ const Trace &Program::launchedTrace(const FunctionDecl &Function) {
   return *Result;
 }
 
-bool Program::isAnalysed(const FunctionDecl &Function) { if (Function.isInvalidDecl() || Functions.outline(Function).has(Outline::Broken))
+bool Program::isAnalysed(const FunctionDecl &Function) {
+  if (Function.isInvalidDecl() ||
+      Functions.outline(Function).has(Outline::Broken))
     return false;
   if (!Function.isDependentContext())
     return true;
@@ -105,7 +109,10 @@ std::vector<const Trace *> Program::deviceTraces(unsigned Features) {
   for (const FunctionDecl *Function : Functions.functions())
     if (runsOnDevice(*Function) && isAnalysed(*Function) &&
         Functions.outline(*Function).reaches(Features))
-      Wanted.emplace_back(isKernel(*Function), isKernel(*Function) ? 0 : Functions.outline(*Function).TotalSize, -static_cast<int>(Wanted.size()), Function);
+      Wanted.emplace_back(
+          isKernel(*Function),
+          isKernel(*Function) ? 0 : Functions.outline(*Function).TotalSize,
+          -static_cast<int>(Wanted.size()), Function);
   // Callers first: they know their callees' arguments.
   llvm::sort(Wanted, std::greater());
   std::vector<const Trace *> Result;
@@ -132,7 +139,8 @@ Program::traces(llvm::function_ref<bool(const FunctionDecl &)> Wanted) {
   std::vector<const Trace *> Result;
   llvm::DenseSet<const FunctionDecl *> Covered;
   for (const FunctionDecl *Function : Functions.functions()) {
-    if (Covered.contains(Function) || !isAnalysed(*Function) || !Wanted(*Function))
+    if (Covered.contains(Function) || !isAnalysed(*Function) ||
+        !Wanted(*Function))
       continue;
     if (const Trace *Made = trace(*Function)) {
       Result.push_back(Made);
@@ -150,7 +158,8 @@ ArrayRef<const Trace *> Program::launchers() {
   Launchers = traces([&](const FunctionDecl &Function) {
     const Outline &Summary = Functions.outline(Function);
     return Summary.has(Outline::Launches) ||
-           (Summary.has(Outline::Lambdas) && Summary.reaches(Outline::Launches));
+           (Summary.has(Outline::Lambdas) &&
+            Summary.reaches(Outline::Launches));
   });
   for (const Trace *Launcher : *Launchers)
     for (const Event &E : Launcher->Events)
@@ -161,7 +170,7 @@ ArrayRef<const Trace *> Program::launchers() {
 
 ArrayRef<const Event *> Program::launchesOf(const FunctionDecl &Kernel) {
   if (launchers().empty())
- return {};
+    return {};
   const auto Found = Launches.find(Kernel.getCanonicalDecl());
   return Found == Launches.end() ? ArrayRef<const Event *>()
                                  : ArrayRef(Found->second);

@@ -6,7 +6,9 @@ namespace cudatidy {
 
 constexpr int64_t Infinity = Range::Infinity;
 
-static int64_t clamp(int64_t Value) { return std::clamp(Value, -Infinity, Infinity); }
+static int64_t clamp(int64_t Value) {
+  return std::clamp(Value, -Infinity, Infinity);
+}
 
 static int64_t product(int64_t L, int64_t R) {
   int64_t Result = 0;
@@ -16,8 +18,10 @@ static int64_t product(int64_t L, int64_t R) {
 }
 
 static Range sum(Range L, Range R) {
-  return {L.Low == -Infinity || R.Low == -Infinity ? -Infinity : clamp(L.Low + R.Low),
-          L.High == Infinity || R.High == Infinity ? Infinity : clamp(L.High + R.High)};
+  return {L.Low == -Infinity || R.Low == -Infinity ? -Infinity
+                                                   : clamp(L.Low + R.Low),
+          L.High == Infinity || R.High == Infinity ? Infinity
+                                                   : clamp(L.High + R.High)};
 }
 
 static Range decided(bool Always, bool Never) { return {Always, !Never}; }
@@ -25,14 +29,16 @@ static Range decided(bool Always, bool Never) { return {Always, !Never}; }
 Range Ranges::special(Register Which) const {
   const auto Index = static_cast<unsigned>(Which);
   if (Which <= Register::ThreadZ)
-    return {0, int64_t{Shape.Size[Index] ? Shape.Size[Index] : Shape.Limit} - 1};
+    return {0,
+            int64_t{Shape.Size[Index] ? Shape.Size[Index] : Shape.Limit} - 1};
   if (Which == Register::Rank)
     return {0, int64_t{Shape.Limit} - 1};
   if (Which >= Register::BlockDimX && Which <= Register::BlockDimZ)
     return {1, Shape.Limit};
   if (Which == Register::BlockY || Which == Register::BlockZ)
     return {0, 65534};
-  return {Which >= Register::GridDimX && Which <= Register::GridDimZ, INT32_MAX};
+  return {Which >= Register::GridDimX && Which <= Register::GridDimZ,
+          INT32_MAX};
 }
 
 /// Knows counters that only grow, and those that are divided down.
@@ -45,9 +51,12 @@ Range Ranges::carried(const Term &Value) {
   if (Next->A != &Value || !Next->B || Next->B->Loops & Variable.In->bit())
     return {};
   const Range Step = of(Next->B);
-  if (Step.Low >= 0 && (Next->is(Op::Add) || (Next->is(Op::Mul) && Step.Low > 0 && Initial.Low >= 0)))
+  if (Step.Low >= 0 &&
+      (Next->is(Op::Add) ||
+       (Next->is(Op::Mul) && Step.Low > 0 && Initial.Low >= 0)))
     return {Initial.Low, Infinity};
-  if (Step.Low >= 0 && Initial.Low >= 0 && (Next->is(Op::Div) || Next->is(Op::Shr)))
+  if (Step.Low >= 0 && Initial.Low >= 0 &&
+      (Next->is(Op::Div) || Next->is(Op::Shr)))
     return {0, Initial.High};
   return {};
 }
@@ -85,22 +94,25 @@ Range Ranges::compute(const Term &T) {
   case Op::Select:
     if (of(T.A).isPoint())
       return of(of(T.A).Low ? T.B : T.C);
-    return {std::min(of(T.B).Low, of(T.C).Low), std::max(of(T.B).High, of(T.C).High)};
+    return {std::min(of(T.B).Low, of(T.C).Low),
+            std::max(of(T.B).High, of(T.C).High)};
   default:
     break;
   }
   if (T.Kind < Op::Add || T.Kind > Op::Eq)
     return {};
   const bool IsTyped = T.Kind >= Op::Div;
-  const Range L = IsTyped ? operand(T, T.A) : of(T.A), R = IsTyped ? operand(T, T.B) : of(T.B);
+  const Range L = IsTyped ? operand(T, T.A) : of(T.A),
+              R = IsTyped ? operand(T, T.B) : of(T.B);
   switch (T.Kind) {
   case Op::Add:
     return sum(L, R);
   case Op::Sub:
     return sum(L, {-R.High, -R.Low});
   case Op::Mul: {
-    const auto [Low, High] = std::minmax({product(L.Low, R.Low), product(L.Low, R.High),
-                                          product(L.High, R.Low), product(L.High, R.High)});
+    const auto [Low, High] =
+        std::minmax({product(L.Low, R.Low), product(L.Low, R.High),
+                     product(L.High, R.Low), product(L.High, R.High)});
     return {Low, High};
   }
   case Op::Div:
@@ -115,11 +127,13 @@ Range Ranges::compute(const Term &T) {
   case Op::Rem:
     if (R.Low <= 0 || R.High == Infinity)
       return L.Low >= 0 ? Range{0, L.High} : Range();
-    return {L.Low >= 0 ? 0 : 1 - R.High, std::min(R.High - 1, std::max<int64_t>(L.High, 0))};
+    return {L.Low >= 0 ? 0 : 1 - R.High,
+            std::min(R.High - 1, std::max<int64_t>(L.High, 0))};
   case Op::BitAnd:
     if (L.Low < 0 && R.Low < 0)
       return {};
-    return {0, std::min(L.Low < 0 ? Infinity : L.High, R.Low < 0 ? Infinity : R.High)};
+    return {0, std::min(L.Low < 0 ? Infinity : L.High,
+                        R.Low < 0 ? Infinity : R.High)};
   case Op::BitOr:
   case Op::BitXor:
     return L.Low >= 0 && R.Low >= 0 ? Range{0, sum(L, R).High} : Range();
@@ -132,7 +146,8 @@ Range Ranges::compute(const Term &T) {
     if (T.A->is(Op::Special) && T.B->is(Op::Special) && T.A->N < 3 &&
         T.B->N == T.A->N + static_cast<int>(Register::BlockDimX))
       return {1, 1};
-    return decided(L.High < R.Low, L.Low >= R.High && R.High < Infinity && L.Low > -Infinity);
+    return decided(L.High < R.Low,
+                   L.Low >= R.High && R.High < Infinity && L.Low > -Infinity);
   case Op::Eq:
     return decided(L.isPoint() && R.isPoint() && L.Low == R.Low,
                    L.High < R.Low || R.High < L.Low);

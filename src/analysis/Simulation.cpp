@@ -6,7 +6,8 @@
 
 namespace cudatidy {
 
-std::vector<ThreadIndex> firstThreads(const ThreadIndex &BlockSize, unsigned Count) {
+std::vector<ThreadIndex> firstThreads(const ThreadIndex &BlockSize,
+                                      unsigned Count) {
   std::vector<ThreadIndex> Result;
   const auto [X, Y, Z] = BlockSize;
   for (unsigned Rank = 0; Rank < std::min(Count, X * Y * Z); ++Rank)
@@ -15,9 +16,12 @@ std::vector<ThreadIndex> firstThreads(const ThreadIndex &BlockSize, unsigned Cou
 }
 
 QualType inputType(const Term &Input) {
-  const Term *Named = Input.is(Op::Part) ? Input.B : Input.is(Op::Load) ? Input.A : &Input;
+  const Term *Named = Input.is(Op::Part)   ? Input.B
+                      : Input.is(Op::Load) ? Input.A
+                                           : &Input;
   const bool HasDeclaration = Input.is(Op::Input) || Named->is(Op::Key) ||
-                              Named->is(Op::Field) || (Input.is(Op::Load) && Named->is(Op::Variable));
+                              Named->is(Op::Field) ||
+                              (Input.is(Op::Load) && Named->is(Op::Variable));
   if (!HasDeclaration || !Named->Ref)
     return {};
   if (Named->is(Op::Input))
@@ -32,12 +36,15 @@ static Cell known(int64_t Value) { return {Value, true}; }
 static Cell hashed(Cell A, Cell B = {}, Cell C = {}) {
   uint64_t Hash = 0;
   for (const Cell &Part : {A, B, C})
-    Hash = (Hash ^ (Hash >> 31) ^ static_cast<uint64_t>(Part.Value)) * 0x9E3779B97F4A7C15;
+    Hash = (Hash ^ (Hash >> 31) ^ static_cast<uint64_t>(Part.Value)) *
+           0x9E3779B97F4A7C15;
   return {static_cast<int64_t>(Hash), false};
 }
 
 static Cell conjoin(Cell A, Cell B) {
-  return A.isFalse() || B.isFalse() ? known(0) : A.Known && B.Known ? known(1) : Cell();
+  return A.isFalse() || B.isFalse() ? known(0)
+         : A.Known && B.Known       ? known(1)
+                                    : Cell();
 }
 
 unsigned Simulation::rank(unsigned I) const {
@@ -47,16 +54,19 @@ unsigned Simulation::rank(unsigned I) const {
 
 /// Objects lie far apart.
 int64_t Simulation::addressOf(const void *Object) {
-  return Addresses.try_emplace(Object, int64_t{Addresses.size() + 1} << 40).first->second;
+  return Addresses.try_emplace(Object, int64_t{Addresses.size() + 1} << 40)
+      .first->second;
 }
 
 Column Simulation::input(const Term &T) {
   const QualType Type = inputType(T);
   const bool IsThis = T.is(Op::Input) && !T.Ref;
-  if (IsThis || (!Type.isNull() && (Type->isPointerType() || Type->isReferenceType())))
+  if (IsThis ||
+      (!Type.isNull() && (Type->isPointerType() || Type->isReferenceType())))
     return single(known(addressOf(&T)));
   const std::optional<int64_t> Value =
-      Type.isNull() || Type->isIntegralOrEnumerationType() ? Settings.Sample(T) : std::nullopt;
+      Type.isNull() || Type->isIntegralOrEnumerationType() ? Settings.Sample(T)
+                                                           : std::nullopt;
   return single(Value ? known(*Value) : Cell());
 }
 
@@ -69,7 +79,9 @@ Cell Simulation::combine(const Term &T, Cell A, Cell B, Cell C) const {
   case Op::And:
     return conjoin(A, B);
   case Op::Or:
-    return A.isTrue() || B.isTrue() ? known(1) : A.Known && B.Known ? known(0) : Cell();
+    return A.isTrue() || B.isTrue() ? known(1)
+           : A.Known && B.Known     ? known(0)
+                                    : Cell();
   case Op::Not:
     return A.Known ? known(!A.Value) : A;
   case Op::Punned:
@@ -82,14 +94,17 @@ Cell Simulation::combine(const Term &T, Cell A, Cell B, Cell C) const {
   if (!A.Known || !B.Known)
     return hashed(A, B, C);
   if (T.is(Op::Element) || T.is(Op::Offset)) {
-    const uint64_t Address = static_cast<uint64_t>(A.Value) +
-                             (static_cast<uint64_t>(B.Value) * static_cast<uint64_t>(T.N));
+    const uint64_t Address =
+        static_cast<uint64_t>(A.Value) +
+        (static_cast<uint64_t>(B.Value) * static_cast<uint64_t>(T.N));
     // A thread that indexes past an array's end is one that the launch lacks.
-    const bool IsInside = !T.C || T.C->N <= 1 || (B.Value >= 0 && B.Value < T.C->N);
+    const bool IsInside =
+        !T.C || T.C->N <= 1 || (B.Value >= 0 && B.Value < T.C->N);
     return {static_cast<int64_t>(Address), IsInside};
   }
   const std::optional<int64_t> Result =
-      T.Kind >= Op::Add ? cudatidy::compute(T.Kind, T.N, A.Value, B.Value) : std::nullopt;
+      T.Kind >= Op::Add ? cudatidy::compute(T.Kind, T.N, A.Value, B.Value)
+                        : std::nullopt;
   return Result ? known(*Result) : hashed(A, B, C);
 }
 
@@ -114,8 +129,10 @@ Column Simulation::compute(const Term &T) {
   }
   case Op::Variable: {
     // All extern shared arrays begin at the same place.
-    const bool IsDynamic = T.mentions(Term::SharedMemory) && T.ref<VarDecl>()->hasExternalStorage();
-    return single(known(addressOf(IsDynamic ? static_cast<const void *>(this) : &T)));
+    const bool IsDynamic = T.mentions(Term::SharedMemory) &&
+                           T.ref<VarDecl>()->hasExternalStorage();
+    return single(
+        known(addressOf(IsDynamic ? static_cast<const void *>(this) : &T)));
   }
   case Op::Allocation:
     return single(known(addressOf(&T)));
@@ -130,7 +147,8 @@ Column Simulation::compute(const Term &T) {
     if (const Column &Own = values(T.A); T.B && T.N == WarpScope) {
       bool Agrees = true;
       for (unsigned I = 1; I < threads(); ++I)
-        Agrees &= rank(I) / WarpScope != rank(I - 1) / WarpScope || Own[I].Value == Own[I - 1].Value;
+        Agrees &= rank(I) / WarpScope != rank(I - 1) / WarpScope ||
+                  Own[I].Value == Own[I - 1].Value;
       if (Agrees)
         return Own;
     }
@@ -149,7 +167,8 @@ Column Simulation::compute(const Term &T) {
     break;
   }
   const Column None = single({});
-  const Column Offset = T.is(Op::Field) ? single(known(fieldOffset(*T.ref<FieldDecl>()))) : None;
+  const Column Offset =
+      T.is(Op::Field) ? single(known(fieldOffset(*T.ref<FieldDecl>()))) : None;
   const Column &A = T.A ? values(T.A) : None, &B = T.B ? values(T.B) : None;
   const Column &C = T.C ? values(T.C) : Offset;
   // With a sampled divisor, threads would fall together that never do.
@@ -157,7 +176,8 @@ Column Simulation::compute(const Term &T) {
       T.B->mentions(Term::Inputs | Term::Memory))
     return None;
   Column Result;
-  Result.Cells.resize(std::max({A.Cells.size(), B.Cells.size(), C.Cells.size()}));
+  Result.Cells.resize(
+      std::max({A.Cells.size(), B.Cells.size(), C.Cells.size()}));
   for (unsigned I = 0; I < Result.Cells.size(); ++I)
     Result.Cells[I] = combine(T, A[I], B[I], C[I]);
   return Result;
@@ -165,7 +185,8 @@ Column Simulation::compute(const Term &T) {
 
 const Column &Simulation::values(const Term *Value) {
   Entry &Known = Terms[Value];
-  const unsigned Needed = Value->Loops ? Changed[llvm::bit_width(Value->Loops) - 1] : 1;
+  const unsigned Needed =
+      Value->Loops ? Changed[llvm::bit_width(Value->Loops) - 1] : 1;
   if (Known.Time < std::max(Needed, 1U)) {
     Known.Values = compute(*Value);
     Known.Time = Time;
@@ -289,7 +310,8 @@ void Simulation::runLoop(const Loop &L, Visitor Visit) {
       return;
     }
     for (unsigned I = 0; I < threads(); ++I)
-      IsTogether &= Staying[I].Known && Staying[I].Value == State.Inside[I].Value;
+      IsTogether &=
+          Staying[I].Known && Staying[I].Value == State.Inside[I].Value;
     State.Inside = std::move(Staying);
     Assign(&Carry::Next);
   }

@@ -32,7 +32,8 @@ struct Column {
 using ThreadIndex = std::array<unsigned, 3>;
 
 /// The threads with the ranks below Count in a block of that size.
-std::vector<ThreadIndex> firstThreads(const ThreadIndex &BlockSize, unsigned Count);
+std::vector<ThreadIndex> firstThreads(const ThreadIndex &BlockSize,
+                                      unsigned Count);
 
 /// The declared type of an input or of a part of one; null if it is unknown.
 QualType inputType(const Term &Input);

@@ -17,17 +17,26 @@ int64_t IntType::wrap(int64_t Value) const {
                 : Value & ((int64_t{1} << Bits) - 1);
 }
 
-std::optional<int64_t> compute(Op Kind, int64_t TypeCode, int64_t L, int64_t R) {
+std::optional<int64_t> compute(Op Kind, int64_t TypeCode, int64_t L,
+                               int64_t R) {
   const auto UL = static_cast<uint64_t>(L), UR = static_cast<uint64_t>(R);
   switch (Kind) {
-  case Op::Add: return UL + UR;
-  case Op::Sub: return UL - UR;
-  case Op::Mul: return UL * UR;
-  case Op::Shl: return UR < 64 ? std::optional<int64_t>(UL << UR) : std::nullopt;
-  case Op::BitAnd: return L & R;
-  case Op::BitOr: return L | R;
-  case Op::BitXor: return L ^ R;
-  default: break;
+  case Op::Add:
+    return UL + UR;
+  case Op::Sub:
+    return UL - UR;
+  case Op::Mul:
+    return UL * UR;
+  case Op::Shl:
+    return UR < 64 ? std::optional<int64_t>(UL << UR) : std::nullopt;
+  case Op::BitAnd:
+    return L & R;
+  case Op::BitOr:
+    return L | R;
+  case Op::BitXor:
+    return L ^ R;
+  default:
+    break;
   }
   const IntType Type = IntType::fromCode(TypeCode);
   L = Type.wrap(L);
@@ -38,17 +47,24 @@ std::optional<int64_t> compute(Op Kind, int64_t TypeCode, int64_t L, int64_t R) 
       (R == 0 || (R == -1 && L == INT64_MIN)))
     return std::nullopt;
   switch (Kind) {
-  case Op::Div: return Type.Signed ? L / R : static_cast<int64_t>(WL / WR);
-  case Op::Rem: return Type.Signed ? L % R : static_cast<int64_t>(WL % WR);
+  case Op::Div:
+    return Type.Signed ? L / R : static_cast<int64_t>(WL / WR);
+  case Op::Rem:
+    return Type.Signed ? L % R : static_cast<int64_t>(WL % WR);
   case Op::Shr:
     if (WR >= 64)
       return std::nullopt;
     return Type.Signed ? L >> R : static_cast<int64_t>(WL >> R);
-  case Op::Min: return Less ? L : R;
-  case Op::Max: return Less ? R : L;
-  case Op::Lt: return Less;
-  case Op::Eq: return L == R;
-  default: return std::nullopt;
+  case Op::Min:
+    return Less ? L : R;
+  case Op::Max:
+    return Less ? R : L;
+  case Op::Lt:
+    return Less;
+  case Op::Eq:
+    return L == R;
+  default:
+    return std::nullopt;
   }
 }
 
@@ -68,9 +84,12 @@ void forEachTerm(const Term *Root,
 }
 
 unsigned Terms::Hasher::getHashValue(const Term *T) {
-  uint64_t Hash = static_cast<uint64_t>(T->N) ^ (uint64_t{static_cast<uint8_t>(T->Kind)} << 56);
-  for (const void *P : std::initializer_list<const void *>{T->A, T->B, T->C, T->Ref})
-    Hash = (Hash ^ (Hash >> 29) ^ reinterpret_cast<uintptr_t>(P)) * 0x9E3779B97F4A7C15;
+  uint64_t Hash = static_cast<uint64_t>(T->N) ^
+                  (uint64_t{static_cast<uint8_t>(T->Kind)} << 56);
+  for (const void *P :
+       std::initializer_list<const void *>{T->A, T->B, T->C, T->Ref})
+    Hash = (Hash ^ (Hash >> 29) ^ reinterpret_cast<uintptr_t>(P)) *
+           0x9E3779B97F4A7C15;
   return Hash >> 32;
 }
 
@@ -94,18 +113,24 @@ static unsigned ownMentions(const Term &T) {
                ? 0
                : Term::Block;
   }
-  case Op::Input: return Term::Inputs;
+  case Op::Input:
+    return Term::Inputs;
   case Op::Unknown:
   case Op::Opaque:
-  case Op::Undefined: return Term::Unknowns;
-  case Op::Varying: return Term::Thread;
-  case Op::Load: return Term::Memory;
+  case Op::Undefined:
+    return Term::Unknowns;
+  case Op::Varying:
+    return Term::Thread;
+  case Op::Load:
+    return Term::Memory;
   case Op::Variable:
     return memorySpace(*T.ref<VarDecl>()) == MemorySpace::Shared
                ? Term::SharedMemory
                : 0;
-  case Op::Carried: return T.ref<Carry>()->Initial->Mentions;
-  default: return 0;
+  case Op::Carried:
+    return T.ref<Carry>()->Initial->Mentions;
+  default:
+    return 0;
   }
 }
 
@@ -161,7 +186,8 @@ const Term *Terms::simplify(Op Kind, const Term *L, const Term *R) {
       return L->A == R ? L->B : L->A;
     // x - x % n and x - (x & m) round down.
     if (R->is(Op::Rem) && R->A == L)
-      return binary(Op::Mul, binary(Op::Div, L, R->B, IntType::fromCode(R->N)), R->B);
+      return binary(Op::Mul, binary(Op::Div, L, R->B, IntType::fromCode(R->N)),
+                    R->B);
     if (R->is(Op::BitAnd) && R->A == L && R->B->is(Op::Const))
       return binary(Op::BitAnd, L, constant(~R->B->N));
     return nullptr;
@@ -279,7 +305,8 @@ const Term *Terms::field(const Term *Object, const FieldDecl *Member) {
   return make(Op::Field, Object, nullptr, nullptr, Member);
 }
 
-const Term *Terms::offset(const Term *Pointer, const Term *Index, int64_t Size) {
+const Term *Terms::offset(const Term *Pointer, const Term *Index,
+                          int64_t Size) {
   if (Index->isConst(0))
     return Pointer;
   if (Pointer->is(Op::Element) && Pointer->N == Size)
@@ -322,7 +349,8 @@ const Term *Terms::part(const Term *Aggregate, const Term *Key) {
     return Known;
   const Term *Result =
       Aggregate->is(Op::Select)
-          ? select(Aggregate->A, part(Aggregate->B, Key), part(Aggregate->C, Key))
+          ? select(Aggregate->A, part(Aggregate->B, Key),
+                   part(Aggregate->C, Key))
           : afterLoop(part(Aggregate->A, Key), *Aggregate->ref<Loop>());
   Parts[{Aggregate, Key}] = Result;
   return Result;
@@ -340,13 +368,20 @@ const Term *Terms::rebuild(const Term &Old, const Term *A, const Term *B,
     return binary(Old.Kind, A, B,
                   Old.Kind >= Op::Div ? IntType::fromCode(Old.N) : IntType());
   switch (Old.Kind) {
-  case Op::Not: return negate(A);
-  case Op::And: return both(A, B);
-  case Op::Or: return either(A, B);
-  case Op::Select: return select(A, B, C);
-  case Op::Offset: return offset(A, B, Old.N);
-  case Op::Part: return part(A, B);
-  default: return make(Old.Kind, A, B, C, Old.Ref, Old.N);
+  case Op::Not:
+    return negate(A);
+  case Op::And:
+    return both(A, B);
+  case Op::Or:
+    return either(A, B);
+  case Op::Select:
+    return select(A, B, C);
+  case Op::Offset:
+    return offset(A, B, Old.N);
+  case Op::Part:
+    return part(A, B);
+  default:
+    return make(Old.Kind, A, B, C, Old.Ref, Old.N);
   }
 }
 

@@ -71,9 +71,23 @@ enum class Op : uint8_t {
 
   // Integers. Sums and products do not wrap. The operators from Div to Eq read
   // their operands as the IntType N.
-  Add, Sub, Mul, Shl, BitAnd, BitOr, BitXor,
-  Div, Rem, Shr, Min, Max, Lt, Eq,
-  Not, And, Or,
+  Add,
+  Sub,
+  Mul,
+  Shl,
+  BitAnd,
+  BitOr,
+  BitXor,
+  Div,
+  Rem,
+  Shr,
+  Min,
+  Max,
+  Lt,
+  Eq,
+  Not,
+  And,
+  Or,
   /// A ? B : C.
   Select,
 
@@ -133,7 +147,9 @@ struct Term {
   std::optional<int64_t> constant() const {
     return is(Op::Const) ? std::optional(N) : std::nullopt;
   }
-  template <class T> const T *ref() const { return static_cast<const T *>(Ref); }
+  template <class T> const T *ref() const {
+    return static_cast<const T *>(Ref);
+  }
 };
 
 /// The result of an integer operator, unless it is undefined.
@@ -141,7 +157,8 @@ std::optional<int64_t> compute(Op Kind, int64_t TypeCode, int64_t L, int64_t R);
 
 /// Calls Visit once on each term that Root is made of, following loop-carried
 /// variables. Visit returns whether to go on into the operands.
-void forEachTerm(const Term *Root, llvm::function_ref<bool(const Term *)> Visit);
+void forEachTerm(const Term *Root,
+                 llvm::function_ref<bool(const Term *)> Visit);
 
 /// Makes, simplifies and owns terms.
 class Terms {
@@ -153,7 +170,9 @@ public:
   const Term *leaf(Op Kind, const void *Ref, int64_t N = 0) {
     return make(Kind, nullptr, nullptr, nullptr, Ref, N);
   }
-  const Term *constant(int64_t Value) { return leaf(Op::Const, nullptr, Value); }
+  const Term *constant(int64_t Value) {
+    return leaf(Op::Const, nullptr, Value);
+  }
   const Term *special(Register Which) {
     return leaf(Op::Special, nullptr, static_cast<int64_t>(Which));
   }

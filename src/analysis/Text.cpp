@@ -30,10 +30,12 @@ std::vector<RawToken> rawTokens(SourceRange Range, const ASTContext &Context) {
 }
 
 bool beginsConditional(ArrayRef<RawToken> Tokens, size_t Index) {
-  if (Tokens[Index].Kind != tok::hash || !Tokens[Index].StartsLine || Index + 1 == Tokens.size())
+  if (Tokens[Index].Kind != tok::hash || !Tokens[Index].StartsLine ||
+      Index + 1 == Tokens.size())
     return false;
   const StringRef Directive = Tokens[Index + 1].Text;
-  return Directive.starts_with("if") || Directive.starts_with("el") || Directive == "endif";
+  return Directive.starts_with("if") || Directive.starts_with("el") ||
+         Directive == "endif";
 }
 
 bool hasConditionals(SourceRange Range, const ASTContext &Context) {
@@ -46,11 +48,13 @@ bool hasConditionals(SourceRange Range, const ASTContext &Context) {
 
 StringRef textOf(SourceRange Range, const ASTContext &Context) {
   return Lexer::getSourceText(CharSourceRange::getTokenRange(Range),
-                              Context.getSourceManager(), Context.getLangOpts());
+                              Context.getSourceManager(),
+                              Context.getLangOpts());
 }
 
 SourceLocation afterToken(SourceLocation Where, const ASTContext &Context) {
-  return Lexer::getLocForEndOfToken(Where, 0, Context.getSourceManager(), Context.getLangOpts());
+  return Lexer::getLocForEndOfToken(Where, 0, Context.getSourceManager(),
+                                    Context.getLangOpts());
 }
 
 } // namespace cudatidy

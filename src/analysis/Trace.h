@@ -119,7 +119,8 @@ struct Event {
     Read,
     Write,
     Atomic,
-    /// Code that we do not follow may read, or also write, anywhere behind Value.
+    /// Code that we do not follow may read, or also write, anywhere behind
+    /// Value.
     OpaqueRead,
     OpaqueWrite,
     /// A call that we do not follow and that may hold a barrier.

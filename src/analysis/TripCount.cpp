@@ -18,7 +18,8 @@ static const Term *counterOf(const Loop &Of) {
   return Count == 1 && Counter->ref<Carry>()->Next ? Counter : nullptr;
 }
 
-static std::optional<int64_t> valueAt(const Term *T, const Term *Counter, int64_t Value) {
+static std::optional<int64_t> valueAt(const Term *T, const Term *Counter,
+                                      int64_t Value) {
   if (T == Counter)
     return Value;
   if (T->is(Op::Const) || T->Height > 12)
@@ -51,15 +52,18 @@ std::optional<uint64_t> constantTripCount(const Loop &Of) {
 const Term *runTimeBound(const Loop &Of, const BlockShape &Shape) {
   const Term *Counter = counterOf(Of);
   const Term *Test = Of.Test && Of.Test->is(Op::Not) ? Of.Test->A : Of.Test;
-  if (!Counter || !Test->is(Op::Lt) || (Test->A != Counter && Test->B != Counter))
+  if (!Counter || !Test->is(Op::Lt) ||
+      (Test->A != Counter && Test->B != Counter))
     return nullptr;
   const Term *Bound = Test->A == Counter ? Test->B : Test->A;
   const Term *Initial = Counter->ref<Carry>()->Initial;
   // The compiler unrolls up to a known limit, and cancels a shared start.
   const Term *Moving = Bound->is(Op::Const) ? Initial : Bound;
   const Range Values = Ranges(Shape).of(Moving);
-  if (Moving->mentions(Term::Unknowns) || (Values.High < 256 && !Moving->mentions(Term::Thread)) ||
-      (Moving == Bound && Bound->is(Op::Add) && (Bound->A == Initial || Bound->B == Initial)))
+  if (Moving->mentions(Term::Unknowns) ||
+      (Values.High < 256 && !Moving->mentions(Term::Thread)) ||
+      (Moving == Bound && Bound->is(Op::Add) &&
+       (Bound->A == Initial || Bound->B == Initial)))
     return nullptr;
   const Term *Result = nullptr;
   bool IsCertain = true;

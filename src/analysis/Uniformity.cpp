@@ -39,7 +39,11 @@ static Variation shaped(Variation Rough, const Variation &L, const Variation &R,
       Stride >= Large || Low <= -Large || High >= Large)
     return Rough;
   return {Low == High ? Variation::Same : Variation::Differs,
-          L.Proven && R.Proven, Stride, Low, High, Rough.Source};
+          L.Proven && R.Proven,
+          Stride,
+          Low,
+          High,
+          Rough.Source};
 }
 
 static Variation sum(const Variation &L, const Variation &R) {
@@ -59,18 +63,22 @@ static Variation product(const Variation &L, const Variation &R) {
     return product(R, L);
   if (Rough.Kind != Variation::Same)
     return Rough;
-  return shaped(Rough, L, R, std::gcd(L.Stride, L.Low) * std::gcd(R.Stride, R.Low), 0, 0);
+  return shaped(Rough, L, R,
+                std::gcd(L.Stride, L.Low) * std::gcd(R.Stride, R.Low), 0, 0);
 }
 
 /// Of a value that is L in all threads or R in all threads.
 static Variation oneOf(const Variation &L, const Variation &R) {
   if (!L.isBounded() || !R.isBounded())
     return mixed(L, R);
-  return shaped(mixed(L, R), L, R, std::gcd(std::gcd(L.Stride, R.Stride), L.Low - R.Low),
-                L.Low, L.Low + std::max(L.High - L.Low, R.High - R.Low));
+  return shaped(mixed(L, R), L, R,
+                std::gcd(std::gcd(L.Stride, R.Stride), L.Low - R.Low), L.Low,
+                L.Low + std::max(L.High - L.Low, R.High - R.Low));
 }
 
-static int64_t floorDivide(int64_t L, int64_t R) { return (L / R) - (L % R < 0); }
+static int64_t floorDivide(int64_t L, int64_t R) {
+  return (L / R) - (L % R < 0);
+}
 
 /// Whether no multiple of Width lies between two threads' values.
 static bool staysBetweenMultiples(const Variation &V, int64_t Width) {
@@ -82,19 +90,22 @@ static bool staysBetweenMultiples(const Variation &V, int64_t Width) {
 
 static Variation quotient(const Variation &V, int64_t Divisor) {
   if (V.isBounded() && V.Stride % Divisor == 0)
-    return shaped(mixed(V, {}), V, {}, V.Stride / Divisor, floorDivide(V.Low, Divisor),
-                  floorDivide(V.High, Divisor));
-  return staysBetweenMultiples(V, Divisor) ? Variation{Variation::Same, V.Proven}
-                                           : mixed(V, {});
+    return shaped(mixed(V, {}), V, {}, V.Stride / Divisor,
+                  floorDivide(V.Low, Divisor), floorDivide(V.High, Divisor));
+  return staysBetweenMultiples(V, Divisor)
+             ? Variation{Variation::Same, V.Proven}
+             : mixed(V, {});
 }
 
 static Variation remainder(const Variation &V, int64_t Divisor) {
   if (!staysBetweenMultiples(V, Divisor))
-    return V.differs() ? Variation{Variation::Differs, V.Proven, 0, 0, Divisor - 1, V.Source}
+    return V.differs() ? Variation{Variation::Differs, V.Proven, 0, 0,
+                                   Divisor - 1,        V.Source}
                        : mixed(V, {});
   const int64_t Step = std::gcd(V.Stride, Divisor);
   const int64_t Base = floorDivide(V.Low, Step) * Step;
-  return shaped(mixed(V, {}), V, {}, Step == Divisor ? 0 : Step, V.Low - Base, V.High - Base);
+  return shaped(mixed(V, {}), V, {}, Step == Divisor ? 0 : Step, V.Low - Base,
+                V.High - Base);
 }
 
 /// Finds the variation of terms within one scope. Loop-carried variables start
@@ -146,7 +157,8 @@ private:
     if (const auto Found = Memo.find(T); Found != Memo.end())
       return Found->second;
     const Range Values = Owner.Bounds.of(T);
-    const Variation Result = Values.isPoint() ? exactly(Values.Low) : compute(*T);
+    const Variation Result =
+        Values.isPoint() ? exactly(Values.Low) : compute(*T);
     return Memo[T] = Result;
   }
 
@@ -155,8 +167,12 @@ private:
     const std::array<unsigned, 3> &Size = Owner.Shape.Size;
     const int64_t Count = Owner.Bounds.of(&T).High + 1;
     const auto Spread = [&](int64_t Stride, int64_t Values) {
-      return Variation{Values > 1 ? Variation::Differs : Variation::Same, true,
-                       Stride, 0, Values - 1, &T};
+      return Variation{Values > 1 ? Variation::Differs : Variation::Same,
+                       true,
+                       Stride,
+                       0,
+                       Values - 1,
+                       &T};
     };
     if (Threads >= BlockScope)
       return Spread(0, Count);
@@ -164,12 +180,17 @@ private:
     int64_t Span = Threads;
     for (int Axis = 0; Which != Register::Rank && Axis < T.N; ++Axis) {
       if (!Size[Axis] || Size[Axis] % Span == 0)
-        return Variation{Variation::Same, Size[Axis] != 0};
+        return Variation{Variation::Same, Size[Axis] != 0 || Axis == 0};
       if (Span % Size[Axis] != 0)
         return Spread(0, Count);
       Span /= Size[Axis];
     }
-    const bool IsWhole = Which == Register::Rank || !Size[T.N] || Count % Span == 0;
+    // The last axis may end in part of a tile; another would spill into the
+    // next.
+    const bool IsWhole = Which == Register::Rank || !Size[T.N] ||
+                         Count % Span == 0 ||
+                         std::all_of(Size.begin() + T.N + 1, Size.end(),
+                                     [](unsigned Later) { return Later == 1; });
     return IsWhole && Count > Span ? Spread(Span, Span) : Spread(0, Count);
   }
 
@@ -177,13 +198,18 @@ private:
     const auto Which = static_cast<Register>(T.N);
     if (T.mentions(Term::Thread))
       return threadIndex(T);
-    if (Which == Register::BlockDimX && Threads < BlockScope)
-      return {Variation::Same, true, Threads};
-    const bool NamesBlock = Which <= Register::BlockZ || Which == Register::ClusterRank;
+    // Blocks come in round sizes, though only the rows are promised to.
+    if (Which >= Register::BlockDimX && Which <= Register::BlockDimZ &&
+        Threads < BlockScope)
+      return {Variation::Same, Which == Register::BlockDimX, Threads};
+    const bool NamesBlock =
+        Which <= Register::BlockZ || Which == Register::ClusterRank;
     if (!NamesBlock || Threads <= BlockScope)
       return {};
     // Which coordinates the blocks of a cluster share is up to the launch.
-    return Threads == ClusterScope && Which != Register::ClusterRank ? unknown() : anyOf(&T);
+    return Threads == ClusterScope && Which != Register::ClusterRank
+               ? unknown()
+               : anyOf(&T);
   }
 
   /// Sums are flattened first, so that what is added and taken away cancels.
@@ -216,7 +242,8 @@ private:
           return mixed(of(T.A), of(T.B));
     Variation Shifted = Difference;
     Shifted.Low -= T.is(Op::Eq);
-    return Difference.Kind == Variation::Same || staysBetweenMultiples(Shifted, 0)
+    return Difference.Kind == Variation::Same ||
+                   staysBetweenMultiples(Shifted, 0)
                ? Variation{Variation::Same, Difference.Proven}
                : mixed(Difference, {});
   }
@@ -224,16 +251,20 @@ private:
   Variation division(const Term &T) {
     const Variation L = of(T.A);
     const Range By = Owner.Bounds.of(T.B);
-    if (!By.isPoint() || By.Low <= 0 || By.Low >= (T.is(Op::Shr) ? 31 : Large)) {
+    if (!By.isPoint() || By.Low <= 0 ||
+        By.Low >= (T.is(Op::Shr) ? 31 : Large)) {
       // A divisor chosen at run time may well be a number of whole tiles.
-      const bool MayKeepTogether = !T.is(Op::Rem) && of(T.B).Kind == Variation::Same &&
-                                   (Threads < BlockScope || T.A->mentions(Term::Block));
+      const bool MayKeepTogether =
+          !T.is(Op::Rem) && of(T.B).Kind == Variation::Same &&
+          (Threads < BlockScope || T.A->mentions(Term::Block));
       return L.differs() && MayKeepTogether ? unknown() : mixed(L, of(T.B));
     }
     const int64_t Divisor = T.is(Op::Shr) ? int64_t{1} << By.Low : By.Low;
-    Variation Result = T.is(Op::Rem) ? remainder(L, Divisor) : quotient(L, Divisor);
+    Variation Result =
+        T.is(Op::Rem) ? remainder(L, Divisor) : quotient(L, Divisor);
     // Negative numbers round towards zero, or wrap.
-    if (Owner.Bounds.of(T.A).Low < 0 && (!T.is(Op::Shr) || !IntType::fromCode(T.N).Signed)) {
+    if (Owner.Bounds.of(T.A).Low < 0 &&
+        (!T.is(Op::Shr) || !IntType::fromCode(T.N).Signed)) {
       if (L.Kind == Variation::Same)
         return mixed(L, {});
       Result.Proven = false;
@@ -243,7 +274,8 @@ private:
 
   Variation bitwise(const Term &T) {
     const Variation L = of(T.A), Rough = mixed(L, of(T.B));
-    const int64_t Mask = T.B->is(Op::Const) ? IntType{32, true}.wrap(T.B->N) : 0;
+    const int64_t Mask =
+        T.B->is(Op::Const) ? IntType{32, true}.wrap(T.B->N) : 0;
     if (Mask == 0 || Mask == INT32_MIN)
       return Rough;
     if (T.is(Op::BitAnd)) {
@@ -255,7 +287,8 @@ private:
                  : Rough;
     }
     // Changing low bits keeps a value between the same multiples.
-    for (int64_t Width = 2; Mask > 0 && L.differs() && Width <= 1024; Width *= 2)
+    for (int64_t Width = 2; Mask > 0 && L.differs() && Width <= 1024;
+         Width *= 2)
       if (Width > Mask && staysBetweenMultiples(L, Width))
         return shaped(Rough, L, {}, Width, 0, Width - 1);
     return Rough;
@@ -264,12 +297,15 @@ private:
   /// The result of a collective, seen from a scope wider than its own. Values
   /// from shared memory are often the same in every warp.
   Variation acrossGroups(const Term &T) {
-    const Variation Operand = mixed(of(T.A), T.is(Op::Shuffled) ? of(T.B) : Variation());
-    return Operand.differs() && T.A->mentions(Term::SharedMemory) ? unknown() : Operand;
+    const Variation Operand =
+        mixed(of(T.A), T.is(Op::Shuffled) ? of(T.B) : Variation());
+    return Operand.differs() && T.A->mentions(Term::SharedMemory) ? unknown()
+                                                                  : Operand;
   }
 
   bool isWithin(int64_t Group) const {
-    return Threads <= Group || (Threads <= BlockScope && Owner.Shape.Limit <= Group);
+    return Threads <= Group ||
+           (Threads <= BlockScope && Owner.Shape.Limit <= Group);
   }
 
   Variation shuffled(const Term &T) {
@@ -280,7 +316,8 @@ private:
     if (!isWithin(T.N))
       return acrossGroups(T);
     // Butterflies end in one value, so a shuffle is no witness.
-    return T.B && of(T.B).Kind == Variation::Same ? mixed(of(T.B), {}) : unknown();
+    return T.B && of(T.B).Kind == Variation::Same ? mixed(of(T.B), {})
+                                                  : unknown();
   }
 
   Variation afterLoop(const Term &T) {
@@ -288,7 +325,8 @@ private:
     for (const Guard *Stays : T.ref<Loop>()->Stays)
       if (Stays->Kind == Guard::Branch || Stays->Kind == Guard::Jump)
         Leaves = mixed(Leaves, of(Stays->Condition));
-    Variation Result = Leaves.Kind == Variation::Same ? of(T.A) : mixed(Leaves, of(T.A));
+    Variation Result =
+        Leaves.Kind == Variation::Same ? of(T.A) : mixed(Leaves, of(T.A));
     Result.Proven &= Leaves.Proven;
     return Result;
   }
@@ -299,7 +337,8 @@ private:
     const Variation Condition = of(T.A);
     Variation Result = oneOf(of(T.B), of(T.C));
     Result.Proven &= Condition.Proven;
-    return Condition.Kind == Variation::Same ? Result : mixed(Condition, Result);
+    return Condition.Kind == Variation::Same ? Result
+                                             : mixed(Condition, Result);
   }
 
   Variation compute(const Term &T) {
@@ -347,7 +386,9 @@ private:
       return comparison(T);
     case Op::And:
     case Op::Or:
-      return of(T.A).differs() ? of(T.A) : of(T.B).differs() ? of(T.B) : mixed(of(T.A), of(T.B));
+      return of(T.A).differs()   ? of(T.A)
+             : of(T.B).differs() ? of(T.B)
+                                 : mixed(of(T.A), of(T.B));
     case Op::Select:
       return select(T);
     case Op::AfterLoop:

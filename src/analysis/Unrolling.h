@@ -17,14 +17,19 @@ struct Pragma {
   bool IsConditional;
 
   /// The Nth token after "pragma"; empty past the end.
-  StringRef word(size_t N) const { return N + 2 < Tokens.size() ? Tokens[N + 2].Text : ""; }
-  SourceRange range() const { return {Tokens.front().Where, Tokens.back().Where}; }
+  StringRef word(size_t N) const {
+    return N + 2 < Tokens.size() ? Tokens[N + 2].Text : "";
+  }
+  SourceRange range() const {
+    return {Tokens.front().Where, Tokens.back().Where};
+  }
 };
 
 std::vector<Pragma> pragmasIn(ArrayRef<RawToken> Tokens);
 
 /// The loops in a function that have a hint, each with its attribute.
-llvm::DenseMap<const Stmt *, const Attr *> hintedLoops(const FunctionDecl &Function);
+llvm::DenseMap<const Stmt *, const Attr *>
+hintedLoops(const FunctionDecl &Function);
 
 } // namespace cudatidy
 

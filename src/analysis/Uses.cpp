@@ -30,9 +30,11 @@ Uses::Uses(const FunctionDecl &Function)
 
 Uses::~Uses() = default;
 
-ArrayRef<const DeclRefExpr *> Uses::references(const ValueDecl &Variable) const {
+ArrayRef<const DeclRefExpr *>
+Uses::references(const ValueDecl &Variable) const {
   const auto Found = References.find(&Variable);
-  return Found == References.end() ? ArrayRef<const DeclRefExpr *>() : ArrayRef(Found->second);
+  return Found == References.end() ? ArrayRef<const DeclRefExpr *>()
+                                   : ArrayRef(Found->second);
 }
 
 const Stmt *Uses::parent(const Stmt &Child) const {
@@ -60,13 +62,17 @@ Uses::Verdict Uses::ofInitializer(const Expr &E, const DeclStmt &In,
                                   ConstTarget Target, unsigned Depth) const {
   for (const Decl *D : In.decls()) {
     const auto *Local = dyn_cast<VarDecl>(D);
-    if (!Local || !Local->getInit() || Local->getInit()->IgnoreParens()->IgnoreImplicit() != E.IgnoreImplicit())
+    if (!Local || !Local->getInit() ||
+        Local->getInit()->IgnoreParens()->IgnoreImplicit() !=
+            E.IgnoreImplicit())
       continue;
     const QualType Type = Local->getType();
-    if (pointsToConst(Type) || (Target == ConstTarget::Variable && !Type->isReferenceType()))
+    if (pointsToConst(Type) ||
+        (Target == ConstTarget::Variable && !Type->isReferenceType()))
       return Reads;
     // A local declared with auto becomes const too.
-    if (Type->getContainedAutoType() && !isa<DecompositionDecl>(Local) && Depth < MaxDepth &&
+    if (Type->getContainedAutoType() && !isa<DecompositionDecl>(Local) &&
+        Depth < MaxDepth &&
         Type->isReferenceType() == (Target == ConstTarget::Variable))
       return worst(*Local, Target, Depth + 1);
   }
@@ -76,7 +82,8 @@ Uses::Verdict Uses::ofInitializer(const Expr &E, const DeclStmt &In,
 /// E is an lvalue that would become const.
 Uses::Verdict Uses::ofObject(const Expr &E, unsigned Depth) const {
   const Stmt *Parent = parent(E);
-  if (isPlainStatement(Parent) || isa_and_nonnull<UnaryExprOrTypeTraitExpr, LambdaExpr>(Parent))
+  if (isPlainStatement(Parent) ||
+      isa_and_nonnull<UnaryExprOrTypeTraitExpr, LambdaExpr>(Parent))
     return Reads;
   if (!Parent)
     return NeedsMutable;
@@ -90,14 +97,16 @@ Uses::Verdict Uses::ofObject(const Expr &E, unsigned Depth) const {
     default:
       if (!Cast->isGLValue() || Cast->getType().isConstQualified())
         return Reads;
-      return isa<ImplicitCastExpr>(Cast) ? ofObject(*Cast, Depth) : NeedsMutable;
+      return isa<ImplicitCastExpr>(Cast) ? ofObject(*Cast, Depth)
+                                         : NeedsMutable;
     }
   }
   if (const auto *Member = dyn_cast<MemberExpr>(Parent)) {
     const auto *Method = dyn_cast<CXXMethodDecl>(Member->getMemberDecl());
     if (Method)
       return Method->isStatic() || Method->isConst() ? Reads : NeedsMutable;
-    return isa<FieldDecl>(Member->getMemberDecl()) ? ofObject(*Member, Depth) : Reads;
+    return isa<FieldDecl>(Member->getMemberDecl()) ? ofObject(*Member, Depth)
+                                                   : Reads;
   }
   if (const auto *Unary = dyn_cast<UnaryOperator>(Parent)) {
     if (Unary->getOpcode() == UO_AddrOf)
@@ -107,32 +116,39 @@ Uses::Verdict Uses::ofObject(const Expr &E, unsigned Depth) const {
   if (const auto *Binary = dyn_cast<BinaryOperator>(Parent)) {
     if (Binary->isCommaOp())
       return is(Binary->getRHS(), E) ? ofObject(*Binary, Depth) : Reads;
-    return Binary->isAssignmentOp() && is(Binary->getLHS(), E) ? NeedsMutable : Reads;
+    return Binary->isAssignmentOp() && is(Binary->getLHS(), E) ? NeedsMutable
+                                                               : Reads;
   }
   if (const auto *Choice = dyn_cast<ConditionalOperator>(Parent))
     return is(Choice->getCond(), E) ? Reads : ofObject(*Choice, Depth);
   if (const auto *Declarations = dyn_cast<DeclStmt>(Parent))
     return ofInitializer(E, *Declarations, ConstTarget::Variable, Depth);
   if (const auto *Ptx = dyn_cast<GCCAsmStmt>(Parent))
-    return llvm::any_of(Ptx->outputs(), [&](const Expr *O) { return is(O, E); }) ? NeedsMutable : Reads;
+    return llvm::any_of(Ptx->outputs(), [&](const Expr *O) { return is(O, E); })
+               ? NeedsMutable
+               : Reads;
   if (const auto *Element = dyn_cast<ArraySubscriptExpr>(Parent))
     return is(Element->getRHS(), E) ? Reads : Unclear;
   // With a const lvalue already, the callee cannot want a mutable one.
   if (E.getType().isConstQualified())
     return Reads;
   const auto *Around = dyn_cast<Expr>(Parent);
-  return E.isTypeDependent() || (Around && Around->isTypeDependent()) ? Unclear : NeedsMutable;
+  return E.isTypeDependent() || (Around && Around->isTypeDependent())
+             ? Unclear
+             : NeedsMutable;
 }
 
 /// E is a pointer whose pointee would become const.
 Uses::Verdict Uses::ofPointer(const Expr &E, unsigned Depth) const {
   const Stmt *Parent = parent(E);
-  if (isPlainStatement(Parent) || isa_and_nonnull<UnaryExprOrTypeTraitExpr, LambdaExpr>(Parent))
+  if (isPlainStatement(Parent) ||
+      isa_and_nonnull<UnaryExprOrTypeTraitExpr, LambdaExpr>(Parent))
     return Reads;
   if (!Parent)
     return NeedsMutable;
   if (const auto *Cast = dyn_cast<CastExpr>(Parent)) {
-    if (Cast->getType()->isBooleanType() || Cast->getType()->isVoidType() || pointsToConst(Cast->getType()))
+    if (Cast->getType()->isBooleanType() || Cast->getType()->isVoidType() ||
+        pointsToConst(Cast->getType()))
       return Reads;
     return isa<ImplicitCastExpr>(Cast) ? ofPointer(*Cast, Depth) : NeedsMutable;
   }
@@ -156,7 +172,8 @@ Uses::Verdict Uses::ofPointer(const Expr &E, unsigned Depth) const {
     if (Binary->isAdditiveOp())
       return ofPointer(*Binary, Depth);
     // `p = p + 1` stays within what becomes const.
-    const auto *Target = dyn_cast<DeclRefExpr>(Binary->getLHS()->IgnoreParens());
+    const auto *Target =
+        dyn_cast<DeclRefExpr>(Binary->getLHS()->IgnoreParens());
     return Binary->getOpcode() == BO_Assign &&
                    (pointsToConst(Binary->getLHS()->getType()) ||
                     (Target && Target->getDecl() == Examined))
@@ -176,26 +193,32 @@ Uses::Verdict Uses::ofPointerVariable(const Expr &E, unsigned Depth) const {
   const Stmt *Parent = parent(E);
   if (const auto *Unary = dyn_cast_or_null<UnaryOperator>(Parent);
       Unary && Unary->isIncrementDecrementOp())
-    return Unary->isPrefix() ? ofPointerVariable(*Unary, Depth) : ofPointer(*Unary, Depth);
+    return Unary->isPrefix() ? ofPointerVariable(*Unary, Depth)
+                             : ofPointer(*Unary, Depth);
   if (const auto *Binary = dyn_cast_or_null<BinaryOperator>(Parent)) {
     if (Binary->isAssignmentOp() && is(Binary->getLHS(), E))
       return ofPointerVariable(*Binary, Depth);
-    if (Binary->isCommaOp() && (is(Binary->getLHS(), E) || isPlainStatement(parent(*Binary))))
+    if (Binary->isCommaOp() &&
+        (is(Binary->getLHS(), E) || isPlainStatement(parent(*Binary))))
       return Reads;
   }
   return ofPointer(E, Depth);
 }
 
-Uses::Verdict Uses::verdict(const DeclRefExpr &Reference, ConstTarget Target) const {
+Uses::Verdict Uses::verdict(const DeclRefExpr &Reference,
+                            ConstTarget Target) const {
   Examined = Reference.getDecl();
-  return Target == ConstTarget::Pointee ? ofPointerVariable(Reference, 0) : ofObject(Reference, 0);
+  return Target == ConstTarget::Pointee ? ofPointerVariable(Reference, 0)
+                                        : ofObject(Reference, 0);
 }
 
-Uses::Verdict Uses::worst(const VarDecl &Variable, ConstTarget Target, unsigned Depth) const {
+Uses::Verdict Uses::worst(const VarDecl &Variable, ConstTarget Target,
+                          unsigned Depth) const {
   Verdict Result = Reads;
   for (const DeclRefExpr *Reference : references(Variable))
-    Result = std::max(Result, Target == ConstTarget::Pointee ? ofPointerVariable(*Reference, Depth)
-                                                             : ofObject(*Reference, Depth));
+    Result = std::max(Result, Target == ConstTarget::Pointee
+                                  ? ofPointerVariable(*Reference, Depth)
+                                  : ofObject(*Reference, Depth));
   return Result;
 }
 
@@ -205,26 +228,34 @@ bool Uses::onlyReads(const VarDecl &Variable, ConstTarget Target) const {
 }
 
 bool Uses::onlyReadsThrough(const VarDecl &Variable) const {
-  return onlyReads(Variable, Variable.getType()->isReferenceType() ? ConstTarget::Variable : ConstTarget::Pointee);
+  return onlyReads(Variable, Variable.getType()->isReferenceType()
+                                 ? ConstTarget::Variable
+                                 : ConstTarget::Pointee);
 }
 
-const VarDecl *counterpart(const VarDecl &Variable, const FunctionDecl &Instance) {
+const VarDecl *counterpart(const VarDecl &Variable,
+                           const FunctionDecl &Instance) {
   if (const auto *Parameter = dyn_cast<ParmVarDecl>(&Variable)) {
     const unsigned Position = Parameter->getFunctionScopeIndex();
-    const bool FollowsPack = llvm::any_of(writtenForm(Instance).parameters().take_front(Position + 1),
-                                          [](const ParmVarDecl *P) { return P->isParameterPack(); });
-    return !FollowsPack && Position < Instance.getNumParams() ? Instance.getParamDecl(Position) : nullptr;
+    const bool FollowsPack = llvm::any_of(
+        writtenForm(Instance).parameters().take_front(Position + 1),
+        [](const ParmVarDecl *P) { return P->isParameterPack(); });
+    return !FollowsPack && Position < Instance.getNumParams()
+               ? Instance.getParamDecl(Position)
+               : nullptr;
   }
   const VarDecl *Result = nullptr;
-  forEachVariable(Instance.getBody(), [&](const VarDecl &Local, const DeclStmt &) {
-    if (Local.getLocation() == Variable.getLocation())
-      Result = &Local;
-  });
+  forEachVariable(Instance.getBody(),
+                  [&](const VarDecl &Local, const DeclStmt &) {
+                    if (Local.getLocation() == Variable.getLocation())
+                      Result = &Local;
+                  });
   return Result;
 }
 
 WrittenUses::WrittenUses(const FunctionDecl &Written, Index &Functions)
-    : Written(Written), Own(Written), IsBroken(Functions.outline(Written).has(Outline::Broken)) {
+    : Written(Written), Own(Written),
+      IsBroken(Functions.outline(Written).has(Outline::Broken)) {
   for (const FunctionDecl *Instance : Functions.instances(Written)) {
     IsBroken |= Functions.outline(*Instance).has(Outline::Broken);
     if (Instance != &Written)
@@ -234,23 +265,28 @@ WrittenUses::WrittenUses(const FunctionDecl &Written, Index &Functions)
 
 /// Whether the name at an index is plainly read, as in `sum += name[i]`.
 static bool isSurelyRead(ArrayRef<RawToken> Tokens, size_t At) {
-  static const llvm::StringSet<> Before = {"+=", "-=", "*=", "/=", "+", "-", "/", "<", ">", "<=", ">=", "==", "!="};
-  static const llvm::StringSet<> After = {";", ")", "+", "-", "*", "/", "<", ">", "<=", ">=", "==", "!=", "?"};
+  static const llvm::StringSet<> Before = {
+      "+=", "-=", "*=", "/=", "+", "-", "/", "<", ">", "<=", ">=", "==", "!="};
+  static const llvm::StringSet<> After = {";", ")",  "+",  "-",  "*",  "/", "<",
+                                          ">", "<=", ">=", "==", "!=", "?"};
   if (At < 2 || At + 1 >= Tokens.size() || Tokens[At + 1].Kind != tok::l_square)
     return false;
   const bool IsAssignedFrom =
       Tokens[At - 1].Kind == tok::equal &&
-      (Tokens[At - 2].Kind == tok::r_square || (At > 2 && !Tokens[At - 3].Text.starts_with("&")));
+      (Tokens[At - 2].Kind == tok::r_square ||
+       (At > 2 && !Tokens[At - 3].Text.starts_with("&")));
   int Depth = 0;
   size_t End = At + 1;
   do
-    Depth += (Tokens[End].Kind == tok::l_square) - (Tokens[End].Kind == tok::r_square);
+    Depth += (Tokens[End].Kind == tok::l_square) -
+             (Tokens[End].Kind == tok::r_square);
   while (++End < Tokens.size() && Depth > 0);
   return End < Tokens.size() && After.contains(Tokens[End].Text) &&
          (IsAssignedFrom || Before.contains(Tokens[At - 1].Text));
 }
 
-bool WrittenUses::couldBeConst(const VarDecl &Variable, ConstTarget Target) const {
+bool WrittenUses::couldBeConst(const VarDecl &Variable,
+                               ConstTarget Target) const {
   if (IsBroken)
     return false;
   llvm::DenseSet<SourceLocation> Resolved, Seen;
@@ -266,19 +302,23 @@ bool WrittenUses::couldBeConst(const VarDecl &Variable, ConstTarget Target) cons
   const ASTContext &Context = Written.getASTContext();
   for (const DeclRefExpr *Reference : Own.references(Variable)) {
     const Uses::Verdict Use = Own.verdict(*Reference, Target);
-    if (Use == Uses::NeedsMutable || (Use == Uses::Unclear && !Resolved.contains(Reference->getLocation())))
+    if (Use == Uses::NeedsMutable ||
+        (Use == Uses::Unclear && !Resolved.contains(Reference->getLocation())))
       return false;
-    Seen.insert(Context.getSourceManager().getSpellingLoc(Reference->getLocation()));
+    Seen.insert(
+        Context.getSourceManager().getSpellingLoc(Reference->getLocation()));
   }
   // A mention that the AST lacks is in dropped code, or in a decltype.
   if (Tokens.empty())
     Tokens = rawTokens(Written.getSourceRange(), Context);
-  const bool IsScalar = Target == ConstTarget::Pointee && !Variable.getType()->getPointeeType()->isArrayType();
+  const bool IsScalar = Target == ConstTarget::Pointee &&
+                        !Variable.getType()->getPointeeType()->isArrayType();
   bool IsInScope = false;
   for (size_t I = 1; I < Tokens.size(); ++I) {
     const tok::TokenKind Previous = Tokens[I - 1].Kind;
-    if (IsInScope && Tokens[I].Text == nameOf(Variable) && !Seen.contains(Tokens[I].Where) &&
-        Previous != tok::period && Previous != tok::arrow && Previous != tok::coloncolon &&
+    if (IsInScope && Tokens[I].Text == nameOf(Variable) &&
+        !Seen.contains(Tokens[I].Where) && Previous != tok::period &&
+        Previous != tok::arrow && Previous != tok::coloncolon &&
         !(IsScalar && isSurelyRead(Tokens, I)))
       return false;
     IsInScope |= Tokens[I].Where == Variable.getLocation();

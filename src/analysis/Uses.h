@@ -32,7 +32,8 @@ public:
   bool onlyReadsThrough(const VarDecl &Variable) const;
 
 private:
-  Verdict worst(const VarDecl &Variable, ConstTarget Target, unsigned Depth) const;
+  Verdict worst(const VarDecl &Variable, ConstTarget Target,
+                unsigned Depth) const;
   Verdict ofPointerVariable(const Expr &E, unsigned Depth) const;
   Verdict ofPointer(const Expr &E, unsigned Depth) const;
   Verdict ofObject(const Expr &E, unsigned Depth) const;
@@ -42,7 +43,8 @@ private:
   std::unique_ptr<ParentMap> Parents;
   /// The variable that the current query is about.
   mutable const ValueDecl *Examined = nullptr;
-  llvm::DenseMap<const ValueDecl *, SmallVector<const DeclRefExpr *, 4>> References;
+  llvm::DenseMap<const ValueDecl *, SmallVector<const DeclRefExpr *, 4>>
+      References;
 };
 
 /// Answers for a function as it is written: in all its instances, and in the
@@ -63,7 +65,8 @@ private:
 };
 
 /// The variable of an instance that comes from one of the written function.
-const VarDecl *counterpart(const VarDecl &Variable, const FunctionDecl &Instance);
+const VarDecl *counterpart(const VarDecl &Variable,
+                           const FunctionDecl &Instance);
 
 } // namespace cudatidy
 

@@ -21,7 +21,8 @@ static Collective intrinsic(StringRef Name) {
   if (Name.starts_with("__reduce_") && Name.ends_with("_sync"))
     return sameResult(masked(Collective::Vote));
   return llvm::StringSwitch<Collective>(Name)
-      .StartsWith("__syncthreads", sameResult({Collective::Barrier, BlockScope}))
+      .StartsWith("__syncthreads",
+                  sameResult({Collective::Barrier, BlockScope}))
       .Case("__barrier_sync", {Collective::Barrier, BlockScope})
       .Case("__syncwarp", masked(Collective::Barrier))
       .Case("__shfl_sync", masked(Collective::Shuffle))
@@ -91,12 +92,24 @@ static Collective groupFunction(StringRef Name, const CallExpr &Call) {
 }
 
 bool isCubCollective(const CXXRecordDecl &Class) {
-  static const llvm::StringSet<> Classes = {
-      "BlockAdjacentDifference", "BlockDiscontinuity", "BlockExchange",
-      "BlockHistogram", "BlockLoad", "BlockMergeSort", "BlockRadixRank",
-      "BlockRadixSort", "BlockReduce", "BlockScan", "BlockShuffle",
-      "BlockStore", "WarpExchange", "WarpLoad", "WarpMergeSort", "WarpReduce",
-      "WarpScan", "WarpStore"};
+  static const llvm::StringSet<> Classes = {"BlockAdjacentDifference",
+                                            "BlockDiscontinuity",
+                                            "BlockExchange",
+                                            "BlockHistogram",
+                                            "BlockLoad",
+                                            "BlockMergeSort",
+                                            "BlockRadixRank",
+                                            "BlockRadixSort",
+                                            "BlockReduce",
+                                            "BlockScan",
+                                            "BlockShuffle",
+                                            "BlockStore",
+                                            "WarpExchange",
+                                            "WarpLoad",
+                                            "WarpMergeSort",
+                                            "WarpReduce",
+                                            "WarpScan",
+                                            "WarpStore"};
   return Classes.contains(nameOf(Class)) &&
          StringRef(Class.getQualifiedNameAsString()).contains("cub::");
 }
@@ -106,8 +119,8 @@ static bool exchanges(const ClassTemplateSpecializationDecl &Class) {
   for (const TemplateArgument &Argument : Class.getTemplateArgs().asArray()) {
     if (Argument.getKind() != TemplateArgument::Integral)
       continue;
-    if (const auto *Algorithms =
-            dyn_cast_or_null<EnumDecl>(Argument.getIntegralType()->getAsTagDecl()))
+    if (const auto *Algorithms = dyn_cast_or_null<EnumDecl>(
+            Argument.getIntegralType()->getAsTagDecl()))
       for (const EnumConstantDecl *Algorithm : Algorithms->enumerators())
         if (llvm::APSInt::isSameValue(Algorithm->getInitVal(),
                                       Argument.getAsIntegral()))
@@ -130,7 +143,7 @@ static Collective cubMethod(const ClassTemplateSpecializationDecl &Class,
     return Result;
   }
   const TemplateArgumentList &Arguments = Class.getTemplateArgs();
-  const unsigned Lanes = Name == "WarpReduce" || Name == "WarpScan" ? 1
+  const unsigned Lanes = Name == "WarpReduce" || Name == "WarpScan"  ? 1
                          : Name == "WarpLoad" || Name == "WarpStore" ? 3
                                                                      : 2;
   Result.Threads = DynamicScope;
@@ -195,9 +208,7 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
              : Collective();
 }
 
-std::string asmText(const GCCAsmStmt &Ptx) {
-  return asmString(Ptx);
-}
+std::string asmText(const GCCAsmStmt &Ptx) { return asmString(Ptx); }
 
 Collective collectiveOfPtx(StringRef Text) {
   if (Text.contains("griddepcontrol.wait"))
@@ -212,7 +223,8 @@ Collective collectiveOfPtx(StringRef Text) {
     return {Collective::Barrier, BlockScope};
   if (Text.contains("bar.warp"))
     return {Collective::Handshake, WarpScope};
-  if (Text.contains("bar.") || Text.contains("barrier.") || Text.contains("fence"))
+  if (Text.contains("bar.") || Text.contains("barrier.") ||
+      Text.contains("fence"))
     return {Collective::Handshake};
   return Text.contains(".sync") ? Collective{Collective::Handshake, WarpScope}
                                 : Collective();
@@ -220,9 +232,10 @@ Collective collectiveOfPtx(StringRef Text) {
 
 StringRef registerName(Register Which) {
   static constexpr const char *Names[] = {
-      "threadIdx.x", "threadIdx.y", "threadIdx.z", "blockIdx.x", "blockIdx.y",
-      "blockIdx.z", "blockDim.x", "blockDim.y", "blockDim.z", "gridDim.x",
-      "gridDim.y", "gridDim.z", "the thread's rank", "the block's rank"};
+      "threadIdx.x",       "threadIdx.y",     "threadIdx.z", "blockIdx.x",
+      "blockIdx.y",        "blockIdx.z",      "blockDim.x",  "blockDim.y",
+      "blockDim.z",        "gridDim.x",       "gridDim.y",   "gridDim.z",
+      "the thread's rank", "the block's rank"};
   return Names[static_cast<unsigned>(Which)];
 }
 

@@ -74,10 +74,18 @@ bool isCubCollective(const CXXRecordDecl &Class);
 
 /// The special registers that say where a thread is.
 enum class Register : uint8_t {
-  ThreadX, ThreadY, ThreadZ,
-  BlockX, BlockY, BlockZ,
-  BlockDimX, BlockDimY, BlockDimZ,
-  GridDimX, GridDimY, GridDimZ,
+  ThreadX,
+  ThreadY,
+  ThreadZ,
+  BlockX,
+  BlockY,
+  BlockZ,
+  BlockDimX,
+  BlockDimY,
+  BlockDimZ,
+  GridDimX,
+  GridDimY,
+  GridDimZ,
   /// The number of a thread in its block, counted over all three axes.
   Rank,
   /// The number of a block in its cluster.

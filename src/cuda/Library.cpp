@@ -15,19 +15,21 @@ bool isFancyPointer(QualType Type) {
 
 static bool namesStorage(StringRef Name) {
   static const llvm::StringSet<> Names = {
-      "data", "dataptr", "constdataptr", "mutabledataptr", "mutabledata",
-      "constdata", "get", "getdata", "getdataptr", "getptr", "getpointer",
-      "ptr", "dptr", "raw", "rawptr", "rawdata", "deviceptr", "devicedata",
-      "datahandle", "begin", "cbegin"};
+      "data",        "dataptr",    "constdataptr", "mutabledataptr",
+      "mutabledata", "constdata",  "get",          "getdata",
+      "getdataptr",  "getptr",     "getpointer",   "ptr",
+      "dptr",        "raw",        "rawptr",       "rawdata",
+      "deviceptr",   "devicedata", "datahandle",   "begin",
+      "cbegin"};
   std::string Plain = Name.lower();
   llvm::erase(Plain, '_');
   return Names.contains(Plain);
 }
 
 static Behaviour methodBehaviour(const CXXMethodDecl &Method) {
-  static const llvm::StringSet<> Views = {
-      "contiguous", "detach", "flatten", "reshape", "squeeze", "unsqueeze",
-      "view", "view_as"};
+  static const llvm::StringSet<> Views = {"contiguous", "detach",  "flatten",
+                                          "reshape",    "squeeze", "unsqueeze",
+                                          "view",       "view_as"};
   const QualType Result = Method.getReturnType();
   const StringRef Name = nameOf(Method);
   const bool Converts = isa<CXXConversionDecl>(Method);

@@ -17,7 +17,8 @@ struct Line {
     const StringRef Buffer = Sources.getBufferData(File);
     Before = Buffer.take_front(Offset);
     Before = Before.drop_front(Before.rfind('\n') + 1);
-    After = Buffer.drop_front(Offset).take_until([](char C) { return C == '\n' || C == '\r'; });
+    After = Buffer.drop_front(Offset).take_until(
+        [](char C) { return C == '\n' || C == '\r'; });
     End = Buffer.detectEOL() == "\r\n" ? "\r\n" : "\n";
     HasEnd = After.end() != Buffer.end();
   }
@@ -30,12 +31,14 @@ struct Line {
 };
 } // namespace
 
-static SourceLocation moved(SourceLocation Where, size_t By, int Direction = 1) {
+static SourceLocation moved(SourceLocation Where, size_t By,
+                            int Direction = 1) {
   return Where.getLocWithOffset(Direction * static_cast<int>(By));
 }
 
 bool isWritten(SourceRange Range) {
-  return Range.isValid() && Range.getBegin().isFileID() && Range.getEnd().isFileID();
+  return Range.isValid() && Range.getBegin().isFileID() &&
+         Range.getEnd().isFileID();
 }
 
 FixItHint insertBefore(SourceLocation Where, ArrayRef<std::string> Lines,
@@ -47,9 +50,11 @@ FixItHint insertBefore(SourceLocation Where, ArrayRef<std::string> Lines,
     if (At.isStart())
       Text += ((IsDirective ? "" : At.indent()) + New + At.End).str();
     else
-      Text += IsDirective ? (At.End + New + At.End + At.indent()).str() : (New + " ").str();
+      Text += IsDirective ? (At.End + New + At.End + At.indent()).str()
+                          : (New + " ").str();
   }
-  return FixItHint::CreateInsertion(At.isStart() ? moved(Where, At.Before.size(), -1) : Where, Text);
+  return FixItHint::CreateInsertion(
+      At.isStart() ? moved(Where, At.Before.size(), -1) : Where, Text);
 }
 
 FixItHint insertAfter(SourceLocation First, SourceLocation Last, StringRef Text,
@@ -59,12 +64,14 @@ FixItHint insertAfter(SourceLocation First, SourceLocation Last, StringRef Text,
   const StringRef Rest = At.After.trim();
   if (!Rest.empty() && (!Rest.starts_with("//") || Rest.ends_with("\\")))
     return FixItHint::CreateInsertion(End, (" " + Text).str());
-  return FixItHint::CreateInsertion(moved(End, At.After.size()),
-                                    (At.End + Line(First, Context).indent() + Text).str());
+  return FixItHint::CreateInsertion(
+      moved(End, At.After.size()),
+      (At.End + Line(First, Context).indent() + Text).str());
 }
 
 FixItHint removeTokens(SourceRange Range, const ASTContext &Context) {
-  SourceLocation Begin = Range.getBegin(), End = afterToken(Range.getEnd(), Context);
+  SourceLocation Begin = Range.getBegin(),
+                 End = afterToken(Range.getEnd(), Context);
   const Line First(Begin, Context), Last(End, Context);
   End = moved(End, Last.After.size() - Last.After.ltrim().size());
   if (First.isStart() && Last.After.trim().empty() && Last.HasEnd) {
@@ -79,14 +86,16 @@ SourceLocation statementStart(const Stmt &S, const ASTContext &Context) {
   if (Begin.isInvalid() || Begin.isMacroID())
     return {};
   const Line At(Begin, Context);
-  return At.Before.ltrim().starts_with("#") ? moved(Begin, At.Before.ltrim().size(), -1) : Begin;
+  return At.Before.ltrim().starts_with("#")
+             ? moved(Begin, At.Before.ltrim().size(), -1)
+             : Begin;
 }
 
 SourceLocation semicolonAfter(const Expr &E, const ASTContext &Context) {
   if (!isWritten(E.getSourceRange()))
     return {};
-  const std::optional<Token> Next =
-      Lexer::findNextToken(E.getEndLoc(), Context.getSourceManager(), Context.getLangOpts());
+  const std::optional<Token> Next = Lexer::findNextToken(
+      E.getEndLoc(), Context.getSourceManager(), Context.getLangOpts());
   return Next && Next->is(tok::semi) ? Next->getLocation() : SourceLocation();
 }
 

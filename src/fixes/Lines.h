@@ -25,7 +25,8 @@ FixItHint insertBefore(SourceLocation Where, ArrayRef<std::string> Lines,
 FixItHint insertAfter(SourceLocation First, SourceLocation Last, StringRef Text,
                       const ASTContext &Context);
 
-/// Removes tokens with the blanks after them, and their line if it is then empty.
+/// Removes tokens with the blanks after them, and their line if it is then
+/// empty.
 FixItHint removeTokens(SourceRange Range, const ASTContext &Context);
 
 /// The start of a statement, or of the pragmas that belong to it.

@@ -10,7 +10,8 @@ namespace cudatidy {
 class Index;
 
 /// Whether the types of a function's parameters can change with no edit but to
-/// its declarations: it is not virtual or overloaded, and no pointer is made to it.
+/// its declarations: it is not virtual or overloaded, and no pointer is made to
+/// it.
 bool hasFreeSignature(const FunctionDecl &Written, Index &Functions);
 
 /// Applies Edit to a parameter in every declaration of its function, explicit

@@ -1,0 +1,83 @@
+// checks: const-parameter
+struct Particle {
+  float position[3];
+  __device__ float first() const { return position[0]; }
+  __device__ void reset() { position[0] = 0.f; }
+};
+typedef float *Cells;
+#define REAL float
+__device__ float peek(const float *p, const float &q) { return *p + q; }
+__device__ void poke(float &p) { p = 1.f; }
+
+__global__ void declared_twice(float *out, const float *);
+__global__ void declared_twice(float *out, const float *in) { *out = *in; } // expect: const-parameter
+
+__global__ void readers(float *out,
+                        const Particle *objects, // expect: const-parameter
+                        const float4 *vectors, // expect: const-parameter
+                        const float array[], // expect: const-parameter
+                        const float matrix[][4], // expect: const-parameter
+                        const REAL *__restrict__ passed, // expect: const-parameter
+                        const float *derived, // expect: const-parameter
+                        const float *advanced, // expect: const-parameter
+                        const void *cast, // expect: const-parameter
+                        const float *captured, // expect: const-parameter
+                        Cells hidden) { // expect: const-parameter
+  const Particle copy = objects[1];
+  auto *row = derived + 4;
+  const float *next = &row[1];
+  advanced += 2;
+  advanced = advanced + 1;
+  auto get = [&](int i) { return captured[i]; };
+  *out = copy.first() + objects->position[1] + objects->first() + vectors[0].x + array[0] + matrix[0][1] +
+         peek(passed, passed[1]) + __ldg(passed) + *next + *advanced++ + *static_cast<const float *>(cast) +
+         get(0) + hidden[0];
+}
+
+__global__ void writers(Particle *objects, float4 *vectors, int *counter, float *by_reference, float *derived,
+                        float *by_auto, float *in_ptx, float *cast, float *in_lambda, float *unused,
+                        volatile int *flag, float **rows, float *typed, float *mutable_local) {
+  objects->reset();
+  vectors[0].x = *flag + rows[0][0];
+  atomicAdd(counter, 1);
+  poke(by_reference[0]);
+  float *row = derived + 1;
+  *row = 1.f;
+  auto &element = by_auto[0];
+  element = 1.f;
+  asm("st.global.f32 [%0], %1;" ::"l"(in_ptx), "f"(1.f));
+  ((int *)cast)[0] = 1;
+  [=] { in_lambda[0] = 1.f; }();
+  decltype(typed) same = row;
+  *same = *typed;
+  float *reader = mutable_local;
+  *row = *reader;
+}
+
+__global__ void read_in_both_branches(float *out, const float *in) { // expect: const-parameter
+#if __CUDA_ARCH__ >= 800
+  *out = in[0];
+#else
+  *out += in[1];
+#endif
+}
+
+template <class T> __global__ void never_instantiated(T *out, const T *in, T *unclear) { // expect: const-parameter
+  out[0] = in[0] + 1;
+  touch(unclear[0]);
+}
+
+template <bool Clear, class T> __global__ void other_instance_writes(T *cells, T *out) {
+  *out = *cells;
+  if constexpr (Clear) *cells = 0;
+}
+
+template <class T> __global__ void instantiated_by_name(T *out, T *in) { *out = *in; } // expect: const-parameter
+template __global__ void instantiated_by_name(int *, int *);
+
+__global__ void in_a_table(float *out, float *in) { *out = *in; }
+void (*table[])(float *, float *) = {in_a_table};
+
+__device__ float not_a_kernel(float *in) { return *in; }
+
+void run(float *a) { other_instance_writes<false><<<1, 1>>>(a, a); }

@@ -13,9 +13,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 FINDING = re.compile(r"^(.+?):(\d+):\d+: warning: .*\[cuda-([a-z-]+)\]$", re.M)
-SOURCES = sorted(
-    path for path in HERE.glob("**/*.cu") if len(path.suffixes) == 1
-)
+SOURCES = sorted(path for path in HERE.glob("**/*.cu") if len(path.suffixes) == 1)
 
 
 def headers(path, key):
@@ -23,7 +21,10 @@ def headers(path, key):
 
 
 def flags(path):
-    return ["-std=c++17", *shlex.split("".join(headers(path, "flags")) or "-arch=sm_90")]
+    return [
+        "-std=c++17",
+        *shlex.split("".join(headers(path, "flags")) or "-arch=sm_90"),
+    ]
 
 
 def config(path):

@@ -1,0 +1,12 @@
+// checks: restrict-dependent-launch
+__global__ void by_ptx(const float *produced, // expect: restrict-dependent-launch
+                       const float *__restrict__ weights, float *__restrict__ out) {
+  const float weight = weights[threadIdx.x];
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  out[threadIdx.x] += weight * weights[0] * produced[threadIdx.x];
+}
+
+__global__ void only_triggers(const float *__restrict__ in, float *out) {
+  out[threadIdx.x] = in[threadIdx.x];
+  cudaTriggerProgrammaticLaunchCompletion();
+}

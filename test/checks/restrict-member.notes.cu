@@ -1,0 +1,23 @@
+// checks: restrict-member
+typedef const float *__restrict Input;
+template <class T> struct Job {
+  Input from; // expect: restrict-member
+  T *__restrict__ to; // expect: restrict-member
+  T *plain;
+  int n;
+};
+template <class T> struct Box { T value; };
+Box<float *__restrict__> boxed;
+
+__global__ void copy(Job<float> job) {
+  auto *__restrict__ job_to = job.to;
+  auto *__restrict__ job_from = job.from;
+  if (threadIdx.x < job.n) job_to[threadIdx.x] = job_from[threadIdx.x];
+}
+
+// The helper would reach the same memory by another name.
+__device__ void helper(const Job<float> &job) { job.to[1] = 0.f; }
+__global__ void passes_on(Job<float> job) {
+  job.to[0] = 1.f;
+  helper(job);
+}

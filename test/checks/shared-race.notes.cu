@@ -1,0 +1,83 @@
+// checks: shared-race
+__global__ void neighbour(float *p) {
+  __shared__ float s[256];
+  s[threadIdx.x] = p[threadIdx.x];
+  __syncthreads();
+  if (threadIdx.x > 0) {
+    p[threadIdx.x] = s[threadIdx.x - 1]; // expect: shared-race
+  }
+}
+
+__global__ void transpose(float *p) {
+  __shared__ float s[16][17];
+  s[threadIdx.y][threadIdx.x] = p[threadIdx.y * 16 + threadIdx.x];
+  __syncthreads();
+  p[threadIdx.y * 16 + threadIdx.x] = s[threadIdx.x][threadIdx.y]; // expect: shared-race
+}
+
+__global__ void tree(float *p) {
+  extern __shared__ float s[];
+  s[threadIdx.x] = p[threadIdx.x];
+  __syncthreads();
+  for (int gap = blockDim.x / 2; gap > 0; gap /= 2)
+    if (threadIdx.x < gap) s[threadIdx.x] += s[threadIdx.x + gap]; // expect: shared-race
+}
+
+__global__ void counter(int *p) {
+  __shared__ int count;
+  if (threadIdx.x == 0) count = 0;
+  __syncthreads();
+  atomicAdd(&count, p[threadIdx.x]); // expect: shared-race
+  __syncthreads();
+  *p = count;
+}
+
+__device__ float broadcast(float *slot, float v) {
+  if (threadIdx.x == 0) *slot = v; // expect: shared-race
+  __syncthreads();
+  return *slot;
+}
+__global__ void repeated(float *p, int n) {
+  __shared__ float slot;
+  for (int i = 0; i < n; ++i) p[threadIdx.x] += broadcast(&slot, p[i]);
+}
+
+__global__ void across_warps(float *p) {
+  __shared__ float s[64];
+  s[threadIdx.x] = p[threadIdx.x];
+  __syncwarp();
+  p[0] = s[threadIdx.x ^ 1];
+  __syncthreads();
+  p[1] = s[threadIdx.x ^ 32]; // expect: shared-race
+  __syncthreads();
+}
+
+__global__ void fine(float *p, const int *where, int n) {
+  __shared__ float own[256], same, buffers[2][256], scattered[256];
+  __shared__ int bins[16];
+  extern __shared__ float dynamic[];
+  const int t = threadIdx.x;
+  own[t] = p[t];
+  own[t] *= 2.f;
+  same = p[blockIdx.x];
+  p[t] = own[t] + same;
+  atomicAdd(&bins[t % 16], 1);
+  scattered[where[t]] = 1.f;
+  p[t] = scattered[0];
+  float *second = dynamic + n;
+  dynamic[t] = 1.f;
+  p[t] = second[t + 1];
+  float *now = buffers[0], *next = buffers[1];
+  for (int i = 0; i < n; ++i) {
+    next[t] = now[255 - t] + now[0];
+    __syncthreads();
+    float *old = now;
+    now = next;
+    next = old;
+  }
+  for (int gap = 128; gap > 0; gap /= 2) {
+    if (t < gap) own[t] += own[t + gap];
+    __syncthreads();
+  }
+  p[t] = own[0];
+}

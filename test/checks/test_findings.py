@@ -31,7 +31,15 @@ def test_plugin_agrees(name, tmp_path):
     assert lint(source, f"--export-compile-commands={tmp_path}").returncode == 0
     plugin = os.environ["CUDA_TIDY_PLUGIN"]
     run = subprocess.run(
-        [os.environ["CLANG_TIDY"], "--load", plugin, "-p", tmp_path, config(source), source],
+        [
+            os.environ["CLANG_TIDY"],
+            "--load",
+            plugin,
+            "-p",
+            tmp_path,
+            config(source),
+            source,
+        ],
         capture_output=True,
         text=True,
         check=False,

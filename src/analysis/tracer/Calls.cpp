@@ -21,9 +21,10 @@ Tracer::Arguments Tracer::arguments(const FunctionDecl *Callee,
                                     ArrayRef<const Expr *> Written) {
   Arguments Values;
   for (const Expr *Argument : Written)
-    Values.push_back(Callee && Values.size() < Callee->getNumParams()
-                         ? bind(Callee->getParamDecl(Values.size())->getType(), Argument)
-                         : evaluate(Argument));
+    Values.push_back(
+        Callee && Values.size() < Callee->getNumParams()
+            ? bind(Callee->getParamDecl(Values.size())->getType(), Argument)
+            : evaluate(Argument));
   return Values;
 }
 
@@ -39,7 +40,8 @@ const Term *Tracer::argumentValue(const FunctionDecl &Callee,
 }
 
 const Term *Tracer::call(const CallExpr &E) {
-  const bool IsDiscarded = Discarded == &E, IsTail = IsDiscarded && DiscardedIsTail;
+  const bool IsDiscarded = Discarded == &E,
+             IsTail = IsDiscarded && DiscardedIsTail;
   if (const std::optional<LaunchKind> Kind = launchKind(E))
     return launch(E, *Kind);
   const FunctionDecl *Callee = E.getDirectCallee();
@@ -48,7 +50,8 @@ const Term *Tracer::call(const CallExpr &E) {
       return Value;
   ArrayRef<const Expr *> Written(E.getArgs(), E.getNumArgs());
   const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
-  const auto *Member = dyn_cast<MemberExpr>(E.getCallee()->IgnoreParenImpCasts());
+  const auto *Member =
+      dyn_cast<MemberExpr>(E.getCallee()->IgnoreParenImpCasts());
   const Expr *Receiver = Method && Member ? Member->getBase() : nullptr;
   if (Method && isa<CXXOperatorCallExpr>(E) && !Written.empty()) {
     Receiver = Written.front();
@@ -87,10 +90,12 @@ const Term *Tracer::construct(const CXXConstructExpr &E, const Term *Object) {
       (Constructor->isTrivial() || Constructor->isMoveConstructor() ||
        groupScope(E.getType()) || copySharesStorage(*Constructor->getParent())))
     return value(E.getArg(0));
-  const Arguments Values = arguments(Constructor, {E.getArgs(), E.getNumArgs()});
+  const Arguments Values =
+      arguments(Constructor, {E.getArgs(), E.getNumArgs()});
   if (const Term *Value = knownConstruction(E, Values))
     return Value;
-  const Term *Blank = E.requiresZeroInitialization() ? Pool.constant(0) : Pool.undefined();
+  const Term *Blank =
+      E.requiresZeroInitialization() ? Pool.constant(0) : Pool.undefined();
   if (Constructor->isTrivial())
     return Blank;
   if (E.getType()->isArrayType())
@@ -104,8 +109,9 @@ const Term *Tracer::construct(const CXXConstructExpr &E, const Term *Object) {
 bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
                           const Arguments &Values) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
-  if (isLibrary(Callee) || Callee.isInvalidDecl() || Callee.isDependentContext() ||
-      (Method && Method->isVirtual()) || Values.size() < Callee.getNumParams())
+  if (isLibrary(Callee) || Callee.isInvalidDecl() ||
+      Callee.isDependentContext() || (Method && Method->isVirtual()) ||
+      Values.size() < Callee.getNumParams())
     return false;
   unsigned Depth = 0;
   for (const Frame *F = Current.In; F; F = F->Caller)
@@ -113,8 +119,8 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
       return false;
   const Outline &Summary = Unit.index().outline(Callee);
   if (Summary.has(Outline::Broken))
- return false;
- if (OnDevice && Summary.reaches(Outline::Collectives)) {
+    return false;
+  if (OnDevice && Summary.reaches(Outline::Collectives)) {
     Out.Exhausted |= Steps > HardBudget;
     return Steps <= HardBudget;
   }
@@ -124,16 +130,19 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
     return false;
   if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost))
     return true;
-  const bool TakesLambda = llvm::any_of(Callee.parameters(), [](const ParmVarDecl *P) {
-    const CXXRecordDecl *Class = P->getType().getNonReferenceType()->getAsCXXRecordDecl();
-    return Class && Class->isLambda();
-  });
+  const bool TakesLambda =
+      llvm::any_of(Callee.parameters(), [](const ParmVarDecl *P) {
+        const CXXRecordDecl *Class =
+            P->getType().getNonReferenceType()->getAsCXXRecordDecl();
+        return Class && Class->isLambda();
+      });
   const auto IsShared = [](const Term *Value) {
     return Value && baseOf(Value)->is(Op::Variable) &&
            baseOf(Value)->mentions(Term::SharedMemory);
   };
-  return TakesLambda || (OnDevice && (Summary.reaches(Outline::SharedMemory) ||
-                                      IsShared(Object) || llvm::any_of(Values, IsShared)));
+  return TakesLambda ||
+         (OnDevice && (Summary.reaches(Outline::SharedMemory) ||
+                       IsShared(Object) || llvm::any_of(Values, IsShared)));
 }
 
 const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
@@ -156,21 +165,25 @@ void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
     if (!Initializer->getInit())
       continue;
     if (const FieldDecl *Field = Initializer->getMember()) {
-      poke(Pool.field(Current.This, Field), bind(Field->getType(), Initializer->getInit()));
+      poke(Pool.field(Current.This, Field),
+           bind(Field->getType(), Initializer->getInit()));
       continue;
     }
     const Expr *Part = Initializer->getInit()->IgnoreImplicit();
     const auto *Construction = dyn_cast<CXXConstructExpr>(Part);
     const CXXRecordDecl *Class = Part->getType()->getAsCXXRecordDecl();
-    if (!Class || !Class->hasDefinition() || Initializer->isAnyMemberInitializer()) {
+    if (!Class || !Class->hasDefinition() ||
+        Initializer->isAnyMemberInitializer()) {
       poke(Current.This, Pool.unknown());
       continue;
     }
     // A base or a delegate works on this object, or else gives its fields.
-    const Term *Value = Construction ? construct(*Construction, Current.This) : value(Part);
+    const Term *Value =
+        Construction ? construct(*Construction, Current.This) : value(Part);
     const auto Copy = [&](const CXXRecordDecl *From) {
       for (const FieldDecl *Field : From->fields())
-        poke(Pool.field(Current.This, Field), Pool.part(Value, Pool.key(Field)));
+        poke(Pool.field(Current.This, Field),
+             Pool.part(Value, Pool.key(Field)));
       return true;
     };
     if (Value != peek(Current.This) && Copy(Class))
@@ -180,7 +193,8 @@ void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
 
 /// Runs a function's body in the current activation.
 void Tracer::enter(const Frame &In) {
-  for (const auto [Parameter, Value] : llvm::zip(In.Function->parameters(), In.Arguments))
+  for (const auto [Parameter, Value] :
+       llvm::zip(In.Function->parameters(), In.Arguments))
     create(variable(*Parameter), Value);
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(In.Function);
       Constructor && Current.This)
@@ -190,7 +204,8 @@ void Tracer::enter(const Frame &In) {
 
 const Term *Tracer::follow(const Expr &Site, const FunctionDecl &Callee,
                            const Term *Object, const Arguments &Values) {
-  const Frame &In = Out.Frames.emplace_back(Frame{&Callee, Current.In, &Site, Values});
+  const Frame &In =
+      Out.Frames.emplace_back(Frame{&Callee, Current.In, &Site, Values});
   Out.Followed.insert(&Callee);
   int64_t &Id = FrameIds[{Current.Id, &Site}];
   if (!Id)
@@ -200,7 +215,8 @@ const Term *Tracer::follow(const Expr &Site, const FunctionDecl &Callee,
   const Term *Result = nullptr;
   {
     const llvm::SaveAndRestore Inside(
-        Current, {&In, Id, Object, Entry, Discarded == &Site && DiscardedIsTail});
+        Current,
+        {&In, Id, Object, Entry, Discarded == &Site && DiscardedIsTail});
     const llvm::SaveAndRestore OwnLocals(RestrictLocals, {});
     enter(In);
     Result = arrive(&In, Entry, Mark);
@@ -239,18 +255,24 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
     if (Type.isNull())
       Pass(Value, /*IsAddress=*/true, !IsFormatted);
     else if (Type->isPointerType() || Type->isReferenceType())
-      Pass(Value, /*IsAddress=*/true, !Type->getPointeeType().isConstQualified());
+      Pass(Value, /*IsAddress=*/true,
+           !Type->getPointeeType().isConstQualified());
     else if (Type->isRecordType())
       Pass(Value, /*IsAddress=*/false, /*Writable=*/false);
     else
       Operands = Pool.make(Op::Opaque, Operands, Value);
   }
-  const bool IsPure =
-      OnDevice && !IsHidden && !IsLibrary && !Summary->reaches(Outline::ThreadState);
+  const bool IsPure = OnDevice && !IsHidden && !IsLibrary &&
+                      !Summary->reaches(Outline::ThreadState);
   // A getter gives the same pointer each time it is asked.
   if (Method && Method->isConst() && Object && Values.empty() &&
-      Method->getReturnType()->isPointerType() && !IsPure) return Pool.make(Op::Opaque, identityOf(Object, Method->getFunctionObjectParameterType()), Pool.leaf(Op::Unknown, Callee));
-  return IsPure ? Pool.make(Op::Opaque, Operands, nullptr, nullptr, Callee, Pool.fresh())
+      Method->getReturnType()->isPointerType() && !IsPure)
+    return Pool.make(
+        Op::Opaque,
+        identityOf(Object, Method->getFunctionObjectParameterType()),
+        Pool.leaf(Op::Unknown, Callee));
+  return IsPure ? Pool.make(Op::Opaque, Operands, nullptr, nullptr, Callee,
+                            Pool.fresh())
                 : Pool.unknown();
 }
 

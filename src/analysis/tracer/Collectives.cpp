@@ -38,19 +38,24 @@ const Term *Tracer::builtinAggregate(const VarDecl &Variable, Register First) {
 const Term *Tracer::collective(const CallExpr &E, Collective Operation,
                                const Term *Object, const Arguments &Values) {
   const FunctionDecl &Callee = *E.getDirectCallee();
-  const auto Argument = [&](unsigned I) { return argumentValue(Callee, Values, I); };
+  const auto Argument = [&](unsigned I) {
+    return argumentValue(Callee, Values, I);
+  };
   // The operand follows the mask, or the group unless that is the object.
   const unsigned First =
-      Operation.HasMask || (!Object && outermostNamespace(Callee) == "cooperative_groups");
+      Operation.HasMask ||
+      (!Object && outermostNamespace(Callee) == "cooperative_groups");
   const Term *Mask = !Operation.HasMask ? nullptr
                      : Values.empty()   ? Pool.constant(0xFFFFFFFF)
                                         : Argument(0);
-  Event &Sync = emit(Event::Sync, E, Operation.UsesStorage && Object ? peek(Object) : Mask);
+  Event &Sync = emit(Event::Sync, E,
+                     Operation.UsesStorage && Object ? peek(Object) : Mask);
   Sync.Operation = Operation;
   Sync.Size = Operation.Threads;
   Epoch = Pool.fresh();
-  const bool IsWhole = Operation.Threads != DynamicScope &&
-                       (!Mask || (Mask->is(Op::Const) && (Mask->N & 0xFFFFFFFF) == 0xFFFFFFFF));
+  const bool IsWhole =
+      Operation.Threads != DynamicScope &&
+      (!Mask || (Mask->is(Op::Const) && (Mask->N & 0xFFFFFFFF) == 0xFFFFFFFF));
   if (Operation.isShuffle()) {
     Sync.Stored = Argument(First + 1);
     if (Operation.HasMask && Values.size() > 3) {
@@ -60,31 +65,39 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
     if (!IsWhole || Sync.Size <= 0)
       return Pool.unknown();
     return Pool.make(Op::Shuffled, Argument(First),
-                     Operation.Kind == Collective::Shuffle ? Sync.Stored : nullptr,
+                     Operation.Kind == Collective::Shuffle ? Sync.Stored
+                                                           : nullptr,
                      nullptr, &E, Sync.Size);
   }
   // A tile's handle holds the scope of its parent.
   if (Operation.isCreation())
     return Pool.constant(
-        Values.empty() ? DynamicScope
-                       : groupScope(E.getArg(0)->IgnoreUnlessSpelledInSource()->getType())
-                             .value_or(DynamicScope));
-  const Term *Operand = First < Values.size() ? Argument(First) : Pool.constant(0);
+        Values.empty()
+            ? DynamicScope
+            : groupScope(E.getArg(0)->IgnoreUnlessSpelledInSource()->getType())
+                  .value_or(DynamicScope));
+  const Term *Operand =
+      First < Values.size() ? Argument(First) : Pool.constant(0);
   for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values)) {
     const QualType Pointee = Parameter->getType()->getPointeeType();
     if (!Pointee.isNull() && !groupScope(Pointee))
       escape(Value, !Pointee.isConstQualified(), E);
   }
   return Operation.SameResult && IsWhole
-             ? Pool.make(Op::Combined, Operand, nullptr, nullptr, &E, Operation.Threads)
+             ? Pool.make(Op::Combined, Operand, nullptr, nullptr, &E,
+                         Operation.Threads)
              : Pool.unknown();
 }
 
 const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
                                const Term *Object) {
   const StringRef Name = nameOf(*E.getDirectCallee());
-  const auto Add = [&](const Term *L, const Term *R) { return Pool.binary(Op::Add, L, R); };
-  const auto Mul = [&](const Term *L, const Term *R) { return Pool.binary(Op::Mul, L, R); };
+  const auto Add = [&](const Term *L, const Term *R) {
+    return Pool.binary(Op::Add, L, R);
+  };
+  const auto Mul = [&](const Term *L, const Term *R) {
+    return Pool.binary(Op::Mul, L, R);
+  };
   const auto Volume = [&](Register X) {
     return Mul(special(X), Mul(special(onAxis(X, 1)), special(onAxis(X, 2))));
   };
@@ -92,14 +105,17 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
     const Term *Result = Pool.unknown();
     if (const RecordDecl *Class = E.getType()->getAsRecordDecl())
       for (const FieldDecl *Field : Class->fields())
-        Result = Pool.with(Result, Pool.key(Field), special(onAxis(X, Field->getFieldIndex() % 3)));
+        Result = Pool.with(Result, Pool.key(Field),
+                           special(onAxis(X, Field->getFieldIndex() % 3)));
     return Result;
   };
   if (isa<CXXConversionDecl>(E.getDirectCallee()) && Object)
     return peek(Object);
   if (Threads == DynamicScope)
-    return Name == "thread_rank" ? Pool.leaf(Op::Varying, &E, Pool.fresh()) : Pool.unknown();
-  const Term *Rank = special(Register::Rank), *BlockSize = Volume(Register::BlockDimX);
+    return Name == "thread_rank" ? Pool.leaf(Op::Varying, &E, Pool.fresh())
+                                 : Pool.unknown();
+  const Term *Rank = special(Register::Rank),
+             *BlockSize = Volume(Register::BlockDimX);
   const bool IsSize = Name == "size" || Name == "num_threads";
   if (Threads < BlockScope) {
     const Term *Size = Pool.constant(Threads);
@@ -109,9 +125,12 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
     if (Name == "thread_rank")
       return Pool.binary(Op::Rem, Rank, Size);
     if (Name == "meta_group_rank")
-      return Pool.binary(Op::Div, IsNested ? Pool.binary(Op::Rem, Rank, ParentSize) : Rank, Size);
+      return Pool.binary(
+          Op::Div, IsNested ? Pool.binary(Op::Rem, Rank, ParentSize) : Rank,
+          Size);
     if (Name == "meta_group_size")
-      return Pool.binary(Op::Div, Add(ParentSize, Pool.constant(Threads - 1)), Size);
+      return Pool.binary(Op::Div, Add(ParentSize, Pool.constant(Threads - 1)),
+                         Size);
     return IsSize ? Size : Pool.unknown();
   }
   if (Threads == BlockScope) {
@@ -123,20 +142,22 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
       return Triple(Register::BlockDimX);
     return Name == "thread_rank" ? Rank : IsSize ? BlockSize : Pool.unknown();
   }
-  const Term *BlockRank =
-      Threads == ClusterScope
-          ? special(Register::ClusterRank)
-          : Add(special(Register::BlockX),
-                Mul(special(Register::GridDimX),
-                    Add(special(Register::BlockY),
-                        Mul(special(Register::GridDimY), special(Register::BlockZ)))));
-  const Term *Blocks =
-      Threads == ClusterScope ? Pool.apply(&Pool, nullptr) : Volume(Register::GridDimX);
+  const Term *BlockRank = Threads == ClusterScope
+                              ? special(Register::ClusterRank)
+                              : Add(special(Register::BlockX),
+                                    Mul(special(Register::GridDimX),
+                                        Add(special(Register::BlockY),
+                                            Mul(special(Register::GridDimY),
+                                                special(Register::BlockZ)))));
+  const Term *Blocks = Threads == ClusterScope ? Pool.apply(&Pool, nullptr)
+                                               : Volume(Register::GridDimX);
   if (Name == "thread_rank")
     return Add(Mul(BlockRank, BlockSize), Rank);
   if (Name == "block_rank")
     return BlockRank;
-  return Name == "num_blocks" ? Blocks : IsSize ? Mul(Blocks, BlockSize) : Pool.unknown();
+  return Name == "num_blocks" ? Blocks
+         : IsSize             ? Mul(Blocks, BlockSize)
+                              : Pool.unknown();
 }
 
 void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
@@ -148,13 +169,16 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
   for (const Expr *Input : Ptx.inputs()) {
     const Term *Value = value(Input);
     if (Input->getType()->isPointerType())
-      escape(Value, Writes && !Input->getType()->getPointeeType().isConstQualified(), Ptx);
+      escape(Value,
+             Writes && !Input->getType()->getPointeeType().isConstQualified(),
+             Ptx);
   }
   if (const Collective Operation = collectiveOfPtx(Text)) {
     emit(Event::Sync, Ptx).Operation = Operation;
     Epoch = Pool.fresh();
   } else if (Text.starts_with("exit") || Text.starts_with("trap")) {
-    depart(Text.starts_with("exit") ? Guard::Exit : Guard::Assertion, nullptr, &Ptx);
+    depart(Text.starts_with("exit") ? Guard::Exit : Guard::Assertion, nullptr,
+           &Ptx);
   }
   const Term *Read = nullptr;
   if (Text.starts_with("mov.") && Text.count(';') <= 1) {
@@ -166,8 +190,8 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
     else if (Text.contains("%cluster_ctarank"))
       Read = special(Register::ClusterRank);
     for (const auto &[Name, First] : {std::pair("%tid.", Register::ThreadX),
-                                     std::pair("%ctaid.", Register::BlockX),
-                                     std::pair("%ntid.", Register::BlockDimX)})
+                                      std::pair("%ctaid.", Register::BlockX),
+                                      std::pair("%ntid.", Register::BlockDimX)})
       for (unsigned Axis = 0; Axis < 3; ++Axis)
         if (Text.contains(std::string(Name) + "xyz"[Axis]))
           Read = special(onAxis(First, Axis));

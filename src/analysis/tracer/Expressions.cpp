@@ -30,11 +30,13 @@ int64_t Tracer::sizeOf(QualType Type) const {
 
 /// The value of an integer constant expression; else null.
 const Term *Tracer::folded(const Expr &E) {
-  if (E.isInstantiationDependent() || !E.getType()->isIntegralOrEnumerationType())
+  if (E.isInstantiationDependent() ||
+      !E.getType()->isIntegralOrEnumerationType())
     return nullptr;
   const auto [Entry, IsNew] = Folded.try_emplace(&E);
   if (Expr::EvalResult Value; IsNew && E.EvaluateAsInt(Value, Context))
-    Entry->second = Pool.constant(Value.Val.getInt().extOrTrunc(64).getSExtValue());
+    Entry->second =
+        Pool.constant(Value.Val.getInt().extOrTrunc(64).getSExtValue());
   return Entry->second;
 }
 
@@ -52,8 +54,10 @@ static const FieldDecl *captureOf(const FunctionDecl &Function,
                                   const ValueDecl *Variable) {
   if (!isLambdaCallOperator(&Function))
     return nullptr;
-  const CXXRecordDecl *Closure = llvm::cast<CXXMethodDecl>(Function).getParent();
-  for (const auto [Capture, Field] : llvm::zip(Closure->captures(), Closure->fields()))
+  const CXXRecordDecl *Closure =
+      llvm::cast<CXXMethodDecl>(Function).getParent();
+  for (const auto [Capture, Field] :
+       llvm::zip(Closure->captures(), Closure->fields()))
     if (Capture.capturesVariable() ? Capture.getCapturedVar() == Variable
                                    : !Variable && Capture.capturesThis())
       return Field;
@@ -144,7 +148,8 @@ const Term *Tracer::cast(const CastExpr &E) {
   case CK_ArrayToPointerDecay: {
     const ConstantArrayType *Array = Context.getAsConstantArrayType(From);
     return Pool.make(Op::Element, Value, Pool.constant(0),
-                     Array ? Pool.constant(Array->getSize().getSExtValue()) : nullptr,
+                     Array ? Pool.constant(Array->getSize().getSExtValue())
+                           : nullptr,
                      nullptr, sizeOf(To->getPointeeType()));
   }
   case CK_BitCast:
@@ -180,10 +185,12 @@ const Term *Tracer::cast(const CastExpr &E) {
 
 const Term *Tracer::advance(const Term *Pointer, QualType Type,
                             const Expr &Index, const Term *By) {
-  if (OnDevice && By->mentions(Term::Block) && intType(Index.getType()).Bits == 32)
+  if (OnDevice && By->mentions(Term::Block) &&
+      intType(Index.getType()).Bits == 32)
     emit(Event::Indexed, Index, By);
   const Term *Result = Pool.offset(Pointer, By, sizeOf(Type->getPointeeType()));
-  if (!By->is(Op::Const) && Result->is(Op::Element) && isPrivateBase(baseOf(Result)))
+  if (!By->is(Op::Const) && Result->is(Op::Element) &&
+      isPrivateBase(baseOf(Result)))
     emit(Event::Subscript, Index, Result);
   return Result;
 }
@@ -198,9 +205,11 @@ const Term *Tracer::unary(const UnaryOperator &E) {
     const Term *Old = load(Address, *Operand);
     const Term *Step = Pool.constant(E.isIncrementOp() ? 1 : -1);
     store(Address,
-          Type->isPointerType() ? Pool.offset(Old, Step, sizeOf(Type->getPointeeType()))
-          : Type->isIntegerType() ? Pool.binary(Op::Add, Old, Step, intType(Type))
-                                  : Pool.apply(&E, Old),
+          Type->isPointerType()
+              ? Pool.offset(Old, Step, sizeOf(Type->getPointeeType()))
+          : Type->isIntegerType()
+              ? Pool.binary(Op::Add, Old, Step, intType(Type))
+              : Pool.apply(&E, Old),
           *Operand);
     return E.isPrefix() ? Address : Old;
   }
@@ -228,10 +237,12 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
     if (Right->isPointerType())
       return advance(R, Right, *E.getLHS(), L);
     return advance(L, Type, *E.getRHS(),
-                   Kind == BO_Add ? R : Pool.binary(Op::Sub, Pool.constant(0), R));
+                   Kind == BO_Add ? R
+                                  : Pool.binary(Op::Sub, Pool.constant(0), R));
   }
   const bool Compares = BinaryOperator::isComparisonOp(Kind) && Kind != BO_Cmp;
-  if (!Type->isIntegralOrEnumerationType() && !(Compares && Type->isPointerType()))
+  if (!Type->isIntegralOrEnumerationType() &&
+      !(Compares && Type->isPointerType()))
     return Pool.make(Type->isPointerType() ? Op::Opaque : Op::Apply, L, R,
                      nullptr, nullptr, Kind);
   const auto Make = [&](Op Operator, const Term *A, const Term *B) {
@@ -239,25 +250,42 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
   };
   switch (Kind) {
   case BO_Mul:
- if (OnDevice && Make(Op::Mul, L, R)->mentions(Term::Block) && intType(Type).Bits == 32)
-   emit(Event::Product, E, Make(Op::Mul, L, R));
- return Make(Op::Mul, L, R);
-  case BO_Div: return Make(Op::Div, L, R);
-  case BO_Rem: return Make(Op::Rem, L, R);
-  case BO_Add: return Make(Op::Add, L, R);
-  case BO_Sub: return Make(Op::Sub, L, R);
-  case BO_Shl: return Make(Op::Shl, L, R);
-  case BO_Shr: return Make(Op::Shr, L, R);
-  case BO_And: return Make(Op::BitAnd, L, R);
-  case BO_Or: return Make(Op::BitOr, L, R);
-  case BO_Xor: return Make(Op::BitXor, L, R);
-  case BO_LT: return Make(Op::Lt, L, R);
-  case BO_GT: return Make(Op::Lt, R, L);
-  case BO_LE: return Pool.negate(Make(Op::Lt, R, L));
-  case BO_GE: return Pool.negate(Make(Op::Lt, L, R));
-  case BO_EQ: return Make(Op::Eq, L, R);
-  case BO_NE: return Pool.negate(Make(Op::Eq, L, R));
-  default: return Pool.unknown();
+    if (OnDevice && Make(Op::Mul, L, R)->mentions(Term::Block) &&
+        intType(Type).Bits == 32)
+      emit(Event::Product, E, Make(Op::Mul, L, R));
+    return Make(Op::Mul, L, R);
+  case BO_Div:
+    return Make(Op::Div, L, R);
+  case BO_Rem:
+    return Make(Op::Rem, L, R);
+  case BO_Add:
+    return Make(Op::Add, L, R);
+  case BO_Sub:
+    return Make(Op::Sub, L, R);
+  case BO_Shl:
+    return Make(Op::Shl, L, R);
+  case BO_Shr:
+    return Make(Op::Shr, L, R);
+  case BO_And:
+    return Make(Op::BitAnd, L, R);
+  case BO_Or:
+    return Make(Op::BitOr, L, R);
+  case BO_Xor:
+    return Make(Op::BitXor, L, R);
+  case BO_LT:
+    return Make(Op::Lt, L, R);
+  case BO_GT:
+    return Make(Op::Lt, R, L);
+  case BO_LE:
+    return Pool.negate(Make(Op::Lt, R, L));
+  case BO_GE:
+    return Pool.negate(Make(Op::Lt, L, R));
+  case BO_EQ:
+    return Make(Op::Eq, L, R);
+  case BO_NE:
+    return Pool.negate(Make(Op::Eq, L, R));
+  default:
+    return Pool.unknown();
   }
 }
 
@@ -270,8 +298,9 @@ const Term *Tracer::binary(const BinaryOperator &E) {
   if (E.isLogicalOp()) {
     const bool IsAnd = E.getOpcode() == BO_LAnd;
     const Term *First = condition(Left), *Second = Pool.constant(IsAnd);
-    branch(IsAnd ? First : Pool.negate(First), Left, &E, /*Tail=*/false,
-           [&] { Second = condition(Right); }, [] {});
+    branch(
+        IsAnd ? First : Pool.negate(First), Left, &E, /*Tail=*/false,
+        [&] { Second = condition(Right); }, [] {});
     return IsAnd ? Pool.both(First, Second) : Pool.either(First, Second);
   }
   if (!E.isAssignmentOp()) {
@@ -295,9 +324,10 @@ const Term *Tracer::choice(const AbstractConditionalOperator &E) {
     Shared[Short->getOpaqueValue()] = evaluate(Short->getCommon());
   const Term *Condition = condition(E.getCond());
   const Term *Then = Pool.undefined(), *Else = Then;
-  branch(Condition, E.getCond(), &E, /*Tail=*/false,
-         [&] { Then = evaluate(E.getTrueExpr()); },
-         [&] { Else = evaluate(E.getFalseExpr()); });
+  branch(
+      Condition, E.getCond(), &E, /*Tail=*/false,
+      [&] { Then = evaluate(E.getTrueExpr()); },
+      [&] { Else = evaluate(E.getFalseExpr()); });
   return Pool.select(Condition, Then, Else);
 }
 
@@ -310,7 +340,8 @@ const Term *Tracer::aggregate(QualType Type, ArrayRef<const Expr *> Parts) {
     return Pool.unknown();
   if (!Class || !Class->hasDefinition() || Class->isUnion()) {
     for (const auto [Position, Part] : llvm::enumerate(Parts))
-      Result = Pool.with(Result, Pool.constant(static_cast<int64_t>(Position)), value(Part));
+      Result = Pool.with(Result, Pool.constant(static_cast<int64_t>(Position)),
+                         value(Part));
     return Result;
   }
   // A base's fields are parts of the derived object.
@@ -324,7 +355,8 @@ const Term *Tracer::aggregate(QualType Type, ArrayRef<const Expr *> Parts) {
   for (const FieldDecl *Field : Class->fields()) {
     if (Parts.empty() || Field->isUnnamedBitField())
       continue;
-    Result = Pool.with(Result, Pool.key(Field), bind(Field->getType(), Parts.front()));
+    Result = Pool.with(Result, Pool.key(Field),
+                       bind(Field->getType(), Parts.front()));
     Parts = Parts.drop_front();
   }
   return Result;
@@ -334,7 +366,8 @@ const Term *Tracer::closure(const LambdaExpr &E) {
   const Term *Result = Pool.undefined();
   for (const auto [Field, Initializer] :
        llvm::zip(E.getLambdaClass()->fields(), E.capture_inits()))
-    Result = Pool.with(Result, Pool.key(Field), bind(Field->getType(), Initializer));
+    Result =
+        Pool.with(Result, Pool.key(Field), bind(Field->getType(), Initializer));
   return Result;
 }
 
@@ -349,7 +382,8 @@ const Term *Tracer::giveUp(const Expr &E) {
   walk(Assignment && Assignment->isAssignmentOp() ? Assignment->getLHS() : &E,
        [&](const Stmt &S) {
          if (const auto *Name = dyn_cast<DeclRefExpr>(&S))
-           if (isa<VarDecl>(Name->getDecl()) && !Name->getType().isConstQualified())
+           if (isa<VarDecl>(Name->getDecl()) &&
+               !Name->getType().isConstQualified())
              escape(reference(*Name), /*Writable=*/true, E);
          // A subscript is only read.
          if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&S)) {
@@ -375,7 +409,8 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
   if (const auto *Member = dyn_cast<MemberExpr>(&E))
     return member(*Member);
   if (const auto *Literal = dyn_cast<IntegerLiteral>(&E))
-    return Pool.constant(static_cast<int64_t>(Literal->getValue().getLimitedValue()));
+    return Pool.constant(
+        static_cast<int64_t>(Literal->getValue().getLimitedValue()));
   if (const auto *Unary = dyn_cast<UnaryOperator>(&E))
     return unary(*Unary);
   if (const auto *Call = dyn_cast<CallExpr>(&E))
@@ -426,13 +461,18 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
     if (const auto *Property = dyn_cast<MSPropertyRefExpr>(
             Pseudo->getSyntacticForm()->IgnoreParens())) {
       const auto *Base = dyn_cast<OpaqueValueExpr>(Property->getBaseExpr());
-      const auto *Name =
-          Base ? dyn_cast<DeclRefExpr>(Base->getSourceExpr()->IgnoreParenImpCasts()) : nullptr;
-      if (const auto First = Name ? builtinVariable(*Name->getDecl()) : std::nullopt)
+      const auto *Name = Base
+                             ? dyn_cast<DeclRefExpr>(
+                                   Base->getSourceExpr()->IgnoreParenImpCasts())
+                             : nullptr;
+      if (const auto First =
+              Name ? builtinVariable(*Name->getDecl()) : std::nullopt)
         return special(static_cast<Register>(
-            static_cast<int>(*First) + Property->getPropertyDecl()->getName()[0] - 'x'));
+            static_cast<int>(*First) +
+            Property->getPropertyDecl()->getName()[0] - 'x'));
     }
-  if (const Term *Value = isa<OpaqueValueExpr>(E) ? Shared.lookup(&E) : folded(E))
+  if (const Term *Value =
+          isa<OpaqueValueExpr>(E) ? Shared.lookup(&E) : folded(E))
     return isa<OpaqueValueExpr>(E) ? Value : result(E, Value);
   return giveUp(E);
 }

@@ -23,13 +23,17 @@ const Term *Tracer::namedPart(const Term *Aggregate, QualType Type,
 
 const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   const auto *Chevrons = dyn_cast<CUDAKernelCallExpr>(&E);
-  const bool IsExtended = Kind == LaunchKind::Extended || Kind == LaunchKind::ExtendedC;
+  const bool IsExtended =
+      Kind == LaunchKind::Extended || Kind == LaunchKind::ExtendedC;
   const CallExpr *Configuration = Chevrons ? Chevrons->getConfig() : &E;
-  const unsigned Needed = Chevrons || Kind == LaunchKind::Extended ? 2 : IsExtended ? 3 : 4;
+  const unsigned Needed = Chevrons || Kind == LaunchKind::Extended ? 2
+                          : IsExtended                             ? 3
+                                                                   : 4;
   if (!Configuration || Configuration->getNumArgs() < Needed)
     return giveUp(E);
   Launch &Start = Out.Launches.emplace_back(Launch{Kind, nullptr, {}, {}, {}});
-  const auto SetSizes = [&](const Term *Grid, const Term *Block, QualType Type) {
+  const auto SetSizes = [&](const Term *Grid, const Term *Block,
+                            QualType Type) {
     for (unsigned Axis = 0; Axis < 3; ++Axis) {
       const StringRef Name = StringRef("xyz").substr(Axis, 1);
       Start.Grid[Axis] = namedPart(Grid, Type, Name);
@@ -40,27 +44,32 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
     const Term *Settings = peek(value(E.getArg(0)));
     const QualType Type = E.getArg(0)->getType()->getPointeeType();
     const FieldDecl *Grid = fieldNamed(Type, "gridDim");
-    SetSizes(namedPart(Settings, Type, "gridDim"), namedPart(Settings, Type, "blockDim"),
+    SetSizes(namedPart(Settings, Type, "gridDim"),
+             namedPart(Settings, Type, "blockDim"),
              Grid ? Grid->getType() : QualType());
     Start.HasAttributes = !namedPart(Settings, Type, "numAttrs")->isConst(0);
   } else {
     const Expr *Grid = Configuration->getArg(Chevrons ? 0 : 1);
     const Term *GridValue = value(Grid);
-    SetSizes(GridValue, value(Configuration->getArg(Chevrons ? 1 : 2)), Grid->getType());
+    SetSizes(GridValue, value(Configuration->getArg(Chevrons ? 1 : 2)),
+             Grid->getType());
   }
-  const Term *Target = evaluate(Chevrons ? E.getCallee() : E.getArg(IsExtended));
+  const Term *Target =
+      evaluate(Chevrons ? E.getCallee() : E.getArg(IsExtended));
   if (Target->is(Op::Function)) {
     const auto *Kernel = Target->ref<FunctionDecl>();
     Start.Kernel = Kernel->getDefinition() ? Kernel->getDefinition() : Kernel;
   }
   const ArrayRef<const Expr *> Written(E.getArgs(), E.getNumArgs());
   if (Chevrons || Kind == LaunchKind::Extended) {
-    Start.Arguments = arguments(Start.Kernel, Written.drop_front(Chevrons ? 0 : 2));
+    Start.Arguments =
+        arguments(Start.Kernel, Written.drop_front(Chevrons ? 0 : 2));
   } else if (const Term *Array = value(Written[Needed - 1]); Start.Kernel) {
     Array = Array->is(Op::Punned) ? Array->A : Array;
     for (unsigned I = 0; I < Start.Kernel->getNumParams(); ++I) {
       const int64_t Size = Array->is(Op::Element) ? Array->N : sizeof(void *);
-      Start.Arguments.push_back(peek(peek(Pool.offset(Array, Pool.constant(I), Size))));
+      Start.Arguments.push_back(
+          peek(peek(Pool.offset(Array, Pool.constant(I), Size))));
     }
   }
   if (Start.Kernel && Start.Arguments.size() != Start.Kernel->getNumParams())
@@ -70,9 +79,12 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
     if (!Start.Kernel)
       return Pool.unknown();
     inheritPromises(E, *Start.Kernel, nullptr, Start.Arguments, &Start);
-    for (const auto [Parameter, Value] : llvm::zip(Start.Kernel->parameters(), Start.Arguments))
+    for (const auto [Parameter, Value] :
+         llvm::zip(Start.Kernel->parameters(), Start.Arguments))
       if (const QualType Type = Parameter->getType(); Type->isPointerType())
-        emit(Type->getPointeeType().isConstQualified() ? Event::OpaqueRead : Event::OpaqueWrite, E, Value);
+        emit(Type->getPointeeType().isConstQualified() ? Event::OpaqueRead
+                                                       : Event::OpaqueWrite,
+             E, Value);
   }
   return Pool.unknown();
 }

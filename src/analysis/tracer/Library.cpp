@@ -17,15 +17,20 @@ const Term *Tracer::identityOf(const Term *Address, QualType Type) {
            });
   };
   const Term *Value = peek(Address);
-  const bool IsInline = Has(&clang::Type::isArrayType) && !Has(&clang::Type::isPointerType);
-  return IsInline || Value->is(Op::Undefined) || Value->is(Op::Const) ? Address : Value;
+  const bool IsInline =
+      Has(&clang::Type::isArrayType) && !Has(&clang::Type::isPointerType);
+  return IsInline || Value->is(Op::Undefined) || Value->is(Op::Const) ? Address
+                                                                      : Value;
 }
 
 /// The pointer to the storage of an object with that identity.
 const Term *Tracer::storageOf(const Term *Object, QualType Type) {
-  if (!Type.isNull() && isFancyPointer(Type)) return Object;
-  if (Object->is(Op::Select) && !Object->B->is(Op::Select) && !Object->C->is(Op::Select))
-    return Pool.select(Object->A, storageOf(Object->B, Type), storageOf(Object->C, Type));
+  if (!Type.isNull() && isFancyPointer(Type))
+    return Object;
+  if (Object->is(Op::Select) && !Object->B->is(Op::Select) &&
+      !Object->C->is(Op::Select))
+    return Pool.select(Object->A, storageOf(Object->B, Type),
+                       storageOf(Object->C, Type));
   return Object->is(Op::Undefined) || Object->is(Op::Const)
              ? Pool.unknown()
              : Pool.make(Op::Storage, Object);
@@ -35,8 +40,8 @@ const Term *Tracer::storageOf(const Term *Object, QualType Type) {
 const Term *Tracer::fromParts(QualType Type, const FunctionDecl &Maker,
                               const Arguments &Values) {
   const RecordDecl *Class = Type->getAsRecordDecl();
-  if (!Class || static_cast<size_t>(std::distance(Class->field_begin(),
-                                                  Class->field_end())) != Values.size())
+  if (!Class || static_cast<size_t>(std::distance(
+                    Class->field_begin(), Class->field_end())) != Values.size())
     return nullptr;
   const Term *Result = Pool.undefined();
   for (const FieldDecl *Field : Class->fields())
@@ -47,7 +52,8 @@ const Term *Tracer::fromParts(QualType Type, const FunctionDecl &Maker,
 
 /// __half and its kin.
 static bool isNumberClass(const CXXRecordDecl &Class) {
-  return nameOf(Class).starts_with("__half") || nameOf(Class).starts_with("__nv_");
+  return nameOf(Class).starts_with("__half") ||
+         nameOf(Class).starts_with("__nv_");
 }
 
 const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
@@ -72,7 +78,8 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
   if (nameOf(Class) == "dim3" || nameOf(Class) == "pair")
     return fromParts(E.getType(), Constructor, Values);
   if (isNumberClass(Class))
-    return Pool.apply(&Class, First, argumentValue(Constructor, Values, Values.size() - 1));
+    return Pool.apply(&Class, First,
+                      argumentValue(Constructor, Values, Values.size() - 1));
   // A class that cannot free memory only refers to what it is made from.
   const bool IsView = Class.hasTrivialDestructor() && Values.size() == 1 &&
                       E.getArg(0)->getType()->isRecordType();
@@ -87,7 +94,8 @@ const Term *Tracer::memoryCall(const CallExpr &E, Behaviour Does,
     emit(Event::Read, E, Address).Size = Size;
     return peek(Address, /*IsPointer=*/false);
   }
-  Event &Write = emit(Does == Behaviour::Store ? Event::Write : Event::Atomic, E, Address);
+  Event &Write =
+      emit(Does == Behaviour::Store ? Event::Write : Event::Atomic, E, Address);
   Write.Size = Size;
   Write.Stored = Values.back();
   poke(Address, Pool.unknown());
@@ -97,17 +105,20 @@ const Term *Tracer::memoryCall(const CallExpr &E, Behaviour Does,
 /// Null if the call is not known.
 const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
                               const Term *Object, const Arguments &Values) {
-  const auto Argument = [&](unsigned I) { return argumentValue(Callee, Values, I); };
+  const auto Argument = [&](unsigned I) {
+    return argumentValue(Callee, Values, I);
+  };
   if (ProjectNames::has(Unit.names().Uniform, Callee))
     return result(E, Pool.apply(&Callee, nullptr));
   if (ProjectNames::has(Unit.names().WarpUniform, Callee))
     return result(E, Pool.make(Op::Combined, special(Register::Rank), nullptr,
                                nullptr, &E, WarpScope));
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
-  const auto *Member = dyn_cast<MemberExpr>(E.getCallee()->IgnoreParenImpCasts());
+  const auto *Member =
+      dyn_cast<MemberExpr>(E.getCallee()->IgnoreParenImpCasts());
   QualType Receiver;
   if (Method) {
-    Receiver = Member ? Member->getBase()->IgnoreParenImpCasts()->getType()
+    Receiver = Member   ? Member->getBase()->IgnoreParenImpCasts()->getType()
                : Object ? E.getArg(0)->IgnoreParenImpCasts()->getType()
                         : QualType();
     if (!Receiver.isNull() && Receiver->isPointerType())
@@ -115,8 +126,10 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     if (const std::optional<Scope> Threads = groupScope(Receiver))
       return result(E, groupQuery(E, *Threads, Object));
     if (Object && Values.size() == 1 &&
-        (Method->isCopyAssignmentOperator() || Method->isMoveAssignmentOperator()) &&
-        (copySharesStorage(*Method->getParent()) || isNumberClass(*Method->getParent()))) {
+        (Method->isCopyAssignmentOperator() ||
+         Method->isMoveAssignmentOperator()) &&
+        (copySharesStorage(*Method->getParent()) ||
+         isNumberClass(*Method->getParent()))) {
       const Expr &Source = *E.getArg(E.getNumArgs() - 1);
       store(Object, Source.isGLValue() ? load(Values[0], Source) : Values[0],
             Member ? *Member->getBase() : *E.getArg(0));
@@ -130,8 +143,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
         return Object;
       }
     }
-    if (Object && !Receiver.isNull() && isFancyPointer(Receiver) && Values.size() == 1 &&
-        Method->getOverloadedOperator() == OO_Plus)
+    if (Object && !Receiver.isNull() && isFancyPointer(Receiver) &&
+        Values.size() == 1 && Method->getOverloadedOperator() == OO_Plus)
       return Pool.make(Op::Opaque, peek(Object), Argument(0));
   }
   const Behaviour Does = behaviourOf(Callee);
@@ -141,7 +154,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
       return result(E, peek(Object));
     if (Values.empty())
       return nullptr;
-    return E.isGLValue() || nameOf(Callee) == "addressof" ? Values[0] : Argument(0);
+    return E.isGLValue() || nameOf(Callee) == "addressof" ? Values[0]
+                                                          : Argument(0);
   case Behaviour::Storage: {
     // A plain getter says more than its name does.
     const Outline &Summary = Unit.index().outline(Callee);
@@ -151,9 +165,10 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
                   : storageOf(Argument(0), E.getArg(0)->getType());
   }
   case Behaviour::Subscript:
-    return Object ? Pool.offset(storageOf(identityOf(Object, Receiver), Receiver), Argument(0),
-                                sizeOf(E.getType()))
-                  : nullptr;
+    return Object
+               ? Pool.offset(storageOf(identityOf(Object, Receiver), Receiver),
+                             Argument(0), sizeOf(E.getType()))
+               : nullptr;
   case Behaviour::Swap: {
     if (Values.size() != 2)
       return nullptr;
@@ -169,7 +184,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
       return result(E, Pool.binary(Does == Behaviour::Min   ? Op::Min
                                    : Does == Behaviour::Max ? Op::Max
                                                             : Op::Mul,
-                                   Argument(0), Argument(1), intType(E.getType())));
+                                   Argument(0), Argument(1),
+                                   intType(E.getType())));
     [[fallthrough]];
   case Behaviour::Pure: {
     if (nameOf(Callee).starts_with("make_"))
@@ -177,8 +193,9 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
         return Whole;
     const Term *Value = nullptr;
     for (unsigned I = 0; I < Values.size(); ++I)
-      Value = Pool.apply(&Callee, Value,
-                         E.getArg(I)->isGLValue() ? load(Values[I], *E.getArg(I)) : Values[I]);
+      Value = Pool.apply(
+          &Callee, Value,
+          E.getArg(I)->isGLValue() ? load(Values[I], *E.getArg(I)) : Values[I]);
     return result(E, Value ? Value : Pool.unknown());
   }
   case Behaviour::Load:
@@ -196,11 +213,13 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
       return nullptr;
     skip(E, &Callee, Object, Values);
     const Term *Target = Values[0]->is(Op::Punned) ? Values[0]->A : Values[0];
-    poke(Target, Pool.make(Op::Allocation, Pool.constant(1), nullptr, nullptr, &E, Pool.fresh()));
+    poke(Target, Pool.make(Op::Allocation, Pool.constant(1), nullptr, nullptr,
+                           &E, Pool.fresh()));
     return Pool.unknown();
   }
   case Behaviour::HostAllocation:
-    return Pool.make(Op::Allocation, Pool.constant(OnDevice), nullptr, nullptr, &E, Pool.fresh());
+    return Pool.make(Op::Allocation, Pool.constant(OnDevice), nullptr, nullptr,
+                     &E, Pool.fresh());
   case Behaviour::Abort:
     depart(Guard::Assertion, nullptr, &E);
     return Pool.undefined();

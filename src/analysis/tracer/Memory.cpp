@@ -10,7 +10,8 @@
 namespace cudatidy {
 
 Event &Tracer::emit(Event::Kinds Kind, const Stmt &Site, const Term *Value) {
-  return Out.Events.emplace_back(Event{Kind, {}, &Site, Current.In, Path, Value});
+  return Out.Events.emplace_back(
+      Event{Kind, {}, &Site, Current.In, Path, Value});
 }
 
 static std::optional<Register> builtinAt(const Term *Base) {
@@ -80,9 +81,11 @@ const Term *Tracer::read(const Term *Address) {
 
 void Tracer::write(const Term *Address, const Term *Value) {
   if (Address->is(Op::Field) || Address->is(Op::Element))
-    write(Address->A,
-          Pool.with(read(Address->A),
-                    Address->B ? Address->B : Pool.key(Address->ref<FieldDecl>()), Value));
+    write(
+        Address->A,
+        Pool.with(read(Address->A),
+                  Address->B ? Address->B : Pool.key(Address->ref<FieldDecl>()),
+                  Value));
   else
     Now.Values.set(slot(Address), Value, Scratch);
 }
@@ -98,8 +101,10 @@ static bool mayBePrivate(const Term *Base, unsigned Depth = 0) {
 const Term *Tracer::peek(const Term *Address, bool IsPointer) {
   const Term *Base = baseOf(Address);
   if (Base->is(Op::Select) && mayBePrivate(Base))
-    return Address == Base && !Base->B->is(Op::Select) && !Base->C->is(Op::Select)
-               ? Pool.select(Base->A, peek(Base->B, IsPointer), peek(Base->C, IsPointer))
+    return Address == Base && !Base->B->is(Op::Select) &&
+                   !Base->C->is(Op::Select)
+               ? Pool.select(Base->A, peek(Base->B, IsPointer),
+                             peek(Base->C, IsPointer))
                : Pool.unknown();
   if (isTracked(Base)) {
     const Term *Exact = exactPart(Address);
@@ -115,7 +120,8 @@ const Term *Tracer::peek(const Term *Address, bool IsPointer) {
 
 const Term *Tracer::load(const Term *Address, const Expr &Site) {
   const QualType Type = Site.getType();
-  if (const Term *Base = baseOf(Address); !isPrivateBase(Base) && !builtinAt(Base) && Now.Live) {
+  if (const Term *Base = baseOf(Address);
+      !isPrivateBase(Base) && !builtinAt(Base) && Now.Live) {
     emit(Event::Read, Site, Address).Size = sizeOf(Type);
     if (Type.isVolatileQualified())
       Epoch = Pool.fresh();
@@ -138,7 +144,8 @@ void Tracer::poke(const Term *Address, const Term *Value) {
   if (Exact != Address)
     Value = isPrivateBase(Base)
                 ? Pool.make(Op::Apply, read(Exact), Value, Address)
-                : Pool.make(Op::Load, Exact, nullptr, nullptr, nullptr, Pool.fresh());
+                : Pool.make(Op::Load, Exact, nullptr, nullptr, nullptr,
+                            Pool.fresh());
   write(Exact, Value);
   if (LoopDepth == 0)
     return;
@@ -175,12 +182,14 @@ const Term *Tracer::temporary(const Expr &E, const Term *Value) {
 void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
                     unsigned Depth) {
   for (; Value->is(Op::With); Value = Value->A) {
-    const QualType Type =
-        Value->B->is(Op::Key) ? Value->B->ref<FieldDecl>()->getType() : QualType();
+    const QualType Type = Value->B->is(Op::Key)
+                              ? Value->B->ref<FieldDecl>()->getType()
+                              : QualType();
     if (Depth > 2 || Type.isNull() || Type->isArithmeticType())
       continue;
     const QualType Pointee = Type->getPointeeType();
-    escape(Value->C, Pointee.isNull() || !Pointee.isConstQualified(), Site, Depth + 1);
+    escape(Value->C, Pointee.isNull() || !Pointee.isConstQualified(), Site,
+           Depth + 1);
   }
   const Term *Base = baseOf(Value);
   if (Base->is(Op::Const) || Base->is(Op::Unknown) || Base->is(Op::Undefined) ||
@@ -196,8 +205,8 @@ void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
       escape(Contents, /*Writable=*/true, Site, Depth + 1);
   if (Writable)
     poke(Value, IsPrivate ? Pool.unknown()
-                          : Pool.make(Op::Load, Value, nullptr, nullptr, nullptr,
-                                      Pool.fresh()));
+                          : Pool.make(Op::Load, Value, nullptr, nullptr,
+                                      nullptr, Pool.fresh()));
 }
 
 /// The declared type of the object at an address; null if unknown.
@@ -211,7 +220,8 @@ QualType Tracer::typeAt(const Term *Address) const {
     return Address->ref<Expr>()->getType();
   case Op::Element: {
     const QualType Whole = typeAt(Address->A);
-    const ArrayType *Array = Whole.isNull() ? nullptr : Context.getAsArrayType(Whole);
+    const ArrayType *Array =
+        Whole.isNull() ? nullptr : Context.getAsArrayType(Whole);
     return Array ? Array->getElementType() : QualType();
   }
   default:

@@ -15,14 +15,16 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
     return;
   const bool IsOwnLambda = Out.Function->Encloses(&Callee);
   llvm::DenseMap<const Term *, const Term *> Loaded;
-  std::function<const Term *(const Term *)> Replace = [&](const Term *T) -> const Term * {
+  std::function<const Term *(const Term *)> Replace =
+      [&](const Term *T) -> const Term * {
     if (T->is(Op::Input)) {
       if (!T->Ref)
         return Object ? Object : Pool.unknown();
       const unsigned Position = T->ref<ParmVarDecl>()->getFunctionScopeIndex();
       return Position < Values.size() ? Values[Position] : Pool.unknown();
     }
-    if (T->is(Op::Special) && Start && T->N >= static_cast<int>(Register::BlockDimX) &&
+    if (T->is(Op::Special) && Start &&
+        T->N >= static_cast<int>(Register::BlockDimX) &&
         T->N <= static_cast<int>(Register::GridDimZ)) {
       const int64_t Position = T->N - static_cast<int>(Register::BlockDimX);
       return (Position < 3 ? Start->Block : Start->Grid)[Position % 3];
@@ -43,8 +45,8 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
     if (IsOwnLambda && !IsCalleesOwn)
       continue;
     Promise Restated = *Made;
-    Restated.Condition =
-        Pool.both(conjunction(Pool, Path), Pool.substitute(Made->Condition, Replace));
+    Restated.Condition = Pool.both(conjunction(Pool, Path),
+                                   Pool.substitute(Made->Condition, Replace));
     if (Restated.Condition->isConst(0))
       continue;
     for (const Term *&Pointer : Restated.Pointers)
@@ -53,7 +55,8 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
       Value = Pool.substitute(Value, Replace);
     Restated.Site = &Site;
     Restated.Inner = IsCalleesOwn ? nullptr : Made;
-    Out.Promises.push_back(&Out.PromiseStorage.emplace_back(std::move(Restated)));
+    Out.Promises.push_back(
+        &Out.PromiseStorage.emplace_back(std::move(Restated)));
   }
 }
 

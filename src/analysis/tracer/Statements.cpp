@@ -17,7 +17,8 @@ void Tracer::run() {
   const FunctionDecl &Function = *Out.Function;
   Frame &Root = Out.Frames.emplace_back(Frame{&Function, nullptr, nullptr, {}});
   for (const ParmVarDecl *Parameter : Function.parameters())
-    Root.Arguments.push_back(Pool.leaf(Op::Input, Parameter, isKernel(Function)));
+    Root.Arguments.push_back(
+        Pool.leaf(Op::Input, Parameter, isKernel(Function)));
   Current = {&Root, Pool.fresh(), Pool.leaf(Op::Input, nullptr), nullptr,
              /*IsTail=*/true};
   enter(Root);
@@ -32,7 +33,8 @@ void Tracer::declare(const VarDecl &Variable, const Stmt &Site) {
   if (!Initializer)
     return;
   const Term *Value = nullptr;
-  if (Variable.isConstexpr() && Variable.getType()->isIntegralOrEnumerationType())
+  if (Variable.isConstexpr() &&
+      Variable.getType()->isIntegralOrEnumerationType())
     Value = folded(*Initializer);
   if (!Value)
     Value = bind(Variable.getType(), Initializer);
@@ -90,9 +92,11 @@ void Tracer::executeAll(ArrayRef<const Stmt *> Statements, bool Tail) {
   const size_t Locals = RestrictLocals.size();
   for (size_t I = 0; I < Statements.size(); ++I) {
     const ArrayRef<const Stmt *> Rest = Statements.drop_front(I + 1);
-    const auto *Return = Rest.empty() ? nullptr : dyn_cast<ReturnStmt>(Rest.front());
-    const bool IsLast = Rest.empty() ? Tail
-                                     : Return && !Return->getRetValue() && Current.IsTail;
+    const auto *Return =
+        Rest.empty() ? nullptr : dyn_cast<ReturnStmt>(Rest.front());
+    const bool IsLast =
+        Rest.empty() ? Tail
+                     : Return && !Return->getRetValue() && Current.IsTail;
     const auto *Label = dyn_cast<LabelStmt>(Statements[I]);
     if (!Label) {
       execute(Statements[I], IsLast);
@@ -108,16 +112,19 @@ void Tracer::executeAll(ArrayRef<const Stmt *> Statements, bool Tail) {
       continue;
     }
     const Activation Outer = Current;
-    loop(*Label, nullptr, /*TestFirst=*/true, /*Tail=*/false, [&] {
-      const void *End = Current.BreakTarget;
-      const Guard *Entry = Path;
-      const size_t Mark = Pending.size();
-      Current = Outer;
-      execute(Label->getSubStmt());
-      executeAll(Statements.slice(I + 1, Last - I - 1), /*Tail=*/false);
-      depart(Guard::Jump, End, Label);
-      arrive(Label->getDecl(), Entry, Mark);
-    }, nullptr);
+    loop(
+        *Label, nullptr, /*TestFirst=*/true, /*Tail=*/false,
+        [&] {
+          const void *End = Current.BreakTarget;
+          const Guard *Entry = Path;
+          const size_t Mark = Pending.size();
+          Current = Outer;
+          execute(Label->getSubStmt());
+          executeAll(Statements.slice(I + 1, Last - I - 1), /*Tail=*/false);
+          depart(Guard::Jump, End, Label);
+          arrive(Label->getDecl(), Entry, Mark);
+        },
+        nullptr);
     I = Last - 1;
   }
   RestrictLocals.truncate(Locals);
@@ -131,19 +138,22 @@ void Tracer::executeIf(const IfStmt &If, bool Tail) {
     return;
   }
   const Term *Known = If.isConstexpr() ? folded(*If.getCond()) : nullptr;
-  branch(Known ? Known : condition(If.getCond()), If.getCond(), &If, Tail,
-         [&] { execute(If.getThen(), Tail); },
-         [&] { execute(If.getElse(), Tail); });
+  branch(
+      Known ? Known : condition(If.getCond()), If.getCond(), &If, Tail,
+      [&] { execute(If.getThen(), Tail); },
+      [&] { execute(If.getElse(), Tail); });
 }
 
 void Tracer::executeLoop(const Stmt &S, bool Tail) {
   if (const auto *For = dyn_cast<ForStmt>(&S)) {
     execute(For->getInit());
-    loop(S, For->getCond(), true, Tail, [&] { execute(For->getBody()); },
-         For->getInc());
+    loop(
+        S, For->getCond(), true, Tail, [&] { execute(For->getBody()); },
+        For->getInc());
   } else if (const auto *While = dyn_cast<WhileStmt>(&S)) {
-    loop(S, While->getCond(), true, Tail, [&] { execute(While->getBody()); },
-         nullptr);
+    loop(
+        S, While->getCond(), true, Tail, [&] { execute(While->getBody()); },
+        nullptr);
   } else if (const auto *Range = dyn_cast<CXXForRangeStmt>(&S)) {
     execute(Range->getInit());
     execute(Range->getRangeStmt());
@@ -151,15 +161,20 @@ void Tracer::executeLoop(const Stmt &S, bool Tail) {
     execute(Range->getEndStmt());
     if (!Range->getCond())
       return;
-    loop(S, Range->getCond(), true, Tail, [&] {
-      execute(Range->getLoopVarStmt());
-      execute(Range->getBody());
-    }, Range->getInc());
+    loop(
+        S, Range->getCond(), true, Tail,
+        [&] {
+          execute(Range->getLoopVarStmt());
+          execute(Range->getBody());
+        },
+        Range->getInc());
   } else {
     const auto &Do = llvm::cast<DoStmt>(S);
     const Term *Repeats = folded(*Do.getCond());
     if (!Repeats || Repeats->N) {
-      loop(S, Do.getCond(), false, Tail, [&] { execute(Do.getBody()); }, nullptr);
+      loop(
+          S, Do.getCond(), false, Tail, [&] { execute(Do.getBody()); },
+          nullptr);
       return;
     }
     // do { } while (0) is a block that break can leave.
@@ -184,7 +199,8 @@ void Tracer::executeSwitch(const SwitchStmt &Switch, bool Tail) {
   };
   const Term *NoMatch = Pool.constant(1);
   bool HasDefault = false;
-  for (const SwitchCase *C = Switch.getSwitchCaseList(); C; C = C->getNextSwitchCase()) {
+  for (const SwitchCase *C = Switch.getSwitchCaseList(); C;
+       C = C->getNextSwitchCase()) {
     if (const auto *Case = dyn_cast<CaseStmt>(C))
       NoMatch = Pool.both(NoMatch, Pool.negate(Matches(*Case)));
     else
@@ -197,16 +213,18 @@ void Tracer::executeSwitch(const SwitchStmt &Switch, bool Tail) {
   Now.Live = false;
   const Stmt *Only = Switch.getBody();
   const auto *Block = dyn_cast_or_null<CompoundStmt>(Only);
-  for (const Stmt *S : Block ? ArrayRef<const Stmt *>(Block->body_begin(), Block->size())
-                             : ArrayRef(Only)) {
-    for (const SwitchCase *Label = nullptr; (Label = dyn_cast_or_null<SwitchCase>(S));
-         S = Label->getSubStmt()) {
+  for (const Stmt *S :
+       Block ? ArrayRef<const Stmt *>(Block->body_begin(), Block->size())
+             : ArrayRef(Only)) {
+    for (const SwitchCase *Label = nullptr;
+         (Label = dyn_cast_or_null<SwitchCase>(S)); S = Label->getSubStmt()) {
       const auto *Case = dyn_cast<CaseStmt>(Label);
       const Term *Enters = Case ? Matches(*Case) : NoMatch;
       if (Enters->isConst(0))
         continue;
       const Term *Reached =
-          Now.Live ? Pool.either(conjunction(Pool, Path, Entry), Enters) : Enters;
+          Now.Live ? Pool.either(conjunction(Pool, Path, Entry), Enters)
+                   : Enters;
       join(Enters, Before);
       Path = Entry;
       push(Guard::Branch, Reached, Switch.getCond(), &Switch)->OthersFinish =
@@ -248,7 +266,8 @@ void Tracer::execute(const Stmt *S, bool Tail) {
   } else if (const auto *Return = dyn_cast<ReturnStmt>(S)) {
     const Term *Result = nullptr;
     if (const Expr *Value = Return->getRetValue()) {
-      Discarded = Value->getType()->isVoidType() ? Value->IgnoreImplicit() : nullptr;
+      Discarded =
+          Value->getType()->isVoidType() ? Value->IgnoreImplicit() : nullptr;
       DiscardedIsTail = Current.IsTail;
       Result = bind(Current.In->Function->getReturnType(), Value);
     }

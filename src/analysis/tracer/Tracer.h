@@ -76,7 +76,8 @@ private:
             Action Body, const Expr *Step);
   void iterate(Loop &This, const Expr *Test, bool TestFirst, bool Tail,
                Action Body, const Expr *Step);
-  void leaveLoop(Loop &This, const State &Before, const Guard *Entry, size_t Mark);
+  void leaveLoop(Loop &This, const State &Before, const Guard *Entry,
+                 size_t Mark);
   void widen(const Term *Address, const Loop &In, unsigned Depth,
              SmallVectorImpl<std::pair<const Term *, Carry *>> &Carried);
 
@@ -136,7 +137,8 @@ private:
   // Calls.cpp
   const Term *call(const CallExpr &E);
   const Term *construct(const CXXConstructExpr &E, const Term *Object);
-  Arguments arguments(const FunctionDecl *Callee, ArrayRef<const Expr *> Written);
+  Arguments arguments(const FunctionDecl *Callee,
+                      ArrayRef<const Expr *> Written);
   const Term *invoke(const Expr &Site, const FunctionDecl *Callee,
                      const Term *Object, const Arguments &Values);
   bool shouldFollow(const FunctionDecl &Callee, const Term *Object,
@@ -158,7 +160,8 @@ private:
   const Term *storageOf(const Term *Identity, QualType Type);
   const Term *memoryCall(const CallExpr &E, Behaviour Does,
                          const Arguments &Values);
-  const Term *knownConstruction(const CXXConstructExpr &E, const Arguments &Values);
+  const Term *knownConstruction(const CXXConstructExpr &E,
+                                const Arguments &Values);
   const Term *fromParts(QualType Type, const FunctionDecl &Maker,
                         const Arguments &Values);
 
