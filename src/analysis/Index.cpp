@@ -185,7 +185,8 @@ void Index::scan(const Stmt *Body, Outline &Result) {
       if (isLibrary(*Function))
         return;
       Result.Callees.insert(Function);
-      if (isa<DeclRefExpr>(S) && !Harmless.erase(&S))
+ Result.Own |= isKernel(*Function) ? Outline::NamesKernel : 0;
+ if (isa<DeclRefExpr>(S) && !Harmless.erase(&S))
         AddressTaken.insert(&writtenForm(*Function));
     } else if (const auto *Variable = dyn_cast_or_null<VarDecl>(Named)) {
       if (memorySpace(*Variable) == MemorySpace::Shared)

@@ -6,6 +6,8 @@
 #include "cuda/Spaces.h"
 #include "clang/AST/ASTLambda.h"
 
+#include <numeric>
+
 namespace cudatidy {
 
 /// How many wrappers a promise is handed up through.
@@ -122,14 +124,6 @@ std::vector<const Trace *> Program::deviceTraces(unsigned Features) {
       continue;
     const Trace *Made = Result.emplace_back(&launchedTrace(*Function));
     Covered.insert(Made->Followed.begin(), Made->Followed.end());
-    // What a complete trace calls and never reaches is dead code there.
-    if (!Made->Exhausted)
-      for (const Frame &In : Made->Frames)
-        Covered.insert(Functions.outline(*In.Function).Callees.begin(),
-                       Functions.outline(*In.Function).Callees.end());
-    for (const FunctionDecl *Skipped : Made->Skipped)
-      if (!Made->Followed.contains(Skipped))
-        Covered.erase(Skipped);
   }
   return Result;
 }
@@ -158,8 +152,7 @@ ArrayRef<const Trace *> Program::launchers() {
   Launchers = traces([&](const FunctionDecl &Function) {
     const Outline &Summary = Functions.outline(Function);
     return Summary.has(Outline::Launches) ||
-           (Summary.has(Outline::Lambdas) &&
-            Summary.reaches(Outline::Launches));
+           (Summary.has(Outline::Lambdas | Outline::NamesKernel) && Summary.reaches(Outline::Launches));
   });
   for (const Trace *Launcher : *Launchers)
     for (const Event &E : Launcher->Events)
@@ -196,10 +189,29 @@ ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
   return Promises[&Function] = std::move(Result);
 }
 
+/// A number that divides a value, by how it is computed or by an assertion.
+static int64_t knownFactor(const Term *Value, const Guard *Path) {
+  int64_t Factor = Value->is(Op::Mul) ? Value->B->constant().value_or(1) : 1;
+  for (; Path; Path = Path->Outer)
+    forEachTerm(Path->Condition, [&](const Term *T) {
+      if (T->is(Op::Eq) && T->B->isConst(0) && T->A->is(Op::Rem) && T->A->A == Value)
+        Factor = std::max(Factor, T->A->B->constant().value_or(1));
+      return T->is(Op::And);
+    });
+  return std::gcd(Factor, 1024);
+}
+
 Uniformity &Program::uniformity(const Trace &Of) {
+  const ArrayRef<const Event *> Starts = isKernel(*Of.Function) ? launchesOf(*Of.Function) : ArrayRef<const Event *>();
   std::unique_ptr<Uniformity> &Result = Uniformities[&Of];
-  if (!Result)
-    Result = std::make_unique<Uniformity>(Of.Shape);
+  if (Result) return *Result;
+  Result = std::make_unique<Uniformity>(Of.Shape);
+  for (const auto [Position, Input] : llvm::enumerate(Of.Frames.front().Arguments)) {
+    int64_t Given = Starts.empty();
+    for (const Event *Started : Starts)
+      Given = std::gcd(Given, knownFactor(Started->Start->Arguments[Position], Started->Path));
+    Result->assumeMultiple(Input, std::max(Given, knownFactor(Input, Of.Events.empty() ? nullptr : Of.Events.back().Path)));
+  }
   return *Result;
 }
 

@@ -222,7 +222,17 @@ private:
       Form.add(Plus);
       Form.add(Minus, -1);
     }
-    Variation Result = exactly(Form.Constant);
+    // A counter with a uniform step is its first value plus a uniform amount.
+    Variation Steps = exactly(0);
+    for (const auto &[Part, Factor] : LinearForm(Form).Multiples) {
+      const Term *Next = Part->is(Op::Carried) ? Part->ref<Carry>()->Next : nullptr;
+      if (!Next || !Next->is(Op::Add) || Next->A != Part || Next == &Whole || of(Next->B).Kind != Variation::Same)
+        continue;
+      Steps = sum(Steps, product(product(of(Next->B), {}), exactly(Factor)));
+      Form.add(Part, -Factor);
+      Form.add(Part->ref<Carry>()->Initial, Factor);
+    }
+    Variation Result = sum(Steps, exactly(Form.Constant));
     for (const auto &[Part, Factor] : Form.Multiples)
       Result = sum(Result, product(of(Part), exactly(Factor)));
     return Result;
@@ -345,8 +355,7 @@ private:
     switch (T.Kind) {
     case Op::Special:
       return special(T);
-    case Op::Input:
-      return {Variation::Same, T.N != 0};
+    case Op::Input: return {Variation::Same, T.N != 0, std::max<int64_t>(Owner.Factors.lookup(&T), 1)};
     case Op::Undefined:
     case Op::Temporary:
       return {Variation::Same, false};

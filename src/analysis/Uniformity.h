@@ -42,13 +42,17 @@ public:
   Variation of(const Term *Value, Scope Threads);
   Range range(const Term *Value) { return Bounds.of(Value); }
 
+  /// States, before any query, that an input is a multiple of Factor.
+  void assumeMultiple(const Term *Input, int64_t Factor) { Factors[Input] = Factor; }
+
 private:
   class Solver;
   using Table = llvm::DenseMap<const Term *, Variation>;
 
   BlockShape Shape;
   Ranges Bounds;
-  std::map<Scope, Table> Solved;
+  llvm::DenseMap<const Term *, int64_t> Factors;
+ std::map<Scope, Table> Solved;
 };
 
 } // namespace cudatidy

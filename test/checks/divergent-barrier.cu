@@ -125,3 +125,7 @@ template <class T, int N> __global__ void never_instantiated(T *p, int n) {
   if (threadIdx.x < N) __syncthreads();
   if (p[0]) __syncthreads();
 }
+
+__global__ void same_count(int first, int last, int step) {
+  for (int i = first + threadIdx.x; i < last + (int)threadIdx.x; i += step) __syncthreads();
+}

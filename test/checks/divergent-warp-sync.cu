@@ -73,3 +73,20 @@ __global__ void tiles(int *p) {
   if (p[threadIdx.x]) cg::coalesced_threads().sync();
   __syncthreads();
 }
+
+__global__ void padded(int *p, int n) {
+  if (blockIdx.x * blockDim.x + threadIdx.x >= n) return;
+  *p = __shfl_xor_sync(All, *p, 1);
+}
+__global__ void ragged(int *p) {
+  if (threadIdx.x / 32 == 0) __syncwarp();
+  __syncthreads();
+}
+template <unsigned Threads> __global__ void short_block() { __syncwarp(All >> (32 - Threads)); }
+void more_launches(int *p, int n, int threads) {
+  assert(n % 64 == 0);
+  padded<<<n / 64, 64>>>(p, n);
+  padded<<<threads, 64>>>(p, threads * 32);
+  ragged<<<1, 120>>>(p);
+  short_block<16><<<1, threads>>>();
+}

@@ -143,3 +143,11 @@ void through_kernels(float *a) {
   forwards<<<1, 1>>>(a, a); // expect: restrict-aliasing
   unpacks<<<1, 1>>>({a, a}); // expect: restrict-aliasing
 }
+
+template <class Kernel, class... Arguments> void start(Kernel kernel, Arguments &&...arguments) {
+  kernel<<<1, 32>>>(std::forward<Arguments>(arguments)...);
+}
+void through_a_launcher(float *a, float *b) {
+  start(step, a, a, 32); // expect: restrict-aliasing
+  start(step, a, b, 32);
+}

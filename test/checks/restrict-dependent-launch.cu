@@ -10,3 +10,13 @@ __global__ void only_triggers(const float *__restrict__ in, float *out) {
   out[threadIdx.x] = in[threadIdx.x];
   cudaTriggerProgrammaticLaunchCompletion();
 }
+
+__global__ void launched_plainly(const float *__restrict__ in, float *out) {
+  cudaGridDependencySynchronize();
+  *out = *in;
+}
+
+void run(const cudaLaunchConfig_t *dependent, float *a, float *b, float *c) {
+  cudaLaunchKernelEx(dependent, by_ptx, a, b, c);
+  launched_plainly<<<1, 1>>>(a, b);
+}

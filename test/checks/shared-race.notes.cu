@@ -81,3 +81,11 @@ __global__ void fine(float *p, const int *where, int n) {
   }
   p[t] = own[0];
 }
+
+template <int Warps> __global__ void __launch_bounds__(32 * Warps) rows(float *p) {
+  __shared__ float s[32 * 4];
+  s[threadIdx.y * 32 + threadIdx.x] = p[threadIdx.x];
+  if (Warps > 1) __syncthreads();
+  p[threadIdx.x] = s[threadIdx.x];
+}
+template __global__ void rows<1>(float *);

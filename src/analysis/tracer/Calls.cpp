@@ -124,8 +124,9 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
     Out.Exhausted |= Steps > HardBudget;
     return Steps <= HardBudget;
   }
-  if (Out.Function->Encloses(&Callee))
-    return Steps <= HardBudget;
+  // A helper that is handed a kernel is followed to find the launch.
+  const bool TakesKernel = Summary.reaches(Outline::Launches) && llvm::any_of(Values, [](const Term *Value) { return Value->is(Op::Function); });
+  if (TakesKernel || Out.Function->Encloses(&Callee)) return Steps <= HardBudget;
   if (Steps > SoftBudget)
     return false;
   if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost))
@@ -155,8 +156,7 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
   inheritPromises(Site, Definition ? *Definition : *Callee, Object, Values);
   if (Definition && shouldFollow(*Definition, Object, Values))
     return follow(Site, *Definition, Object, Values);
-  if (Definition)
-    Out.Skipped.insert(Definition);
+  
   return skip(Site, Callee, Object, Values);
 }
 

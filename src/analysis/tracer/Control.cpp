@@ -78,11 +78,14 @@ void Tracer::soften(Guard &Taken, const State &Other, size_t First,
 
 void Tracer::depart(Guard::Kinds Kind, const void *Target, const Stmt *Cause,
                     const Term *Result) {
-  // Of the assertions, only comparisons of two values can tell us anything.
-  const bool Matters = Kind != Guard::Assertion || (Path && [](const Term *C) {
-                         C = C->is(Op::Not) ? C->A : C;
-                         return C->is(Op::Eq) && !C->B->is(Op::Const);
-                       }(Path->Condition));
+  // Of the assertions, only those that compare two values or test a remainder
+  // can tell us anything.
+  bool Matters = Kind != Guard::Assertion;
+  if (!Matters && Path)
+    forEachTerm(Path->Condition, [&](const Term *T) {
+      Matters |= T->is(Op::Eq) && (!T->B->is(Op::Const) || T->A->is(Op::Rem));
+      return T->Kind >= Op::Not && T->Kind <= Op::Or;
+    });
   if (Now.Live && Matters)
     Pending.push_back({Kind, Target, Now, Path, Result, Cause, nullptr});
   Now.Live = false;

@@ -3,6 +3,7 @@
 #include "analysis/tracer/Tracer.h"
 #include "cuda/Spaces.h"
 #include "clang/AST/ExprCXX.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace cudatidy {
 
@@ -62,8 +63,7 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   }
   const ArrayRef<const Expr *> Written(E.getArgs(), E.getNumArgs());
   if (Chevrons || Kind == LaunchKind::Extended) {
-    Start.Arguments =
-        arguments(Start.Kernel, Written.drop_front(Chevrons ? 0 : 2));
+    Start.Arguments = arguments(Start.Kernel, Written.drop_front(Chevrons ? 0 : 2));
   } else if (const Term *Array = value(Written[Needed - 1]); Start.Kernel) {
     Array = Array->is(Op::Punned) ? Array->A : Array;
     for (unsigned I = 0; I < Start.Kernel->getNumParams(); ++I) {
@@ -74,19 +74,29 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   }
   if (Start.Kernel && Start.Arguments.size() != Start.Kernel->getNumParams())
     Start.Kernel = nullptr;
-  if (Now.Live && isOwnCode(*Current.In)) {
-    emit(Event::Launched, E).Start = &Start;
-    if (!Start.Kernel)
-      return Pool.unknown();
-    inheritPromises(E, *Start.Kernel, nullptr, Start.Arguments, &Start);
-    for (const auto [Parameter, Value] :
-         llvm::zip(Start.Kernel->parameters(), Start.Arguments))
-      if (const QualType Type = Parameter->getType(); Type->isPointerType())
-        emit(Type->getPointeeType().isConstQualified() ? Event::OpaqueRead
-                                                       : Event::OpaqueWrite,
-             E, Value);
-  }
+  if (Now.Live)
+    announce(E, Start, Target);
   return Pool.unknown();
+}
+
+/// A launch belongs to the function that names the kernel. That may have handed
+/// it to a helper, whose call then stands for the launch.
+void Tracer::announce(const Expr &E, Launch &Start, const Term *Target) {
+  const Expr *Site = &E;
+  const llvm::SaveAndRestore Outer(Current.In);
+  for (; !isOwnCode(*Current.In); Current.In = Current.In->Caller) {
+    if (!Start.Kernel || !llvm::is_contained(Current.In->Arguments, Target))
+      return;
+    Site = Current.In->Call;
+    Start.IsForwarded = true;
+  }
+  emit(Event::Launched, *Site).Start = &Start;
+  if (!Start.Kernel)
+    return;
+  inheritPromises(*Site, *Start.Kernel, nullptr, Start.Arguments, &Start);
+  for (const auto [Parameter, Value] : llvm::zip(Start.Kernel->parameters(), Start.Arguments))
+    if (const QualType Type = Parameter->getType(); Type->isPointerType())
+      emit(Type->getPointeeType().isConstQualified() ? Event::OpaqueRead : Event::OpaqueWrite, *Site, Value);
 }
 
 } // namespace cudatidy
