@@ -110,8 +110,7 @@ public:
   void InclusionDirective(SourceLocation, const Token &, StringRef, bool,
                           CharSourceRange, OptionalFileEntryRef File, StringRef,
                           StringRef, const Module *, bool,
-                          SrcMgr::CharacteristicKind Kind) override {
-    if (!SrcMgr::isSystem(Kind))
+                          SrcMgr::CharacteristicKind) override {
       rewrite(File);
   }
 

@@ -1,4 +1,5 @@
 #include "compile/Dialect.h"
+#include "clang/Basic/CharInfo.h"
 #include "clang/Basic/LangOptions.h"
 #include "clang/Lex/Lexer.h"
 #include "llvm/ADT/STLExtras.h"
@@ -24,12 +25,33 @@ size_t chevronLength(StringRef Text, char Mark) {
   return Text.size() - Rest.size();
 }
 
-bool hasOpeningChevron(StringRef Source) {
-  for (size_t At = Source.find('<'); At != StringRef::npos;
-       At = Source.find('<', At + 1))
-    if (chevronLength(Source.substr(At), '<') != 0)
+template <class Predicate>
+bool hasMark(StringRef Source, StringRef Mark, const Predicate &Holds) {
+  for (size_t At = Source.find(Mark); At != StringRef::npos;
+       At = Source.find(Mark, At + 1))
+    if (Holds(At))
       return true;
   return false;
+}
+
+/// Spares most headers the lexer.
+bool mayNeedRespelling(StringRef Source) {
+  const auto IsChevron = [&](size_t At) {
+    return chevronLength(Source.substr(At), '<') != 0;
+  };
+  const auto IsInLine = [&](size_t At) {
+    const StringRef Before = Source.take_front(At).rtrim(" \t");
+    return !Before.ends_with("\n") || Before.rtrim().ends_with("\\");
+  };
+  const auto HasNoComma = [&](size_t At) {
+    for (StringRef Rest = Source.substr(At).split(';').first; !Rest.empty();)
+      if ((Rest = Rest.split(')').second.ltrim()).starts_with("\""))
+        return true;
+    return false;
+  };
+  return hasMark(Source, "<", IsChevron) ||
+         hasMark(Source, "#pragma", IsInLine) ||
+         hasMark(Source, "asm", HasNoComma);
 }
 
 class Respeller {
@@ -48,11 +70,17 @@ public:
       Tokens.LexFromRawLexer(Next);
       const size_t At = Tokens.getCurrentBufferOffset() - Next.getLength();
       const StringRef Text = Source.substr(At, Next.getLength());
+      if (Next.isAtStartOfLine() || Next.is(tok::eof)) {
+        wrapPragma();
+        Line.clear();
+      }
+      if (Next.isNot(tok::eof))
+        Line.push_back(Text);
       Depth += static_cast<int>(Text == "(") - static_cast<int>(Text == ")");
       if (Text == ";" && Depth == 0)
         State = Outside;
       else if (State == InLaunch)
-        closeLaunch(At);
+        closeLaunch(At, Text.size());
       else if (State == InAsm)
         separateOperand(Previous, Text);
       else
@@ -81,13 +109,34 @@ private:
     }
   }
 
-  void closeLaunch(size_t At) {
-    const size_t Length = chevronLength(Source.substr(At), '>');
-    if (Length != 0 && Depth == 0 &&
-        !Source.substr(At + Length).ltrim(Blanks).starts_with(">")) {
-      closeUp(At, Length);
-      State = Outside;
+  /// The chevron may start inside a token, as in `n<T>> > >`.
+  void closeLaunch(size_t Start, size_t Size) {
+    if (Depth != 0 || Source[Start] != '>')
+      return;
+    for (size_t At = Start; At < Start + Size && State == InLaunch; ++At) {
+      const size_t Length = chevronLength(Source.substr(At), '>');
+      if (Length != 0 &&
+          !Source.substr(At + Length).ltrim(Blanks).starts_with(">")) {
+        closeUp(At, Length);
+        State = Outside;
+      }
     }
+  }
+
+  /// nvcc obeys `#define UNROLL #pragma unroll`, as it reads its preprocessor's
+  /// output afresh. The prelude defines _Prag_, whose name has the right
+  /// length.
+  void wrapPragma() {
+    if (Line.size() < 6 || Line[0] != "#" || Line[1] != "define" ||
+        !Line[3].ends_with("#") || Line[4] != "pragma")
+      return;
+    const char *Start = Line[3].end() - 1;
+    const size_t Length = Line.back().end() - Start;
+    const StringRef Rest(Line[4].end(), Line.back().end() - Line[4].end());
+    if (!isHorizontalWhitespace(Rest.front()) || Line[4].begin() != Start + 1)
+      return;
+    Result.replace(Start - Source.data(), Length,
+                   ("_Prag_(" + Rest.drop_front() + ")").str());
   }
 
   /// nvcc needs no comma in `"r"(a) "l"(b)`.
@@ -104,6 +153,8 @@ private:
 
   StringRef Source;
   std::string Result;
+  /// The tokens of the current line so far.
+  SmallVector<StringRef> Line;
   enum { Outside, InLaunch, InAsm } State = Outside;
   /// Of parentheses, since the launch or the asm began.
   int Depth = 0;
@@ -112,7 +163,7 @@ private:
 } // namespace
 
 std::optional<std::string> respell(StringRef Source) {
-  if (!hasOpeningChevron(Source) && !Source.contains("asm"))
+  if (!mayNeedRespelling(Source))
     return std::nullopt;
   std::string Result = Respeller(Source).run();
   if (Result == Source)

@@ -155,12 +155,9 @@ Expected<Config> complete(ClangTidyOptions Options,
   const std::string Requested = Overrides.Checks.value_or("");
   if (Error Failed = verifyGlobs(Requested, "--checks", /*IsShared=*/false))
     return Failed;
-  std::vector<std::string> Defaults;
-  for (const CheckInfo &Check : allChecks())
-    if (Check.OnByDefault)
-      Defaults.push_back(Check.Name.str());
+  
   const std::string Globs =
-      selectChecks(Options.Checks.value_or(""), Requested, Defaults);
+      selectChecks(Options.Checks.value_or(""), Requested);
   Options.mergeWith(Overrides, 1);
   Options.Checks = Globs;
   if (Error Failed = verifyOptions(Options, Source))
@@ -200,10 +197,9 @@ bool Config::showsHeader(StringRef Path) const {
          (!ExcludedHeaders || !ExcludedHeaders->match(Path));
 }
 
-std::string selectChecks(StringRef Configured, StringRef Requested,
-                         ArrayRef<std::string> Defaults) {
+std::string selectChecks(StringRef Configured, StringRef Requested) { SmallVector<StringRef> Defaults; for (const CheckInfo &Check : allChecks()) if (Check.OnByDefault) Defaults.push_back(Check.Name);
   const SmallVector<StringRef> Own = splitGlobs(Configured);
-  SmallVector<StringRef> Globs(Defaults.begin(), Defaults.end());
+  SmallVector<StringRef> Globs = Defaults;
   append_range(Globs, Own);
   if (is_contained(Own, "-*") &&
       none_of(Own, [](StringRef Glob) { return Glob.starts_with("cuda"); })) {

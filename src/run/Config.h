@@ -49,8 +49,7 @@ private:
 /// The globs that select checks, given those of the configuration and of
 /// --checks. A configuration that enables no cuda-* check gets the default
 /// ones.
-std::string selectChecks(llvm::StringRef Configured, llvm::StringRef Requested,
-                         llvm::ArrayRef<std::string> Defaults);
+std::string selectChecks(llvm::StringRef Configured, llvm::StringRef Requested);
 
 } // namespace cudatidy
 

@@ -68,6 +68,30 @@ bool takeGuard(StringRef &Text) {
   return true;
 }
 
+/// Removes an #if for Windows alone, with its block, unless it has an #else.
+bool takeWindowsBlock(StringRef &Text) {
+  StringRef Rest = Text;
+  if (!takeDirective(Rest, "ifdef") && !takeDirective(Rest, "if"))
+    return false;
+  SmallVector<StringRef> Words;
+  SplitString(Rest.split('\n').first, Words, " \t\r()|&");
+  if (!all_of(Words, [](StringRef Word) {
+        return is_contained({"defined", "WIN32", "_WIN32", "WIN64", "_WIN64", "_MSC_VER"}, Word);
+      }))
+    return false;
+  for (int Depth = 1; Depth != 0;) {
+    Rest = Rest.split('\n').second.ltrim();
+    if (Rest.empty())
+      return false;
+    const StringRef Name = Rest.consume_front("#") ? takeWord(Rest) : "";
+    if (Depth == 1 && Name.starts_with("el"))
+      return false;
+    Depth += static_cast<int>(Name.starts_with("if")) - static_cast<int>(Name == "endif");
+  }
+  Text = Rest;
+  return true;
+}
+
 /// Whether the prelude has read this header already.
 bool isInPrelude(StringRef Name) {
   return is_contained(
@@ -116,9 +140,8 @@ const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
       Made.IsGuarded = true;
       continue;
     }
-    StringRef Rest = Text;
-    const StringRef Name =
-        takeDirective(Rest, "include") ? takeHeaderName(Rest) : "";
+    if (takeWindowsBlock(Text)) continue;
+StringRef Rest = Text; const StringRef Name = takeDirective(Rest, "include") ? takeHeaderName(Rest) : "";
     if (Name.empty())
       break;
     Made.Includes.push_back(Name.str());

@@ -43,7 +43,7 @@ unsigned Preambles::plan(Node &At, bool IsRoot) {
   if (At.Built)
     return At.Built->Precompiled.empty() ? Parses : 0;
   At.ShouldBuild =
-      Parses >= WorthBuilding || At.HasEditedFile || (IsRoot && Parses > 1);
+      Parses >= WorthBuilding || At.HasEditedFile || (IsRoot && (Parses > 1 || Store.isPersistent()));
   return At.ShouldBuild ? 1 : Parses;
 }
 

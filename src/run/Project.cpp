@@ -114,8 +114,8 @@ Expected<Unit> Project::unitOf(CompileCommand Command) {
   if (Error Failed = Settings.forFolder(path::parent_path(Command.Filename))
                          .moveInto(Made.Settings))
     return Failed;
-  // Just after the compiler would be best, but a launcher may come before it.
-  for (const auto &Args : {Made.Settings->Options.ExtraArgsBefore,
+  // nvcc reads its options in any order.
+for (const auto &Args : {Made.Settings->Options.ExtraArgsBefore,
                            Made.Settings->Options.ExtraArgs,
                            {Options.ExtraArgs}})
     if (Args)

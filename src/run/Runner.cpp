@@ -99,9 +99,20 @@ private:
     Done.Outcome.Made = std::move(Made);
   }
 
-  int drain() {
+  /// Whether this is at least the second time that the file has gone stale.
+  bool isBeingEdited(const Job &Stale) {
     // More stale files than this come from a new branch, not from an editor.
     constexpr size_t MaxEditedFiles = 4;
+    if (Left > MaxEditedFiles || !Store.has(Stale.Key))
+      return false;
+    const std::string Mark = Stale.Key + ".edited";
+    if (Store.has(Mark))
+      return true;
+    Store.store(Mark, {});
+    return false;
+  }
+
+  int drain() {
     Left = Pending.size();
     if (Left == 0)
       return 0;
@@ -113,8 +124,7 @@ private:
           !Each->Outcome.Of.Settings->HasOnlyCudaChecks)
         submit(*Each, {});
       else
-        Shared.add(Each->Translated,
-                   Left <= MaxEditedFiles && Store.has(Each->Key),
+        Shared.add(Each->Translated, isBeingEdited(*Each),
                    [this, Each](const Result *Preamble) {
                      submit(*Each, {true, Preamble, Store.home()});
                    });
@@ -142,17 +152,6 @@ private:
     // Only a full parse may say that something is wrong with a file.
     if (TookShortcuts &&
         (Made ? !Made->ParseError.empty() : Ended.How <= Outcome::Crashed)) {
-      if (getenv("CT_DEBUG"))
-        errs()
-            << "RETRY " << Done.Translated.Filename << ": "
-            << (Made ? Made->ParseError +
-                           (Made->Findings.empty()
-                                ? ""
-                                : Made->Findings[0].Warning.Where.File + ":" +
-                                      std::to_string(
-                                          Made->Findings[0].Warning.Where.Line))
-                     : Ended.Text)
-            << "\n";
       submit(Done, {});
       return;
     }

@@ -60,6 +60,9 @@ __attribute__((device)) void operator delete[](void *, void *) throw();
 #define __launch_bounds__(...)
 #endif
 
+// What the dialect plugin makes of a macro that expands to a #pragma.
+#define _Prag_(...) _Pragma(#__VA_ARGS__)
+
 // These only steer code generation.
 #undef __device_builtin__
 #undef __device_builtin_texture_type__

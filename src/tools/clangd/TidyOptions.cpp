@@ -1,5 +1,4 @@
 // Turns the cuda-* checks on in clangd.
-#include "Checks.h"
 #include "run/Config.h"
 #include "tools/clangd/Hooks.h"
 
@@ -13,11 +12,8 @@ ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
   // There is no provider under --clang-tidy=false.
   if (!Provider)
     return Options;
-  std::vector<std::string> Defaults;
-  for (const CheckInfo &Check : allChecks())
-    if (Check.OnByDefault)
-      Defaults.push_back(Check.Name.str());
-  Options.Checks = selectChecks(Options.Checks.value_or(""), "", Defaults);
+  
+  Options.Checks = selectChecks(Options.Checks.value_or(""), "");
   return Options;
 }
 

@@ -61,8 +61,7 @@ private:
       return Failed;
     if (all_of(Units,
                [](const Unit &Each) { return Each.Settings->Enabled.empty(); }))
-      if (!getenv("CT_DEBUG"))
-        return failure("no checks are on; see cuda-tidy --list-checks");
+      return failure("no checks are on; see cuda-tidy --list-checks");
     if (!Wanted.ChangedSince.empty()) {
       Expected<std::vector<std::string>> Changed =
           filesChangedSince(Wanted.ChangedSince);

@@ -1,0 +1,5 @@
+__device__ int d(int);
+void h() {
+  decltype(d(1)) x = 0;
+  (void)x;
+}

@@ -1,0 +1,2 @@
+__global__ void c() {}
+__global__ void k() { c<<<1, 1>>>(); }

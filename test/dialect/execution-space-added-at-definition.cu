@@ -1,0 +1,2 @@
+int f(int);
+__host__ __device__ int f(int x) { return x; }

@@ -1,0 +1,2 @@
+int g();
+__host__ __device__ int f() { return g(); }

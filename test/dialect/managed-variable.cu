@@ -1,0 +1,3 @@
+__managed__ int m;
+__global__ void k() { m++; }
+int h() { return m; }

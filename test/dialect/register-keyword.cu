@@ -1,0 +1,4 @@
+__global__ void k(int *o) {
+  register int a = 1;
+  *o = a;
+}

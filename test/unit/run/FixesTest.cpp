@@ -1,0 +1,78 @@
+#include "run/Fixes.h"
+#include "../compile/Scratch.h"
+#include "run/FixFormats.h"
+
+using namespace cudatidy;
+using namespace llvm;
+using namespace testing;
+
+namespace {
+
+class Fixes : public ScratchTest {
+protected:
+  /// Writes a file, and notes that it was analysed.
+  std::string analysed(StringRef Name, StringRef Text) {
+    Passes.emplace_back().Made.ProjectFiles.push_back(
+        {at(Name), hashBytes(Text), false});
+    return write(Name, Text);
+  }
+
+  FixPlan plan(const std::vector<std::vector<Edit>> &Each) const {
+    std::vector<Finding> Findings;
+    for (const std::vector<Edit> &Fix : Each) {
+      Findings.emplace_back().Warning.Fix = Fix;
+      Findings.back().Check = "cuda-example";
+    }
+    return planFixes(Findings, Passes, {});
+  }
+
+  std::vector<Analysed> Passes;
+};
+
+TEST_F(Fixes, AFixThatOverlapsAnotherIsLeftOutWhole) {
+  const std::string File = analysed("a.cu", "0123456789");
+  const FixPlan Plan = plan({{{File, 2, 3, "x"}},
+                             {{File, 0, 1, "y"}, {File, 4, 2, "y"}},
+                             {{File, 2, 0, "z"}},
+                             {{File, 2, 3, "x"}, {File, 5, 0, "!"}}});
+  EXPECT_EQ(Plan.Fixed, 2U);
+  EXPECT_EQ(Plan.Changes.at(0).after(), "01x!56789");
+}
+
+TEST_F(Fixes, NewLinesEndAsTheirNeighbourDoes) {
+  const std::string File = analysed("a.cu", "a\r\nb\nc");
+  EXPECT_EQ(plan({{{File, 0, 0, "x\n"}}, {{File, 3, 0, "y\n"}}})
+                .Changes.at(0)
+                .after(),
+            "x\r\na\r\ny\nb\nc");
+}
+
+TEST_F(Fixes, AFileThatChangedAfterItsAnalysisStopsTheWholeFix) {
+  const std::string Header = analysed("a.cuh", "old");
+  const std::string Source = analysed("a.cu", "old");
+  write("a.cuh", "new");
+  const FixPlan Plan = plan({{{Source, 0, 0, "x"}, {Header, 0, 0, "x"}}});
+  EXPECT_THAT(Plan.Changes, IsEmpty());
+  EXPECT_THAT(Plan.Refused.at(0).Cause, HasSubstr("changed after it was read"));
+}
+
+TEST_F(Fixes, AFileThatChangesAtTheLastMomentStopsAllWrites) {
+  const std::string First = analysed("a.cu", "old");
+  const std::string Second = analysed("b.cu", "old");
+  const FixPlan Plan = plan({{{First, 0, 0, "x"}}, {{Second, 0, 0, "x"}}});
+  write("b.cu", "new");
+  EXPECT_THAT(toString(writeChanges(Plan.Changes)), HasSubstr("b.cu' changed"));
+  EXPECT_EQ(cantFail(readBytes(First)), "old");
+  EXPECT_THAT(listFolder(Root), ElementsAre(First, Second));
+}
+
+TEST_F(Fixes, ADiffMarksAMissingLastNewline) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  writeDiff({"/p/a.cu", "a\nb", {{"", 2, 0, "x\n"}}}, "/p", OS);
+  EXPECT_EQ(Text, "--- a/a.cu\n+++ b/a.cu\n@@ -1,2 +1,3 @@\n a\n"
+                  "-b\n\\ No newline at end of file\n+x\n+b\n\\ No newline at "
+                  "end of file\n");
+}
+
+} // namespace
