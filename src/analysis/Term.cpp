@@ -83,7 +83,7 @@ void forEachTerm(const Term *Root,
   }
 }
 
-unsigned Terms::Hasher::getHashValue(const Term *T) {
+static unsigned hashOf(const Term *T) {
   uint64_t Hash = static_cast<uint64_t>(T->N) ^
                   (uint64_t{static_cast<uint8_t>(T->Kind)} << 56);
   for (const void *P :
@@ -93,12 +93,10 @@ unsigned Terms::Hasher::getHashValue(const Term *T) {
   return Hash >> 32;
 }
 
-bool Terms::Hasher::isEqual(const Term *L, const Term *R) {
-  if (L == R)
-    return true;
-  if (L == getEmptyKey() || R == getEmptyKey() || L == getTombstoneKey() ||
-      R == getTombstoneKey())
-    return false;
+bool Terms::Hasher::isEqual(const Hashed &Left, const Hashed &Right) {
+  const Term *L = Left.Value, *R = Right.Value;
+  if (Left.Hash != Right.Hash || !L || !R)
+    return Left.Hash == Right.Hash && L == R;
   return L->Kind == R->Kind && L->A == R->A && L->B == R->B && L->C == R->C &&
          L->Ref == R->Ref && L->N == R->N;
 }
@@ -137,8 +135,12 @@ static unsigned ownMentions(const Term &T) {
 const Term *Terms::make(Op Kind, const Term *A, const Term *B, const Term *C,
                         const void *Ref, int64_t N) {
   Term New{Kind, 0, 0, 0, A, B, C, Ref, N};
-  if (const auto Old = Interned.find(&New); Old != Interned.end())
-    return *Old;
+  const Hashed Key{&New, hashOf(&New)};
+  Hashed &Cached = Recent[Key.Hash % Recent.size()];
+  if (Hasher::isEqual(Cached, Key))
+    return Cached.Value;
+  if (const auto Old = Interned.find(Key); Old != Interned.end())
+    return (Cached = *Old).Value;
   New.Mentions = ownMentions(New);
   for (const Term *Operand : {A, B, C}) {
     if (!Operand)
@@ -157,9 +159,9 @@ const Term *Terms::make(Op Kind, const Term *A, const Term *B, const Term *C,
   }
   if (New.Height > MaxHeight)
     return unknown();
-  const Term *Result = new (Arena) Term(New);
-  Interned.insert(Result);
-  return Result;
+  Cached = {new (Arena) Term(New), Key.Hash};
+  Interned.insert(Cached);
+  return Cached.Value;
 }
 
 static bool isCondition(const Term &T) {

@@ -10,6 +10,7 @@
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Allocator.h"
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -178,7 +179,9 @@ public:
   }
   const Term *undefined() { return leaf(Op::Undefined, nullptr); }
   /// A value that equals no other.
-  const Term *unknown() { return leaf(Op::Unknown, nullptr, fresh()); }
+  const Term *unknown() {
+    return new (Arena) Term{Op::Unknown, Term::Unknowns};
+  }
   int64_t fresh() { return ++Counter; }
 
   const Term *apply(const void *What, const Term *A, const Term *B = nullptr) {
@@ -204,9 +207,16 @@ public:
   const Term *substitute(const Term *Root, Replacer Replace);
 
 private:
-  struct Hasher : llvm::DenseMapInfo<const Term *> {
-    static unsigned getHashValue(const Term *T);
-    static bool isEqual(const Term *L, const Term *R);
+  /// With its hash at hand, a probe seldom has to fetch the term.
+  struct Hashed {
+    const Term *Value;
+    unsigned Hash;
+  };
+  struct Hasher {
+    static Hashed getEmptyKey() { return {nullptr, 0}; }
+    static Hashed getTombstoneKey() { return {nullptr, 1}; }
+    static unsigned getHashValue(const Hashed &Key) { return Key.Hash; }
+    static bool isEqual(const Hashed &L, const Hashed &R);
   };
   using Memo = llvm::DenseMap<const Term *, const Term *>;
 
@@ -216,7 +226,9 @@ private:
   const Term *simplify(Op Kind, const Term *L, const Term *R);
 
   llvm::BumpPtrAllocator Arena;
-  llvm::DenseSet<const Term *, Hasher> Interned;
+  llvm::DenseSet<Hashed, Hasher> Interned;
+  /// The latest term with each hash; most terms are asked for again soon.
+  std::array<Hashed, 2048> Recent = {};
   llvm::DenseMap<std::pair<const Term *, const Term *>, const Term *> Parts;
   int64_t Counter = 0;
 };

@@ -225,8 +225,11 @@ private:
     // A counter with a uniform step is its first value plus a uniform amount.
     Variation Steps = exactly(0);
     for (const auto &[Part, Factor] : LinearForm(Form).Multiples) {
-      const Term *Next = Part->is(Op::Carried) ? Part->ref<Carry>()->Next : nullptr;
-      if (!Next || !Next->is(Op::Add) || Next->A != Part || Next == &Whole || of(Next->B).Kind != Variation::Same)
+      const Term *Next =
+          Part->is(Op::Carried) ? Part->ref<Carry>()->Next : nullptr;
+      if (!Next || !Next->is(Op::Add) || Next->A != Part ||
+          Next->B->Loops & Part->ref<Carry>()->In->bit() ||
+          of(Next->B).Kind != Variation::Same)
         continue;
       Steps = sum(Steps, product(product(of(Next->B), {}), exactly(Factor)));
       Form.add(Part, -Factor);
@@ -355,7 +358,9 @@ private:
     switch (T.Kind) {
     case Op::Special:
       return special(T);
-    case Op::Input: return {Variation::Same, T.N != 0, std::max<int64_t>(Owner.Factors.lookup(&T), 1)};
+    case Op::Input:
+      return {Variation::Same, T.N != 0,
+              std::max<int64_t>(Owner.Factors.lookup(&T), 1)};
     case Op::Undefined:
     case Op::Temporary:
       return {Variation::Same, false};

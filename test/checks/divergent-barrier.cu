@@ -129,3 +129,7 @@ template <class T, int N> __global__ void never_instantiated(T *p, int n) {
 __global__ void same_count(int first, int last, int step) {
   for (int i = first + threadIdx.x; i < last + (int)threadIdx.x; i += step) __syncthreads();
 }
+
+__global__ void growing_step(int n) {
+  for (int i = 1; i < n; i += (i + 3) / 2) __syncthreads();
+}
