@@ -44,14 +44,11 @@ bool mayNeedRespelling(StringRef Source) {
     return !Before.ends_with("\n") || Before.rtrim().ends_with("\\");
   };
   const auto HasNoComma = [&](size_t At) {
-    for (StringRef Rest = Source.substr(At).split(';').first; !Rest.empty();)
-      if ((Rest = Rest.split(')').second.ltrim()).starts_with("\""))
-        return true;
-    return false;
+    return Source.substr(At + 1).ltrim(Blanks).starts_with("\"");
   };
   return hasMark(Source, "<", IsChevron) ||
          hasMark(Source, "#pragma", IsInLine) ||
-         hasMark(Source, "asm", HasNoComma);
+         (Source.contains("asm") && hasMark(Source, ")", HasNoComma));
 }
 
 class Respeller {

@@ -1,4 +1,4 @@
 #if defined(__x86_64__)
-#include <emmintrin.h>
+#include <immintrin.h>
 float first(const float *in) { return _mm_cvtss_f32(_mm_loadu_ps(in)); }
 #endif

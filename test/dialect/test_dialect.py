@@ -37,4 +37,4 @@ def test_the_fault_after_it_is_found(linted, case):
 
 
 def test_there_is_no_parse_error(linted):
-    assert linted.returncode == 1, linted.stdout + linted.stderr
+    assert linted.returncode == 1, linted.stderr
