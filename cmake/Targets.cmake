@@ -27,7 +27,7 @@ target_compile_options(CudaTidySettings INTERFACE
 target_link_options(CudaTidySettings INTERFACE LINKER:--gc-sections LINKER:--as-needed)
 if(CUDA_TIDY_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(CudaTidySettings INTERFACE ${sanitizers} -O1 -gline-tables-only)
+  target_compile_options(CudaTidySettings INTERFACE ${sanitizers} -O0 -gline-tables-only)
   target_link_options(CudaTidySettings INTERFACE ${sanitizers})
 endif()
 

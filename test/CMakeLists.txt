@@ -2,12 +2,11 @@ find_package(GTest REQUIRED)
 find_program(CUDA_TIDY_CLANG_TIDY clang-tidy
   PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
-foreach(folder unit/analysis unit/compile unit/run unit/report fuzz)
-  file(GLOB listing CONFIGURE_DEPENDS ${folder}/CMakeLists.tx[t])
-  if(listing)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(unit/analysis)
+add_subdirectory(unit/compile)
+add_subdirectory(unit/run)
+add_subdirectory(unit/report)
+add_subdirectory(fuzz)
 
 # Each pytest file is one test, labelled with its top folder.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)

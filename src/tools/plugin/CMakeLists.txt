@@ -1,9 +1,6 @@
-if(TARGET CudaTidyDialect)
-  set(dialect CudaTidyDialect)
-endif()
 cuda_tidy_library(CudaTidyModule CLANG_PCH ALWAYS_LINK
   SOURCES Module.cpp
-  DEPENDS CudaTidyChecks ${dialect})
+  DEPENDS CudaTidyChecks CudaTidyDialect)
 
 # Clang and LLVM are left undefined: the clang-tidy that loads it has them.
 add_library(CudaTidyPlugin MODULE VersionGuard.cpp)
