@@ -249,8 +249,9 @@ Outline &Index::scanned(const FunctionDecl &Function) {
     Result.Own |=
         variableFeatures(*Parameter) |
         (hasRestrictField(Parameter->getType()) ? Outline::Restrict : 0);
-  if (!Definition)
-    return Result;
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Key); Method && Method->isInstance() && hasRestrictField(Method->getParent(), 0))
+    Result.Own |= Outline::Restrict;
+  if (!Definition) return Result;
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))
     for (const CXXCtorInitializer *Initializer : Constructor->inits())
       scan(Initializer->getInit(), Result);

@@ -151,3 +151,13 @@ void through_a_launcher(float *a, float *b) {
   start(step, a, a, 32); // expect: restrict-aliasing
   start(step, a, b, 32);
 }
+
+struct Mover {
+  float *__restrict__ to;
+  const float *__restrict__ from;
+  __device__ void run() const { to[1] = from[0] + from[1]; }
+};
+__global__ void through_members(float *a, float *b) {
+  Mover{a, a}.run(); // expect: restrict-aliasing
+  Mover{a, b}.run();
+}
