@@ -111,7 +111,7 @@ public:
                           CharSourceRange, OptionalFileEntryRef File, StringRef,
                           StringRef, const Module *, bool,
                           SrcMgr::CharacteristicKind) override {
-      rewrite(File);
+    rewrite(File);
   }
 
 private:

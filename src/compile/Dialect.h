@@ -13,8 +13,9 @@ namespace cudatidy {
 inline constexpr const char *PreludeName = "cuda_tidy_nvcc.h";
 
 /// Source with the chevrons of `<< <a, b>> >` closed up, commas between asm
-/// operands and _Pragma for a #pragma in a macro, or nothing if it needs none of
-/// that. Other code stays at its offset. Source must be followed by a zero byte.
+/// operands and _Pragma for a #pragma in a macro, or nothing if it needs none
+/// of that. Other code stays at its offset. Source must be followed by a zero
+/// byte.
 std::optional<std::string> respell(llvm::StringRef Source);
 
 } // namespace cudatidy

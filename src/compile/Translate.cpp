@@ -149,6 +149,7 @@ private:
     add(Args, {"clang++", "--cuda-host-only", "-nocudainc", "-nocudalib",
                "-nobuiltininc", "--cuda-path=" + Resources, "-std=" + Standard,
                "-fgnu-keywords", "-fgpu-rdc", "-fconstexpr-steps=100000000"});
+    add(Args, {"-Xclang", "-fcuda-allow-variadic-functions"});
     const auto Has = [&](StringRef Prefix) {
       return any_of(Options.LanguageFlags,
                     [&](StringRef Flag) { return Flag.starts_with(Prefix); });

@@ -155,7 +155,7 @@ Expected<Config> complete(ClangTidyOptions Options,
   const std::string Requested = Overrides.Checks.value_or("");
   if (Error Failed = verifyGlobs(Requested, "--checks", /*IsShared=*/false))
     return Failed;
-  
+
   const std::string Globs =
       selectChecks(Options.Checks.value_or(""), Requested);
   Options.mergeWith(Overrides, 1);
@@ -197,7 +197,11 @@ bool Config::showsHeader(StringRef Path) const {
          (!ExcludedHeaders || !ExcludedHeaders->match(Path));
 }
 
-std::string selectChecks(StringRef Configured, StringRef Requested) { SmallVector<StringRef> Defaults; for (const CheckInfo &Check : allChecks()) if (Check.OnByDefault) Defaults.push_back(Check.Name);
+std::string selectChecks(StringRef Configured, StringRef Requested) {
+  SmallVector<StringRef> Defaults;
+  for (const CheckInfo &Check : allChecks())
+    if (Check.OnByDefault)
+      Defaults.push_back(Check.Name);
   const SmallVector<StringRef> Own = splitGlobs(Configured);
   SmallVector<StringRef> Globs = Defaults;
   append_range(Globs, Own);

@@ -76,7 +76,9 @@ bool takeWindowsBlock(StringRef &Text) {
   SmallVector<StringRef> Words;
   SplitString(Rest.split('\n').first, Words, " \t\r()|&");
   if (!all_of(Words, [](StringRef Word) {
-        return is_contained({"defined", "WIN32", "_WIN32", "WIN64", "_WIN64", "_MSC_VER"}, Word);
+        return is_contained(
+            {"defined", "WIN32", "_WIN32", "WIN64", "_WIN64", "_MSC_VER"},
+            Word);
       }))
     return false;
   for (int Depth = 1; Depth != 0;) {
@@ -86,7 +88,8 @@ bool takeWindowsBlock(StringRef &Text) {
     const StringRef Name = Rest.consume_front("#") ? takeWord(Rest) : "";
     if (Depth == 1 && Name.starts_with("el"))
       return false;
-    Depth += static_cast<int>(Name.starts_with("if")) - static_cast<int>(Name == "endif");
+    Depth += static_cast<int>(Name.starts_with("if")) -
+             static_cast<int>(Name == "endif");
   }
   Text = Rest;
   return true;
@@ -140,8 +143,11 @@ const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
       Made.IsGuarded = true;
       continue;
     }
-    if (takeWindowsBlock(Text)) continue;
-StringRef Rest = Text; const StringRef Name = takeDirective(Rest, "include") ? takeHeaderName(Rest) : "";
+    if (takeWindowsBlock(Text))
+      continue;
+    StringRef Rest = Text;
+    const StringRef Name =
+        takeDirective(Rest, "include") ? takeHeaderName(Rest) : "";
     if (Name.empty())
       break;
     Made.Includes.push_back(Name.str());

@@ -42,8 +42,8 @@ unsigned Preambles::plan(Node &At, bool IsRoot) {
   At.Built = Store.load(At.Key);
   if (At.Built)
     return At.Built->Precompiled.empty() ? Parses : 0;
-  At.ShouldBuild =
-      Parses >= WorthBuilding || At.HasEditedFile || (IsRoot && (Parses > 1 || Store.isPersistent()));
+  At.ShouldBuild = Parses >= WorthBuilding || At.HasEditedFile ||
+                   (IsRoot && (Parses > 1 || Store.isPersistent()));
   return At.ShouldBuild ? 1 : Parses;
 }
 

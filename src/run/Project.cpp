@@ -115,7 +115,7 @@ Expected<Unit> Project::unitOf(CompileCommand Command) {
                          .moveInto(Made.Settings))
     return Failed;
   // nvcc reads its options in any order.
-for (const auto &Args : {Made.Settings->Options.ExtraArgsBefore,
+  for (const auto &Args : {Made.Settings->Options.ExtraArgsBefore,
                            Made.Settings->Options.ExtraArgs,
                            {Options.ExtraArgs}})
     if (Args)

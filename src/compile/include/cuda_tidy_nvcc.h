@@ -33,6 +33,10 @@ __attribute__((device)) void operator delete[](void *, void *) throw();
 #define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 #include <crt/host_defines.h>
 
+// CUDA 12 defines this as a macro, which breaks libstdc++'s attribute of the
+// same name. Clang has it as a keyword.
+#undef __noinline__
+
 #undef __host__
 #undef __device__
 #undef __constant__
@@ -54,7 +58,7 @@ __attribute__((device)) void operator delete[](void *, void *) throw();
 // Only the first launch bound says anything about the code.
 #undef __launch_bounds__
 #if __cplusplus >= 201103L
-#define __launch_bounds__(...) \
+#define __launch_bounds__(...)                                                 \
   __attribute__((launch_bounds(::__cuda_tidy::first(__VA_ARGS__))))
 #else
 #define __launch_bounds__(...)
@@ -133,7 +137,9 @@ extern "C" unsigned cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0,
 // Functions that are built into nvcc.
 namespace __cuda_tidy {
 constexpr int first(int threads, int = 0, int = 0) { return threads; }
-template <class T> struct same { typedef T type; };
+template <class T> struct same {
+  typedef T type;
+};
 #if __cplusplus >= 201402L
 template <class T> constexpr bool is_closure() {
   const char *name = __PRETTY_FUNCTION__;
@@ -149,18 +155,19 @@ template <class T> constexpr bool is_closure() { return false; }
 #endif
 } // namespace __cuda_tidy
 
-#define __nv_is_extended_device_lambda_closure_type(...) \
+#define __nv_is_extended_device_lambda_closure_type(...)                       \
   (::__cuda_tidy::is_closure<__VA_ARGS__>())
-#define __nv_is_extended_host_device_lambda_closure_type(...) \
+#define __nv_is_extended_host_device_lambda_closure_type(...)                  \
   (::__cuda_tidy::is_closure<__VA_ARGS__>())
-#define __nv_is_extended_device_lambda_with_preserved_return_type(...) \
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...)         \
   (::__cuda_tidy::is_closure<__VA_ARGS__>())
 
-#define __CUDA_TIDY_ATOMIC(result, name, ...) \
-  template <class T, class... Order> \
+#define __CUDA_TIDY_ATOMIC(result, name, ...)                                  \
+  template <class T, class... Order>                                           \
   __device__ result __nv_atomic_##name(__VA_ARGS__, Order...);
-#define __CUDA_TIDY_UPDATE(name) \
-  __CUDA_TIDY_ATOMIC(T, fetch_##name, T *, typename __cuda_tidy::same<T>::type) \
+#define __CUDA_TIDY_UPDATE(name)                                               \
+  __CUDA_TIDY_ATOMIC(T, fetch_##name, T *,                                     \
+                     typename __cuda_tidy::same<T>::type)                      \
   __CUDA_TIDY_ATOMIC(void, name, T *, typename __cuda_tidy::same<T>::type)
 __CUDA_TIDY_UPDATE(add)
 __CUDA_TIDY_UPDATE(sub)

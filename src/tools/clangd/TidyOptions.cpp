@@ -12,7 +12,7 @@ ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
   // There is no provider under --clang-tidy=false.
   if (!Provider)
     return Options;
-  
+
   Options.Checks = selectChecks(Options.Checks.value_or(""), "");
   return Options;
 }
