@@ -133,3 +133,7 @@ __global__ void same_count(int first, int last, int step) {
 __global__ void growing_step(int n) {
   for (int i = 1; i < n; i += (i + 3) / 2) __syncthreads();
 }
+
+template <class Base> struct Derived : Base {
+  __device__ Derived(int a, int b) : Base(a, b) { __syncthreads(); }
+};

@@ -125,8 +125,12 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
     return Steps <= HardBudget;
   }
   // A helper that is handed a kernel is followed to find the launch.
-  const bool TakesKernel = Summary.reaches(Outline::Launches) && llvm::any_of(Values, [](const Term *Value) { return Value->is(Op::Function); });
-  if (TakesKernel || Out.Function->Encloses(&Callee)) return Steps <= HardBudget;
+  const bool TakesKernel = Summary.reaches(Outline::Launches) &&
+                           llvm::any_of(Values, [](const Term *Value) {
+                             return Value->is(Op::Function);
+                           });
+  if (TakesKernel || Out.Function->Encloses(&Callee))
+    return Steps <= HardBudget;
   if (Steps > SoftBudget)
     return false;
   if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost))
@@ -156,7 +160,7 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
   inheritPromises(Site, Definition ? *Definition : *Callee, Object, Values);
   if (Definition && shouldFollow(*Definition, Object, Values))
     return follow(Site, *Definition, Object, Values);
-  
+
   return skip(Site, Callee, Object, Values);
 }
 
@@ -171,7 +175,10 @@ void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
     }
     const Expr *Part = Initializer->getInit()->IgnoreImplicit();
     const auto *Construction = dyn_cast<CXXConstructExpr>(Part);
-    const CXXRecordDecl *Class = Part->getType()->getAsCXXRecordDecl();
+    // In a template, a list of arguments has no type.
+    const CXXRecordDecl *Class = Part->getType().isNull()
+                                     ? nullptr
+                                     : Part->getType()->getAsCXXRecordDecl();
     if (!Class || !Class->hasDefinition() ||
         Initializer->isAnyMemberInitializer()) {
       poke(Current.This, Pool.unknown());
