@@ -85,7 +85,8 @@ private:
       }
       for (const Event &E : Code->Events) {
         // In a template without instances, any call may be the check.
-        if (E.Kind != Event::Launched || E.Start->IsForwarded || Code->Function->isDependentContext() ||
+        if (E.Kind != Event::Launched || E.Start->IsForwarded ||
+            Code->Function->isDependentContext() ||
             (E.Start->Kind != LaunchKind::Chevrons &&
              isUsed(*E.Site, UsesAround(E))) ||
             llvm::any_of(llvm::reverse(Reads), [&](const Event *Read) {

@@ -72,7 +72,8 @@ private:
              "nvcc ignores this pragma; write '#pragma unroll" + *Count + "'",
              Edits);
       } else if (P.word(0) == "unroll" && namesMacro(P)) {
-        warn(Where, "nvcc does not expand macros in this pragma, and rejects it; use a constexpr variable for the count");
+        warn(Where, "nvcc does not expand macros in this pragma, and rejects "
+                    "it; use a constexpr variable for the count");
       } else if (P.word(0) == "unroll" && !IsBeforeLoop && Next != "#" &&
                  !Macros->isMacroDefined(Next)) {
         warn(Where, "nvcc ignores this pragma, because no loop follows it; put "

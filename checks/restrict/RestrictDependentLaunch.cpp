@@ -51,15 +51,21 @@ private:
   /// such launches, its plain ones are taken to be meant; elsewhere a graph may
   /// still make them dependent.
   static bool neverOverlaps(const FunctionDecl &Kernel, Program &Unit) {
-    const auto MayOverlap = [](const Event &E) { return E.Start && E.Start->HasAttributes; };
+    const auto MayOverlap = [](const Event &E) {
+      return E.Start && E.Start->HasAttributes;
+    };
     const ArrayRef<const Event *> Starts = Unit.launchesOf(Kernel);
-    return !Starts.empty() && llvm::none_of(llvm::make_pointee_range(Starts), MayOverlap) &&
-           llvm::any_of(Unit.launchers(), [&](const Trace *Host) { return llvm::any_of(Host->Events, MayOverlap); });
+    return !Starts.empty() &&
+           llvm::none_of(llvm::make_pointee_range(Starts), MayOverlap) &&
+           llvm::any_of(Unit.launchers(), [&](const Trace *Host) {
+             return llvm::any_of(Host->Events, MayOverlap);
+           });
   }
 
   void examine(Program &Unit) override {
     for (const Trace *Code : Unit.deviceTraces(Outline::DependencyWait)) {
-      if (neverOverlaps(*Code->Function, Unit)) continue;
+      if (neverOverlaps(*Code->Function, Unit))
+        continue;
       const auto Wait = llvm::find_if(Code->Events, [](const Event &E) {
         return E.Operation.Kind == Collective::DependencyWait;
       });

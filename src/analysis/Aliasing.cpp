@@ -40,7 +40,9 @@ std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool) {
   for (const ParmVarDecl *Parameter : Function.parameters())
     addInput(Made, *Parameter,
              Pool.leaf(Op::Input, Parameter, isKernel(Function)), 0, Pool);
-  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Function); Method && Method->isInstance() && hasRestrictField(Method->getFunctionObjectParameterType())) {
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
+      Method && Method->isInstance() &&
+      hasRestrictField(Method->getFunctionObjectParameterType())) {
     const Term *Object = Pool.make(Op::Load, Pool.leaf(Op::Input, nullptr));
     for (const FieldDecl *Field : Method->getParent()->fields())
       if (!isa<CXXConstructorDecl>(Method))

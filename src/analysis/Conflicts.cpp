@@ -37,7 +37,9 @@ static Simulation::Setup witnessSetup(const Trace &Of) {
   const BlockShape &Shape = Of.Shape;
   const unsigned Row = std::min(
       Axes > 1 || (HasWarpSync && !HasBarrier) ? 32U : 64U, Shape.Limit);
-  const ThreadIndex Guess = {Row, Axes > 1 ? std::min(Shape.Limit / Row, 4U) : 1U, Axes > 2 && Shape.Limit >= 8 * Row ? 2U : 1U};
+  const ThreadIndex Guess = {Row,
+                             Axes > 1 ? std::min(Shape.Limit / Row, 4U) : 1U,
+                             Axes > 2 && Shape.Limit >= 8 * Row ? 2U : 1U};
   Simulation::Setup Settings;
   for (unsigned Axis = 0; Axis < 3; ++Axis)
     Settings.BlockSize[Axis] =

@@ -185,8 +185,8 @@ void Index::scan(const Stmt *Body, Outline &Result) {
       if (isLibrary(*Function))
         return;
       Result.Callees.insert(Function);
- Result.Own |= isKernel(*Function) ? Outline::NamesKernel : 0;
- if (isa<DeclRefExpr>(S) && !Harmless.erase(&S))
+      Result.Own |= isKernel(*Function) ? Outline::NamesKernel : 0;
+      if (isa<DeclRefExpr>(S) && !Harmless.erase(&S))
         AddressTaken.insert(&writtenForm(*Function));
     } else if (const auto *Variable = dyn_cast_or_null<VarDecl>(Named)) {
       if (memorySpace(*Variable) == MemorySpace::Shared)
@@ -249,9 +249,12 @@ Outline &Index::scanned(const FunctionDecl &Function) {
     Result.Own |=
         variableFeatures(*Parameter) |
         (hasRestrictField(Parameter->getType()) ? Outline::Restrict : 0);
-  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Key); Method && Method->isInstance() && hasRestrictField(Method->getParent(), 0))
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Key);
+      Method && Method->isInstance() &&
+      hasRestrictField(Method->getParent(), 0))
     Result.Own |= Outline::Restrict;
-  if (!Definition) return Result;
+  if (!Definition)
+    return Result;
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))
     for (const CXXCtorInitializer *Initializer : Constructor->inits())
       scan(Initializer->getInit(), Result);

@@ -34,7 +34,7 @@ struct Outline {
     GroupVariables = 1024,
     Lambdas = 2048,
     RestrictLocals = 4096,
- NamesKernel = 8192,
+    NamesKernel = 8192,
   };
 
   /// The features of the function's own body and parameters.

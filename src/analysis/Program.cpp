@@ -152,7 +152,8 @@ ArrayRef<const Trace *> Program::launchers() {
   Launchers = traces([&](const FunctionDecl &Function) {
     const Outline &Summary = Functions.outline(Function);
     return Summary.has(Outline::Launches) ||
-           (Summary.has(Outline::Lambdas | Outline::NamesKernel) && Summary.reaches(Outline::Launches));
+           (Summary.has(Outline::Lambdas | Outline::NamesKernel) &&
+            Summary.reaches(Outline::Launches));
   });
   for (const Trace *Launcher : *Launchers)
     for (const Event &E : Launcher->Events)
@@ -194,7 +195,8 @@ static int64_t knownFactor(const Term *Value, const Guard *Path) {
   int64_t Factor = Value->is(Op::Mul) ? Value->B->constant().value_or(1) : 1;
   for (; Path; Path = Path->Outer)
     forEachTerm(Path->Condition, [&](const Term *T) {
-      if (T->is(Op::Eq) && T->B->isConst(0) && T->A->is(Op::Rem) && T->A->A == Value)
+      if (T->is(Op::Eq) && T->B->isConst(0) && T->A->is(Op::Rem) &&
+          T->A->A == Value)
         Factor = std::max(Factor, T->A->B->constant().value_or(1));
       return T->is(Op::And);
     });
@@ -202,15 +204,24 @@ static int64_t knownFactor(const Term *Value, const Guard *Path) {
 }
 
 Uniformity &Program::uniformity(const Trace &Of) {
-  const ArrayRef<const Event *> Starts = isKernel(*Of.Function) ? launchesOf(*Of.Function) : ArrayRef<const Event *>();
+  const ArrayRef<const Event *> Starts = isKernel(*Of.Function)
+                                             ? launchesOf(*Of.Function)
+                                             : ArrayRef<const Event *>();
   std::unique_ptr<Uniformity> &Result = Uniformities[&Of];
-  if (Result) return *Result;
+  if (Result)
+    return *Result;
   Result = std::make_unique<Uniformity>(Of.Shape);
-  for (const auto [Position, Input] : llvm::enumerate(Of.Frames.front().Arguments)) {
+  for (const auto [Position, Input] :
+       llvm::enumerate(Of.Frames.front().Arguments)) {
     int64_t Given = Starts.empty();
     for (const Event *Started : Starts)
-      Given = std::gcd(Given, knownFactor(Started->Start->Arguments[Position], Started->Path));
-    Result->assumeMultiple(Input, std::max(Given, knownFactor(Input, Of.Events.empty() ? nullptr : Of.Events.back().Path)));
+      Given = std::gcd(Given, knownFactor(Started->Start->Arguments[Position],
+                                          Started->Path));
+    Result->assumeMultiple(
+        Input,
+        std::max(Given, knownFactor(Input, Of.Events.empty()
+                                               ? nullptr
+                                               : Of.Events.back().Path)));
   }
   return *Result;
 }

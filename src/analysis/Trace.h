@@ -85,8 +85,8 @@ struct Launch {
   SmallVector<const Term *, 8> Arguments;
   /// For the extended kinds: whether the configuration may have attributes.
   bool HasAttributes = false;
- /// Whether a helper that was handed the kernel makes the launch.
- bool IsForwarded = false;
+  /// Whether a helper that was handed the kernel makes the launch.
+  bool IsForwarded = false;
 };
 
 /// A pointer that a function receives, or a restrict local.
@@ -165,7 +165,7 @@ struct Trace {
   std::vector<const Promise *> Promises;
   /// The functions whose bodies were followed.
   llvm::DenseSet<const FunctionDecl *> Followed;
-  
+
   /// Whether the budget ran out, after which no more calls were followed.
   bool Exhausted = false;
 

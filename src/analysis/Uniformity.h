@@ -43,7 +43,9 @@ public:
   Range range(const Term *Value) { return Bounds.of(Value); }
 
   /// States, before any query, that an input is a multiple of Factor.
-  void assumeMultiple(const Term *Input, int64_t Factor) { Factors[Input] = Factor; }
+  void assumeMultiple(const Term *Input, int64_t Factor) {
+    Factors[Input] = Factor;
+  }
 
 private:
   class Solver;
@@ -52,7 +54,7 @@ private:
   BlockShape Shape;
   Ranges Bounds;
   llvm::DenseMap<const Term *, int64_t> Factors;
- std::map<Scope, Table> Solved;
+  std::map<Scope, Table> Solved;
 };
 
 } // namespace cudatidy

@@ -210,7 +210,7 @@ Expected<Toolkit> findToolkit(StringRef CudaPath, StringRef Nvcc) {
                    "include/cuda_runtime.h and include/crt");
   return failure("cannot find the CUDA Toolkit's headers; set --cuda-path or "
                  "CUDA_PATH, or install them with `pip install "
-                 "nvidia-cuda-runtime nvidia-cuda-crt nvidia-cuda-cccl`");
+                 "'cuda-toolkit[cudart,cccl,crt]==13.0.*'`");
 }
 
 std::optional<HostLibrary> findHostLibrary(StringRef Compiler) {

@@ -188,7 +188,8 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
     const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
         Object->getAsCXXRecordDecl());
     // A primitive's calls of its own methods are its own business.
-    if (Class && isCubCollective(*Class) && !isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()))
+    if (Class && isCubCollective(*Class) &&
+        !isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()))
       return cubMethod(*Class, Name);
   }
   if (isHandshake(*Callee))

@@ -63,7 +63,8 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   }
   const ArrayRef<const Expr *> Written(E.getArgs(), E.getNumArgs());
   if (Chevrons || Kind == LaunchKind::Extended) {
-    Start.Arguments = arguments(Start.Kernel, Written.drop_front(Chevrons ? 0 : 2));
+    Start.Arguments =
+        arguments(Start.Kernel, Written.drop_front(Chevrons ? 0 : 2));
   } else if (const Term *Array = value(Written[Needed - 1]); Start.Kernel) {
     Array = Array->is(Op::Punned) ? Array->A : Array;
     for (unsigned I = 0; I < Start.Kernel->getNumParams(); ++I) {
@@ -94,9 +95,12 @@ void Tracer::announce(const Expr &E, Launch &Start, const Term *Target) {
   if (!Start.Kernel)
     return;
   inheritPromises(*Site, *Start.Kernel, nullptr, Start.Arguments, &Start);
-  for (const auto [Parameter, Value] : llvm::zip(Start.Kernel->parameters(), Start.Arguments))
+  for (const auto [Parameter, Value] :
+       llvm::zip(Start.Kernel->parameters(), Start.Arguments))
     if (const QualType Type = Parameter->getType(); Type->isPointerType())
-      emit(Type->getPointeeType().isConstQualified() ? Event::OpaqueRead : Event::OpaqueWrite, *Site, Value);
+      emit(Type->getPointeeType().isConstQualified() ? Event::OpaqueRead
+                                                     : Event::OpaqueWrite,
+           *Site, Value);
 }
 
 } // namespace cudatidy

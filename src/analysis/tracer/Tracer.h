@@ -175,7 +175,7 @@ private:
 
   // Launches.cpp
   const Term *launch(const CallExpr &E, LaunchKind Kind);
- void announce(const Expr &E, Launch &Start, const Term *Target);
+  void announce(const Expr &E, Launch &Start, const Term *Target);
   const Term *namedPart(const Term *Aggregate, QualType Type, StringRef Name);
 
   // Promises.cpp

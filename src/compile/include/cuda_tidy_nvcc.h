@@ -99,6 +99,12 @@ __attribute__((device)) void operator delete[](void *, void *) throw();
 namespace __cuda_tidy_std {
 using namespace ::std;
 }
+#if CUDART_VERSION > 13000
+// Later toolkits declare this in crt/common_functions.h, and add to std in the
+// header that defines the functions, which are already declared.
+extern "C" __device__ void __trap(void);
+#define __MATH_FUNCTIONS_HPP__
+#endif
 #define std __cuda_tidy_std
 #include <crt/math_functions.h>
 #undef std
