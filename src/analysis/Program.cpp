@@ -118,12 +118,25 @@ std::vector<const Trace *> Program::deviceTraces(unsigned Features) {
   // Callers first: they know their callees' arguments.
   llvm::sort(Wanted, std::greater());
   std::vector<const Trace *> Result;
-  llvm::DenseSet<const FunctionDecl *> Covered;
+  llvm::DenseSet<const FunctionDecl *> Covered, Named, Called;
   for (const auto &[IsKernel, Size, Order, Function] : Wanted) {
-    if (Covered.contains(Function))
+    // An instance that is only called in dead code may make no sense. Had a
+    // trace reached it, its collectives would have left an event.
+    const bool IsDead =
+        !IsKernel && Function->isTemplateInstantiation() &&
+        Named.contains(Function) && !Called.contains(Function) &&
+        Functions.outline(*Function).reaches(Outline::Collectives);
+    for (const FunctionDecl *Callee : Functions.outline(*Function).Callees)
+      if (!isLambdaCallOperator(Callee))
+        Named.insert(Callee);
+    if (IsDead || Covered.contains(Function))
       continue;
     const Trace *Made = Result.emplace_back(&launchedTrace(*Function));
     Covered.insert(Made->Followed.begin(), Made->Followed.end());
+    for (const Event &E : Made->Events)
+      if (E.Kind == Event::OpaqueCall || E.Kind == Event::Sync)
+        if (const auto *Call = dyn_cast<CallExpr>(E.Site))
+          Called.insert(Call->getDirectCallee());
   }
   return Result;
 }

@@ -137,3 +137,24 @@ __global__ void growing_step(int n) {
 template <class Base> struct Derived : Base {
   __device__ Derived(int a, int b) : Base(a, b) { __syncthreads(); }
 };
+
+struct Settings { bool supported; };
+__host__ __device__ constexpr Settings settings_for(int n) {
+  int at = 0;
+  while (at < n) ++at;
+  return {at == 1};
+}
+template <int N> __global__ void unsupported() {
+  if (!settings_for(N).supported) __trap();
+  if (threadIdx.x) __syncthreads();
+}
+template __global__ void unsupported<0>();
+
+template <int Warps> __device__ void first_warps() {
+  if (threadIdx.x < 32 * Warps) __syncthreads();
+}
+template <int Warps> __global__ void dead_instance() {
+  if (Warps < 32) return;
+  first_warps<Warps>();
+}
+template __global__ void dead_instance<1>();

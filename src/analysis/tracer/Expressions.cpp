@@ -132,14 +132,24 @@ const Term *Tracer::convert(const Term *Value, QualType From, QualType To) {
   return Target.Signed ? Value : Pool.binary(Op::BitAnd, Value, Mask);
 }
 
+/// Whether an lvalue is a constant, or a field of one or of a constexpr call.
+static bool mayBeConstant(const Expr &E) {
+  if (const auto *Member = dyn_cast<MemberExpr>(&E))
+    return mayBeConstant(*Member->getBase()->IgnoreImplicit());
+  if (const auto *Call = dyn_cast<CallExpr>(&E))
+    return Call->getDirectCallee() && Call->getDirectCallee()->isConstexpr();
+  const auto *Name = dyn_cast<DeclRefExpr>(&E);
+  const auto *Variable = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
+  return Variable &&
+         (Variable->isConstexpr() || Name->isNonOdrUse() == NOUR_Constant);
+}
+
 const Term *Tracer::cast(const CastExpr &E) {
   const Expr *Operand = E.getSubExpr();
   const QualType From = Operand->getType(), To = E.getType();
-  if (E.getCastKind() == CK_LValueToRValue)
-    if (const auto *Name = dyn_cast<DeclRefExpr>(Operand);
-        Name && Name->isNonOdrUse() == NOUR_Constant)
-      if (const Term *Value = folded(E))
-        return Value;
+  if (E.getCastKind() == CK_LValueToRValue && mayBeConstant(*Operand))
+    if (const Term *Value = folded(E))
+      return Value;
   const Term *Value = evaluate(Operand);
   switch (E.getCastKind()) {
   case CK_LValueToRValue:
