@@ -174,7 +174,7 @@ Column Simulation::compute(const Term &T) {
   // With a sampled divisor, threads would fall together that never do.
   if ((T.is(Op::Div) || T.is(Op::Rem) || T.is(Op::Shr)) && A.Cells.size() > 1 &&
       T.B->mentions(Term::Inputs | Term::Memory))
-    return None;
+    return single({});
   Column Result;
   Result.Cells.resize(
       std::max({A.Cells.size(), B.Cells.size(), C.Cells.size()}));

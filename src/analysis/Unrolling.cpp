@@ -13,8 +13,9 @@ std::vector<Pragma> pragmasIn(ArrayRef<RawToken> Tokens) {
            Tokens[I].StartsLine && Tokens[I + 1].Text == "pragma";
   };
   const auto NextLine = [&](size_t I) {
-    while (++I < Tokens.size() && !Tokens[I].StartsLine)
-      ;
+    do
+      ++I;
+    while (I < Tokens.size() && !Tokens[I].StartsLine);
     return I;
   };
   int Depth = 0;

@@ -75,3 +75,13 @@ def test_notes_name_two_threads_that_collide(tmp_path):
     first, second, *_ = notes("race-staging-overwritten-next-step", tmp_path)
     assert first == (9, "thread 0 writes it here")
     assert second == (11, "thread 63 reads it here, in the previous iteration")
+
+
+def test_stock_check_covers_const_locals(tmp_path):
+    source = tmp_path / "local.cu"
+    source.write_text(
+        "// checks: const-parameter\n"
+        "__global__ void k(int *p) {\n  int tx = threadIdx.x;\n  p[tx] = 0;\n}\n"
+    )
+    output = lint(source, "--checks=misc-const-correctness").stdout
+    assert "local.cu:3:3: warning: variable 'tx'" in output

@@ -83,7 +83,7 @@ def test_only_nvccs_pragma_unrolls(tmp_path):
 
 @pytest.mark.parametrize(
     ("term", "unrolled", "rolled"),
-    [("powf(p[k * N + i], r[i])", 12, 32), ("logf(p[k * N + i])", 48, 128)],
+    [("powf(p[k * N + i], r[i])", 12, 48), ("logf(p[k * N + i])", 48, 128)],
 )
 def test_missing_unroll_agrees_with_ptxas(term, unrolled, rolled, tmp_path):
     source = "// checks: missing-unroll\n"
