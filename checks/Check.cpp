@@ -2,6 +2,7 @@
 
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
 #include "clang/AST/ASTLambda.h"
+#include "llvm/Support/YAMLParser.h"
 
 namespace cudatidy {
 
@@ -40,6 +41,18 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
 void Check::storeOptions(tidy::ClangTidyOptions::OptionMap &All) {
   for (const auto &Store : Stored)
     Store(All);
+}
+
+bool Check::option(StringRef Name, bool Default) {
+  const StringRef Text = option(Name, StringRef(Default ? "true" : "false"));
+  if (const std::optional<bool> Value = llvm::yaml::parseBool(Text))
+    return *Value;
+  if (int Number = 0; !Text.getAsInteger(10, Number))
+    return Number != 0;
+  configurationDiag(
+      "invalid configuration value '%0' for option '%1.%2'; expected a bool")
+      << Text << CheckName << Name;
+  return Default;
 }
 
 bool Check::warn(SourceLocation Where, const Twine &Message, const Fix &Edits) {

@@ -18,7 +18,7 @@ constexpr std::array<StringRef, 4> NameOptions = {
 class Check : public tidy::ClangTidyCheck {
 public:
   Check(StringRef Name, tidy::ClangTidyContext *Context)
-      : ClangTidyCheck(Name, Context), Tidy(*Context) {}
+      : ClangTidyCheck(Name, Context), Tidy(*Context), CheckName(Name) {}
 
   /// Adds a finding, and returns false if the location already has one, as it
   /// does when an instance of the same template came first.
@@ -39,6 +39,9 @@ protected:
     return Value;
   }
 
+  /// GCC and Clang give clang-tidy's own bool accessors different link names.
+  bool option(StringRef Name, bool Default);
+
   /// The preprocessor of the translation unit.
   Preprocessor *Macros = nullptr;
 
@@ -56,6 +59,7 @@ private:
   void storeOptions(tidy::ClangTidyOptions::OptionMap &All) final;
 
   tidy::ClangTidyContext &Tidy;
+  const std::string CheckName;
   std::shared_ptr<Program> Shared;
   llvm::DenseSet<SourceLocation> Reported;
   std::vector<std::function<void(tidy::ClangTidyOptions::OptionMap &)>> Stored;
