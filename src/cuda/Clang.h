@@ -8,6 +8,7 @@
 
 namespace clang {
 class ASTContext;
+class DeclContext;
 class FixItHint;
 class ParentMap;
 class QualType;
