@@ -41,7 +41,6 @@ target_precompile_headers(CudaTidyPch PRIVATE
   <clang/AST/Attr.h>
   <clang/AST/ExprCXX.h>
   <clang/AST/StmtCXX.h>
-  <clang/Analysis/CFG.h>
   <clang/Lex/Lexer.h>)
 
 macro(_cuda_tidy_configure name)

@@ -68,12 +68,7 @@ private:
   }
 
   void examine(Program &Unit) override {
-    const auto CallsRestrict = [&](const FunctionDecl &Function) {
-      const Outline &Summary = Unit.index().outline(Function);
-      return Summary.Below & Outline::Restrict ||
-             Summary.has(Outline::RestrictLocals);
-    };
-    for (const Trace *Code : Unit.traces(CallsRestrict))
+    for (const Trace *Code : Unit.promiseTraces())
       for (const Promise *Made : Code->Promises)
         for (const Alias &Found : findAliases(*Made, Unit))
           report(*Made, Found);

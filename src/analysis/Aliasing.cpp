@@ -171,8 +171,10 @@ private:
                  : nullptr;
     };
     Accesses[Side] = accessesThrough(*Body, Through.Own);
+    Terms::Memo Done;
     llvm::erase_if(Accesses[Side], [&](const Event *E) {
-      return Pool.substitute(conjunction(Pool, E->Path), Fixed)->isConst(0);
+      return Pool.substitute(conjunction(Pool, E->Path), Fixed, Done)
+          ->isConst(0);
     });
     IsUsed[Side] = !Accesses[Side].empty();
     IsWritten[Side] =

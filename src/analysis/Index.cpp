@@ -89,13 +89,8 @@ void Index::addDeclaration(const Decl &Declaration) {
 }
 
 void Index::addFunction(const FunctionDecl &Function) {
-  if (!Function.doesThisDeclarationHaveABody() || Function.isDefaulted()) {
-    if (isKernel(Function) && Function.isFirstDecl() && !Function.isDefined() &&
-        !Function.isTemplateInstantiation())
-      DeclaredKernels.push_back(&Function);
-    return;
-  }
-  if (Outlines.contains(&Function) || !Function.getBody())
+  if (!Function.doesThisDeclarationHaveABody() || Function.isDefaulted() ||
+      Outlines.contains(&Function) || !Function.getBody())
     return;
   Functions.push_back(&Function);
   if (!Function.isDependentContext())
@@ -112,6 +107,39 @@ Index::instances(const FunctionDecl &Written) const {
 
 bool Index::isAddressTaken(const FunctionDecl &Written) const {
   return AddressTaken.contains(&Written);
+}
+
+/// The variable that an assignment or increment changes, if it is named
+/// outright.
+static const VarDecl *assignedVariable(const Stmt &S) {
+  const Expr *Target = nullptr;
+  if (const auto *Binary = dyn_cast<BinaryOperator>(&S))
+    Target = Binary->isAssignmentOp() ? Binary->getLHS() : nullptr;
+  else if (const auto *Unary = dyn_cast<UnaryOperator>(&S))
+    Target = Unary->isIncrementDecrementOp() ? Unary->getSubExpr() : nullptr;
+  while (const auto *Element = dyn_cast_or_null<ArraySubscriptExpr>(Target)) {
+    Target = Element->getBase()->IgnoreParenImpCasts();
+    if (!Target->getType()->isArrayType())
+      return nullptr;
+  }
+  const auto *Name = dyn_cast_or_null<DeclRefExpr>(Target);
+  return Name && !Name->refersToEnclosingVariableOrCapture()
+             ? dyn_cast<VarDecl>(Name->getDecl())
+             : nullptr;
+}
+
+ArrayRef<const VarDecl *> Index::assignedIn(const Stmt &Loop) {
+  if (const auto Known = Assigned.find(&Loop); Known != Assigned.end())
+    return Known->second;
+  llvm::SmallSetVector<const VarDecl *, 8> Found;
+  const auto *For = dyn_cast<ForStmt>(&Loop);
+  walk(&Loop, [&](const Stmt &S) {
+    if (const VarDecl *Variable = assignedVariable(S);
+        Variable && !Variable->getType()->isReferenceType())
+      Found.insert(Variable);
+    return !For || &S != For->getInit();
+  });
+  return Assigned[&Loop] = {Found.begin(), Found.end()};
 }
 
 /// The name in `f`, `&f` or `(void *)f`.

@@ -61,10 +61,6 @@ public:
   ArrayRef<const FunctionDecl *> functions() const { return Functions; }
   /// Every class definition as it is written, and the instances of templates.
   ArrayRef<const RecordDecl *> classes() const { return Classes; }
-  /// Kernels that are declared here and defined elsewhere.
-  ArrayRef<const FunctionDecl *> declaredKernels() const {
-    return DeclaredKernels;
-  }
 
   /// The instances of a function as it is written; itself if it is no template.
   ArrayRef<const FunctionDecl *> instances(const FunctionDecl &Written) const;
@@ -77,6 +73,9 @@ public:
     return summary(Function, 0);
   }
 
+  /// The locals that a loop assigns or increments by name, in its iterations.
+  ArrayRef<const VarDecl *> assignedIn(const Stmt &Loop);
+
 private:
   void addContext(const DeclContext &Context);
   void addDeclaration(const Decl &Declaration);
@@ -88,13 +87,14 @@ private:
   const Outline &summary(const FunctionDecl &Function, unsigned Depth);
 
   const ProjectNames &Names;
-  std::vector<const FunctionDecl *> Functions, DeclaredKernels;
+  std::vector<const FunctionDecl *> Functions;
   std::vector<const RecordDecl *> Classes;
   llvm::DenseSet<const Decl *> Seen;
   llvm::DenseSet<const FunctionDecl *> AddressTaken;
   llvm::DenseMap<const FunctionDecl *, std::unique_ptr<Outline>> Outlines;
   llvm::DenseMap<const FunctionDecl *, SmallVector<const FunctionDecl *, 1>>
       Instances;
+  llvm::DenseMap<const Stmt *, std::vector<const VarDecl *>> Assigned;
 };
 
 /// The function as it is written: the template of an instance, or itself.

@@ -21,7 +21,7 @@ unsigned Program::takeExhausted() { return std::exchange(Exhausted, 0); }
 
 Program::Program(ASTContext &Context, ProjectNames Names)
     : Context(Context), Names(std::move(Names)),
-      Functions(Context, this->Names) {}
+      Functions(Context, this->Names), Folded(Context, Pool) {}
 
 Program::~Program() = default;
 
@@ -32,31 +32,51 @@ bool isOwnCode(const Frame &In) {
   return Root->Function->Encloses(In.Function);
 }
 
-const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape) {
+const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
+                           bool IsSketch) {
   auto Result = std::make_unique<Trace>();
   Result->Function = &Function;
   Result->Shape = Shape;
+  Result->IsSketch = IsSketch;
   ++Nesting;
   Tracer(*this, *Result).run();
   --Nesting;
   if (Result->Exhausted)
     noteExhausted();
+  if (IsSketch)
+    Result->Events = std::vector<Event>();
   return Storage.emplace_back(std::move(Result)).get();
 }
 
-const Trace *Program::trace(const FunctionDecl &Function) {
+const Trace *Program::trace(const FunctionDecl &Function, bool IsSketch) {
   const FunctionDecl *Definition = nullptr;
   if (!Function.hasBody(Definition) || isLibrary(*Definition))
     return nullptr;
-  if (const auto Known = Plain.find(Definition); Known != Plain.end())
+  auto &Made = IsSketch ? Sketches : Plain;
+  if (const auto Known = Made.find(Definition); Known != Made.end())
     return Known->second;
   if (Nesting > MaxNesting) {
     noteExhausted();
     return nullptr;
   }
-  Plain[Definition] = nullptr;
-  const Trace *Result = keep(*Definition, {});
-  return Plain[Definition] = Result;
+  Made[Definition] = nullptr;
+  const Trace *Result = keep(*Definition, {}, IsSketch);
+  return Made[Definition] = Result;
+}
+
+/// Null for a function whose body meets no promise.
+const Trace *Program::promiseTrace(const FunctionDecl &Function) {
+  const Outline &Summary = Functions.outline(Function);
+  // Host code is traced in full anyway, for its launches.
+  return Summary.has(Outline::RestrictLocals) ||
+                 Summary.Below & Outline::Restrict
+             ? trace(Function, /*IsSketch=*/runsOnDevice(Function))
+             : nullptr;
+}
+
+std::vector<const Trace *> Program::promiseTraces() {
+  return traces(
+      [this](const FunctionDecl &Function) { return promiseTrace(Function); });
 }
 
 BlockShape Program::shapeOf(const FunctionDecl &Kernel) {
@@ -87,7 +107,7 @@ const Trace &Program::launchedTrace(const FunctionDecl &Function) {
       Shape.Limit != BlockShape().Limit || Shape.Size != BlockShape().Size;
   const Trace *Result = Informative ? nullptr : trace(Function);
   if (!Result)
-    Result = keep(Function, Shape);
+    Result = keep(Function, Shape, /*IsSketch=*/false);
   Launched[&Function] = Result;
   return *Result;
 }
@@ -106,7 +126,9 @@ bool Program::isAnalysed(const FunctionDecl &Function) {
   return Functions.instances(Function).empty();
 }
 
-std::vector<const Trace *> Program::deviceTraces(unsigned Features) {
+ArrayRef<const Trace *> Program::deviceTraces(unsigned Features) {
+  if (const auto Known = ByFeatures.find(Features); Known != ByFeatures.end())
+    return Known->second;
   std::vector<std::tuple<bool, unsigned, int, const FunctionDecl *>> Wanted;
   for (const FunctionDecl *Function : Functions.functions())
     if (runsOnDevice(*Function) && isAnalysed(*Function) &&
@@ -138,18 +160,17 @@ std::vector<const Trace *> Program::deviceTraces(unsigned Features) {
         if (const auto *Call = dyn_cast<CallExpr>(E.Site))
           Called.insert(Call->getDirectCallee());
   }
-  return Result;
+  return ByFeatures[Features] = std::move(Result);
 }
 
 std::vector<const Trace *>
-Program::traces(llvm::function_ref<bool(const FunctionDecl &)> Wanted) {
+Program::traces(llvm::function_ref<const Trace *(const FunctionDecl &)> Make) {
   std::vector<const Trace *> Result;
   llvm::DenseSet<const FunctionDecl *> Covered;
   for (const FunctionDecl *Function : Functions.functions()) {
-    if (Covered.contains(Function) || !isAnalysed(*Function) ||
-        !Wanted(*Function))
+    if (Covered.contains(Function) || !isAnalysed(*Function))
       continue;
-    if (const Trace *Made = trace(*Function)) {
+    if (const Trace *Made = Make(*Function)) {
       Result.push_back(Made);
       for (const FunctionDecl *Followed : Made->Followed)
         if (Function->Encloses(Followed))
@@ -164,9 +185,11 @@ ArrayRef<const Trace *> Program::launchers() {
     return *Launchers;
   Launchers = traces([&](const FunctionDecl &Function) {
     const Outline &Summary = Functions.outline(Function);
-    return Summary.has(Outline::Launches) ||
-           (Summary.has(Outline::Lambdas | Outline::NamesKernel) &&
-            Summary.reaches(Outline::Launches));
+    const bool Launches =
+        Summary.has(Outline::Launches) ||
+        (Summary.has(Outline::Lambdas | Outline::NamesKernel) &&
+         Summary.reaches(Outline::Launches));
+    return Launches ? trace(Function) : nullptr;
   });
   for (const Trace *Launcher : *Launchers)
     for (const Event &E : Launcher->Events)
@@ -189,17 +212,15 @@ ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
   std::vector<const Promise *> Result;
   if (std::optional<Promise> Own = ownPromise(Function, Pool))
     Result.push_back(&OwnPromises.emplace_back(std::move(*Own)));
-  const Outline &Summary = Functions.outline(Function);
-  if (Summary.has(Outline::RestrictLocals) || Summary.Below & Outline::Restrict)
-    if (const Trace *Body = trace(Function))
-      for (const Promise *Made : Body->Promises)
-        if (Result.size() < MaxPromises && dependsOnCaller(*Made) &&
-            llvm::none_of(Result, [&](const Promise *Old) {
-              return Old->Pointers == Made->Pointers &&
-                     Old->Condition == Made->Condition &&
-                     &writtenForm(*Old->Maker) == &writtenForm(*Made->Maker);
-            }))
-          Result.push_back(Made);
+  if (const Trace *Body = promiseTrace(Function))
+    for (const Promise *Made : Body->Promises)
+      if (Result.size() < MaxPromises && dependsOnCaller(*Made) &&
+          llvm::none_of(Result, [&](const Promise *Old) {
+            return Old->Pointers == Made->Pointers &&
+                   Old->Condition == Made->Condition &&
+                   &writtenForm(*Old->Maker) == &writtenForm(*Made->Maker);
+          }))
+        Result.push_back(Made);
   return Promises[&Function] = std::move(Result);
 }
 

@@ -3,9 +3,11 @@
 #ifndef CUDA_TIDY_ANALYSIS_PROGRAM_H
 #define CUDA_TIDY_ANALYSIS_PROGRAM_H
 
+#include "analysis/Constants.h"
 #include "analysis/Index.h"
 #include "analysis/Trace.h"
 
+#include <map>
 #include <memory>
 
 namespace cudatidy {
@@ -21,10 +23,13 @@ public:
   const ProjectNames &names() const { return Names; }
   Index &index() { return Functions; }
   Terms &terms() { return Pool; }
+  Constants &constants() { return Folded; }
 
   /// The trace of a function for any block shape. Null while that trace is
   /// being made, which happens in recursion.
-  const Trace *trace(const FunctionDecl &Function);
+  const Trace *trace(const FunctionDecl &Function) {
+    return trace(Function, /*IsSketch=*/false);
+  }
 
   /// The trace of a function, for the block shape that its launches and its
   /// launch bounds show if it is a kernel.
@@ -32,12 +37,10 @@ public:
 
   /// Traces that cover the device code with one of the Outline features: of the
   /// kernels, and of the device functions that no other trace follows.
-  std::vector<const Trace *> deviceTraces(unsigned Features);
+  ArrayRef<const Trace *> deviceTraces(unsigned Features);
 
-  /// Traces that cover the functions for which Wanted holds. A lambda has one
-  /// of its own unless the function around it follows it.
-  std::vector<const Trace *>
-  traces(llvm::function_ref<bool(const FunctionDecl &)> Wanted);
+  /// Traces that hold the promises of all functions; some are sketches.
+  std::vector<const Trace *> promiseTraces();
 
   /// The traces of the functions that launch kernels.
   ArrayRef<const Trace *> launchers();
@@ -61,14 +64,23 @@ public:
 
 private:
   BlockShape shapeOf(const FunctionDecl &Kernel);
-  const Trace *keep(const FunctionDecl &Function, BlockShape Shape);
+  const Trace *keep(const FunctionDecl &Function, BlockShape Shape,
+                    bool IsSketch);
+  const Trace *trace(const FunctionDecl &Function, bool IsSketch);
+  const Trace *promiseTrace(const FunctionDecl &Function);
+  /// Traces that cover the functions for which Make gives one. A lambda has one
+  /// of its own unless the function around it follows it.
+  std::vector<const Trace *>
+  traces(llvm::function_ref<const Trace *(const FunctionDecl &)> Make);
 
   ASTContext &Context;
   ProjectNames Names;
   Index Functions;
   Terms Pool;
+  Constants Folded;
   std::vector<std::unique_ptr<Trace>> Storage;
-  llvm::DenseMap<const FunctionDecl *, const Trace *> Plain, Launched;
+  llvm::DenseMap<const FunctionDecl *, const Trace *> Plain, Sketches, Launched;
+  std::map<unsigned, std::vector<const Trace *>> ByFeatures;
   std::optional<std::vector<const Trace *>> Launchers;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Event *>> Launches;
   std::deque<Promise> OwnPromises;

@@ -93,12 +93,14 @@ static unsigned hashOf(const Term *T) {
   return Hash >> 32;
 }
 
-bool Terms::Hasher::isEqual(const Hashed &Left, const Hashed &Right) {
-  const Term *L = Left.Value, *R = Right.Value;
-  if (Left.Hash != Right.Hash || !L || !R)
-    return Left.Hash == Right.Hash && L == R;
-  return L->Kind == R->Kind && L->A == R->A && L->B == R->B && L->C == R->C &&
-         L->Ref == R->Ref && L->N == R->N;
+static bool areEqual(const Term &L, const Term &R) {
+  return L.Kind == R.Kind && L.A == R.A && L.B == R.B && L.C == R.C &&
+         L.Ref == R.Ref && L.N == R.N;
+}
+
+bool Terms::Hasher::isEqual(const Hashed &L, const Hashed &R) {
+  return L.Hash == R.Hash && (L.Value && R.Value ? areEqual(*L.Value, *R.Value)
+                                                 : L.Value == R.Value);
 }
 
 static unsigned ownMentions(const Term &T) {
@@ -132,36 +134,65 @@ static unsigned ownMentions(const Term &T) {
   }
 }
 
-const Term *Terms::make(Op Kind, const Term *A, const Term *B, const Term *C,
-                        const void *Ref, int64_t N) {
-  Term New{Kind, 0, 0, 0, A, B, C, Ref, N};
-  const Hashed Key{&New, hashOf(&New)};
-  Hashed &Cached = Recent[Key.Hash % Recent.size()];
-  if (Hasher::isEqual(Cached, Key))
-    return Cached.Value;
-  if (const auto Old = Interned.find(Key); Old != Interned.end())
-    return (Cached = *Old).Value;
+/// Null if it would be too tall.
+const Term *Terms::create(Term New) {
   New.Mentions = ownMentions(New);
-  for (const Term *Operand : {A, B, C}) {
+  for (const Term *Operand : {New.A, New.B, New.C}) {
     if (!Operand)
       continue;
     New.Mentions |= Operand->Mentions;
     New.Loops |= Operand->Loops;
     New.Height = std::max<unsigned>(New.Height, Operand->Height + 1);
   }
-  if (Kind == Op::Carried) {
+  if (New.is(Op::Carried)) {
     const Carry &Variable = *New.ref<Carry>();
     New.Loops = Variable.In->bit() | Variable.Initial->Loops;
     New.Height = Variable.Initial->Height + 1;
-  } else if (Kind == Op::AfterLoop) {
-    New.Loops = (New.Loops | (New.ref<Loop>()->bit() - 1)) &
-                (New.ref<Loop>()->bit() - 1);
+  } else if (New.is(Op::AfterLoop)) {
+    New.Loops = New.ref<Loop>()->bit() - 1;
   }
-  if (New.Height > MaxHeight)
-    return unknown();
-  Cached = {new (Arena) Term(New), Key.Hash};
-  Interned.insert(Cached);
-  return Cached.Value;
+  return New.Height > MaxHeight ? nullptr : new (Arena) Term(New);
+}
+
+const Term *Terms::unique(Op Kind, const void *Ref, int64_t N) {
+  const Term *Made = create({Kind, 0, 0, 0, nullptr, nullptr, nullptr, Ref, N});
+  return Made ? Made : unknown();
+}
+
+const Term *Terms::constant(int64_t Value) {
+  if (static_cast<uint64_t>(Value) >= SmallConstants.size())
+    return leaf(Op::Const, nullptr, Value);
+  const Term *&Known = SmallConstants[Value];
+  return Known ? Known : Known = unique(Op::Const, nullptr, Value);
+}
+
+// A term's tallest operand is mostly new, and so is in the processor's cache,
+// which a bucket of one large table is not.
+const Term *Terms::make(Op Kind, const Term *A, const Term *B, const Term *C,
+                        const void *Ref, int64_t N) {
+  constexpr unsigned MaxUsers = 4;
+  Term New{Kind, 0, 0, 0, A, B, C, Ref, N};
+  const Term *Owner = A;
+  for (const Term *Operand : {B, C})
+    if (Operand &&
+        (!Owner || Operand->Height > Owner->Height || Owner->is(Op::Const)))
+      Owner = Operand;
+  if (Owner) {
+    unsigned Users = 0;
+    for (const Term *Old = Owner->FirstUser; Old; Old = Old->NextUser, ++Users)
+      if (areEqual(*Old, New))
+        return Old;
+    if (Users < MaxUsers) {
+      New.NextUser = Owner->FirstUser;
+      const Term *Made = create(New);
+      return Made ? Owner->FirstUser = Made : unknown();
+    }
+  }
+  const unsigned Hash = hashOf(&New);
+  if (const auto Old = Interned.find({&New, Hash}); Old != Interned.end())
+    return Old->Value;
+  const Term *Made = create(New);
+  return Made ? Interned.insert({Made, Hash}).first->Value : unknown();
 }
 
 static bool isCondition(const Term &T) {

@@ -141,6 +141,9 @@ struct Term {
   const Term *A = nullptr, *B = nullptr, *C = nullptr;
   const void *Ref = nullptr;
   int64_t N = 0;
+  /// For interning: a short list of the terms whose tallest operand this is.
+  mutable const Term *FirstUser = nullptr;
+  const Term *NextUser = nullptr;
 
   bool is(Op K) const { return Kind == K; }
   bool mentions(unsigned What) const { return (Mentions & What) != 0; }
@@ -171,17 +174,15 @@ public:
   const Term *leaf(Op Kind, const void *Ref, int64_t N = 0) {
     return make(Kind, nullptr, nullptr, nullptr, Ref, N);
   }
-  const Term *constant(int64_t Value) {
-    return leaf(Op::Const, nullptr, Value);
-  }
+  const Term *constant(int64_t Value);
+  /// A leaf that is not interned, and so equals no other.
+  const Term *unique(Op Kind, const void *Ref, int64_t N = 0);
   const Term *special(Register Which) {
     return leaf(Op::Special, nullptr, static_cast<int64_t>(Which));
   }
   const Term *undefined() { return leaf(Op::Undefined, nullptr); }
-  /// A value that equals no other.
-  const Term *unknown() {
-    return new (Arena) Term{Op::Unknown, Term::Unknowns};
-  }
+
+  const Term *unknown() { return unique(Op::Unknown, nullptr); }
   int64_t fresh() { return ++Counter; }
 
   const Term *apply(const void *What, const Term *A, const Term *B = nullptr) {
@@ -205,6 +206,9 @@ public:
   /// Rebuilds Root with the terms replaced for which Replace gives a value.
   using Replacer = llvm::function_ref<const Term *(const Term *)>;
   const Term *substitute(const Term *Root, Replacer Replace);
+  /// Calls with the same Replace may share what is Done.
+  using Memo = llvm::DenseMap<const Term *, const Term *>;
+  const Term *substitute(const Term *Root, Replacer Replace, Memo &Done);
 
 private:
   /// With its hash at hand, a probe seldom has to fetch the term.
@@ -218,17 +222,16 @@ private:
     static unsigned getHashValue(const Hashed &Key) { return Key.Hash; }
     static bool isEqual(const Hashed &L, const Hashed &R);
   };
-  using Memo = llvm::DenseMap<const Term *, const Term *>;
 
-  const Term *substitute(const Term *Root, Replacer Replace, Memo &Done);
+  const Term *create(Term New);
   const Term *rebuild(const Term &Old, const Term *A, const Term *B,
                       const Term *C);
   const Term *simplify(Op Kind, const Term *L, const Term *R);
 
   llvm::BumpPtrAllocator Arena;
+  /// The leaves, and the terms that no list of users has room for.
   llvm::DenseSet<Hashed, Hasher> Interned;
-  /// The latest term with each hash; most terms are asked for again soon.
-  std::array<Hashed, 2048> Recent = {};
+  std::array<const Term *, 1024> SmallConstants = {};
   llvm::DenseMap<std::pair<const Term *, const Term *>, const Term *> Parts;
   int64_t Counter = 0;
 };

@@ -161,6 +161,9 @@ struct Event {
 struct Trace {
   const FunctionDecl *Function;
   BlockShape Shape;
+  /// Whether it is made for its promises alone, and so follows only the calls
+  /// that may compute a pointer or an index.
+  bool IsSketch = false;
   std::vector<Event> Events;
   std::vector<const Promise *> Promises;
   /// The functions whose bodies were followed.

@@ -106,6 +106,22 @@ const Term *Tracer::construct(const CXXConstructExpr &E, const Term *Object) {
   return peek(Object);
 }
 
+/// Whether a call may return more than a real number, or change a local that is
+/// more than that.
+static bool mayGiveAddress(const FunctionDecl &Callee, const Term *Object,
+                           ArrayRef<const Term *> Values) {
+  const auto IsOwn = [](const Term *Value) {
+    if (!Value || !isPrivateBase(baseOf(Value)))
+      return false;
+    const VarDecl *Local = variableOf(Value);
+    return !Local ||
+           !Local->getType()->getBaseElementTypeUnsafe()->isFloatingType();
+  };
+  const QualType Result = Callee.getReturnType();
+  return (!Result->isVoidType() && !Result->isFloatingType()) ||
+         IsOwn(Object) || llvm::any_of(Values, IsOwn);
+}
+
 bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
                           const Arguments &Values) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
@@ -120,6 +136,10 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
   const Outline &Summary = Unit.index().outline(Callee);
   if (Summary.has(Outline::Broken))
     return false;
+  if (Out.IsSketch && !Out.Function->Encloses(&Callee) &&
+      !Summary.reaches(Outline::Launches))
+    return Steps <= SoftBudget && Summary.TotalSize <= SmallOnDevice &&
+           mayGiveAddress(Callee, Object, Values);
   if (OnDevice && Summary.reaches(Outline::Collectives)) {
     Out.Exhausted |= Steps > HardBudget;
     return Steps <= HardBudget;

@@ -1,6 +1,6 @@
 // Branches, jumps and loops.
 #include "analysis/Origin.h"
-#include "analysis/Walk.h"
+
 #include "analysis/tracer/Tracer.h"
 #include "cuda/Spaces.h"
 #include "clang/AST/ASTContext.h"
@@ -208,7 +208,7 @@ void Tracer::widen(const Term *Address, const Loop &In, unsigned Depth,
   if (Initial->is(Op::Carried) && Initial->ref<Carry>()->In == &In)
     return;
   auto *Variable = new (Out.Arena) Carry{&In, Initial};
-  write(Address, Pool.leaf(Op::Carried, Variable));
+  write(Address, Pool.unique(Op::Carried, Variable));
   Carried.emplace_back(Address, Variable);
 }
 
@@ -285,22 +285,6 @@ void Tracer::leaveLoop(Loop &This, const State &Before, const Guard *Entry,
   leave(Entry, Mark);
 }
 
-/// The variable that an assignment or increment changes, if it is named
-/// outright.
-static const DeclRefExpr *assignedVariable(const Stmt &S) {
-  const Expr *Target = nullptr;
-  if (const auto *Binary = dyn_cast<BinaryOperator>(&S))
-    Target = Binary->isAssignmentOp() ? Binary->getLHS() : nullptr;
-  else if (const auto *Unary = dyn_cast<UnaryOperator>(&S))
-    Target = Unary->isIncrementDecrementOp() ? Unary->getSubExpr() : nullptr;
-  while (const auto *Element = dyn_cast_or_null<ArraySubscriptExpr>(Target)) {
-    Target = Element->getBase()->IgnoreParenImpCasts();
-    if (!Target->getType()->isArrayType())
-      return nullptr;
-  }
-  return dyn_cast_or_null<DeclRefExpr>(Target);
-}
-
 void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
                   Action Body, const Expr *Step) {
   if (LoopDepth >= 30) {
@@ -325,20 +309,11 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
   // The body is run again whenever it turns out to change something more.
   // Looking for plain assignments first makes that rare.
   auto Changed = ChangedByLoop.lookup({Current.Id, &Site});
-  if (Changed.empty()) {
-    const auto *For = dyn_cast<ForStmt>(&Site);
-    walk(&Site, [&](const Stmt &S) {
-      const DeclRefExpr *Target = assignedVariable(S);
-      const auto *Variable =
-          Target ? dyn_cast<VarDecl>(Target->getDecl()) : nullptr;
-      if (Variable && !Variable->getType()->isReferenceType() &&
-          !Target->refersToEnclosingVariableOrCapture() &&
-          memorySpace(*Variable) == MemorySpace::Private &&
-          IsOlder(variable(*Variable)))
-        Changed.insert(variable(*Variable));
-      return !For || &S != For->getInit();
-    });
-  }
+  if (Changed.empty())
+    for (const VarDecl *Variable : Unit.index().assignedIn(Site))
+      if (const Term *Address = Locals.lookup({Variable, Current.Id});
+          Address && IsOlder(Address))
+        Changed.insert(Address);
   Loop *This = nullptr;
   unsigned Rounds = 0;
   for (bool Again = true; Again;) {

@@ -28,24 +28,12 @@ int64_t Tracer::sizeOf(QualType Type) const {
              : Context.getTypeSizeInChars(Type).getQuantity();
 }
 
-/// The value of an integer constant expression; else null.
-const Term *Tracer::folded(const Expr &E) {
-  if (E.isInstantiationDependent() ||
-      !E.getType()->isIntegralOrEnumerationType())
-    return nullptr;
-  const auto [Entry, IsNew] = Folded.try_emplace(&E);
-  if (Expr::EvalResult Value; IsNew && E.EvaluateAsInt(Value, Context))
-    Entry->second =
-        Pool.constant(Value.Val.getInt().extOrTrunc(64).getSExtValue());
-  return Entry->second;
-}
-
 const Term *Tracer::variable(const ValueDecl &Declaration) {
   const auto *Variable = dyn_cast<VarDecl>(&Declaration);
   if (!Variable)
     return Pool.unknown();
   return memorySpace(*Variable) == MemorySpace::Private
-             ? Pool.leaf(Op::Variable, Variable, Current.Id)
+             ? local(Op::Variable, Variable)
              : Pool.leaf(Op::Variable, Variable->getCanonicalDecl());
 }
 
@@ -144,11 +132,27 @@ static bool mayBeConstant(const Expr &E) {
          (Variable->isConstexpr() || Name->isNonOdrUse() == NOUR_Constant);
 }
 
+/// Reads a constant or a local by a short way, as most expressions do. Null for
+/// anything else.
+const Term *Tracer::shortRead(const CastExpr &E) {
+  const Expr &Operand = *E.getSubExpr();
+  if (const auto *Name = dyn_cast<DeclRefExpr>(&Operand))
+    if (const auto *Variable = dyn_cast<VarDecl>(Name->getDecl());
+        Variable && Unit.names().Uniform.empty()) {
+      if (const Term *Value = Unit.constants().of(*Variable))
+        return Value;
+      if (const Term *Address = Locals.lookup({Variable, Current.Id});
+          Address && !Variable->getType()->isReferenceType())
+        return read(Address);
+    }
+  return mayBeConstant(Operand) ? folded(E) : nullptr;
+}
+
 const Term *Tracer::cast(const CastExpr &E) {
   const Expr *Operand = E.getSubExpr();
   const QualType From = Operand->getType(), To = E.getType();
-  if (E.getCastKind() == CK_LValueToRValue && mayBeConstant(*Operand))
-    if (const Term *Value = folded(E))
+  if (E.getCastKind() == CK_LValueToRValue)
+    if (const Term *Value = shortRead(E))
       return Value;
   const Term *Value = evaluate(Operand);
   switch (E.getCastKind()) {
@@ -259,11 +263,12 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
     return Pool.binary(Operator, A, B, intType(Type));
   };
   switch (Kind) {
-  case BO_Mul:
-    if (OnDevice && Make(Op::Mul, L, R)->mentions(Term::Block) &&
-        intType(Type).Bits == 32)
-      emit(Event::Product, E, Make(Op::Mul, L, R));
-    return Make(Op::Mul, L, R);
+  case BO_Mul: {
+    const Term *Product = Make(Op::Mul, L, R);
+    if (OnDevice && Product->mentions(Term::Block) && intType(Type).Bits == 32)
+      emit(Event::Product, E, Product);
+    return Product;
+  }
   case BO_Div:
     return Make(Op::Div, L, R);
   case BO_Rem:

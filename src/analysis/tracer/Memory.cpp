@@ -10,6 +10,7 @@
 namespace cudatidy {
 
 Event &Tracer::emit(Event::Kinds Kind, const Stmt &Site, const Term *Value) {
+
   return Out.Events.emplace_back(
       Event{Kind, {}, &Site, Current.In, Path, Value});
 }
@@ -22,6 +23,12 @@ static std::optional<Register> builtinAt(const Term *Base) {
 bool Tracer::isTracked(const Term *Base) const {
   return isPrivateBase(Base) || builtinAt(Base) ||
          (!OnDevice && !Base->is(Op::Select) && !Base->is(Op::Unknown));
+}
+
+/// The address of a variable or temporary of the current activation.
+const Term *Tracer::local(Op Kind, const void *Origin) {
+  const Term *&Address = Locals[{Origin, Current.Id}];
+  return Address ? Address : Address = Pool.unique(Kind, Origin, Current.Id);
 }
 
 unsigned Tracer::slot(const Term *Base) {
@@ -169,11 +176,12 @@ void Tracer::store(const Term *Address, const Term *Value, const Expr &Site) {
 void Tracer::create(const Term *Base, const Term *Value) {
   const unsigned Slot = slot(Base);
   Bases[Slot].second = Steps;
+
   Now.Values.set(Slot, Value, Scratch);
 }
 
 const Term *Tracer::temporary(const Expr &E, const Term *Value) {
-  const Term *Address = Pool.leaf(Op::Temporary, &E, Current.Id);
+  const Term *Address = local(Op::Temporary, &E);
   create(Address, Value);
   return Address;
 }

@@ -14,7 +14,7 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
       !isOwnCode(*Current.In) || Values.size() < Callee.getNumParams())
     return;
   const bool IsOwnLambda = Out.Function->Encloses(&Callee);
-  llvm::DenseMap<const Term *, const Term *> Loaded;
+  Terms::Memo Done;
   std::function<const Term *(const Term *)> Replace =
       [&](const Term *T) -> const Term * {
     if (T->is(Op::Input)) {
@@ -34,10 +34,7 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
       return Pool.make(Op::Opaque, nullptr, nullptr, nullptr, T, Pool.fresh());
     if (!T->is(Op::Load) || T->N != 0)
       return nullptr;
-    if (const Term *Known = Loaded.lookup(T))
-      return Known;
-    const Term *Value = peek(Pool.substitute(T->A, Replace));
-    return Loaded[T] = Value;
+    return peek(Pool.substitute(T->A, Replace, Done));
   };
   for (const Promise *Made : Unit.promisesOf(Callee)) {
     const bool IsCalleesOwn = !Made->Site;
@@ -45,14 +42,15 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
     if (IsOwnLambda && !IsCalleesOwn)
       continue;
     Promise Restated = *Made;
-    Restated.Condition = Pool.both(conjunction(Pool, Path),
-                                   Pool.substitute(Made->Condition, Replace));
+    Restated.Condition =
+        Pool.both(conjunction(Pool, Path),
+                  Pool.substitute(Made->Condition, Replace, Done));
     if (Restated.Condition->isConst(0))
       continue;
     for (const Term *&Pointer : Restated.Pointers)
-      Pointer = Pool.substitute(Pointer, Replace);
+      Pointer = Pool.substitute(Pointer, Replace, Done);
     for (auto &[Own, Value] : Restated.Sizes)
-      Value = Pool.substitute(Value, Replace);
+      Value = Pool.substitute(Value, Replace, Done);
     Restated.Site = &Site;
     Restated.Inner = IsCalleesOwn ? nullptr : Made;
     Out.Promises.push_back(

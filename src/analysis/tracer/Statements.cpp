@@ -32,10 +32,7 @@ void Tracer::declare(const VarDecl &Variable, const Stmt &Site) {
   create(Address, Pool.undefined());
   if (!Initializer)
     return;
-  const Term *Value = nullptr;
-  if (Variable.isConstexpr() &&
-      Variable.getType()->isIntegralOrEnumerationType())
-    Value = folded(*Initializer);
+  const Term *Value = Unit.constants().of(Variable);
   if (!Value)
     Value = bind(Variable.getType(), Initializer);
   create(Address, Value);
@@ -89,7 +86,7 @@ void Tracer::executeLabel(const LabelStmt &Label) {
 }
 
 void Tracer::executeAll(ArrayRef<const Stmt *> Statements, bool Tail) {
-  const size_t Locals = RestrictLocals.size();
+  const size_t InScope = RestrictLocals.size();
   for (size_t I = 0; I < Statements.size(); ++I) {
     const ArrayRef<const Stmt *> Rest = Statements.drop_front(I + 1);
     const auto *Return =
@@ -127,7 +124,7 @@ void Tracer::executeAll(ArrayRef<const Stmt *> Statements, bool Tail) {
         nullptr);
     I = Last - 1;
   }
-  RestrictLocals.truncate(Locals);
+  RestrictLocals.truncate(InScope);
 }
 
 void Tracer::executeIf(const IfStmt &If, bool Tail) {

@@ -97,11 +97,12 @@ private:
   const Term *value(const Expr *E);
   const Term *condition(const Expr *E) { return Pool.truth(value(E)); }
   const Term *bind(QualType Type, const Expr *Initializer);
-  const Term *folded(const Expr &E);
+  const Term *folded(const Expr &E) { return Unit.constants().of(E); }
   const Term *reference(const DeclRefExpr &E);
   const Term *variable(const ValueDecl &Declaration);
   const Term *self();
   const Term *member(const MemberExpr &E);
+  const Term *shortRead(const CastExpr &E);
   const Term *cast(const CastExpr &E);
   const Term *convert(const Term *Value, QualType From, QualType To);
   const Term *unary(const UnaryOperator &E);
@@ -119,6 +120,7 @@ private:
 
   // Memory.cpp
   bool isTracked(const Term *Base) const;
+  const Term *local(Op Kind, const void *Origin);
   unsigned slot(const Term *Base);
   const Term *initialValue(const Term *Base);
   const Term *peek(const Term *Address, bool IsPointer = true);
@@ -202,6 +204,8 @@ private:
 
   llvm::BumpPtrAllocator Scratch;
   llvm::DenseMap<const Term *, unsigned> Slots;
+  /// The addresses of locals and temporaries, by their origin and activation.
+  llvm::DenseMap<std::pair<const void *, int64_t>, const Term *> Locals;
   /// For each slot, its base and the step at which it was last created.
   std::vector<std::pair<const Term *, unsigned>> Bases;
   /// Versions of the memory whose contents are not tracked.
@@ -213,8 +217,8 @@ private:
   llvm::DenseMap<std::pair<int64_t, const Stmt *>,
                  llvm::SmallSetVector<const Term *, 4>>
       ChangedByLoop;
-  /// The values of constant expressions, and of the first operand of `?:`.
-  llvm::DenseMap<const Expr *, const Term *> Folded, Shared;
+  /// The values of the first operand of `?:`.
+  llvm::DenseMap<const Expr *, const Term *> Shared;
   SmallVector<std::pair<const VarDecl *, const Term *>> RestrictLocals;
 };
 
