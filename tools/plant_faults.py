@@ -26,8 +26,8 @@ MAX_USERS = 4
 
 class Outcome(Enum):
     FOUND = "found"
-    MISSED = "missed"
     UNPARSED = "unparsed"
+    MISSED = "missed"
     DROPPED = "dropped"
 
 
@@ -84,7 +84,7 @@ class Trials:
         return Outcome.MISSED if seen else Outcome.DROPPED
 
     def run(self, fault: Fault) -> Outcome:
-        """The best outcome in the files that use the faulty one."""
+        """The first Outcome that a file which uses the faulty one has."""
         stem = fault.source.path.stem
         users = sorted(
             self.users[fault.source.path], key=lambda u: stem not in u.path.stem

@@ -32,13 +32,9 @@ private:
       return;
     // The branch, or for a jump the statement that holds both it and the
     // handle.
-    const auto Holds = [&](const Stmt *Outer, const Stmt *Inner) {
-      while (Inner && Inner != Outer)
-        Inner = In.parent(*Inner);
-      return Inner != nullptr;
-    };
-    while (S && (!Holds(S, Found.Cause.At->Cause) || isa<CompoundStmt>(S) ||
-                 !isa_and_nonnull<CompoundStmt>(In.parent(*S))))
+    while (S &&
+           (!In.contains(S, Found.Cause.At->Cause) || isa<CompoundStmt>(S) ||
+            !isa_and_nonnull<CompoundStmt>(In.parent(*S))))
       S = In.parent(*S);
     Found.Handle = Handle;
     Found.Branch = S;

@@ -36,11 +36,7 @@ private:
   static bool keepsPromise(const VarDecl &Local, const Stmt &Scope,
                            const Uses &In) {
     bool Result = true;
-    const auto IsInScope = [&](const Stmt *S) {
-      while (S && S != &Scope)
-        S = In.parent(*S);
-      return S != nullptr;
-    };
+
     forEach<DeclRefExpr>(Local.getInit(), [&](const DeclRefExpr &Source) {
       const auto *Part = dyn_cast_or_null<MemberExpr>(In.parent(Source));
       if (!isa<VarDecl>(Source.getDecl()) ||
@@ -50,7 +46,7 @@ private:
         return;
       for (const DeclRefExpr *Other : In.references(*Source.getDecl())) {
         const auto *OtherPart = dyn_cast_or_null<MemberExpr>(In.parent(*Other));
-        Result &= IsInScope(Other) ||
+        Result &= In.contains(&Scope, Other) ||
                   (Part && OtherPart &&
                    Part->getMemberDecl() != OtherPart->getMemberDecl());
       }

@@ -128,7 +128,8 @@ private:
                           "make the mask match the branch"))
         explain(E, {Lanes.Failed, nullptr}, WarpScope);
     } else if (Exit &&
-               (Lanes.Kind != LaneReport::Fits || !E.Operation.isShuffle())) {
+               (!E.Operation.isShuffle() ||
+                (Lanes.Kind != LaneReport::Fits && !isResultTested(E)))) {
       if (warn(Where, "this reads lanes that have left, whose values are "
                       "undefined; keep them running with a neutral value"))
         explain(E, *Exit, E.Size);

@@ -21,23 +21,19 @@ private:
     const Stmt *First = siteWithin(*Race.First, Root),
                *Site = siteWithin(Second, Root);
     const Uses In(*Code.Function);
-    const auto Contains = [&](const Stmt *Outer, const Stmt *Inner) {
-      while (Inner && Inner != Outer)
-        Inner = In.parent(*Inner);
-      return Inner != nullptr;
-    };
+
     const bool IsNextIteration = Race.Second <= Race.First;
     for (const Stmt *S = Site; S; S = In.parent(*S)) {
       const Stmt *Block = In.parent(*S);
       if (!isa_and_nonnull<CompoundStmt>(Block) ||
           isa<SwitchCase, LabelStmt>(S))
         continue;
-      if (Contains(S, First) &&
+      if (In.contains(S, First) &&
           (!IsNextIteration || (!isa<Expr, DeclStmt>(S) && S != Site)))
         return {};
       // The guards that come from inside the statement do not apply before it.
       const Guard *Path = Second.Path;
-      while (Path && (Path->In != Root || Contains(S, Path->Cause)))
+      while (Path && (Path->In != Root || In.contains(S, Path->Cause)))
         Path = Path->Outer;
       const SourceLocation Start = statementStart(*S, Unit.context());
       if (Start.isValid() &&
@@ -100,8 +96,8 @@ private:
   void examine(Program &Unit) override {
     for (const Trace *Code :
          Unit.deviceTraces(Outline::SharedMemory | Outline::Collectives))
-
-      for (const Conflict &Race : findSharedRaces(*Code))
+      for (const Conflict &Race :
+           findSharedRaces(*Code, Unit.uniformity(*Code)))
         report(Race, *Code, Unit);
   }
 };

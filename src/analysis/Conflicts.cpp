@@ -2,96 +2,27 @@
 
 #include "analysis/Origin.h"
 #include "analysis/Program.h"
+#include "analysis/Sampling.h"
+#include "analysis/Uniformity.h"
 #include "llvm/ADT/bit.h"
 
 #include <bitset>
 
 namespace cudatidy {
 
-static bool isBlockBarrier(const Event &E) {
-  return E.Kind == Event::Sync && E.Operation.Threads >= BlockScope &&
-         E.Operation.Kind != Collective::Creation;
-}
-
-static ArrayRef<Event> eventsOf(const Trace &Of, const Loop &L) {
-  return ArrayRef(Of.Events).slice(L.Begin + 1, L.End - L.Begin - 1);
-}
-
-/// Picks threads that any launch of the kernel surely has, and values for its
-/// sizes that are large and far apart, so that bounds checks pass and separate
-/// regions stay separate.
-static Simulation::Setup witnessSetup(const Trace &Of) {
-  unsigned Axes = 1;
-  llvm::DenseSet<const Term *> Seen;
-  bool HasBarrier = false, HasWarpSync = false;
-  for (const Event &E : Of.Events) {
-    HasBarrier |= isBlockBarrier(E);
-    HasWarpSync |= E.Kind == Event::Sync && E.Operation.Threads <= WarpScope;
-    for (const Term *Root : {E.Value, E.Path ? E.Path->Condition : nullptr})
-      forEachTerm(Root, [&](const Term *T) {
-        if (T->is(Op::Special) && T->N < 3)
-          Axes = std::max<unsigned>(Axes, T->N + 1);
-        return T->mentions(Term::Thread) && Seen.insert(T).second;
-      });
-  }
-  const BlockShape &Shape = Of.Shape;
-  const unsigned Row = std::min(
-      Axes > 1 || (HasWarpSync && !HasBarrier) ? 32U : 64U, Shape.Limit);
-  const ThreadIndex Guess = {Row,
-                             Axes > 1 ? std::min(Shape.Limit / Row, 4U) : 1U,
-                             Axes > 2 && Shape.Limit >= 8 * Row ? 2U : 1U};
-  Simulation::Setup Settings;
-  for (unsigned Axis = 0; Axis < 3; ++Axis)
-    Settings.BlockSize[Axis] =
-        Shape.Size[Axis] ? Shape.Size[Axis] : Guess[Axis];
-  for (const auto [Rank, Thread] :
-       llvm::enumerate(firstThreads(Settings.BlockSize, 1024))) {
-    // Rows of a tiled kernel may be as short as eight.
-    const bool IsSure = Shape.Size[0] || Axes == 1 || Thread[0] < 8;
-    if (IsSure && (Rank < 64 || Rank % WarpScope < 2 || !Shape.Size[0]))
-      Settings.Threads.push_back(Thread);
-  }
-  Settings.Sample = [Size = Settings.BlockSize, Count = int64_t{0}](
-                        const Term &T) mutable -> std::optional<int64_t> {
-    if (T.is(Op::Special)) {
-      const int64_t Axis = T.N - static_cast<int>(Register::BlockDimX);
-      return Axis >= 0 && Axis < 3 ? Size[Axis] : Axis >= 3 && Axis < 6;
-    }
-    const QualType Type = inputType(T);
-    return !Type.isNull() && Type->isBooleanType() ? 1
-                                                   : 2048 + (++Count * 2048);
-  };
-  Settings.Iterations = [&Of](const Loop &L) -> unsigned {
-    const ArrayRef<Event> Body = eventsOf(Of, L);
-    const bool IsOuter = llvm::any_of(
-        Body, [](const Event &E) { return E.Kind == Event::LoopBegin; });
-    // A tree reduction shows its pattern only in its later steps.
-    if (llvm::any_of(Body,
-                     [](const Event &E) { return E.Kind == Event::Sync; }))
-      return IsOuter || Body.size() > 40 ? 3 : 12;
-    return IsOuter ? 2 : L.Depth == 0 ? 8 : 4;
-  };
-  return Settings;
-}
-
-static bool pointsToShared(const Term *Address, unsigned Depth = 0) {
-  const Term *Base = baseOf(Address);
-  if (Base->is(Op::Select))
-    return Depth < 4 && pointsToShared(Base->B, Depth + 1) &&
-           pointsToShared(Base->C, Depth + 1);
-  return Base->is(Op::Variable) && Base->mentions(Term::SharedMemory);
-}
-
 namespace {
 
 /// A dynamic race detector, fed by the simulation.
 class RaceDetector {
 public:
-  explicit RaceDetector(const Trace &Of) : Of(Of), Run(Of, setup()) {}
+  RaceDetector(const Trace &Of, Sizes Order, Uniformity &Facts,
+               std::vector<Conflict> &Found)
+      : Of(Of), Facts(Facts), Run(Of, setup(Order)), Found(Found) {}
 
-  std::vector<Conflict> find() {
+  /// Adds to what was found. Returns false if the budget ran out.
+  bool run() {
     TileSyncs.resize(Run.threads());
-    const bool IsComplete = Run.run(
+    return Run.run(
         [](const Event &E) {
           return E.isAccess() ? pointsToShared(E.Value)
                               : E.Kind == Event::OpaqueCall ||
@@ -105,12 +36,22 @@ public:
           else
             synchronise(E, Reached);
         });
-    if (!IsComplete)
-      Program::noteExhausted();
-    return std::move(Found);
+  }
+
+  /// Whether other arguments might lead to an access that was not made.
+  bool hasUntriedAccess() const {
+    return llvm::any_of(Of.Events, [&](const Event &E) {
+      if (!E.isAccess() || Tried.contains(&E) || !pointsToShared(E.Value))
+        return false;
+      const Guard *G = E.Path;
+      while (G && !G->Condition->mentions(Term::Inputs | Term::Memory))
+        G = G->Outer;
+      return G != nullptr;
+    });
   }
 
 private:
+  using Conditions = SmallVector<const Term *, 2>;
   struct Touch {
     const Event *By = nullptr;
     unsigned Thread = 0, Time = 0;
@@ -118,6 +59,8 @@ private:
     uint8_t Bytes = 0;
     bool IsCertain = false;
     int64_t Stored = 0;
+    /// If only conditions of the whole block make it uncertain: those.
+    const Conditions *Doubts = nullptr;
   };
   struct Word {
     Touch Write;
@@ -127,8 +70,11 @@ private:
     std::bitset<128> Writers;
   };
 
-  Simulation::Setup setup() {
-    Simulation::Setup Settings = witnessSetup(Of);
+  /// Asynchronous writes that may not have landed, by word.
+  using Copies = std::vector<std::pair<int64_t, Touch>>;
+
+  Simulation::Setup setup(Sizes Order) {
+    Simulation::Setup Settings = witnessSetup(Of, Order);
     Settings.Budget = 400000;
     Settings.OnCut = [this](const Loop &L) { forgetIterations(L); };
     return Settings;
@@ -143,10 +89,15 @@ private:
         Result |= G->Condition->Loops & L.bit() && G->Condition != L.Test;
       return Result;
     };
-    const ArrayRef<Event> Body = eventsOf(Of, L);
+    const ArrayRef<Event> Body = Of.eventsOf(L);
     bool Orders = false;
     for (const Event &E : Body) {
-      if (E.Kind != Event::Sync && E.Kind != Event::OpaqueCall)
+      if (E.Operation.Kind == Collective::CopyCommit ||
+          E.Operation.Kind == Collective::CopyWait)
+        InFlight = {{}};
+
+      if ((E.Kind != Event::Sync && E.Kind != Event::OpaqueCall) ||
+          E.Operation.Threads == 1)
         continue;
       Orders = true;
       if (Changes(E))
@@ -167,9 +118,32 @@ private:
     LastPrimitive = nullptr;
   }
 
+  /// A copy may land just before the wait for it, so it is written again.
+  void finishCopies(int64_t GroupsLeft) {
+    if (GroupsLeft < 0)
+      InFlight.emplace_back();
+    const size_t Kept = std::max<int64_t>(GroupsLeft, 0) + 1;
+    for (; InFlight.size() > Kept; InFlight.pop_front())
+      for (auto &[At, Write] : InFlight.front()) {
+        Write.Time = Time;
+        Word &State = Memory[At];
+        if (State.Write.By != Write.By)
+          State.Writers.reset();
+        State.Writers.set(Write.Thread % 128);
+        State.Write = Write;
+      }
+  }
+
   void synchronise(const Event &E, const Column &Reached) {
     const Scope Threads = E.Operation.Threads;
-    if (E.Operation.UsesStorage && E.Value) {
+    // This may be a wait of another kind.
+    if (Threads == DynamicScope)
+      InFlight = {{}};
+    if (E.Operation.Kind == Collective::CopyCommit) {
+      InFlight.emplace_back();
+    } else if (E.Operation.Kind == Collective::CopyWait) {
+      finishCopies(E.Size);
+    } else if (E.Operation.UsesStorage && E.Value) {
       const Cell Storage = Run.values(E.Value)[0];
       if (LastPrimitive && Storage.Known && Storage.Value == LastStorage &&
           Reached[0].isTrue() && Of.Shape.Limit > WarpScope)
@@ -195,15 +169,42 @@ private:
     return false;
   }
 
+  /// Whether an access surely happens if the other one does.
+  static bool goesWith(const Touch &Access, const Touch &Other) {
+    const auto IsPassed = [&](const Term *Condition) {
+      const auto Tests = [&](const Guard *G) {
+        return G->Condition == Condition;
+      };
+      for (const Guard *G = Other.By->Path; G; G = G->Outer)
+        if (Tests(G) || (G->Repeats && llvm::any_of(G->Repeats->Stays, Tests)))
+          return true;
+      return false;
+    };
+    return Access.IsCertain ||
+           (Access.Doubts && llvm::all_of(*Access.Doubts, IsPassed));
+  }
+
   bool collide(const Touch &Old, const Touch &New) const {
     return Old.By && Old.Thread != New.Thread && Old.Bytes & New.Bytes &&
-           (Old.IsCertain || New.IsCertain) &&
+           !areOrdered(Old, New.Thread) &&
+           (goesWith(Old, New) || goesWith(New, Old));
+  }
 
-           !areOrdered(Old, New.Thread);
+  const Conditions *blockDoubts(const Event &E, const Column &Reached) {
+    if (llvm::all_of(Reached.Cells, [](const Cell &C) { return C.Known; }))
+      return nullptr;
+    Conditions Open = Run.doubts(E.Path);
+    const bool AreUniform =
+        !Open.empty() && llvm::all_of(Open, [&](const Term *T) {
+          return Facts.of(T, BlockScope).Kind == Variation::Same;
+        });
+    return AreUniform ? &Doubts.emplace_back(std::move(Open)) : nullptr;
   }
 
   void report(const Touch &Old, const Touch &New) {
-    if (Reported.insert(New.By).second)
+    if (Reported.insert(New.By).second &&
+        llvm::none_of(Found,
+                      [&](const Conflict &C) { return C.Second == New.By; }))
       Found.push_back(
           {Old.By, New.By, Run.thread(Old.Thread), Run.thread(New.Thread)});
   }
@@ -240,6 +241,8 @@ private:
   }
 
   void access(const Event &E, const Column &Reached) {
+    Tried.insert(&E);
+    const Conditions *Open = blockDoubts(E, Reached);
     const Column &Addresses = Run.values(E.Value);
     const Column *Stored =
         E.Kind == Event::Write ? &Run.values(E.Stored) : nullptr;
@@ -251,9 +254,16 @@ private:
       for (int64_t At = Begin / 4 * 4; At < End; At += 4) {
         const unsigned Low = std::max(Begin, At) - At,
                        High = std::min(End, At + 4) - At;
-        touch(Memory[At],
-              {&E, I, Time, static_cast<uint8_t>((1U << High) - (1U << Low)),
-               Reached[I].Known, Stored ? (*Stored)[I].Value : 0});
+        const Touch New{&E,
+                        I,
+                        Time,
+                        static_cast<uint8_t>((1U << High) - (1U << Low)),
+                        Reached[I].Known,
+                        Stored ? (*Stored)[I].Value : 0,
+                        Open};
+        touch(Memory[At], New);
+        if (E.IsAsync)
+          InFlight.back().emplace_back(At, New);
       }
     }
   }
@@ -261,25 +271,36 @@ private:
   static constexpr unsigned Levels = 11;
 
   const Trace &Of;
+  Uniformity &Facts;
   Simulation Run;
+  std::deque<Conditions> Doubts;
   llvm::DenseMap<int64_t, Word> Memory;
+  /// The committed groups, oldest first, and then the open one.
+  std::deque<Copies> InFlight = {{}};
   /// For each thread, when it last synchronised with its tile of 2^N threads.
   std::vector<std::array<unsigned, Levels>> TileSyncs;
   const Event *LastPrimitive = nullptr;
   int64_t LastStorage = 0;
   unsigned Time = 0;
-  llvm::DenseSet<const Event *> Reported;
-  std::vector<Conflict> Found;
+  llvm::DenseSet<const Event *> Tried, Reported;
+  std::vector<Conflict> &Found;
 };
 
 } // namespace
 
-std::vector<Conflict> findSharedRaces(const Trace &Of) {
+std::vector<Conflict> findSharedRaces(const Trace &Of, Uniformity &Facts) {
   const bool Writes = llvm::any_of(Of.Events, [](const Event &E) {
     return E.Operation.UsesStorage ||
            (E.isAccess() && E.Kind != Event::Read && pointsToShared(E.Value));
   });
-  return Writes ? RaceDetector(Of).find() : std::vector<Conflict>();
+  std::vector<Conflict> Found;
+  if (!Writes)
+    return Found;
+  RaceDetector First(Of, Sizes::Rising, Facts, Found);
+  if (!First.run() || (First.hasUntriedAccess() &&
+                       !RaceDetector(Of, Sizes::Falling, Facts, Found).run()))
+    Program::noteExhausted();
+  return Found;
 }
 
 std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer) {
@@ -302,7 +323,7 @@ std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer) {
   llvm::DenseMap<int64_t, Written> Memory;
   unsigned Phase = 0;
   std::optional<Conflict> Result;
-  Simulation Run(Of, witnessSetup(Of));
+  Simulation Run(Of, witnessSetup(Of, Sizes::Rising));
   Run.run(
       [&](const Event &E) {
         return IsBarrier(E) ||

@@ -6,6 +6,8 @@
 
 namespace cudatidy {
 
+class Uniformity;
+
 struct Conflict {
   /// In the order in which they happen.
   const Event *First, *Second;
@@ -15,7 +17,7 @@ struct Conflict {
 /// Accesses to one element of shared memory, one of them a write, with nothing
 /// between them that orders the two threads; and uses of CUB's temporary
 /// storage with no barrier between them. One for each second access.
-std::vector<Conflict> findSharedRaces(const Trace &Of);
+std::vector<Conflict> findSharedRaces(const Trace &Of, Uniformity &Facts);
 
 /// A write behind a pointer that another thread reads after a barrier.
 std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer);

@@ -50,8 +50,7 @@ Overlap findOverlap(const Trace &Of, const Scenario &Case, Terms &Pool) {
   constexpr unsigned MaxBlocks = 64;
   const bool IsKernel = isKernel(*Of.Function);
   const auto Size = [&](Register First, unsigned Axis, int64_t Otherwise) {
-    const auto Found = Case.Sizes.find(Pool.special(
-        static_cast<Register>(static_cast<unsigned>(First) + Axis)));
+    const auto Found = Case.Sizes.find(Pool.special(onAxis(First, Axis)));
     return static_cast<unsigned>(std::clamp<int64_t>(
         Found == Case.Sizes.end() ? Otherwise : Found->second, 1, 1024));
   };

@@ -178,7 +178,8 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
   if (!Callee->hasBody() || isLibrary(*Callee)) {
     const Behaviour Does = behaviourOf(*Callee);
     if (Does == Behaviour::Unknown || Does == Behaviour::Atomic ||
-        Does == Behaviour::Varying || Does == Behaviour::ActiveMask)
+        Does == Behaviour::Varying || Does == Behaviour::ActiveMask ||
+        Does == Behaviour::MatrixLoad)
       Result.Own |= Outline::ThreadState;
   }
 }

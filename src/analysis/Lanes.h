@@ -31,6 +31,10 @@ struct LaneReport {
 llvm::DenseMap<const Event *, LaneReport>
 compareLanes(const Trace &Of, const llvm::DenseSet<const Event *> &Wanted);
 
+/// Whether a test comes before each use of a shuffle's result, as in
+/// `if (lane + delta < n) sum += other`, and so may leave out undefined ones.
+bool isResultTested(const Event &E);
+
 } // namespace cudatidy
 
 #endif

@@ -25,6 +25,18 @@ const VarDecl *variableOf(const Term *Address) {
   return Base->is(Op::Variable) ? Base->ref<VarDecl>() : nullptr;
 }
 
+static bool pointsToShared(const Term *Address, unsigned Depth) {
+  const Term *Base = baseOf(Address);
+  if (Base->is(Op::Select))
+    return Depth < 4 && pointsToShared(Base->B, Depth + 1) &&
+           pointsToShared(Base->C, Depth + 1);
+  return Base->is(Op::Variable) && Base->mentions(Term::SharedMemory);
+}
+
+bool pointsToShared(const Term *Address) {
+  return Address->mentions(Term::SharedMemory) && pointsToShared(Address, 0);
+}
+
 bool isPrivateBase(const Term *Base) {
   return Base->is(Op::Temporary) ||
          (Base->is(Op::Variable) && !Base->mentions(Term::SharedMemory) &&

@@ -13,6 +13,9 @@ const Term *baseOf(const Term *Address);
 /// The variable that an address points into, if it is one.
 const VarDecl *variableOf(const Term *Address);
 
+/// Whether an address, on every path to it, is one in shared memory.
+bool pointsToShared(const Term *Address);
+
 /// Whether a base is a local variable or a temporary.
 bool isPrivateBase(const Term *Base);
 

@@ -79,18 +79,29 @@ std::vector<const Trace *> Program::promiseTraces() {
       [this](const FunctionDecl &Function) { return promiseTrace(Function); });
 }
 
+/// A constant, or a value that a branch on the path has found equal to one.
+static std::optional<int64_t> knownValue(const Term *Value, const Guard *Path) {
+  for (; Path && !Value->is(Op::Const); Path = Path->Outer)
+    if (const Term *Test = Path->Condition;
+        Test->is(Op::Eq) && Test->A == Value)
+      Value = Test->B;
+  return Value->constant();
+}
+
 BlockShape Program::shapeOf(const FunctionDecl &Kernel) {
   BlockShape Shape;
   if (const unsigned Bound = launchBound(Kernel))
     Shape.Limit = Bound;
   const ArrayRef<const Event *> Starts = launchesOf(Kernel);
   for (unsigned Axis = 0; Axis < 3 && !Starts.empty(); ++Axis) {
-    const Term *Size = Starts.front()->Start->Block[Axis];
-    if (Size->is(Op::Const) && Size->N > 0 && Size->N <= 1024 &&
-        llvm::all_of(Starts, [&](const Event *Other) {
-          return Other->Start->Block[Axis] == Size;
-        }))
-      Shape.Size[Axis] = Size->N;
+    const auto SizeAt = [&](const Event *Started) {
+      return knownValue(Started->Start->Block[Axis], Started->Path).value_or(0);
+    };
+    const int64_t Size = SizeAt(Starts.front());
+    if (Size > 0 && Size <= 1024 &&
+        llvm::all_of(Starts,
+                     [&](const Event *Other) { return SizeAt(Other) == Size; }))
+      Shape.Size[Axis] = Size;
   }
   if (Shape.isKnown())
     Shape.Limit =

@@ -223,6 +223,21 @@ const Column &Simulation::reached(const Guard *Path) {
   return *Result;
 }
 
+SmallVector<const Term *, 2> Simulation::doubts(const Guard *Path) {
+  const Column &Threads = reached(Path);
+  SmallVector<const Term *, 2> Result;
+  const auto Add = [&](const Guard *G) {
+    const Column &Outcomes = values(G->Condition);
+    for (unsigned I = 0; I < threads() && G->Kind != Guard::Assertion; ++I)
+      if (!Outcomes[I].Known && !Threads[I].isFalse())
+        return Result.push_back(G->Condition);
+  };
+  for (; Path; Path = Path->Outer)
+    llvm::for_each(
+        Path->Repeats ? ArrayRef(Path->Repeats->Stays) : ArrayRef(Path), Add);
+  return Result;
+}
+
 const Guard *Simulation::failedGuard(const Guard *Path, unsigned Thread) {
   const Guard *Result = nullptr;
   for (; Path; Path = Path->Outer)

@@ -68,6 +68,9 @@ public:
   unsigned threads() const { return Settings.Threads.size(); }
   const ThreadIndex &thread(unsigned I) const { return Settings.Threads[I]; }
   unsigned rank(unsigned I) const;
+  /// The conditions on a path whose outcome is unknown for a thread that may be
+  /// at its end.
+  SmallVector<const Term *, 2> doubts(const Guard *Path);
   /// The outermost guard that a thread is known to fail; null if none.
   const Guard *failedGuard(const Guard *Path, unsigned Thread);
 

@@ -57,7 +57,7 @@ enum class Op : uint8_t {
   Element,
   /// A + B * N.
   Offset,
-  /// A, through which a variable is read as another type.
+  /// A, through which a variable is read as another type or shape.
   Punned,
 
   // Memory and aggregates.

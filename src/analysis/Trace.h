@@ -128,7 +128,9 @@ struct Event {
     /// A call that we do not follow and that may hold a barrier.
     OpaqueCall,
     /// Value is the mask of lanes, or CUB's storage. For a shuffle, Stored is
-    /// the lane operand and Size the width, 0 if that is no constant.
+    /// the lane operand and Size the width, 0 if that is no constant. For a
+    /// CopyWait, Size counts the groups that go on; below 0, open copies end
+    /// too.
     Sync,
     Launched,
     /// The status of the last launch is read and used.
@@ -146,6 +148,8 @@ struct Event {
   };
 
   Kinds Kind;
+  /// Whether a write may land as late as a CopyWait.
+  bool IsAsync = false;
   Collective Operation;
   const Stmt *Site;
   const Frame *In;
@@ -177,6 +181,10 @@ struct Trace {
   std::deque<Launch> Launches;
   std::deque<Promise> PromiseStorage;
   llvm::BumpPtrAllocator Arena;
+
+  ArrayRef<Event> eventsOf(const Loop &L) const {
+    return ArrayRef(Events).slice(L.Begin + 1, L.End - L.Begin - 1);
+  }
 };
 
 /// All conditions on Path, from Outer inwards, as one.

@@ -44,6 +44,12 @@ const Stmt *Uses::parent(const Stmt &Child) const {
   return Result;
 }
 
+bool Uses::contains(const Stmt *Outer, const Stmt *Inner) const {
+  while (Inner && Inner != Outer)
+    Inner = parent(*Inner);
+  return Inner != nullptr;
+}
+
 static bool is(const Expr *Operand, const Expr &E) {
   return Operand && Operand->IgnoreParens() == &E;
 }
@@ -79,14 +85,46 @@ Uses::Verdict Uses::ofInitializer(const Expr &E, const DeclStmt &In,
   return NeedsMutable;
 }
 
-/// E is an lvalue that would become const.
-Uses::Verdict Uses::ofObject(const Expr &E, unsigned Depth) const {
+/// Whether a call takes any arguments and does nothing, as those do that mark
+/// variables as used.
+static bool isSink(const CallExpr &Call) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  if (!Callee || !Callee->getPrimaryTemplate())
+    return false;
+  const FunctionDecl &Written = writtenForm(*Callee);
+  const auto *Body = dyn_cast_or_null<CompoundStmt>(Written.getBody());
+  return Body && Body->body_empty() && Written.getNumParams() == 1 &&
+         Written.getParamDecl(0)
+             ->getType()
+             .getNonPackExpansionType()
+             .getNonReferenceType()
+             ->isTemplateTypeParmType();
+}
+
+/// The uses that mean the same for an object and for a pointer to one.
+std::optional<Uses::Verdict> Uses::ofAnyUse(const Expr &E,
+                                            unsigned Depth) const {
   const Stmt *Parent = parent(E);
-  if (isPlainStatement(Parent) ||
-      isa_and_nonnull<UnaryExprOrTypeTraitExpr, LambdaExpr>(Parent))
-    return Reads;
   if (!Parent)
     return NeedsMutable;
+  if (isPlainStatement(Parent) ||
+      isa<UnaryExprOrTypeTraitExpr, LambdaExpr>(Parent) ||
+      (isa<CallExpr>(Parent) && isSink(*cast<CallExpr>(Parent))))
+    return Reads;
+  const auto *Member = dyn_cast<MemberExpr>(Parent);
+  if (!Member)
+    return std::nullopt;
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(Member->getMemberDecl()))
+    return Method->isStatic() || Method->isConst() ? Reads : NeedsMutable;
+  return isa<FieldDecl>(Member->getMemberDecl()) ? ofObject(*Member, Depth)
+                                                 : Reads;
+}
+
+/// E is an lvalue that would become const.
+Uses::Verdict Uses::ofObject(const Expr &E, unsigned Depth) const {
+  if (const std::optional<Verdict> Known = ofAnyUse(E, Depth))
+    return *Known;
+  const Stmt *Parent = parent(E);
   if (const auto *Cast = dyn_cast<CastExpr>(Parent)) {
     switch (Cast->getCastKind()) {
     case CK_LValueToRValue:
@@ -101,13 +139,7 @@ Uses::Verdict Uses::ofObject(const Expr &E, unsigned Depth) const {
                                          : NeedsMutable;
     }
   }
-  if (const auto *Member = dyn_cast<MemberExpr>(Parent)) {
-    const auto *Method = dyn_cast<CXXMethodDecl>(Member->getMemberDecl());
-    if (Method)
-      return Method->isStatic() || Method->isConst() ? Reads : NeedsMutable;
-    return isa<FieldDecl>(Member->getMemberDecl()) ? ofObject(*Member, Depth)
-                                                   : Reads;
-  }
+
   if (const auto *Unary = dyn_cast<UnaryOperator>(Parent)) {
     if (Unary->getOpcode() == UO_AddrOf)
       return ofPointer(*Unary, Depth);
@@ -140,26 +172,22 @@ Uses::Verdict Uses::ofObject(const Expr &E, unsigned Depth) const {
 
 /// E is a pointer whose pointee would become const.
 Uses::Verdict Uses::ofPointer(const Expr &E, unsigned Depth) const {
+  if (const std::optional<Verdict> Known = ofAnyUse(E, Depth))
+    return *Known;
   const Stmt *Parent = parent(E);
-  if (isPlainStatement(Parent) ||
-      isa_and_nonnull<UnaryExprOrTypeTraitExpr, LambdaExpr>(Parent))
-    return Reads;
-  if (!Parent)
-    return NeedsMutable;
   if (const auto *Cast = dyn_cast<CastExpr>(Parent)) {
     if (Cast->getType()->isBooleanType() || Cast->getType()->isVoidType() ||
         pointsToConst(Cast->getType()))
       return Reads;
-    return isa<ImplicitCastExpr>(Cast) ? ofPointer(*Cast, Depth) : NeedsMutable;
+    // Unlike the named casts, C's compiles whatever it drops.
+    return isa<ImplicitCastExpr>(Cast) || (isa<CStyleCastExpr>(Cast) &&
+                                           Cast->getType()->isPointerType())
+               ? ofPointer(*Cast, Depth)
+               : NeedsMutable;
   }
   if (const auto *Element = dyn_cast<ArraySubscriptExpr>(Parent))
     return ofObject(*Element, Depth);
-  if (const auto *Member = dyn_cast<MemberExpr>(Parent)) {
-    const auto *Method = dyn_cast<CXXMethodDecl>(Member->getMemberDecl());
-    if (Method)
-      return Method->isStatic() || Method->isConst() ? Reads : NeedsMutable;
-    return ofObject(*Member, Depth);
-  }
+
   if (const auto *Unary = dyn_cast<UnaryOperator>(Parent)) {
     if (Unary->getOpcode() == UO_Deref)
       return ofObject(*Unary, Depth);
@@ -263,6 +291,22 @@ WrittenUses::WrittenUses(const FunctionDecl &Written, Index &Functions)
   }
 }
 
+/// Whether the name at an index is only marked as used, as in `(void)name` or
+/// `MARK_UNUSED(other, name)`.
+static bool isMarkedUnused(ArrayRef<RawToken> Tokens, size_t At) {
+  if (At < 3 || At + 1 >= Tokens.size())
+    return false;
+  if (Tokens[At - 1].Kind == tok::r_paren)
+    return Tokens[At - 2].Text == "void" && Tokens[At + 1].Kind == tok::semi;
+  if (Tokens[At + 1].Kind != tok::comma && Tokens[At + 1].Kind != tok::r_paren)
+    return false;
+  while (At > 3 && Tokens[At - 1].Kind == tok::comma &&
+         Tokens[At - 2].Kind == tok::raw_identifier)
+    At -= 2;
+  return Tokens[At - 1].Kind == tok::l_paren &&
+         Tokens[At - 2].Text.contains_insensitive("unused");
+}
+
 /// Whether the name at an index is plainly read, as in `sum += name[i]`.
 static bool isSurelyRead(ArrayRef<RawToken> Tokens, size_t At) {
   static const llvm::StringSet<> Before = {
@@ -319,7 +363,7 @@ bool WrittenUses::couldBeConst(const VarDecl &Variable,
     if (IsInScope && Tokens[I].Text == nameOf(Variable) &&
         !Seen.contains(Tokens[I].Where) && Previous != tok::period &&
         Previous != tok::arrow && Previous != tok::coloncolon &&
-        !(IsScalar && isSurelyRead(Tokens, I)))
+        !isMarkedUnused(Tokens, I) && !(IsScalar && isSurelyRead(Tokens, I)))
       return false;
     IsInScope |= Tokens[I].Where == Variable.getLocation();
   }

@@ -27,6 +27,9 @@ public:
   /// The node around another, parentheses aside.
   const Stmt *parent(const Stmt &Child) const;
 
+  /// Whether Inner is Outer or lies in it.
+  bool contains(const Stmt *Outer, const Stmt *Inner) const;
+
   bool onlyReads(const VarDecl &Variable, ConstTarget Target) const;
   /// For a pointer or a reference.
   bool onlyReadsThrough(const VarDecl &Variable) const;
@@ -34,6 +37,7 @@ public:
 private:
   Verdict worst(const VarDecl &Variable, ConstTarget Target,
                 unsigned Depth) const;
+  std::optional<Verdict> ofAnyUse(const Expr &E, unsigned Depth) const;
   Verdict ofPointerVariable(const Expr &E, unsigned Depth) const;
   Verdict ofPointer(const Expr &E, unsigned Depth) const;
   Verdict ofObject(const Expr &E, unsigned Depth) const;

@@ -36,6 +36,8 @@ static Collective intrinsic(StringRef Name) {
       .Case("__match_all_sync", sameResult(masked(Collective::Vote)))
       .Case("__match_any_sync", masked(Collective::Vote))
       .Case("cudaGridDependencySynchronize", {Collective::DependencyWait})
+      .Case("__pipeline_commit", {Collective::CopyCommit, 1})
+      .Case("__pipeline_wait_prior", {Collective::CopyWait, 1})
       .Case("__barrier_sync_count", {Collective::Handshake})
       .StartsWith("__threadfence", {Collective::Handshake})
       .StartsWith("__mbarrier_", {Collective::Handshake})
@@ -227,6 +229,10 @@ Collective collectiveOfPtx(StringRef Text) {
   if (Text.contains("bar.") || Text.contains("barrier.") ||
       Text.contains("fence"))
     return {Collective::Handshake};
+  if (Text.contains("cp.async.wait_"))
+    return {Collective::CopyWait, 1};
+  if (Text.contains("cp.async.commit_group"))
+    return {Collective::CopyCommit, 1};
   return Text.contains(".sync") ? Collective{Collective::Handshake, WarpScope}
                                 : Collective();
 }

@@ -31,8 +31,12 @@ struct Collective {
     /// Makes a group handle and waits for all threads of the scope.
     WaitingCreation,
     /// Orders memory among threads that we cannot name: a named or split
-    /// barrier, a fence, the wait of an asynchronous copy.
+    /// barrier, a fence, a pipeline.
     Handshake,
+    /// Closes a group of the thread's asynchronous copies.
+    CopyCommit,
+    /// Waits for all of those groups but the latest few.
+    CopyWait,
     /// Waits for the kernel that this one depends on.
     DependencyWait,
   };
@@ -91,6 +95,10 @@ enum class Register : uint8_t {
   /// The number of a block in its cluster.
   ClusterRank,
 };
+
+inline Register onAxis(Register First, unsigned Axis) {
+  return static_cast<Register>(static_cast<unsigned>(First) + Axis);
+}
 
 StringRef registerName(Register Which);
 

@@ -28,6 +28,13 @@ enum class Behaviour : uint8_t {
   /// Writes its second argument through its first.
   Store,
   Atomic,
+  /// Starts a copy to its first argument, from the second, of the third's size.
+  AsyncCopy,
+  /// A warp moves a tile between a WMMA fragment and memory.
+  MatrixLoad,
+  MatrixStore,
+  /// Returns its argument as a number, for inline PTX.
+  SharedAddress,
   /// Returns something else in each thread, as clock() does.
   Varying,
   ActiveMask,

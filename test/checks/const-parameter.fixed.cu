@@ -81,3 +81,27 @@ void (*table[])(float *, float *) = {in_a_table};
 __device__ float not_a_kernel(float *in) { return *in; }
 
 void run(float *a) { other_instance_writes<false><<<1, 1>>>(a, a); }
+
+__global__ void c_casts(float4 *out, const float *read, // expect: const-parameter
+                        float *kept, float *named) {
+  float4 *later = (float4 *)kept;
+  *later = ((float4 *)read)[0];
+  *out = *reinterpret_cast<float4 *>(named);
+}
+
+template <class... T> __device__ void ignore(T &&...) {}
+template <class T> __device__ void clear(T &&p) { *p = 0; }
+#define MARK_UNUSED(...) ignore(__VA_ARGS__)
+__global__ void marked(float *out, float *cleared, float *handed_on,
+                       const float *a, // expect: const-parameter
+                       const float *b) { // expect: const-parameter
+#if __CUDA_ARCH__ >= 800
+  ignore(a, b);
+  clear(cleared);
+  *out = *a + *b + *handed_on;
+#else
+  MARK_UNUSED(out, a, cleared);
+  (void)b;
+  clear(handed_on);
+#endif
+}

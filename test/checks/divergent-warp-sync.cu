@@ -90,3 +90,17 @@ void more_launches(int *p, int n, int threads) {
   ragged<<<1, 120>>>(p);
   short_block<16><<<1, threads>>>();
 }
+
+__device__ int next_lane(int v) { return __shfl_down_sync(~0u, v, 1); }
+
+__global__ void tested_results(int *p, int n) {
+  const int i = threadIdx.x;
+  if (i >= n) return;
+  const int other = __shfl_down_sync(~0u, p[i], 1);
+  if (i + 1 < n) p[i] += other;
+  int key;
+  key = next_lane(p[i]);
+  if (i + 1 == n || key != p[i]) p[i] = 0;
+  const int larger = __shfl_down_sync(~0u, p[i], 2); // expect: divergent-warp-sync
+  if (larger > p[i]) p[i] = larger;
+}

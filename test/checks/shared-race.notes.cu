@@ -89,3 +89,41 @@ template <int Warps> __global__ void __launch_bounds__(32 * Warps) rows(float *p
   p[threadIdx.x] = s[threadIdx.x];
 }
 template __global__ void rows<1>(float *);
+
+__global__ void segments(const uint2 *ranges, const float *in, float *out) {
+  __shared__ float s[64];
+  const uint2 range = ranges[blockIdx.x];
+  const int rounds = (int)(range.y - range.x) / 64;
+  for (int i = 0; i < rounds; ++i) {
+    if (__syncthreads_and(out[threadIdx.x] > 1.f)) break;
+    s[threadIdx.x] = in[range.x + i * 64 + threadIdx.x];
+    __syncthreads();
+    if (in[threadIdx.x] > 0.f) {
+      out[threadIdx.x] += s[63 - threadIdx.x]; // expect: shared-race
+    }
+  }
+}
+
+__global__ void flag_is_off(float *p, bool synchronise) {
+  __shared__ float s[64];
+  s[threadIdx.x] = p[threadIdx.x];
+  if (synchronise) {
+    __syncthreads();
+    p[threadIdx.x] = s[63 - threadIdx.x];
+  } else {
+    __syncthreads();
+    p[threadIdx.x] = s[63 - threadIdx.x]; // expect: shared-race
+  }
+}
+
+__global__ void exclusive_by_data(float *p, const float *mode, const int *owners) {
+  __shared__ float s[64], slot;
+  s[threadIdx.x] = p[threadIdx.x];
+  __syncthreads();
+  if (*mode > 0.f) s[threadIdx.x] = 0.f;
+  if (*mode < 0.f) p[threadIdx.x] = s[63 - threadIdx.x];
+  if (owners[threadIdx.x] == 1) {
+    slot = p[threadIdx.x];
+    p[0] = slot;
+  }
+}

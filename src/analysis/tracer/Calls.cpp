@@ -162,8 +162,7 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
         return Class && Class->isLambda();
       });
   const auto IsShared = [](const Term *Value) {
-    return Value && baseOf(Value)->is(Op::Variable) &&
-           baseOf(Value)->mentions(Term::SharedMemory);
+    return Value && pointsToShared(Value);
   };
   return TakesLambda ||
          (OnDevice && (Summary.reaches(Outline::SharedMemory) ||

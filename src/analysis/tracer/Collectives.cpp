@@ -1,14 +1,10 @@
-// Special registers, collectives, queries of a group, and inline PTX.
+// Special registers, collectives and queries of a group.
 #include "analysis/Origin.h"
 #include "analysis/tracer/Tracer.h"
 #include "cuda/Spaces.h"
 #include "clang/AST/ExprCXX.h"
 
 namespace cudatidy {
-
-static Register onAxis(Register First, unsigned Axis) {
-  return static_cast<Register>(static_cast<unsigned>(First) + Axis);
-}
 
 const Term *Tracer::special(Register Which) {
   const std::array<unsigned, 3> &Size = Out.Shape.Size;
@@ -52,6 +48,8 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
                      Operation.UsesStorage && Object ? peek(Object) : Mask);
   Sync.Operation = Operation;
   Sync.Size = Operation.Threads;
+  if (Operation.Kind == Collective::CopyWait)
+    Sync.Size = Argument(0)->constant().value_or(0);
   Epoch = Pool.fresh();
   const bool IsWhole =
       Operation.Threads != DynamicScope &&
@@ -158,46 +156,6 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
   return Name == "num_blocks" ? Blocks
          : IsSize             ? Mul(Blocks, BlockSize)
                               : Pool.unknown();
-}
-
-void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
-  const std::string Owned = asmText(Ptx);
-  const StringRef Text = StringRef(Owned).trim();
-  const bool Writes = Text.contains("st.") || Text.contains("atom.") ||
-                      Text.contains("red.") || Text.contains("cp.") ||
-                      Text.contains("stmatrix");
-  for (const Expr *Input : Ptx.inputs()) {
-    const Term *Value = value(Input);
-    if (Input->getType()->isPointerType())
-      escape(Value,
-             Writes && !Input->getType()->getPointeeType().isConstQualified(),
-             Ptx);
-  }
-  if (const Collective Operation = collectiveOfPtx(Text)) {
-    emit(Event::Sync, Ptx).Operation = Operation;
-    Epoch = Pool.fresh();
-  } else if (Text.starts_with("exit") || Text.starts_with("trap")) {
-    depart(Text.starts_with("exit") ? Guard::Exit : Guard::Assertion, nullptr,
-           &Ptx);
-  }
-  const Term *Read = nullptr;
-  if (Text.starts_with("mov.") && Text.count(';') <= 1) {
-    const Term *Warp = Pool.constant(WarpScope);
-    if (Text.contains("%laneid"))
-      Read = Pool.binary(Op::Rem, special(Register::Rank), Warp);
-    else if (Text.contains("%warpid"))
-      Read = Pool.binary(Op::Div, special(Register::Rank), Warp);
-    else if (Text.contains("%cluster_ctarank"))
-      Read = special(Register::ClusterRank);
-    for (const auto &[Name, First] : {std::pair("%tid.", Register::ThreadX),
-                                      std::pair("%ctaid.", Register::BlockX),
-                                      std::pair("%ntid.", Register::BlockDimX)})
-      for (unsigned Axis = 0; Axis < 3; ++Axis)
-        if (Text.contains(std::string(Name) + "xyz"[Axis]))
-          Read = special(onAxis(First, Axis));
-  }
-  for (const Expr *Output : Ptx.outputs())
-    store(evaluate(Output), Read ? Read : Pool.unknown(), *Output);
 }
 
 } // namespace cudatidy

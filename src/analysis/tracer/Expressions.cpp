@@ -212,8 +212,16 @@ const Term *Tracer::advance(const Term *Pointer, QualType Type,
 const Term *Tracer::unary(const UnaryOperator &E) {
   const Expr *Operand = E.getSubExpr();
   const QualType Type = Operand->getType();
-  if (E.getOpcode() == UO_AddrOf || E.getOpcode() == UO_Extension)
+  if (E.getOpcode() == UO_Extension)
     return evaluate(Operand);
+  if (E.getOpcode() == UO_AddrOf) {
+    // From `&tile[y][x]`, pointers run on through the later rows.
+    const Term *Address = evaluate(Operand);
+    return Address->is(Op::Element) && Address->A->is(Op::Element) &&
+                   pointsToShared(Address)
+               ? Pool.make(Op::Punned, Address)
+               : Address;
+  }
   if (E.isIncrementDecrementOp()) {
     const Term *Address = evaluate(Operand);
     const Term *Old = load(Address, *Operand);
@@ -274,7 +282,11 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
   case BO_Rem:
     return Make(Op::Rem, L, R);
   case BO_Add:
-    return Make(Op::Add, L, R);
+    // Inline PTX takes addresses in shared memory as numbers.
+    if (pointsToShared(R))
+      std::swap(L, R);
+    return pointsToShared(L) ? Pool.make(Op::Offset, L, R, nullptr, nullptr, 1)
+                             : Make(Op::Add, L, R);
   case BO_Sub:
     return Make(Op::Sub, L, R);
   case BO_Shl:

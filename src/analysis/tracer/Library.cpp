@@ -202,6 +202,19 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   case Behaviour::Store:
   case Behaviour::Atomic:
     return Values.empty() ? nullptr : memoryCall(E, Does, Values);
+  case Behaviour::AsyncCopy:
+    if (Values.size() >= 3)
+      startCopy(E, Values[0], Values[1], Values[2]);
+    return nullptr;
+  case Behaviour::MatrixLoad:
+  case Behaviour::MatrixStore:
+    moveMatrix(E, Does == Behaviour::MatrixStore, Values);
+    return nullptr;
+  case Behaviour::SharedAddress:
+    if (Values.empty())
+      return nullptr;
+    escape(Values[0], /*Writable=*/false, E);
+    return Values[0];
   case Behaviour::Varying:
     if (Object)
       emit(Event::OpaqueCall, E);

@@ -12,7 +12,7 @@ namespace cudatidy {
 Event &Tracer::emit(Event::Kinds Kind, const Stmt &Site, const Term *Value) {
 
   return Out.Events.emplace_back(
-      Event{Kind, {}, &Site, Current.In, Path, Value});
+      Event{Kind, false, {}, &Site, Current.In, Path, Value});
 }
 
 static std::optional<Register> builtinAt(const Term *Base) {

@@ -173,6 +173,13 @@ private:
   const Term *collective(const CallExpr &E, Collective Operation,
                          const Term *Object, const Arguments &Values);
   const Term *groupQuery(const CallExpr &E, Scope Threads, const Term *Object);
+
+  // Transfers.cpp
+  const Term *lane();
+  void startCopy(const Stmt &Site, const Term *To, const Term *From,
+                 const Term *Bytes);
+  void moveMatrix(const CallExpr &E, bool Stores, const Arguments &Values);
+  const Term *resultOfPtx(StringRef Text, ArrayRef<const Term *> Inputs);
   void executeAsm(const GCCAsmStmt &Ptx);
 
   // Launches.cpp

@@ -168,9 +168,9 @@ template <class T> constexpr bool is_closure() { return false; }
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...)         \
   (::__cuda_tidy::is_closure<__VA_ARGS__>())
 
+// The orders are of an unnamed type, which must not become a template argument.
 #define __CUDA_TIDY_ATOMIC(result, name, ...)                                  \
-  template <class T, class... Order>                                           \
-  __device__ result __nv_atomic_##name(__VA_ARGS__, Order...);
+  template <class T> __device__ result __nv_atomic_##name(__VA_ARGS__, ...);
 #define __CUDA_TIDY_UPDATE(name)                                               \
   __CUDA_TIDY_ATOMIC(T, fetch_##name, T *,                                     \
                      typename __cuda_tidy::same<T>::type)                      \

@@ -1,0 +1,21 @@
+// Chooses the threads, arguments and iterations on which a kernel is simulated
+// in search of two threads that collide.
+#ifndef CUDA_TIDY_ANALYSIS_SAMPLING_H
+#define CUDA_TIDY_ANALYSIS_SAMPLING_H
+
+#include "analysis/Simulation.h"
+
+namespace cudatidy {
+
+/// Each size is larger than the one before, with flags that are true; or
+/// smaller, with flags that are false.
+enum class Sizes : uint8_t { Rising, Falling };
+
+/// Picks threads that any launch of the kernel surely has, and values for its
+/// sizes that are large and far apart, so that bounds checks pass and separate
+/// regions stay separate.
+Simulation::Setup witnessSetup(const Trace &Of, Sizes Order);
+
+} // namespace cudatidy
+
+#endif

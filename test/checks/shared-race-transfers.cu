@@ -1,0 +1,114 @@
+// checks: shared-race
+#include <cuda_pipeline.h>
+#include <mma.h>
+using namespace nvcuda::wmma;
+
+template <bool Wait> __device__ void stage(half (&s)[32][16], const half *in) {
+  for (int i = 0; i < 8; ++i) *(&s[0][0] + i * 64 + threadIdx.x) = in[i];
+  if (Wait) __syncthreads();
+}
+
+__global__ void matrix_load(const half *in, float *out) {
+  __shared__ half s[32][16];
+  fragment<matrix_a, 16, 16, 16, half, row_major> a;
+  stage<false>(s, in);
+  load_matrix_sync(a, &s[threadIdx.x / 32 * 16][0], 16); // expect: shared-race
+  __syncthreads();
+  stage<true>(s, in);
+  load_matrix_sync(a, &s[threadIdx.x / 32 * 16][0], 16);
+  out[threadIdx.x] = a.x[0];
+}
+
+__global__ void matrix_store(float *out) {
+  __shared__ float s[2][256];
+  fragment<accumulator, 16, 16, 16, float> c;
+  fill_fragment(c, 1.f);
+  const int warp = threadIdx.x / 32;
+  store_matrix_sync(s[warp], c, 16, mem_row_major);
+  out[0] = s[warp][threadIdx.x % 32];
+  out[1] = s[1 - warp][threadIdx.x % 32]; // expect: shared-race
+  __syncthreads();
+}
+
+__global__ void wait_is_no_barrier(const float *in, float *out) {
+  __shared__ float s[64];
+  __pipeline_memcpy_async(&s[threadIdx.x], &in[threadIdx.x], sizeof(float));
+  __pipeline_commit();
+  __syncthreads();
+  __pipeline_wait_prior(0);
+  out[0] = s[threadIdx.x];
+  out[1] = s[63 - threadIdx.x]; // expect: shared-race
+}
+
+__device__ void copy16(void *to, const void *from) {
+  const unsigned address = __cvta_generic_to_shared(to);
+  asm volatile("cp.async.cg.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(16));
+}
+__device__ void commit() { asm volatile("cp.async.commit_group;"); }
+template <int N> __device__ void wait() { asm volatile("cp.async.wait_group %0;" ::"n"(N)); }
+
+__global__ void two_stages(const float4 *in, float *out, int n) {
+  __shared__ float4 s[2][64];
+  copy16(&s[0][threadIdx.x], in + threadIdx.x);
+  commit();
+  for (int i = 0; i < n; ++i) {
+    copy16(&s[(i + 1) % 2][threadIdx.x], in + (i + 1) * 64 + threadIdx.x);
+    commit();
+    wait<1>();
+    __syncthreads();
+    out[threadIdx.x] += s[i % 2][63 - threadIdx.x].x;
+    __syncthreads();
+  }
+}
+
+__global__ void two_stages_without_barrier(const float4 *in, float *out, int n) {
+  __shared__ float4 s[2][64];
+  copy16(&s[0][threadIdx.x], in + threadIdx.x);
+  commit();
+  __syncthreads();
+  for (int i = 0; i < n; ++i) {
+    copy16(&s[(i + 1) % 2][threadIdx.x], in + (i + 1) * 64 + threadIdx.x);
+    commit();
+    wait<1>();
+    out[threadIdx.x] += s[i % 2][63 - threadIdx.x].x; // expect: shared-race
+    __syncthreads();
+  }
+}
+
+__global__ void numbers_as_addresses(unsigned *out) {
+  __shared__ unsigned s[256];
+  unsigned base, v;
+  asm("{ .reg .u64 t; cvta.to.shared.u64 t, %1; cvt.u32.u64 %0, t; }" : "=r"(base) : "l"(s));
+  const unsigned own = base + threadIdx.x * 8;
+  asm volatile("st.shared.v2.u32 [%0], {%1, %1};" ::"r"(own), "r"(out[0]));
+  asm volatile("ld.shared.u32 %0, [%1+4];" : "=r"(v) : "r"(own));
+  asm volatile("ld.shared.u32 %0, [%1+8];" : "=r"(v) : "r"(own)); // expect: shared-race
+  __syncthreads();
+  asm volatile("{ .reg .pred p; setp.eq.u32 p, %1, 0; @p st.shared.u32 [%0], %1; }" ::"r"(base), "r"(threadIdx.x));
+  out[1] = v;
+}
+
+__global__ void matrix_rows(unsigned *out) {
+  __shared__ uint4 s[64];
+  unsigned v;
+  s[threadIdx.x] = make_uint4(out[threadIdx.x], 0, 0, 0);
+  // Of one matrix, only eight lanes name a row.
+  unsigned row = __cvta_generic_to_shared(&s[threadIdx.x + 8]);
+  asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(v) : "r"(row));
+  row = __cvta_generic_to_shared(&s[threadIdx.x ^ 32]);
+  asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(v) : "r"(row)); // expect: shared-race
+  __syncthreads();
+  out[0] = v;
+}
+
+template <int Threads> __global__ void upper_half(float *p) {
+  __shared__ float s[512];
+  s[threadIdx.x] = p[threadIdx.x];
+  if (threadIdx.x < Threads / 2) p[0] = s[threadIdx.x + Threads / 2]; // expect: shared-race
+  __syncthreads();
+}
+void by_size(float *p, int threads) {
+  switch (threads) {
+  case 512: upper_half<512><<<1, threads>>>(p); break;
+  }
+}
