@@ -23,6 +23,8 @@ from generate import generate
 from runner import DEFAULT_PROGRAM, ToolError, database_file
 from scratch import Scratch
 
+# How often each sampled file is edited and linted.
+EDITS = 4
 FINDING = re.compile(
     r"^(.+?):(\d+:\d+): (?:warning|error): (.*) \[(cuda-[a-z-]+)", re.M
 )
@@ -54,6 +56,23 @@ def measure(command: Sequence[object], folder: Path) -> Cost:
         (str((folder / file).resolve()), *rest) for file, *rest in FINDING.findall(text)
     )
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, found)
+
+
+def time_in_checks(profiles: Path) -> float:
+    """The seconds that clang-tidy's profiles give for all checks."""
+    return sum(
+        float(seconds)
+        for file in profiles.iterdir()
+        for name, seconds in json.loads(file.read_text())["profile"].items()
+        if name.endswith(".wall")
+    )
+
+
+def list_differences(cold: Cost, other: Cost, name: str) -> None:
+    different = sorted(cold.findings ^ other.findings)
+    print(f"Findings: {len(cold.findings)}; different {name}: {len(different)}")
+    for finding in different:
+        print("  only", "here" if finding in cold.findings else name, *finding)
 
 
 def compare(label: str, ours: Cost, peer: Cost) -> None:
@@ -89,11 +108,13 @@ class Benchmark:
         peer = [self.args.clang_tidy, "-p", exported, "--quiet", "--header-filter=.*"]
         peer += ["--load", self.ask("--print-plugin-path").strip()]
         peer += [f"--config={json.dumps({'Checks': f'-*,{checks}'})}"]
+        profiles = self.folder / "profiles"
+        profiled = [*peer, "--enable-check-profile", f"--store-check-profile={profiles}"]
         files = [unit.path for unit in copy.units]
 
         start = time.perf_counter()
         with ThreadPoolExecutor(self.args.jobs) as pool:
-            each = list(pool.map(lambda file: measure([*peer, file], copy.root), files))
+            each = list(pool.map(lambda file: measure([*profiled, file], copy.root), files))
         whole = Cost(
             time.perf_counter() - start,
             sum(cost.cpu for cost in each),
@@ -107,27 +128,26 @@ class Benchmark:
         compare("nothing changed", measure(ours, copy.root), whole)
 
         sample = files[:: max(len(files) // self.args.edits, 1)]
-        edits: list[list[Cost]] = [[], [], []]
+        edits: list[list[Cost]] = [[] for _ in range(EDITS)]
         alone = []
         for file in sample:
             for costs in edits:
                 file.write_bytes(file.read_bytes() + b"\n// An edit.\n")
                 costs.append(measure([*ours, file], copy.root))
             alone.append(measure([*peer, file], copy.root))
-        for label, costs in zip(("first", "second", "third"), edits, strict=True):
-            compare(
-                f"{label} edit, mean of {len(sample)} files", mean(costs), mean(alone)
-            )
+        for number, costs in enumerate(edits, 1):
+            compare(f"edit {number}, mean of {len(sample)} files", mean(costs), mean(alone))
+        ratios = sorted(peer.wall / ours.wall for ours, peer in zip(edits[0], alone, strict=True))
+        print(f"\nThe first edit's ratio, by file: {ratios[0]:.1f} to {ratios[-1]:.1f}, median {statistics.median(ratios):.1f}")
+
+        checking = time_in_checks(profiles)
+        parsing = sum(cost.wall for cost in each) - checking
+        print(f"Checks: {checking:.1f} s, {checking / parsing:.1%} of the peer's parsing")
 
         print(
-            f"\nPeak memory: {cold.peak_mb:.0f} MB; the peer's: {whole.peak_mb:.0f} MB"
+            f"Peak memory: {cold.peak_mb:.0f} MB; the peer's: {whole.peak_mb:.0f} MB"
         )
-        different = sorted(cold.findings ^ whole.findings)
-        print(f"Findings: {len(cold.findings)}; not in both: {len(different)}")
-        for finding in different:
-            print(
-                "  only", "ours" if finding in cold.findings else "the peer's", *finding
-            )
+        list_differences(cold, whole, "for the peer")
 
     def scaling(self) -> None:
         """The sizes are large enough that the headers do not hide the growth."""

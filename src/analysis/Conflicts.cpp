@@ -92,13 +92,18 @@ private:
     const ArrayRef<Event> Body = Of.eventsOf(L);
     bool Orders = false;
     for (const Event &E : Body) {
-      if (E.Operation.Kind == Collective::CopyCommit ||
-          E.Operation.Kind == Collective::CopyWait)
-        InFlight = {{}};
-
-      if ((E.Kind != Event::Sync && E.Kind != Event::OpaqueCall) ||
-          E.Operation.Threads == 1)
+      if (E.Kind != Event::Sync && E.Kind != Event::OpaqueCall)
         continue;
+      const Scope Threads = E.Operation.Threads;
+      if (E.Operation.isAboutCopies()) {
+        InFlight = {{}};
+        continue;
+      }
+      // Whatever the later iterations do within a tile, other tiles race on.
+      if (Threads != DynamicScope && Threads < BlockScope) {
+        orderTiles(Threads, Column{{Cell()}});
+        continue;
+      }
       Orders = true;
       if (Changes(E))
         return orderAll();
@@ -113,16 +118,32 @@ private:
           *Old = {};
   }
 
+  void orderTiles(Scope Threads, const Column &Reached) {
+    ++Time;
+    for (unsigned I = 0; I < Run.threads(); ++I)
+      if (!Reached[I].isFalse())
+        TileSyncs[I][llvm::bit_width(Threads) - 1] = Time;
+  }
+
   void orderAll() {
     Memory.clear();
     LastPrimitive = nullptr;
   }
 
-  /// A copy may land just before the wait for it, so it is written again.
-  void finishCopies(int64_t GroupsLeft) {
-    if (GroupsLeft < 0)
+  void followCopies(const Event &E, const Column &Reached) {
+    if (!llvm::all_of(Reached.Cells,
+                      [](const Cell &C) { return C.isTrue(); })) {
+      InFlight = {{}};
+      return;
+    }
+    if (E.Operation.Kind == Collective::CopyCommit || E.Size < 0)
       InFlight.emplace_back();
-    const size_t Kept = std::max<int64_t>(GroupsLeft, 0) + 1;
+    if (E.Operation.Kind == Collective::CopyCommit)
+      return;
+    const size_t Kept = E.Operation.Kind == Collective::OldestCopyWait
+                            ? std::max<size_t>(InFlight.size() - 1, 1)
+                            : std::max<int64_t>(E.Size, 0) + 1;
+    // A copy may land just before the wait for it, so it is written again.
     for (; InFlight.size() > Kept; InFlight.pop_front())
       for (auto &[At, Write] : InFlight.front()) {
         Write.Time = Time;
@@ -139,10 +160,8 @@ private:
     // This may be a wait of another kind.
     if (Threads == DynamicScope)
       InFlight = {{}};
-    if (E.Operation.Kind == Collective::CopyCommit) {
-      InFlight.emplace_back();
-    } else if (E.Operation.Kind == Collective::CopyWait) {
-      finishCopies(E.Size);
+    if (E.Operation.isAboutCopies()) {
+      followCopies(E, Reached);
     } else if (E.Operation.UsesStorage && E.Value) {
       const Cell Storage = Run.values(E.Value)[0];
       if (LastPrimitive && Storage.Known && Storage.Value == LastStorage &&
@@ -154,9 +173,7 @@ private:
     } else if (Threads == DynamicScope || Threads >= BlockScope) {
       orderAll();
     } else {
-      for (unsigned I = 0; I < Run.threads(); ++I)
-        if (!Reached[I].isFalse())
-          TileSyncs[I][llvm::bit_width(Threads) - 1] = Time;
+      orderTiles(Threads, Reached);
     }
   }
 

@@ -10,6 +10,15 @@ static bool isBlockBarrier(const Event &E) {
          E.Operation.Kind != Collective::Creation;
 }
 
+/// Whether a term is like `tid / 32` or `tid < 32`, which would be pointless in
+/// a block of one warp.
+static bool tellsWarpsApart(const Term &T) {
+  if (!T.is(Op::Div) && !T.is(Op::Shr) && !T.is(Op::Lt))
+    return false;
+  return T.A->is(Op::Special) && T.A->mentions(Term::Thread) &&
+         T.B->isConst(T.is(Op::Shr) ? 5 : WarpScope);
+}
+
 /// How many iterations of a loop to run. Each level of Thrift runs fewer.
 static unsigned iterationsOf(const Trace &Of, const Loop &L, unsigned Thrift) {
   const ArrayRef<Event> Body = Of.eventsOf(L);
@@ -49,21 +58,22 @@ static unsigned thriftFor(const Trace &Of, unsigned Threads) {
 Simulation::Setup witnessSetup(const Trace &Of, Sizes Order) {
   unsigned Axes = 1;
   llvm::DenseSet<const Term *> Seen;
-  bool HasBarrier = false, HasWarpSync = false;
+  bool HasWarps = false, HasWarpSync = false;
   for (const Event &E : Of.Events) {
-    HasBarrier |= isBlockBarrier(E);
+    HasWarps |= isBlockBarrier(E);
     HasWarpSync |= E.Kind == Event::Sync && E.Operation.Threads <= WarpScope &&
-                   E.Operation.Threads != 1;
+                   !E.Operation.isAboutCopies();
     for (const Term *Root : {E.Value, E.Path ? E.Path->Condition : nullptr})
       forEachTerm(Root, [&](const Term *T) {
         if (T->is(Op::Special) && T->N < 3)
           Axes = std::max<unsigned>(Axes, T->N + 1);
+        HasWarps |= tellsWarpsApart(*T);
         return T->mentions(Term::Thread) && Seen.insert(T).second;
       });
   }
   const BlockShape &Shape = Of.Shape;
-  const unsigned Row = std::min(
-      Axes > 1 || (HasWarpSync && !HasBarrier) ? 32U : 64U, Shape.Limit);
+  const unsigned Row =
+      std::min(Axes > 1 || (HasWarpSync && !HasWarps) ? 32U : 64U, Shape.Limit);
   const ThreadIndex Guess = {Row,
                              Axes > 1 ? std::min(Shape.Limit / Row, 4U) : 1U,
                              Axes > 2 && Shape.Limit >= 8 * Row ? 2U : 1U};

@@ -116,8 +116,8 @@ bool isCubCollective(const CXXRecordDecl &Class) {
          StringRef(Class.getQualifiedNameAsString()).contains("cub::");
 }
 
-/// Loads and stores exchange data only in their transposing algorithms.
-static bool exchanges(const ClassTemplateSpecializationDecl &Class) {
+/// The name of the first enumerator among a class's template arguments.
+static StringRef enumeratorOf(const ClassTemplateSpecializationDecl &Class) {
   for (const TemplateArgument &Argument : Class.getTemplateArgs().asArray()) {
     if (Argument.getKind() != TemplateArgument::Integral)
       continue;
@@ -126,18 +126,19 @@ static bool exchanges(const ClassTemplateSpecializationDecl &Class) {
       for (const EnumConstantDecl *Algorithm : Algorithms->enumerators())
         if (llvm::APSInt::isSameValue(Algorithm->getInitVal(),
                                       Argument.getAsIntegral()))
-          return Algorithm->getName().contains("TRANSPOSE");
+          return Algorithm->getName();
   }
-  return false;
+  return "";
 }
 
 static Collective cubMethod(const ClassTemplateSpecializationDecl &Class,
                             StringRef Method) {
   const StringRef Name = nameOf(Class);
+  // Loads and stores exchange data only in their transposing algorithms.
   if (Method.empty() || Method == "PrivateStorage" ||
       Method == "InitHistogram" || Method.starts_with("get_") ||
       ((Name.ends_with("Load") || Name.ends_with("Store")) &&
-       !exchanges(Class)))
+       !enumeratorOf(Class).contains("TRANSPOSE")))
     return {};
   Collective Result{Collective::Primitive, BlockScope};
   if (Name.starts_with("Block")) {
@@ -155,6 +156,24 @@ static Collective cubMethod(const ClassTemplateSpecializationDecl &Class,
     Result.Threads = Arguments[Lanes].getAsIntegral().getLimitedValue(32);
   Result.SameResult = Method == "Broadcast";
   return Result;
+}
+
+bool isOwnPipeline(QualType Type) {
+  const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+      Type.getNonReferenceType()->getAsCXXRecordDecl());
+  return Class && nameOf(*Class) == "pipeline" &&
+         outermostNamespace(*Class) == "cuda" &&
+         enumeratorOf(*Class) == "thread_scope_thread";
+}
+
+static Collective ownPipelineCall(StringRef Name) {
+  return llvm::StringSwitch<Collective>(Name)
+      .Case("producer_commit", {Collective::CopyCommit, 1})
+      .Case("consumer_wait", {Collective::OldestCopyWait, 1})
+      .Case("pipeline_consumer_wait_prior", {Collective::CopyWait, 1})
+      .Case("producer_acquire", {})
+      .Case("consumer_release", {})
+      .Default({Collective::Handshake});
 }
 
 static bool isHandshake(const FunctionDecl &Callee) {
@@ -187,6 +206,8 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
       Object = Object->getPointeeType();
     if (const std::optional<Scope> Threads = groupScope(Object))
       return groupMethod(Name, *Threads);
+    if (isOwnPipeline(Object))
+      return ownPipelineCall(Name);
     const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
         Object->getAsCXXRecordDecl());
     // A primitive's calls of its own methods are its own business.
@@ -195,7 +216,9 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
       return cubMethod(*Class, Name);
   }
   if (isHandshake(*Callee))
-    return {Collective::Handshake};
+    return Call.getNumArgs() == 1 && isOwnPipeline(Call.getArg(0)->getType())
+               ? ownPipelineCall(Name)
+               : Collective{Collective::Handshake};
   const StringRef Namespace = outermostNamespace(*Callee);
   if (Namespace == "cooperative_groups") {
     if (Name == "sync" && Call.getNumArgs() == 0)

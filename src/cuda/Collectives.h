@@ -37,6 +37,8 @@ struct Collective {
     CopyCommit,
     /// Waits for all of those groups but the latest few.
     CopyWait,
+    /// Waits for the oldest of those groups.
+    OldestCopyWait,
     /// Waits for the kernel that this one depends on.
     DependencyWait,
   };
@@ -52,6 +54,9 @@ struct Collective {
 
   explicit operator bool() const { return Kind != None; }
   bool isShuffle() const { return Kind >= Shuffle && Kind <= ShuffleXor; }
+  bool isAboutCopies() const {
+    return Kind >= CopyCommit && Kind <= OldestCopyWait;
+  }
   bool isCreation() const {
     return Kind == Creation || Kind == WaitingCreation;
   }
@@ -72,6 +77,9 @@ std::string asmText(const GCCAsmStmt &Ptx);
 
 /// The collective that a piece of inline PTX performs.
 Collective collectiveOfPtx(StringRef Text);
+
+/// Whether a type is a cuda::pipeline that one thread has to itself.
+bool isOwnPipeline(QualType Type);
 
 /// A CUB block or warp class, which is constructed from its storage.
 bool isCubCollective(const CXXRecordDecl &Class);

@@ -1,7 +1,7 @@
 #include "cuda/Library.h"
 
 #include "cuda/Spaces.h"
-#include "clang/AST/DeclCXX.h"
+#include "clang/AST/ExprCXX.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace cudatidy {
@@ -11,6 +11,11 @@ bool isFancyPointer(QualType Type) {
   return Class && outermostNamespace(*Class) == "thrust" &&
          (nameOf(*Class) == "device_ptr" || nameOf(*Class) == "pointer" ||
           nameOf(*Class) == "normal_iterator");
+}
+
+bool isNumberClass(const CXXRecordDecl &Class) {
+  return nameOf(Class).starts_with("__half") ||
+         nameOf(Class).starts_with("__nv_");
 }
 
 static bool namesStorage(StringRef Name) {
@@ -87,6 +92,7 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"__stwb", Behaviour::Store},
       {"__stwt", Behaviour::Store},
       {"__pipeline_memcpy_async", Behaviour::AsyncCopy},
+      {"memcpy_async", Behaviour::AsyncCopy},
       {"load_matrix_sync", Behaviour::MatrixLoad},
       {"store_matrix_sync", Behaviour::MatrixStore},
       {"__cvta_generic_to_shared", Behaviour::SharedAddress},
@@ -110,6 +116,12 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
   if (const auto Known = Table.find(Name); Known != Table.end())
     return Name == "move" && Function.getNumParams() != 1 ? Behaviour::Unknown
                                                           : Known->second;
+  if (CXXOperatorCallExpr::isAssignmentOp(Function.getOverloadedOperator()) &&
+      Function.getNumParams() == 2)
+    if (const CXXRecordDecl *Class =
+            Function.getParamDecl(0)->getType()->getPointeeCXXRecordDecl();
+        Class && isNumberClass(*Class))
+      return Behaviour::Update;
   if ((Name.starts_with("atomic") || Name.starts_with("__nv_atomic_")) &&
       Function.getNumParams() > 0 &&
       Function.getParamDecl(0)->getType()->isPointerType())

@@ -27,6 +27,8 @@ enum class Behaviour : uint8_t {
   Load,
   /// Writes its second argument through its first.
   Store,
+  /// `+=` and its kin, on a number class.
+  Update,
   Atomic,
   /// Starts a copy to its first argument, from the second, of the third's size.
   AsyncCopy,
@@ -51,6 +53,9 @@ Behaviour behaviourOf(const FunctionDecl &Function);
 /// Whether a copy of an object refers to the storage of the original, as a
 /// tensor's does and a vector's does not.
 bool copySharesStorage(const CXXRecordDecl &Class);
+
+/// __half and its kin.
+bool isNumberClass(const CXXRecordDecl &Class);
 
 /// Thrust's pointer classes, which we treat as the pointers that they wrap.
 bool isFancyPointer(QualType Type);

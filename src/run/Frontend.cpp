@@ -35,14 +35,14 @@ private:
   std::function<void(ASTContext &)> Call;
 };
 
-class ProjectFileFinder : public PPCallbacks {
+class FileFinder : public PPCallbacks {
 public:
-  ProjectFileFinder(const SourceManager &Sources, std::vector<FileID> &Files)
+  FileFinder(const SourceManager &Sources, std::vector<FileID> &Files)
       : Sources(Sources), Files(Files) {}
 
   void FileChanged(SourceLocation Start, FileChangeReason Reason,
-                   SrcMgr::CharacteristicKind Kind, FileID) override {
-    if (Reason == EnterFile && !SrcMgr::isSystem(Kind))
+                   SrcMgr::CharacteristicKind, FileID) override {
+    if (Reason == EnterFile)
       Files.push_back(Sources.getFileID(Start));
   }
 
@@ -88,15 +88,14 @@ public:
     // After a fatal error, Clang would hide which functions are broken.
     Compiler.getDiagnostics().setFatalsAsError(true);
     Compiler.getPreprocessor().addPPCallbacks(
-        std::make_unique<ProjectFileFinder>(Compiler.getSourceManager(),
-                                            Entered));
+        std::make_unique<FileFinder>(Compiler.getSourceManager(), Entered));
     std::vector<std::unique_ptr<ASTConsumer>> All;
     if (Allowed.SkipLibraryBodies)
       All.push_back(skipLibraryBodies(Compiler));
     if (Own)
       All.push_back(std::move(Own));
     All.push_back(std::make_unique<AtEnd>([this, &Compiler](ASTContext &) {
-      addProjectFiles(Compiler.getSourceManager());
+      addFiles(Compiler.getSourceManager());
       finish(Compiler);
       HasFinished = true;
     }));
@@ -145,13 +144,16 @@ private:
                                                 std::move(Ops), Consumer);
   }
 
-  void addProjectFiles(const SourceManager &Sources) {
+  void addFiles(const SourceManager &Sources) {
     llvm::StringSet<> Known;
     for (const ProjectFile &File : Made.ProjectFiles)
       Known.insert(File.Path);
     for (const FileID Id : Entered) {
       const OptionalFileEntryRef File = Sources.getFileEntryRefForID(Id);
-      if (!File || File->getName().ends_with(PreludeName) ||
+      if (Id != Sources.getMainFileID())
+        Made.HeaderBytes += Sources.getFileIDSize(Id);
+      if (!File || Sources.isInSystemHeader(Sources.getLocForStartOfFile(Id)) ||
+          File->getName().ends_with(PreludeName) ||
           isUnder(File->getName(), Allowed.CacheFolder))
         continue;
       const std::string &Path = Converter.pathOf(File->getName());

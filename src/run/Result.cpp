@@ -18,7 +18,7 @@ protected:
   void transfer(Ref<Result> R) {
     lists(R.Inputs, R.ProjectFiles, R.Declarations, R.Findings);
     self().text(R.ParseError);
-    self().number(R.ExhaustedBudgets);
+    numbers(R.ExhaustedBudgets, R.HeaderBytes);
     self().text(R.Precompiled);
   }
 

@@ -49,6 +49,8 @@ struct Result {
   /// Why the file was not analysed in full, or empty.
   std::string ParseError;
   unsigned ExhaustedBudgets = 0;
+  /// The size of the headers that were parsed, not being precompiled.
+  uint64_t HeaderBytes = 0;
   /// The precompiled header that was written, if any.
   std::string Precompiled;
 };

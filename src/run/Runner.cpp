@@ -22,6 +22,7 @@ struct Job {
   /// The checkout, which may lie elsewhere when the cache is next read.
   std::string Root;
   uint64_t Size = 0;
+  bool IsBeingEdited = false;
 };
 
 class Runner {
@@ -99,18 +100,8 @@ private:
     Done.Outcome.Made = std::move(Made);
   }
 
-  /// Whether this is at least the second time that the file has gone stale.
-  bool isBeingEdited(const Job &Stale) {
-    // More stale files than this come from a new branch, not from an editor.
-    constexpr size_t MaxEditedFiles = 4;
-    if (Left > MaxEditedFiles || !Store.has(Stale.Key))
-      return false;
-    const std::string Mark = Stale.Key + ".edited";
-    if (Store.has(Mark))
-      return true;
-    Store.store(Mark, {});
-    return false;
-  }
+  /// The entry that says that a file's own headers are worth precompiling.
+  static std::string markOf(const Job &Of) { return Of.Key + ".edited"; }
 
   int drain() {
     Left = Pending.size();
@@ -119,12 +110,16 @@ private:
     Store.scratch(); // Settles the cache's folder before any worker sees it.
     Preambles Shared(Store, Pool);
     for (Job *Each : std::exchange(Pending, {})) {
+      // More stale files than this come from a new branch, not from an editor.
+      constexpr size_t MaxEditedFiles = 4;
+      Each->IsBeingEdited = Left <= MaxEditedFiles && Store.has(Each->Key);
       // clang-tidy's own checks watch the preprocessor and read any body.
       if (!Options.UseShortcuts ||
           !Each->Outcome.Of.Settings->HasOnlyCudaChecks)
         submit(*Each, {});
       else
-        Shared.add(Each->Translated, isBeingEdited(*Each),
+        Shared.add(Each->Translated,
+                   Each->IsBeingEdited && Store.has(markOf(*Each)),
                    [this, Each](const Result *Preamble) {
                      submit(*Each, {true, Preamble, Store.home()});
                    });
@@ -156,6 +151,10 @@ private:
       return;
     }
     if (Made) {
+      // Fewer are parsed sooner than they are precompiled, for many edits.
+      constexpr uint64_t ManyHeaderBytes = 3 << 20;
+      if (Done.IsBeingEdited && Made->HeaderBytes > ManyHeaderBytes)
+        Store.store(markOf(Done), {});
       Store.store(Done.Key, *Made, Done.Root);
       accept(Done, std::move(*Made));
     } else {

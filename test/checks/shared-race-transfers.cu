@@ -1,4 +1,5 @@
 // checks: shared-race
+#include <cuda/pipeline>
 #include <cuda_pipeline.h>
 #include <mma.h>
 using namespace nvcuda::wmma;
@@ -38,6 +39,41 @@ __global__ void wait_is_no_barrier(const float *in, float *out) {
   __pipeline_wait_prior(0);
   out[0] = s[threadIdx.x];
   out[1] = s[63 - threadIdx.x]; // expect: shared-race
+}
+
+template <bool Barrier> __device__ float piped(const float *in) {
+  __shared__ float s[64];
+  auto pipe = cuda::make_pipeline();
+  pipe.producer_acquire();
+  cuda::memcpy_async(&s[threadIdx.x], &in[threadIdx.x], cuda::aligned_size_t<4>(4), pipe);
+  pipe.producer_commit();
+  pipe.consumer_wait();
+  if (Barrier) {
+    __syncthreads();
+    return s[63 - threadIdx.x];
+  }
+  return s[63 - threadIdx.x]; // expect: shared-race
+}
+__global__ void own_pipeline(const float *in, float *out) { *out = piped<true>(in) + piped<false>(in); }
+
+__global__ void tiles_in_a_loop(const half *in, float *out, int n) {
+  __shared__ half s[32][16];
+  fragment<matrix_a, 16, 16, 16, half, row_major> a;
+  for (int step = 0; step < n; ++step) {
+    s[threadIdx.x / 2][threadIdx.x % 2] = in[step + threadIdx.x]; // expect: shared-race
+    __syncthreads();
+    for (int i = 0; i < 32; ++i)
+      if (i % 4 == 0) load_matrix_sync(a, &s[0][0], 16);
+  }
+  *out = a.x[0];
+}
+
+__global__ void halves(half2 *p) {
+  __shared__ half2 s[64];
+  s[threadIdx.x] = p[threadIdx.x];
+  p[0] = __hadd2(s[threadIdx.x], s[threadIdx.x ^ 32]); // expect: shared-race
+  __syncthreads();
+  s[threadIdx.x / 2] += p[threadIdx.x]; // expect: shared-race
 }
 
 __device__ void copy16(void *to, const void *from) {

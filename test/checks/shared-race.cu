@@ -121,3 +121,19 @@ __global__ void exclusive_by_data(float *p, const float *mode, const int *owners
     p[0] = slot;
   }
 }
+
+__global__ void sum_of_warps(float *p) {
+  __shared__ float sums[32];
+  float v = p[threadIdx.x];
+  for (int d = 16; d > 0; d /= 2) v += __shfl_xor_sync(~0u, v, d);
+  if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = v;
+  __syncwarp();
+  p[threadIdx.x] = sums[0]; // expect: shared-race
+}
+
+__global__ void one_warp(float *p) {
+  __shared__ float s[32];
+  s[threadIdx.x % 32] = p[threadIdx.x];
+  __syncwarp();
+  p[threadIdx.x] = s[31 - threadIdx.x % 32];
+}

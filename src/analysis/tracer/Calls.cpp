@@ -88,7 +88,8 @@ const Term *Tracer::construct(const CXXConstructExpr &E, const Term *Object) {
   const CXXConstructorDecl *Constructor = E.getConstructor();
   if (Constructor->isCopyOrMoveConstructor() && E.getNumArgs() > 0 &&
       (Constructor->isTrivial() || Constructor->isMoveConstructor() ||
-       groupScope(E.getType()) || copySharesStorage(*Constructor->getParent())))
+       groupScope(E.getType()) || isNumberClass(*Constructor->getParent()) ||
+       copySharesStorage(*Constructor->getParent())))
     return value(E.getArg(0));
   const Arguments Values =
       arguments(Constructor, {E.getArgs(), E.getNumArgs()});

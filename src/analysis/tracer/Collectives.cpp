@@ -2,6 +2,7 @@
 #include "analysis/Origin.h"
 #include "analysis/tracer/Tracer.h"
 #include "cuda/Spaces.h"
+#include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 
 namespace cudatidy {
@@ -48,8 +49,12 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
                      Operation.UsesStorage && Object ? peek(Object) : Mask);
   Sync.Operation = Operation;
   Sync.Size = Operation.Threads;
-  if (Operation.Kind == Collective::CopyWait)
-    Sync.Size = Argument(0)->constant().value_or(0);
+  if (Operation.Kind == Collective::CopyWait) {
+    const TemplateArgumentList *Count = Callee.getTemplateSpecializationArgs();
+    Sync.Size = Count && Count->get(0).getKind() == TemplateArgument::Integral
+                    ? Count->get(0).getAsIntegral().getSExtValue()
+                    : Argument(0)->constant().value_or(0);
+  }
   Epoch = Pool.fresh();
   const bool IsWhole =
       Operation.Threads != DynamicScope &&

@@ -50,12 +50,6 @@ const Term *Tracer::fromParts(QualType Type, const FunctionDecl &Maker,
   return Result;
 }
 
-/// __half and its kin.
-static bool isNumberClass(const CXXRecordDecl &Class) {
-  return nameOf(Class).starts_with("__half") ||
-         nameOf(Class).starts_with("__nv_");
-}
-
 const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
                                       const Arguments &Values) {
   const CXXConstructorDecl &Constructor = *E.getConstructor();
@@ -203,9 +197,16 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   case Behaviour::Atomic:
     return Values.empty() ? nullptr : memoryCall(E, Does, Values);
   case Behaviour::AsyncCopy:
-    if (Values.size() >= 3)
-      startCopy(E, Values[0], Values[1], Values[2]);
+    copyCall(E, Values);
     return nullptr;
+  case Behaviour::Update: {
+    const Term *Operand =
+        E.getArg(1)->isGLValue() ? load(Values[1], *E.getArg(1)) : Values[1];
+    store(Values[0],
+          Pool.apply(&Callee, load(Values[0], *E.getArg(0)), Operand),
+          *E.getArg(0));
+    return Values[0];
+  }
   case Behaviour::MatrixLoad:
   case Behaviour::MatrixStore:
     moveMatrix(E, Does == Behaviour::MatrixStore, Values);

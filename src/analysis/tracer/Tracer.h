@@ -178,6 +178,7 @@ private:
   const Term *lane();
   void startCopy(const Stmt &Site, const Term *To, const Term *From,
                  const Term *Bytes);
+  void copyCall(const CallExpr &E, const Arguments &Values);
   void moveMatrix(const CallExpr &E, bool Stores, const Arguments &Values);
   const Term *resultOfPtx(StringRef Text, ArrayRef<const Term *> Inputs);
   void executeAsm(const GCCAsmStmt &Ptx);

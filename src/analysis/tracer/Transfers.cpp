@@ -3,6 +3,7 @@
 #include "analysis/Origin.h"
 #include "analysis/tracer/Tracer.h"
 #include "cuda/Ptx.h"
+#include "cuda/Spaces.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/Expr.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -22,6 +23,23 @@ void Tracer::startCopy(const Stmt &Site, const Term *To, const Term *From,
   Copy.IsAsync = true;
   Copy.Size = Bytes->N;
   Copy.Stored = Pool.apply(nullptr, From);
+}
+
+/// Of libcu++'s copies, those of a group or a barrier are left out: their wait
+/// orders the threads, too.
+void Tracer::copyCall(const CallExpr &E, const Arguments &Values) {
+  if (Values.size() < 3 ||
+      (nameOf(*E.getDirectCallee()) == "memcpy_async" &&
+       (Values.size() != 4 || !isOwnPipeline(E.getArg(3)->getType()))))
+    return;
+  const Term *Bytes = Values[2];
+  // An aligned_size_t<N> is a multiple of N.
+  if (const auto *Aligned = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+          E.getArg(2)->getType()->getAsCXXRecordDecl()))
+    if (const TemplateArgument &Step = Aligned->getTemplateArgs()[0];
+        Step.getKind() == TemplateArgument::Integral)
+      Bytes = Pool.constant(Step.getAsIntegral().getSExtValue());
+  startCopy(E, Values[0], Values[1], Bytes);
 }
 
 /// The side of a square that a fragment covers in either layout; 0 if unknown.
