@@ -103,7 +103,9 @@ private:
   void examine(Program &Unit) override {
     for (const FunctionDecl *Function : Unit.index().functions())
       if (runsOnlyOnDevice(*Function) && Unit.isAnalysed(*Function))
-        checkTrace(Unit.launchedTrace(*Function), Unit);
+        // nvcc does not know the block's size from the launches.
+        if (const Trace *Code = Unit.trace(*Function))
+          checkTrace(*Code, Unit);
   }
 };
 

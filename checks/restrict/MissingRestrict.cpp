@@ -22,6 +22,7 @@ private:
           return Sources.isInMainFile(D->getLocation());
         });
     return IsLocal && !Unit.index().isAddressTaken(Kernel) &&
+           !Unit.index().isStoredUntyped(Kernel) &&
            (!Kernel.isExternallyVisible() || Kernel.isTemplated() ||
             llvm::any_of(Unit.index().functions(),
                          [](const FunctionDecl *F) { return F->isMain(); }));
@@ -53,7 +54,8 @@ private:
     const bool Synchronises = llvm::any_of(Code.Events, [](const Event &E) {
       return E.Kind == Event::OpaqueCall ||
              E.Operation.Kind == Collective::Barrier ||
-             E.Operation.Kind == Collective::Handshake;
+             E.Operation.Kind == Collective::Handshake ||
+             E.Operation.Kind == Collective::Fence;
     });
     unsigned Used = 0, Written = 0;
     for (const auto [Parameter, Pointer] :

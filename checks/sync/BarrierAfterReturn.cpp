@@ -11,7 +11,7 @@ private:
   void examine(Program &Unit) override {
     for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
       for (const Event &E : Code->Events)
-        if (E.Operation.waits() && E.Operation.Threads >= BlockScope)
+        if (E.Operation.waitsForBlock())
           for (const Split &Cause :
                splitsBefore(E, BlockScope, Unit.uniformity(*Code)))
             if (Cause.isExit() &&

@@ -15,7 +15,7 @@ private:
   void examine(Program &Unit) override {
     for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
       for (const Event &E : Code->Events)
-        if (E.Operation.waits() && E.Operation.Threads >= BlockScope)
+        if (E.Operation.waitsForBlock())
           for (const Split &Cause :
                splitsBefore(E, E.Operation.Threads, Unit.uniformity(*Code)))
             // A barrier of the grid counts blocks, and so waits for those that

@@ -107,12 +107,32 @@ public:
       : Made(Made), Index{First, Second}, Unit(Unit), Pool(Unit.terms()) {}
 
   std::optional<Alias> find() {
-    return compare({Made.Pointers[Index[0]], Made.Pointers[Index[1]]},
-                   Made.Condition, 0);
+    const Pointers Values = {Made.Pointers[Index[0]], Made.Pointers[Index[1]]};
+    if (const std::optional<Alias> Found = compare(Values, Made.Condition, 0))
+      return Found;
+    for (unsigned Side = 0; Side < 2; ++Side)
+      if (Values[Side]->is(Op::Carried))
+        return compareLater(Values, Side);
+    return std::nullopt;
   }
 
 private:
   using Pointers = std::array<const Term *, 2>;
+
+  /// Tries the later iterations of a loop that ends in `in = out`.
+  std::optional<Alias> compareLater(Pointers Values, unsigned Side) {
+    const Carry &Variable = *Values[Side]->ref<Carry>();
+    if (!Variable.Next || baseOf(Variable.Next) != baseOf(Values[1 - Side]))
+      return std::nullopt;
+    Values[Side] = Variable.Next;
+    const Term *Reached = Pool.substitute(Made.Condition, [&](const Term *T) {
+      return T == Variable.In->Test ? Pool.constant(1) : nullptr;
+    });
+    return (Values[0]->Loops | Values[1]->Loops | Reached->Loops) &
+                   Variable.In->bit()
+               ? std::nullopt
+               : compare(Values, Reached, 1);
+  }
 
   /// Tries both outcomes of the conditions that choose between pointers.
   std::optional<Alias> compare(Pointers Values, const Term *Reached,

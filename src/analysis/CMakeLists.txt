@@ -1,9 +1,9 @@
 cuda_tidy_library(CudaTidyAnalysis CLANG_PCH
   SOURCES
-    Aliasing.cpp Conflicts.cpp Constants.cpp Divergence.cpp Footprint.cpp
-    Index.cpp Lanes.cpp
-    Origin.cpp Program.cpp Range.cpp Sampling.cpp Simulation.cpp Store.cpp Term.cpp Text.cpp
-    Trace.cpp TripCount.cpp Unrolling.cpp Uniformity.cpp Uses.cpp Walk.cpp
+    Aliasing.cpp Conflicts.cpp Constants.cpp Divergence.cpp Extents.cpp
+    Footprint.cpp Index.cpp Lanes.cpp Origin.cpp Program.cpp Range.cpp
+    Sampling.cpp Simulation.cpp Store.cpp Term.cpp Text.cpp Trace.cpp
+    TripCount.cpp Unrolling.cpp Uniformity.cpp Uses.cpp Walk.cpp
     tracer/Calls.cpp tracer/Collectives.cpp tracer/Control.cpp
     tracer/Expressions.cpp tracer/Launches.cpp tracer/Library.cpp
     tracer/Memory.cpp tracer/Promises.cpp tracer/Statements.cpp

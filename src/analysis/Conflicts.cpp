@@ -10,6 +10,19 @@
 
 namespace cudatidy {
 
+/// Whether a loop may be waiting for another thread to set a flag.
+static bool polls(const Trace &Of) {
+  bool Result = false;
+  for (const Event &E : Of.Events)
+    if (E.Kind == Event::LoopBegin)
+      for (const Guard *Stays : E.Repeats->Stays)
+        forEachTerm(Stays->Condition, [&](const Term *T) {
+          Result |= T->is(Op::Load) || T->is(Op::Varying) || T->is(Op::Unknown);
+          return !Result;
+        });
+  return Result;
+}
+
 namespace {
 
 /// A dynamic race detector, fed by the simulation.
@@ -22,8 +35,10 @@ public:
   /// Adds to what was found. Returns false if the budget ran out.
   bool run() {
     TileSyncs.resize(Run.threads());
-    return Run.run(
-        [](const Event &E) {
+    const bool IsComplete = Run.run(
+        [Polls = polls(Of)](const Event &E) {
+          if (E.Operation.Kind == Collective::Fence)
+            return Polls;
           return E.isAccess() ? pointsToShared(E.Value)
                               : E.Kind == Event::OpaqueCall ||
                                     (E.Kind == Event::Sync &&
@@ -36,6 +51,10 @@ public:
           else
             synchronise(E, Reached);
         });
+    llvm::erase_if(Found, [&](const Conflict &Race) {
+      return std::max(Race.FirstThread[0], Race.SecondThread[0]) >= RowLimit;
+    });
+    return IsComplete;
   }
 
   /// Whether other arguments might lead to an access that was not made.
@@ -226,19 +245,27 @@ private:
           {Old.By, New.By, Run.thread(Old.Thread), Run.thread(New.Thread)});
   }
 
+  /// Whether two indices may meet only because the block's size is a guess.
+  bool mayBeAccident(const Touch &Old, const Touch &New) const {
+    constexpr unsigned ShortestRow = 8;
+    if (Of.Shape.isKnown() || !New.By->Value->mentions(Term::Thread))
+      return false;
+    return Old.By == New.By ||
+           (!Of.Shape.Size[0] && Old.By->Value->mentions(Term::Thread) &&
+            std::max(Run.thread(Old.Thread)[0], Run.thread(New.Thread)[0]) >=
+                ShortestRow);
+  }
+
   void touch(Word &State, const Touch &New) {
     const Event::Kinds Kind = New.By->Kind;
     const Touch &Old = State.Write;
     // A thread may rely on a value that it wrote itself.
     bool IsHarmless = State.Writers[New.Thread % 128] &&
                       Kind != Event::Atomic && Old.By != New.By;
-    // Two plain writes race only if they surely happen and may differ. That two
-    // indices meet may be an accident of a guessed block size.
+    // Two plain writes race only if they surely happen and may differ.
     if (Kind == Event::Write)
       IsHarmless |= !Old.IsCertain || !New.IsCertain ||
-                    Old.Stored == New.Stored ||
-                    (!Of.Shape.isKnown() && Old.By == New.By &&
-                     New.By->Value->mentions(Term::Thread));
+                    Old.Stored == New.Stored || mayBeAccident(Old, New);
     if (!IsHarmless && collide(Old, New))
       report(Old, New);
     for (const auto *Others : {&State.Reads, &State.Atomics})
@@ -264,6 +291,11 @@ private:
     const Column *Stored =
         E.Kind == Event::Write ? &Run.values(E.Stored) : nullptr;
     for (unsigned I = 0; I < Run.threads(); ++I) {
+      // A guessed thread that surely overruns an array is one too many.
+      if (!Addresses[I].Known && !Of.Shape.Size[0] && Reached[I].isTrue() &&
+          Run.thread(I)[0] > 0 && Run.thread(I)[0] == Run.rank(I) &&
+          Run.isPastEnd(E.Value, I))
+        RowLimit = std::min(RowLimit, Run.thread(I)[0]);
       if (Reached[I].isFalse() || !Addresses[I].Known || Addresses[I].Value < 0)
         continue;
       const int64_t Begin = Addresses[I].Value % (int64_t{1} << 60);
@@ -299,6 +331,8 @@ private:
   const Event *LastPrimitive = nullptr;
   int64_t LastStorage = 0;
   unsigned Time = 0;
+  /// No row of the block is longer.
+  unsigned RowLimit = 1024;
   llvm::DenseSet<const Event *> Tried, Reported;
   std::vector<Conflict> &Found;
 };

@@ -22,8 +22,9 @@ SmallVector<Split, 2> splitsBefore(const Event &Reached, Scope Threads,
                                    Uniformity &Facts) {
   SmallVector<Split, 2> Result;
   for (const Guard *G : guardsOf(Reached.Path)) {
-    if (const Variation Condition = Facts.of(G->Condition, Threads);
-        Condition.differs())
+    const Variation Condition = Facts.of(G->Condition, Threads);
+    if (Condition.differs() &&
+        Facts.differsAsMeant(G->Condition, Threads, Reached.Path))
       Result.push_back({G, Condition.Source});
     else if (G->Outer && G->Kind == Guard::Branch &&
              Facts.range(G->Condition).High == 0)

@@ -235,8 +235,11 @@ void Index::scan(const Stmt *Body, Outline &Result) {
     } else if (const auto *Call = dyn_cast<CallExpr>(&S)) {
       scanCall(*Call, Result, Harmless);
     } else if (const auto *Cast = dyn_cast<ExplicitCastExpr>(&S)) {
-      if (Cast->getType()->isVoidPointerType())
-        Harmless.insert(namedFunction(Cast));
+      const auto *Name = dyn_cast<DeclRefExpr>(namedFunction(Cast));
+      if (Name && Cast->getType()->isVoidPointerType() &&
+          Harmless.insert(Name).second)
+        if (const auto *Function = dyn_cast<FunctionDecl>(Name->getDecl()))
+          StoredUntyped.insert(&writtenForm(*Function));
     } else if (const auto *Declarations = dyn_cast<DeclStmt>(&S)) {
       for (const Decl *D : Declarations->decls()) {
         if (const auto *Variable = dyn_cast<VarDecl>(D))

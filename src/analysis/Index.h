@@ -68,6 +68,11 @@ public:
   /// Whether a pointer to the function is made whose type could matter.
   bool isAddressTaken(const FunctionDecl &Written) const;
 
+  /// Whether a `void *` to the function is kept, as for the node of a graph.
+  bool isStoredUntyped(const FunctionDecl &Written) const {
+    return StoredUntyped.contains(&Written);
+  }
+
   /// Empty for a function that has no body in the project.
   const Outline &outline(const FunctionDecl &Function) {
     return summary(Function, 0);
@@ -90,7 +95,7 @@ private:
   std::vector<const FunctionDecl *> Functions;
   std::vector<const RecordDecl *> Classes;
   llvm::DenseSet<const Decl *> Seen;
-  llvm::DenseSet<const FunctionDecl *> AddressTaken;
+  llvm::DenseSet<const FunctionDecl *> AddressTaken, StoredUntyped;
   llvm::DenseMap<const FunctionDecl *, std::unique_ptr<Outline>> Outlines;
   llvm::DenseMap<const FunctionDecl *, SmallVector<const FunctionDecl *, 1>>
       Instances;

@@ -58,6 +58,9 @@ void LinearForm::add(const Term *Value, int64_t Factor) {
     add(Value->B, Value->is(Op::Add) ? Factor : wrapped(Op::Sub, 0, Factor));
   } else if (Expand && Value->is(Op::Mul) && Value->B->is(Op::Const)) {
     add(Value->A, wrapped(Op::Mul, Factor, Value->B->N));
+  } else if (Expand && (Value->is(Op::Offset) || Value->is(Op::Element))) {
+    add(Value->A, Factor);
+    add(Value->B, wrapped(Op::Mul, Factor, Value->N));
   } else {
     auto *Old = llvm::find_if(Multiples,
                               [&](const auto &M) { return M.first == Value; });
@@ -65,6 +68,32 @@ void LinearForm::add(const Term *Value, int64_t Factor) {
       Multiples.emplace_back(Value, Factor);
     else if (Old->second = wrapped(Op::Add, Old->second, Factor); !Old->second)
       Multiples.erase(Old);
+  }
+}
+
+void LinearForm::mergeProducts() {
+  const auto Find = [&](const Term *L, const Term *R) -> const Term * {
+    for (const auto &[T, Factor] : Multiples)
+      if (T->is(Op::Mul) &&
+          ((T->A == L && T->B == R) || (T->A == R && T->B == L)))
+        return T;
+    return nullptr;
+  };
+  for (const auto &[Product, Factor] : LinearForm(*this).Multiples) {
+    if (!Product->is(Op::Mul))
+      continue;
+    const bool IsSumFirst =
+        Product->A->is(Op::Add) && Product->A->B->is(Op::Const);
+    const Term *Sum = IsSumFirst ? Product->A : Product->B,
+               *Size = IsSumFirst ? Product->B : Product->A;
+    const Term *Plain = Sum->is(Op::Add) && Sum->B->is(Op::Const)
+                            ? Find(Sum->A, Size)
+                            : nullptr;
+    if (!Plain)
+      continue;
+    add(Product, wrapped(Op::Sub, 0, Factor));
+    add(Plain, Factor);
+    add(Size, wrapped(Op::Mul, Factor, Sum->B->N));
   }
 }
 

@@ -25,6 +25,8 @@ struct LinearForm {
   SmallVector<std::pair<const Term *, int64_t>, 4> Multiples;
 
   void add(const Term *Value, int64_t Factor = 1);
+  /// Rewrites `(i + 1) * n` as `i * n + n`, where `i * n` is a part too.
+  void mergeProducts();
   bool isConstant() const { return Multiples.empty(); }
 };
 

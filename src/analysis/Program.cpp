@@ -1,6 +1,7 @@
 #include "analysis/Program.h"
 
 #include "analysis/Aliasing.h"
+#include "analysis/Extents.h"
 #include "analysis/Uniformity.h"
 #include "analysis/tracer/Tracer.h"
 #include "cuda/Spaces.h"
@@ -237,15 +238,9 @@ ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
 
 /// A number that divides a value, by how it is computed or by an assertion.
 static int64_t knownFactor(const Term *Value, const Guard *Path) {
-  int64_t Factor = Value->is(Op::Mul) ? Value->B->constant().value_or(1) : 1;
-  for (; Path; Path = Path->Outer)
-    forEachTerm(Path->Condition, [&](const Term *T) {
-      if (T->is(Op::Eq) && T->B->isConst(0) && T->A->is(Op::Rem) &&
-          T->A->A == Value)
-        Factor = std::max(Factor, T->A->B->constant().value_or(1));
-      return T->is(Op::And);
-    });
-  return std::gcd(Factor, 1024);
+  const int64_t Factor =
+      Value->is(Op::Mul) ? Value->B->constant().value_or(1) : 1;
+  return std::gcd(std::max(Factor, divisorsOn(Path).lookup(Value)), 1024);
 }
 
 Uniformity &Program::uniformity(const Trace &Of) {
@@ -262,11 +257,7 @@ Uniformity &Program::uniformity(const Trace &Of) {
     for (const Event *Started : Starts)
       Given = std::gcd(Given, knownFactor(Started->Start->Arguments[Position],
                                           Started->Path));
-    Result->assumeMultiple(
-        Input,
-        std::max(Given, knownFactor(Input, Of.Events.empty()
-                                               ? nullptr
-                                               : Of.Events.back().Path)));
+    Result->assumeMultiple(Input, Given);
   }
   return *Result;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/Origin.h"
 #include "clang/AST/Type.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace cudatidy {
 
@@ -17,6 +18,43 @@ static bool tellsWarpsApart(const Term &T) {
     return false;
   return T.A->is(Op::Special) && T.A->mentions(Term::Thread) &&
          T.B->isConst(T.is(Op::Shr) ? 5 : WarpScope);
+}
+
+static bool isThreadX(const Term *T) {
+  return T->is(Op::Special) && static_cast<Register>(T->N) == Register::ThreadX;
+}
+
+/// The shared arrays whose rows are written only at `[threadIdx.x]`, each with
+/// one such address.
+static llvm::SmallMapVector<const Term *, const Term *, 4>
+arraysOfThreads(const Trace &Of) {
+  llvm::SmallMapVector<const Term *, const Term *, 4> Addresses;
+  for (const Event &E : Of.Events) {
+    if (!E.isAccess() || E.Kind == Event::Read || !pointsToShared(E.Value) ||
+        !E.Value->mentions(Term::Thread))
+      continue;
+    const Term *&Address =
+        Addresses.insert({baseOf(E.Value), E.Value}).first->second;
+    if (!E.Value->is(Op::Element) || !isThreadX(E.Value->B) ||
+        E.Value->A->mentions(Term::Thread))
+      Address = nullptr;
+  }
+  Addresses.remove_if([](const auto &Entry) { return !Entry.second; });
+  return Addresses;
+}
+
+/// The argument n, if an index is `n - 1 - threadIdx.x`; else null.
+static const Term *mirrorOf(const Term *Index) {
+  LinearForm Form;
+  Form.add(Index);
+  if (Form.Constant != -1 || Form.Multiples.size() != 2)
+    return nullptr;
+  llvm::sort(Form.Multiples, llvm::less_second());
+  const auto [Thread, Size] = std::pair(Form.Multiples[0], Form.Multiples[1]);
+  return isThreadX(Thread.first) && Thread.second == -1 &&
+                 Size.first->is(Op::Input) && Size.second == 1
+             ? Size.first
+             : nullptr;
 }
 
 /// How many iterations of a loop to run. Each level of Thrift runs fewer.
@@ -72,8 +110,22 @@ Simulation::Setup witnessSetup(const Trace &Of, Sizes Order) {
       });
   }
   const BlockShape &Shape = Of.Shape;
-  const unsigned Row =
-      std::min(Axes > 1 || (HasWarpSync && !HasWarps) ? 32U : 64U, Shape.Limit);
+  unsigned Row = Axes > 1 || (HasWarpSync && !HasWarps) ? 32 : 64;
+  // An array with an element for each thread is as long as the block.
+  const auto Arrays = arraysOfThreads(Of);
+  int64_t Shortest = INT64_MAX;
+  for (const auto &[Array, Address] : Arrays)
+    Shortest = std::min(Shortest, Address->C ? Address->C->N : INT64_MAX);
+  if (Axes == 1 && Shortest <= 1024 && Shortest > Row &&
+      Shortest % WarpScope == 0)
+    Row = Shortest;
+  Row = std::min(Row, Shape.Limit);
+  // So is the length by which such an array is read backwards.
+  const Term *Length = nullptr;
+  for (const Event &E : Of.Events)
+    if (!Length && E.Kind == Event::Read && E.Value->is(Op::Element) &&
+        Arrays.contains(E.Value->A))
+      Length = mirrorOf(E.Value->B);
   const ThreadIndex Guess = {Row,
                              Axes > 1 ? std::min(Shape.Limit / Row, 4U) : 1U,
                              Axes > 2 && Shape.Limit >= 8 * Row ? 2U : 1U};
@@ -85,16 +137,19 @@ Simulation::Setup witnessSetup(const Trace &Of, Sizes Order) {
        llvm::enumerate(firstThreads(Settings.BlockSize, 1024))) {
     // Rows of a tiled kernel may be as short as eight.
     const bool IsSure = Shape.Size[0] || Axes == 1 || Thread[0] < 8;
-    if (IsSure && (Rank < 64 || Rank % WarpScope < 2 || !Shape.Size[0]))
+    if (IsSure &&
+        (Rank < 64 || Rank % WarpScope < 2 || (!Shape.Size[0] && Axes > 1)))
       Settings.Threads.push_back(Thread);
   }
   Settings.Sample =
-      [Size = Settings.BlockSize, Rises = Order == Sizes::Rising,
+      [Size = Settings.BlockSize, Length, Rises = Order == Sizes::Rising,
        Count = int64_t{0}](const Term &T) mutable -> std::optional<int64_t> {
     if (T.is(Op::Special)) {
       const int64_t Axis = T.N - static_cast<int>(Register::BlockDimX);
       return Axis >= 0 && Axis < 3 ? Size[Axis] : Axis >= 3 && Axis < 6;
     }
+    if (&T == Length)
+      return Size[0];
     const QualType Type = inputType(T);
     if (!Type.isNull() && Type->isBooleanType())
       return Rises;

@@ -175,6 +175,13 @@ Column Simulation::compute(const Term &T) {
   if ((T.is(Op::Div) || T.is(Op::Rem) || T.is(Op::Shr)) && A.Cells.size() > 1 &&
       T.B->mentions(Term::Inputs | Term::Memory))
     return single({});
+  // One size divided by another is a size too, which their samples would make
+  // 0.
+  if (T.is(Op::Div) && !T.Loops && !T.mentions(Term::Thread | Term::Block) &&
+      T.A->mentions(Term::Inputs) && T.B->mentions(Term::Inputs) &&
+      combine(T, A[0], B[0], C[0]).isFalse())
+    if (const std::optional<int64_t> Size = Settings.Sample(T))
+      return single(known(*Size));
   Column Result;
   Result.Cells.resize(
       std::max({A.Cells.size(), B.Cells.size(), C.Cells.size()}));
@@ -221,6 +228,17 @@ const Column &Simulation::reached(const Guard *Path) {
     Result = &Known.Values;
   }
   return *Result;
+}
+
+bool Simulation::isPastEnd(const Term *Address, unsigned Thread) {
+  for (; Address->Kind >= Op::Field && Address->Kind <= Op::Punned;
+       Address = Address->A)
+    if (Address->is(Op::Element) && Address->C && Address->C->N > 1 &&
+        !Address->B->mentions(Term::Inputs | Term::Memory))
+      if (const Cell Index = values(Address->B)[Thread];
+          Index.Known && Index.Value >= Address->C->N)
+        return true;
+  return false;
 }
 
 SmallVector<const Term *, 2> Simulation::doubts(const Guard *Path) {

@@ -43,8 +43,9 @@ public:
   struct Setup {
     std::vector<ThreadIndex> Threads;
     ThreadIndex BlockSize = {32, 1, 1};
-    /// A value for an input, a register other than the thread's index, or a
-    /// load that is the same in all threads. Pointers need none.
+    /// A value for an input, a register other than the thread's index, a load
+    /// that is the same in all threads, or a quotient of inputs. Pointers need
+    /// none.
     std::function<std::optional<int64_t>(const Term &)> Sample;
     /// How many iterations of a loop to run.
     std::function<unsigned(const Loop &)> Iterations;
@@ -68,6 +69,8 @@ public:
   unsigned threads() const { return Settings.Threads.size(); }
   const ThreadIndex &thread(unsigned I) const { return Settings.Threads[I]; }
   unsigned rank(unsigned I) const;
+  /// Whether an address indexes past the end of an array in a thread.
+  bool isPastEnd(const Term *Address, unsigned Thread);
   /// The conditions on a path whose outcome is unknown for a thread that may be
   /// at its end.
   SmallVector<const Term *, 2> doubts(const Guard *Path);

@@ -1,6 +1,6 @@
 #include "analysis/Uniformity.h"
 
-#include "analysis/Origin.h"
+#include "analysis/Extents.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -36,8 +36,10 @@ static Variation mixed(const Variation &L, const Variation &R) {
 static Variation shaped(Variation Rough, const Variation &L, const Variation &R,
                         int64_t Stride, int64_t Low, int64_t High) {
   if (Rough.Kind == Variation::Unknown || !L.isBounded() || !R.isBounded() ||
-      Stride >= Large || Low <= -Large || High >= Large)
+      Low <= -Large || High >= Large)
     return Rough;
+  if (Stride >= Large)
+    Stride = std::gcd(Stride, Large / 2);
   return {Low == High ? Variation::Same : Variation::Differs,
           L.Proven && R.Proven,
           Stride,
@@ -108,12 +110,23 @@ static Variation remainder(const Variation &V, int64_t Divisor) {
                 V.High - Base);
 }
 
+namespace {
+/// Code as it is meant, which proves nothing: the block fills its extents, what
+/// was tested holds, sizes that are halved are powers of two, and no unsigned
+/// number wraps.
+struct Intent {
+  Extents Block;
+  Divisors Tested;
+};
+} // namespace
+
 /// Finds the variation of terms within one scope. Loop-carried variables start
 /// out as their first values, and are widened until nothing changes.
 class Uniformity::Solver {
 public:
-  Solver(Uniformity &Owner, Scope Threads)
-      : Owner(Owner), Threads(Threads), Final(Owner.Solved[Threads]) {}
+  Solver(Uniformity &Owner, Scope Threads, Table &Final,
+         const Intent *Meant = nullptr)
+      : Owner(Owner), Threads(Threads), Meant(Meant), Final(Final) {}
 
   Variation solve(const Term *Root) {
     for (unsigned Round = 0;; ++Round) {
@@ -157,8 +170,12 @@ private:
     if (const auto Found = Memo.find(T); Found != Memo.end())
       return Found->second;
     const Range Values = Owner.Bounds.of(T);
-    const Variation Result =
-        Values.isPoint() ? exactly(Values.Low) : compute(*T);
+    Variation Result = Values.isPoint() ? exactly(Values.Low) : compute(*T);
+    if (Meant && Result.Kind == Variation::Same && Result.Stride != 0)
+      if (const int64_t Divisor = T->is(Op::Carried) ? divisorOfHalved(*T)
+                                                     : Meant->Tested.lookup(T);
+          Divisor > 1)
+        Result = {Variation::Same, false, Divisor};
     return Memo[T] = Result;
   }
 
@@ -175,7 +192,8 @@ private:
                        &T};
     };
     if (Threads >= BlockScope)
-      return Spread(0, Count);
+      return Spread(0,
+                    Meant && T.N < 3 && !Size[T.N] ? Meant->Block[T.N] : Count);
     // How many values a tile would have on this axis if the axis had no end.
     int64_t Span = Threads;
     for (int Axis = 0; Which != Register::Rank && Axis < T.N; ++Axis) {
@@ -198,6 +216,11 @@ private:
     const auto Which = static_cast<Register>(T.N);
     if (T.mentions(Term::Thread))
       return threadIndex(T);
+    if (Meant && Which >= Register::BlockDimX && Which <= Register::BlockDimZ)
+      return {Variation::Same, false,
+              Threads < BlockScope
+                  ? int64_t{2} * Threads
+                  : Meant->Block[T.N - static_cast<int>(Register::BlockDimX)]};
     // Blocks come in round sizes, though only the rows are promised to.
     if (Which >= Register::BlockDimX && Which <= Register::BlockDimZ &&
         Threads < BlockScope)
@@ -213,28 +236,45 @@ private:
   }
 
   /// Sums are flattened first, so that what is added and taken away cancels.
-  Variation linear(const Term *Plus, const Term *Minus, const Term &Whole) {
+  Variation linear(const Term *First, const Term *Second, int64_t Sign) {
     LinearForm Form;
-    if (Whole.is(Op::Add)) {
-      Form.add(Whole.A);
-      Form.add(Whole.B);
-    } else {
-      Form.add(Plus);
-      Form.add(Minus, -1);
-    }
+    Form.add(First);
+    if (Second)
+      Form.add(Second, Sign);
     // A counter with a uniform step is its first value plus a uniform amount.
     Variation Steps = exactly(0);
+    const bool HasSharedBound =
+        llvm::count_if(Form.Multiples, [](const auto &M) {
+          return M.first->mentions(Term::Thread);
+        }) == 1;
     for (const auto &[Part, Factor] : LinearForm(Form).Multiples) {
       const Term *Next =
           Part->is(Op::Carried) ? Part->ref<Carry>()->Next : nullptr;
-      if (!Next || !Next->is(Op::Add) || Next->A != Part ||
-          Next->B->Loops & Part->ref<Carry>()->In->bit() ||
+      if (!Next || !(Next->is(Op::Add) || Next->is(Op::Offset)) ||
+          Next->A != Part || Next->B->Loops & Part->ref<Carry>()->In->bit() ||
           of(Next->B).Kind != Variation::Same)
         continue;
-      Steps = sum(Steps, product(product(of(Next->B), {}), exactly(Factor)));
+      const Variation Step =
+          product(of(Next->B), exactly(Next->is(Op::Offset) ? Next->N : 1));
+      Steps = sum(Steps, product(product(Step, {}), exactly(Factor)));
       Form.add(Part, -Factor);
-      Form.add(Part->ref<Carry>()->Initial, Factor);
+      const Term *Initial = Part->ref<Carry>()->Initial;
+      // Threads that take turns at an array start within one step of each
+      // other.
+      if (Variation Start = of(Initial);
+          Meant && Threads == BlockScope && !Owner.Shape.isKnown() &&
+          HasSharedBound && Start.isBounded() && Start.Stride == 0 &&
+          Start.Low == 0 && Step.Stride == 0 && Step.Low >= 4 &&
+          Start.High >= Step.Low) {
+        Start.High = Step.Low - 1;
+        Steps = sum(Steps, product(Start, exactly(Factor)));
+      } else {
+        Form.add(Initial, Factor);
+      }
     }
+    Form.mergeProducts();
+    if (Meant)
+      flattenRows(Form, Threads < BlockScope && !Owner.Shape.Size[0]);
     Variation Result = sum(Steps, exactly(Form.Constant));
     for (const auto &[Part, Factor] : Form.Multiples)
       Result = sum(Result, product(of(Part), exactly(Factor)));
@@ -248,8 +288,13 @@ private:
   }
 
   Variation comparison(const Term &T) {
-    const Variation Difference = linear(T.A, T.B, T);
-    if (!IntType::fromCode(T.N).Signed && T.is(Op::Lt))
+    Variation Difference = linear(T.A, T.B, -1);
+    if (Meant && of(T.B).Kind == Variation::Same)
+      if (const int64_t Round = divisorByTrial(T.B, Meant->Block[0]);
+          Round > std::max<int64_t>(of(T.B).Stride, 1) && of(T.B).Stride != 0)
+        Difference =
+            sum(linear(T.A, nullptr, 0), {Variation::Same, false, Round});
+    if (!Meant && !IntType::fromCode(T.N).Signed && T.is(Op::Lt))
       for (const Term *Operand : {T.A, T.B})
         if (mayChangeSign(Operand) && !staysBetweenMultiples(of(Operand), 0))
           return mixed(of(T.A), of(T.B));
@@ -263,7 +308,9 @@ private:
 
   Variation division(const Term &T) {
     const Variation L = of(T.A);
-    const Range By = Owner.Bounds.of(T.B);
+    Range By = Owner.Bounds.of(T.B);
+    if (Meant && T.B->is(Op::Special) && of(T.B).Stride > 1)
+      By = {of(T.B).Stride, of(T.B).Stride};
     if (!By.isPoint() || By.Low <= 0 ||
         By.Low >= (T.is(Op::Shr) ? 31 : Large)) {
       // A divisor chosen at run time may well be a number of whole tiles.
@@ -289,6 +336,7 @@ private:
     const Variation L = of(T.A), Rough = mixed(L, of(T.B));
     const int64_t Mask =
         T.B->is(Op::Const) ? IntType{32, true}.wrap(T.B->N) : 0;
+
     if (Mask == 0 || Mask == INT32_MIN)
       return Rough;
     if (T.is(Op::BitAnd)) {
@@ -299,6 +347,7 @@ private:
                  ? Variation{Variation::Same, L.Proven, Lowest}
                  : Rough;
     }
+
     // Changing low bits keeps a value between the same multiples.
     for (int64_t Width = 2; Mask > 0 && L.differs() && Width <= 1024;
          Width *= 2)
@@ -384,7 +433,7 @@ private:
       return shuffled(T);
     case Op::Add:
     case Op::Sub:
-      return linear(T.A, T.B, T);
+      return linear(T.A, T.B, T.is(Op::Add) ? 1 : -1);
     case Op::Mul:
       return product(of(T.A), of(T.B));
     case Op::Div:
@@ -420,13 +469,32 @@ private:
 
   Uniformity &Owner;
   const Scope Threads;
+  const Intent *Meant;
   Table &Final;
   Table Tentative;
   llvm::MapVector<const Term *, Variation> Assumed;
 };
 
 Variation Uniformity::of(const Term *Value, Scope Threads) {
-  return Solver(*this, Threads).solve(Value);
+  return Solver(*this, Threads, Solved[Threads]).solve(Value);
+}
+
+bool Uniformity::differsAsMeant(const Term *Value, Scope Threads,
+                                const Guard *Path) {
+  if (Threads > BlockScope)
+    return true;
+  Intent Meant{{}, divisorsOn(Path)};
+  const auto Solve = [&] {
+    Table Scratch;
+    Meant.Block = extentsOf(Value, Shape.Limit);
+    return Solver(*this, Threads, Scratch, &Meant).solve(Value).differs();
+  };
+  if (!Meant.Tested.empty())
+    return Solve();
+  const auto [Entry, IsNew] = DiffersAsMeant.try_emplace({Value, Threads});
+  if (IsNew)
+    Entry->second = Solve();
+  return Entry->second;
 }
 
 } // namespace cudatidy

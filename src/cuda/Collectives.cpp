@@ -39,7 +39,7 @@ static Collective intrinsic(StringRef Name) {
       .Case("__pipeline_commit", {Collective::CopyCommit, 1})
       .Case("__pipeline_wait_prior", {Collective::CopyWait, 1})
       .Case("__barrier_sync_count", {Collective::Handshake})
-      .StartsWith("__threadfence", {Collective::Handshake})
+      .StartsWith("__threadfence", {Collective::Fence})
       .StartsWith("__mbarrier_", {Collective::Handshake})
       .StartsWith("__cluster_barrier_", {Collective::Handshake})
       .StartsWith("__nvvm_bar", {Collective::Handshake})

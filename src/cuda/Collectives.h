@@ -31,8 +31,10 @@ struct Collective {
     /// Makes a group handle and waits for all threads of the scope.
     WaitingCreation,
     /// Orders memory among threads that we cannot name: a named or split
-    /// barrier, a fence, a pipeline.
+    /// barrier, a pipeline.
     Handshake,
+    /// Orders a thread's own accesses, which helps only one that waits for it.
+    Fence,
     /// Closes a group of the thread's asynchronous copies.
     CopyCommit,
     /// Waits for all of those groups but the latest few.
@@ -62,6 +64,8 @@ struct Collective {
   }
   /// Whether threads wait for each other in an operation on an existing group.
   bool waits() const { return Kind >= Barrier && Kind <= ShuffleXor; }
+  /// The same for a block, or for more.
+  bool waitsForBlock() const { return waits() && Threads >= BlockScope; }
 };
 
 /// Names that a project adds to the table, qualified or not.

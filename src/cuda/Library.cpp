@@ -1,6 +1,7 @@
 #include "cuda/Library.h"
 
 #include "cuda/Spaces.h"
+#include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -11,6 +12,21 @@ bool isFancyPointer(QualType Type) {
   return Class && outermostNamespace(*Class) == "thrust" &&
          (nameOf(*Class) == "device_ptr" || nameOf(*Class) == "pointer" ||
           nameOf(*Class) == "normal_iterator");
+}
+
+static bool isFancyReference(QualType Type) {
+  const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+      Type->getAsCXXRecordDecl());
+  return Class && outermostNamespace(*Class) == "thrust" &&
+         nameOf(*Class) == "device_reference";
+}
+
+QualType referredType(QualType Type) {
+  return isFancyReference(Type)
+             ? cast<ClassTemplateSpecializationDecl>(Type->getAsCXXRecordDecl())
+                   ->getTemplateArgs()[0]
+                   .getAsType()
+             : Type;
 }
 
 bool isNumberClass(const CXXRecordDecl &Class) {
@@ -44,11 +60,16 @@ static Behaviour methodBehaviour(const CXXMethodDecl &Method) {
   if (const CXXRecordDecl *Class = Result->getAsCXXRecordDecl())
     if ((Converts || Views.contains(Name)) && copySharesStorage(*Class))
       return Behaviour::Identity;
-  if (Method.getOverloadedOperator() == OO_Subscript &&
-      Result->isReferenceType() && isLibrary(Method) &&
-      (nameOf(*Method.getParent()) == "vector" ||
-       nameOf(*Method.getParent()) == "span"))
+  const StringRef Owner = nameOf(*Method.getParent());
+  if (Method.getOverloadedOperator() == OO_Subscript && isLibrary(Method) &&
+      (isFancyReference(Result) ||
+       (Result->isReferenceType() &&
+        llvm::is_contained({"vector", "vector_base", "span", "unique_ptr"},
+                           Owner))))
     return Behaviour::Subscript;
+  if (Method.getOverloadedOperator() == OO_Amp && Method.param_empty() &&
+      isFancyPointer(Result))
+    return Behaviour::Identity;
   if (outermostNamespace(Method) == "cuda" &&
       (Name.starts_with("fetch_") || Name == "exchange"))
     return Behaviour::Varying;
@@ -92,6 +113,7 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"__stwb", Behaviour::Store},
       {"__stwt", Behaviour::Store},
       {"__pipeline_memcpy_async", Behaviour::AsyncCopy},
+      {"memcpy", Behaviour::Copy},
       {"memcpy_async", Behaviour::AsyncCopy},
       {"load_matrix_sync", Behaviour::MatrixLoad},
       {"store_matrix_sync", Behaviour::MatrixStore},
@@ -108,6 +130,7 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"cudaHostAlloc", Behaviour::DeviceAllocation},
       {"malloc", Behaviour::HostAllocation},
       {"calloc", Behaviour::HostAllocation},
+      {"__builtin_assume", Behaviour::Assume},
       {"__trap", Behaviour::Abort},
       {"__assert_fail", Behaviour::Abort},
       {"__assertfail", Behaviour::Abort},

@@ -30,7 +30,9 @@ enum class Behaviour : uint8_t {
   /// `+=` and its kin, on a number class.
   Update,
   Atomic,
-  /// Starts a copy to its first argument, from the second, of the third's size.
+  /// Copies to its first argument, from the second, as many bytes as the third.
+  Copy,
+  /// Starts such a copy.
   AsyncCopy,
   /// A warp moves a tile between a WMMA fragment and memory.
   MatrixLoad,
@@ -44,6 +46,8 @@ enum class Behaviour : uint8_t {
   DeviceAllocation,
   /// Returns a new allocation in ordinary host memory.
   HostAllocation,
+  /// Its argument is true.
+  Assume,
   /// Ends the kernel or the program.
   Abort,
 };
@@ -59,6 +63,10 @@ bool isNumberClass(const CXXRecordDecl &Class);
 
 /// Thrust's pointer classes, which we treat as the pointers that they wrap.
 bool isFancyPointer(QualType Type);
+
+/// T for a thrust::device_reference<T>, which we treat as an address; else
+/// Type.
+QualType referredType(QualType Type);
 
 } // namespace cudatidy
 

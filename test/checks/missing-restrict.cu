@@ -21,3 +21,12 @@ void run(float *given) {
   exported<<<1, 32>>>(a, b);
   exchanges<<<1, 32>>>(a, b);
 }
+
+static __global__ void in_a_graph(const float *a, float *b) { b[threadIdx.x] += a[threadIdx.x]; }
+void record(cudaKernelNodeParams &node) {
+  float *a, *b;
+  cudaMalloc(&a, 256);
+  cudaMalloc(&b, 256);
+  in_a_graph<<<1, 32>>>(a, b);
+  node.func = (void *)in_a_graph;
+}

@@ -26,3 +26,10 @@ __global__ void kept_rolled(float *p) {
   for (int i = 0; i < 64; ++i) sums[i] = powf(p[i], p[i + 1]);
   *p = sums[0] + sums[63];
 }
+
+__global__ void count_from_the_launch(float *p) {
+  float sums[64];
+  for (int i = 0; i < blockDim.x; ++i) sums[i] = powf(p[i], p[i + 1]);
+  *p = sums[0] + sums[63];
+}
+void run(float *p) { count_from_the_launch<<<1, 64>>>(p); }

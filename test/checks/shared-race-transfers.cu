@@ -148,3 +148,32 @@ void by_size(float *p, int threads) {
   case 512: upper_half<512><<<1, threads>>>(p); break;
   }
 }
+
+__global__ void memcpying(float4 *o) {
+  __shared__ float4 s[128]; memcpy(&s[threadIdx.x], &o[threadIdx.x], 16);
+  o[threadIdx.x] = s[127 - threadIdx.x]; // expect: shared-race
+}
+
+__global__ void fence_only(float *o) {
+  __shared__ float s[128]; s[threadIdx.x] = o[threadIdx.x]; __threadfence_block();
+  o[threadIdx.x] = s[127 - threadIdx.x]; // expect: shared-race
+}
+
+__global__ void producer(int *x) {
+  __shared__ volatile int ready; __shared__ int v;
+  if (threadIdx.x == 0) ready = 0;
+  __syncthreads();
+  if (threadIdx.x == 0) { v = x[0]; __threadfence_block(); atomicExch((int*)&ready, 1); }
+  if (threadIdx.x == 32) { while (atomicAdd((int*)&ready, 0) == 0) {} __threadfence_block(); x[1] = v; }
+}
+
+__global__ void chosen_buffer(float *o, int n) {
+  __shared__ float a[64], b[64];
+  float *buffers[2] = {a, b};
+  for (int i = 0; i < n; ++i) {
+    buffers[i & 1][threadIdx.x] = o[i];
+    o[threadIdx.x] += buffers[1 - (i & 1)][63 - threadIdx.x];
+    o[threadIdx.x] += buffers[i & 1][63 - threadIdx.x]; // expect: shared-race
+    __syncthreads();
+  }
+}

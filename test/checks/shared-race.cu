@@ -137,3 +137,10 @@ __global__ void one_warp(float *p) {
   __syncwarp();
   p[threadIdx.x] = s[31 - threadIdx.x % 32];
 }
+
+__global__ void matrices(float *p, int size, int rows, int columns) {
+  __shared__ float s[64];
+  if (blockIdx.x >= size / (rows * columns)) return;
+  s[threadIdx.x] = p[threadIdx.x];
+  p[threadIdx.x] = s[63 - threadIdx.x]; // expect: shared-race
+}

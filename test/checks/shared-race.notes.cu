@@ -144,3 +144,11 @@ __global__ void one_warp(float *p) {
   __syncwarp();
   p[threadIdx.x] = s[31 - threadIdx.x % 32];
 }
+
+__global__ void matrices(float *p, int size, int rows, int columns) {
+  __shared__ float s[64];
+  if (blockIdx.x >= size / (rows * columns)) return;
+  s[threadIdx.x] = p[threadIdx.x];
+  __syncthreads();
+  p[threadIdx.x] = s[63 - threadIdx.x]; // expect: shared-race
+}

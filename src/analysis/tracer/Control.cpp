@@ -83,7 +83,8 @@ void Tracer::depart(Guard::Kinds Kind, const void *Target, const Stmt *Cause,
   bool Matters = Kind != Guard::Assertion;
   if (!Matters && Path)
     forEachTerm(Path->Condition, [&](const Term *T) {
-      Matters |= T->is(Op::Eq) && (!T->B->is(Op::Const) || T->A->is(Op::Rem));
+      Matters |= T->is(Op::Eq) && (!T->B->is(Op::Const) || T->A->is(Op::Rem) ||
+                                   T->A->is(Op::BitAnd));
       return T->Kind >= Op::Not && T->Kind <= Op::Or;
     });
   if (Now.Live && Matters)

@@ -161,7 +161,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   case Behaviour::Subscript:
     return Object
                ? Pool.offset(storageOf(identityOf(Object, Receiver), Receiver),
-                             Argument(0), sizeOf(E.getType()))
+                             Argument(0), sizeOf(referredType(E.getType())))
                : nullptr;
   case Behaviour::Swap: {
     if (Values.size() != 2)
@@ -196,8 +196,12 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   case Behaviour::Store:
   case Behaviour::Atomic:
     return Values.empty() ? nullptr : memoryCall(E, Does, Values);
+  case Behaviour::Copy:
+    if (Values.size() == 3)
+      copy(E, Values[0], Values[1], Values[2], /*IsAsync=*/false);
+    return nullptr;
   case Behaviour::AsyncCopy:
-    copyCall(E, Values);
+    startCopy(E, Values);
     return nullptr;
   case Behaviour::Update: {
     const Term *Operand =
@@ -234,6 +238,11 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   case Behaviour::HostAllocation:
     return Pool.make(Op::Allocation, Pool.constant(OnDevice), nullptr, nullptr,
                      &E, Pool.fresh());
+  case Behaviour::Assume:
+    branch(
+        Pool.truth(Argument(0)), &E, &E, /*Tail=*/false, [] {},
+        [&] { depart(Guard::Assertion, nullptr, &E); });
+    return Pool.undefined();
   case Behaviour::Abort:
     depart(Guard::Assertion, nullptr, &E);
     return Pool.undefined();

@@ -104,6 +104,25 @@ static bool mayBePrivate(const Term *Base, unsigned Depth = 0) {
          mayBePrivate(baseOf(Base->C), Depth + 1);
 }
 
+/// The value of `buffers[i]`, for a few local pointers to shared memory; else
+/// null.
+const Term *Tracer::chosenPointer(const Term *Address) {
+  if (!Address->is(Op::Element) || !Address->C || Address->C->N > 4 ||
+      exactPart(Address->A) != Address->A)
+    return nullptr;
+  const Term *Result = nullptr;
+  for (int64_t I = 0; I < Address->C->N; ++I) {
+    const Term *Index = Pool.constant(I);
+    const Term *Pointer = Pool.part(read(Address->A), Index);
+    if (!pointsToShared(Pointer))
+      return nullptr;
+    Result = Result ? Pool.select(Pool.binary(Op::Eq, Address->B, Index),
+                                  Pointer, Result)
+                    : Pointer;
+  }
+  return Result;
+}
+
 /// What is at an address, without an event.
 const Term *Tracer::peek(const Term *Address, bool IsPointer) {
   const Term *Base = baseOf(Address);
@@ -117,8 +136,10 @@ const Term *Tracer::peek(const Term *Address, bool IsPointer) {
     const Term *Exact = exactPart(Address);
     if (Exact == Address)
       return read(Address);
-    if (isPrivateBase(Base))
-      return Pool.part(read(Exact), Address);
+    if (isPrivateBase(Base)) {
+      const Term *Chosen = IsPointer ? chosenPointer(Address) : nullptr;
+      return Chosen ? Chosen : Pool.part(read(Exact), Address);
+    }
   }
   // Pointers are taken to stay put while other threads and iterations run.
   return Pool.make(Op::Load, Address, nullptr, nullptr, nullptr,

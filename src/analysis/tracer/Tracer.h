@@ -124,6 +124,7 @@ private:
   unsigned slot(const Term *Base);
   const Term *initialValue(const Term *Base);
   const Term *peek(const Term *Address, bool IsPointer = true);
+  const Term *chosenPointer(const Term *Address);
   const Term *read(const Term *Address);
   void write(const Term *Address, const Term *Value);
   const Term *load(const Term *Address, const Expr &Site);
@@ -176,9 +177,9 @@ private:
 
   // Transfers.cpp
   const Term *lane();
-  void startCopy(const Stmt &Site, const Term *To, const Term *From,
-                 const Term *Bytes);
-  void copyCall(const CallExpr &E, const Arguments &Values);
+  void copy(const Stmt &Site, const Term *To, const Term *From,
+            const Term *Bytes, bool IsAsync);
+  void startCopy(const CallExpr &E, const Arguments &Values);
   void moveMatrix(const CallExpr &E, bool Stores, const Arguments &Values);
   const Term *resultOfPtx(StringRef Text, ArrayRef<const Term *> Inputs);
   void executeAsm(const GCCAsmStmt &Ptx);

@@ -15,19 +15,23 @@ const Term *Tracer::lane() {
                      Pool.constant(WarpScope));
 }
 
-void Tracer::startCopy(const Stmt &Site, const Term *To, const Term *From,
-                       const Term *Bytes) {
-  if (!pointsToShared(To) || !Bytes->is(Op::Const))
+void Tracer::copy(const Stmt &Site, const Term *To, const Term *From,
+                  const Term *Bytes, bool IsAsync) {
+  if (!Bytes->is(Op::Const))
+    return;
+  if (pointsToShared(From))
+    emit(Event::Read, Site, From).Size = Bytes->N;
+  if (!pointsToShared(To))
     return;
   Event &Copy = emit(Event::Write, Site, To);
-  Copy.IsAsync = true;
+  Copy.IsAsync = IsAsync;
   Copy.Size = Bytes->N;
-  Copy.Stored = Pool.apply(nullptr, From);
+  Copy.Stored = peek(From, /*IsPointer=*/false);
 }
 
 /// Of libcu++'s copies, those of a group or a barrier are left out: their wait
 /// orders the threads, too.
-void Tracer::copyCall(const CallExpr &E, const Arguments &Values) {
+void Tracer::startCopy(const CallExpr &E, const Arguments &Values) {
   if (Values.size() < 3 ||
       (nameOf(*E.getDirectCallee()) == "memcpy_async" &&
        (Values.size() != 4 || !isOwnPipeline(E.getArg(3)->getType()))))
@@ -39,7 +43,7 @@ void Tracer::copyCall(const CallExpr &E, const Arguments &Values) {
     if (const TemplateArgument &Step = Aligned->getTemplateArgs()[0];
         Step.getKind() == TemplateArgument::Integral)
       Bytes = Pool.constant(Step.getAsIntegral().getSExtValue());
-  startCopy(E, Values[0], Values[1], Bytes);
+  copy(E, Values[0], Values[1], Bytes, /*IsAsync=*/true);
 }
 
 /// The side of a square that a fragment covers in either layout; 0 if unknown.
@@ -131,7 +135,8 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
   for (const PtxAccess &Access : sharedAccessesOfPtx(Text)) {
     const Term *Address = ValueOf(Access.Address);
     if (Access.Kind == PtxAccess::AsyncCopy) {
-      startCopy(Ptx, Address, ValueOf(Access.Source), ValueOf(Access.Bytes));
+      copy(Ptx, Address, ValueOf(Access.Source), ValueOf(Access.Bytes),
+           /*IsAsync=*/true);
     } else if (pointsToShared(Address)) {
       // The lanes of a matrix load meet before it, too.
       if (Operation.Threads == WarpScope)

@@ -103,3 +103,14 @@ def test_an_operator_that_a_library_finds_for_its_own_type(project):
         }
     )
     assert project.lint("--", "-isystem", "lib").findings == [f"a.cu:3:{ALIASING}"]
+
+
+@pytest.mark.parametrize(("header", "built"), [("cub/cub.cuh", 1), ("vector", 0)])
+def test_an_edited_file_precompiles_only_large_headers(project, tmp_path, header, built):
+    counts = []
+    for edit in range(4):
+        project.write({"a.cu": f"#include <{header}>\n" + "\n" * edit + kernel()})
+        run = project.lint(f"--cache-dir={tmp_path}/cache")
+        assert run.findings == [f"a.cu:{edit + 2}:{CONST}"]
+        counts.append(len(list((tmp_path / "cache").glob("*.pch"))))
+    assert counts == [1, 1, 1 + built, 1 + built]
