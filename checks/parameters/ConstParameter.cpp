@@ -1,4 +1,5 @@
 #include "Check.h"
+#include "analysis/Footprint.h"
 #include "analysis/Uses.h"
 #include "fixes/Qualifiers.h"
 
@@ -23,7 +24,22 @@ private:
            !Pointee->isPointerType() && !Pointee->isFunctionType();
   }
 
-  void checkFunction(const FunctionDecl &Function, Index &Functions) {
+  /// Types say that it is only read, but const may be cast away later.
+  static bool isWrittenAnyway(const ParmVarDecl &Parameter,
+                              const FunctionDecl &Function, Program &Unit) {
+    return llvm::any_of(
+        Unit.index().instances(Function), [&](const FunctionDecl *Instance) {
+          const Trace &Code = Unit.launchedTrace(*Instance);
+          return llvm::any_of(
+              accessesThrough(
+                  Code, Code.Frames.front()
+                            .Arguments[Parameter.getFunctionScopeIndex()]),
+              [](const Event *E) { return E->isAccess() && writes(*E); });
+        });
+  }
+
+  void checkFunction(const FunctionDecl &Function, Program &Unit) {
+    Index &Functions = Unit.index();
     std::optional<WrittenUses> Written;
     const auto CouldBeConst = [&](const ParmVarDecl &Parameter,
                                   ConstTarget Target) {
@@ -43,7 +59,8 @@ private:
                 return Same && pointsToMutableData(Same->getType());
               });
       if (IsMutablePointer && hasFreeSignature(Function, Functions) &&
-          CouldBeConst(*Parameter, ConstTarget::Pointee))
+          CouldBeConst(*Parameter, ConstTarget::Pointee) &&
+          !isWrittenAnyway(*Parameter, Function, Unit))
         warn(Parameter->getLocation(),
              quoted(*Parameter) +
                  " is never written through; make it a pointer to const, to "
@@ -63,7 +80,7 @@ private:
     for (const FunctionDecl *Function : writtenFunctions(Unit))
       if (isKernel(*Function) || (DeviceFunctions && runsOnDevice(*Function) &&
                                   Function->getIdentifier()))
-        checkFunction(*Function, Unit.index());
+        checkFunction(*Function, Unit);
   }
 };
 

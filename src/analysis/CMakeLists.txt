@@ -1,7 +1,7 @@
 cuda_tidy_library(CudaTidyAnalysis CLANG_PCH
   SOURCES
-    Aliasing.cpp Conflicts.cpp Constants.cpp Divergence.cpp Extents.cpp
-    Footprint.cpp Index.cpp Lanes.cpp Origin.cpp Program.cpp Range.cpp
+    Aliasing.cpp Constants.cpp Divergence.cpp Extents.cpp Footprint.cpp
+    Handover.cpp Index.cpp Lanes.cpp Origin.cpp Program.cpp Races.cpp Range.cpp
     Sampling.cpp Simulation.cpp Store.cpp Term.cpp Text.cpp Trace.cpp
     TripCount.cpp Unrolling.cpp Uniformity.cpp Uses.cpp Walk.cpp
     tracer/Calls.cpp tracer/Collectives.cpp tracer/Control.cpp

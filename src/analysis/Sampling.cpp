@@ -11,6 +11,9 @@ static bool isBlockBarrier(const Event &E) {
          E.Operation.Kind != Collective::Creation;
 }
 
+/// The rows of a tiled kernel's block may be this short.
+constexpr unsigned ShortestRow = 8;
+
 /// Whether a term is like `tid / 32` or `tid < 32`, which would be pointless in
 /// a block of one warp.
 static bool tellsWarpsApart(const Term &T) {
@@ -135,8 +138,8 @@ Simulation::Setup witnessSetup(const Trace &Of, Sizes Order) {
         Shape.Size[Axis] ? Shape.Size[Axis] : Guess[Axis];
   for (const auto [Rank, Thread] :
        llvm::enumerate(firstThreads(Settings.BlockSize, 1024))) {
-    // Rows of a tiled kernel may be as short as eight.
-    const bool IsSure = Shape.Size[0] || Axes == 1 || Thread[0] < 8;
+
+    const bool IsSure = Shape.Size[0] || Axes == 1 || Thread[0] < ShortestRow;
     if (IsSure &&
         (Rank < 64 || Rank % WarpScope < 2 || (!Shape.Size[0] && Axes > 1)))
       Settings.Threads.push_back(Thread);
@@ -161,6 +164,18 @@ Simulation::Setup witnessSetup(const Trace &Of, Sizes Order) {
         return iterationsOf(Of, L, Thrift);
       };
   return Settings;
+}
+
+bool mayNotBothExist(const BlockShape &Shape, const ThreadIndex &First,
+                     const ThreadIndex &Second) {
+  const auto Distance = [&](unsigned Axis) {
+    return std::max(First[Axis], Second[Axis]) -
+           std::min(First[Axis], Second[Axis]);
+  };
+  const unsigned Rows = Distance(1) + Distance(2);
+  if (!Shape.Size[0] && Distance(0) >= (Rows ? 1 : ShortestRow))
+    return true;
+  return !Shape.isKnown() && Rows > 1;
 }
 
 } // namespace cudatidy

@@ -16,6 +16,11 @@ enum class Sizes : uint8_t { Rising, Falling };
 /// regions stay separate.
 Simulation::Setup witnessSetup(const Trace &Of, Sizes Order);
 
+/// Whether one of two threads may be missing from a block for which the code is
+/// right, because its size is a guess and they are no neighbours.
+bool mayNotBothExist(const BlockShape &Shape, const ThreadIndex &First,
+                     const ThreadIndex &Second);
+
 } // namespace cudatidy
 
 #endif

@@ -180,8 +180,10 @@ Uses::Verdict Uses::ofPointer(const Expr &E, unsigned Depth) const {
         pointsToConst(Cast->getType()))
       return Reads;
     // Unlike the named casts, C's compiles whatever it drops.
-    return isa<ImplicitCastExpr>(Cast) || (isa<CStyleCastExpr>(Cast) &&
-                                           Cast->getType()->isPointerType())
+    return isa<ImplicitCastExpr>(Cast) ||
+                   (isa<CStyleCastExpr>(Cast) &&
+                    Cast->getType()->isPointerType() &&
+                    !Cast->getType()->getPointeeType().isVolatileQualified())
                ? ofPointer(*Cast, Depth)
                : NeedsMutable;
   }

@@ -105,3 +105,9 @@ __global__ void marked(float *out, float *cleared, float *handed_on,
   clear(handed_on);
 #endif
 }
+
+__device__ void lies(const float *p) { *const_cast<float *>(p) = 1.f; }
+__global__ void cast_away(float *lied_about, float *polled) {
+  lies(lied_about);
+  while (*(volatile float *)polled == 0.f) {}
+}

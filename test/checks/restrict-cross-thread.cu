@@ -26,3 +26,9 @@ __global__ void separate_halves(float *__restrict__ cells, int n) {
   __syncthreads();
   cells[threadIdx.x] += cells[n + threadIdx.x + 1];
 }
+
+__global__ void for_one_warp(float *__restrict__ p, int n) {
+  for (int i = threadIdx.x; i < n; i += 32) p[i] = 1.f;
+  __syncthreads();
+  for (int i = threadIdx.x; i < n; i += 32) p[i] *= 2.f;
+}

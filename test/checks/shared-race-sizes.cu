@@ -1,5 +1,5 @@
 // checks: shared-race
-// No launch shows these kernels' blocks, so their arrays have to.
+// Where no launch shows a kernel's block, its arrays have to.
 
 __global__ void small_blocks(float *o, const float *in) {
   __shared__ float s[32]; // for blocks of 16
@@ -41,3 +41,27 @@ __global__ void other_half(int *x) {
   __shared__ int r[64]; int t = threadIdx.x; r[t + 32] = x[t]; __syncthreads();
   r[t] = 1; x[t] = r[32 + (31 - t)]; x[t] += r[t + 32];
 }
+
+__global__ void steps_of_sixteen(float *o) {
+  __shared__ float s[128];
+  for (int i = threadIdx.x; i < 128; i += 16) s[i] += o[i];
+}
+
+__global__ void two_rows(float *o) {
+  __shared__ float s[32][32];
+  for (int j = 0; j < 32; j += 2) s[threadIdx.y + j][threadIdx.x] += o[j];
+}
+
+__global__ void regions_of_a_warp(float *o) {
+  extern __shared__ float d[];
+  float *a = d, *b = d + 32;
+  a[threadIdx.x] = o[0];
+  b[threadIdx.x] = o[threadIdx.x];
+  o[threadIdx.x] = a[threadIdx.x];
+}
+
+__global__ void launched_too_wide(float *o) {
+  __shared__ float s[128];
+  for (int i = threadIdx.x; i < 128; i += 16) s[i] += o[i]; // expect: shared-race
+}
+void run(float *o) { launched_too_wide<<<1, 64>>>(o); }

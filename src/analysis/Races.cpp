@@ -51,9 +51,17 @@ public:
           else
             synchronise(E, Reached);
         });
-    llvm::erase_if(Found, [&](const Conflict &Race) {
-      return std::max(Race.FirstThread[0], Race.SecondThread[0]) >= RowLimit;
-    });
+    for (const auto &[Race, Threads, At] : Candidates) {
+      // Each may just own the element, in a smaller block that lacks the other.
+      const bool IsAccident = At >= 0 && Owners.contains({At, Threads[0]}) &&
+                              Owners.contains({At, Threads[1]});
+      const Event *Second = Race.Second;
+      if (!IsAccident &&
+          std::max(Race.FirstThread[0], Race.SecondThread[0]) < RowLimit &&
+          llvm::none_of(Found,
+                        [&](const Conflict &C) { return C.Second == Second; }))
+        Found.push_back(Race);
+    }
     return IsComplete;
   }
 
@@ -89,6 +97,12 @@ private:
     std::bitset<128> Writers;
   };
 
+  struct Candidate {
+    Conflict Race;
+    std::array<unsigned, 2> Threads;
+    /// The word, if the block may lack one of the threads; else negative.
+    int64_t At;
+  };
   /// Asynchronous writes that may not have landed, by word.
   using Copies = std::vector<std::pair<int64_t, Touch>>;
 
@@ -237,41 +251,36 @@ private:
     return AreUniform ? &Doubts.emplace_back(std::move(Open)) : nullptr;
   }
 
-  void report(const Touch &Old, const Touch &New) {
-    if (Reported.insert(New.By).second &&
-        llvm::none_of(Found,
-                      [&](const Conflict &C) { return C.Second == New.By; }))
-      Found.push_back(
-          {Old.By, New.By, Run.thread(Old.Thread), Run.thread(New.Thread)});
+  void report(const Touch &Old, const Touch &New, int64_t At = -1) {
+    const Conflict Race{Old.By, New.By, Run.thread(Old.Thread),
+                        Run.thread(New.Thread)};
+    const bool IsDoubtful =
+        mayNotBothExist(Of.Shape, Race.FirstThread, Race.SecondThread);
+    if (Reported.insert({New.By, IsDoubtful}).second)
+      Candidates.push_back(
+          {Race, {Old.Thread, New.Thread}, IsDoubtful ? At : -1});
   }
 
-  /// Whether two indices may meet only because the block's size is a guess.
-  bool mayBeAccident(const Touch &Old, const Touch &New) const {
-    constexpr unsigned ShortestRow = 8;
-    if (Of.Shape.isKnown() || !New.By->Value->mentions(Term::Thread))
-      return false;
-    return Old.By == New.By ||
-           (!Of.Shape.Size[0] && Old.By->Value->mentions(Term::Thread) &&
-            std::max(Run.thread(Old.Thread)[0], Run.thread(New.Thread)[0]) >=
-                ShortestRow);
-  }
-
-  void touch(Word &State, const Touch &New) {
+  void touch(int64_t At, const Touch &New) {
+    Word &State = Memory[At];
     const Event::Kinds Kind = New.By->Kind;
     const Touch &Old = State.Write;
     // A thread may rely on a value that it wrote itself.
     bool IsHarmless = State.Writers[New.Thread % 128] &&
                       Kind != Event::Atomic && Old.By != New.By;
-    // Two plain writes race only if they surely happen and may differ.
+    // Two plain writes race only if they surely happen and may differ. That two
+    // indices meet may be an accident of a guessed block size.
     if (Kind == Event::Write)
       IsHarmless |= !Old.IsCertain || !New.IsCertain ||
-                    Old.Stored == New.Stored || mayBeAccident(Old, New);
+                    Old.Stored == New.Stored ||
+                    (!Of.Shape.isKnown() && Old.By == New.By &&
+                     New.By->Value->mentions(Term::Thread));
     if (!IsHarmless && collide(Old, New))
-      report(Old, New);
+      report(Old, New, At);
     for (const auto *Others : {&State.Reads, &State.Atomics})
       for (const Touch &Other : *Others)
         if (Other.By && Other.By->Kind != Kind && collide(Other, New))
-          report(Other, New);
+          report(Other, New, At);
     if (Kind != Event::Write) {
       std::array<Touch, 2> &Same =
           Kind == Event::Read ? State.Reads : State.Atomics;
@@ -282,6 +291,8 @@ private:
       State.Writers.reset();
     State.Writers.set(New.Thread % 128);
     State.Write = New;
+    if (!Of.Shape.isKnown() && New.By->Value->mentions(Term::Thread))
+      Owners.insert({At, New.Thread});
   }
 
   void access(const Event &E, const Column &Reached) {
@@ -310,7 +321,7 @@ private:
                         Reached[I].Known,
                         Stored ? (*Stored)[I].Value : 0,
                         Open};
-        touch(Memory[At], New);
+        touch(At, New);
         if (E.IsAsync)
           InFlight.back().emplace_back(At, New);
       }
@@ -333,7 +344,11 @@ private:
   unsigned Time = 0;
   /// No row of the block is longer.
   unsigned RowLimit = 1024;
-  llvm::DenseSet<const Event *> Tried, Reported;
+  /// The words that each thread has written at an index of its own.
+  llvm::DenseSet<std::pair<int64_t, unsigned>> Owners;
+  llvm::DenseSet<const Event *> Tried;
+  llvm::DenseSet<std::pair<const Event *, unsigned>> Reported;
+  std::vector<Candidate> Candidates;
   std::vector<Conflict> &Found;
 };
 
@@ -352,53 +367,6 @@ std::vector<Conflict> findSharedRaces(const Trace &Of, Uniformity &Facts) {
                        !RaceDetector(Of, Sizes::Falling, Facts, Found).run()))
     Program::noteExhausted();
   return Found;
-}
-
-std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer) {
-  const auto IsBarrier = [](const Event &E) {
-    return E.Kind == Event::Sync && E.Operation.Kind == Collective::Barrier;
-  };
-  const auto Has = [&](Event::Kinds Kind) {
-    return llvm::any_of(Of.Events, [&](const Event &E) {
-      return E.Kind == Kind && baseOf(E.Value) == Pointer;
-    });
-  };
-  if (!Has(Event::Write) || !Has(Event::Read) ||
-      llvm::none_of(Of.Events, IsBarrier))
-    return std::nullopt;
-  struct Written {
-    const Event *By;
-    unsigned Thread, Phase;
-    bool IsCertain;
-  };
-  llvm::DenseMap<int64_t, Written> Memory;
-  unsigned Phase = 0;
-  std::optional<Conflict> Result;
-  Simulation Run(Of, witnessSetup(Of, Sizes::Rising));
-  Run.run(
-      [&](const Event &E) {
-        return IsBarrier(E) ||
-               (E.Kind <= Event::Write && baseOf(E.Value) == Pointer);
-      },
-      [&](const Event &E, const Column &Reached) {
-        Phase += IsBarrier(E);
-        for (unsigned I = 0; !IsBarrier(E) && !Result && I < Run.threads();
-             ++I) {
-          const Cell Address = Run.values(E.Value)[I];
-          if (!Address.Known || Reached[I].isFalse())
-            continue;
-          const int64_t Key = Address.Value % (int64_t{1} << 60);
-          if (E.Kind == Event::Write)
-            Memory[Key] = {&E, I, Phase, Reached[I].Known};
-          else if (const auto Old = Memory.find(Key);
-                   Old != Memory.end() && Old->second.Thread != I &&
-                   Old->second.Phase < Phase &&
-                   (Reached[I].Known || Old->second.IsCertain))
-            Result = {Old->second.By, &E, Run.thread(Old->second.Thread),
-                      Run.thread(I)};
-        }
-      });
-  return Result;
 }
 
 } // namespace cudatidy
