@@ -109,12 +109,18 @@ class Benchmark:
         peer += ["--load", self.ask("--print-plugin-path").strip()]
         peer += [f"--config={json.dumps({'Checks': f'-*,{checks}'})}"]
         profiles = self.folder / "profiles"
-        profiled = [*peer, "--enable-check-profile", f"--store-check-profile={profiles}"]
+        profiled = [
+            *peer,
+            "--enable-check-profile",
+            f"--store-check-profile={profiles}",
+        ]
         files = [unit.path for unit in copy.units]
 
         start = time.perf_counter()
         with ThreadPoolExecutor(self.args.jobs) as pool:
-            each = list(pool.map(lambda file: measure([*profiled, file], copy.root), files))
+            each = list(
+                pool.map(lambda file: measure([*profiled, file], copy.root), files)
+            )
         whole = Cost(
             time.perf_counter() - start,
             sum(cost.cpu for cost in each),
@@ -136,17 +142,23 @@ class Benchmark:
                 costs.append(measure([*ours, file], copy.root))
             alone.append(measure([*peer, file], copy.root))
         for number, costs in enumerate(edits, 1):
-            compare(f"edit {number}, mean of {len(sample)} files", mean(costs), mean(alone))
-        ratios = sorted(peer.wall / ours.wall for ours, peer in zip(edits[0], alone, strict=True))
-        print(f"\nThe first edit's ratio, by file: {ratios[0]:.1f} to {ratios[-1]:.1f}, median {statistics.median(ratios):.1f}")
+            compare(
+                f"edit {number}, mean of {len(sample)} files", mean(costs), mean(alone)
+            )
+        ratios = sorted(
+            peer.wall / ours.wall for ours, peer in zip(edits[0], alone, strict=True)
+        )
+        print(
+            f"\nThe first edit's ratio, by file: {ratios[0]:.1f} to {ratios[-1]:.1f}, median {statistics.median(ratios):.1f}"
+        )
 
         checking = time_in_checks(profiles)
         parsing = sum(cost.wall for cost in each) - checking
-        print(f"Checks: {checking:.1f} s, {checking / parsing:.1%} of the peer's parsing")
-
         print(
-            f"Peak memory: {cold.peak_mb:.0f} MB; the peer's: {whole.peak_mb:.0f} MB"
+            f"Checks: {checking:.1f} s, {checking / parsing:.1%} of the peer's parsing"
         )
+
+        print(f"Peak memory: {cold.peak_mb:.0f} MB; the peer's: {whole.peak_mb:.0f} MB")
         list_differences(cold, whole, "for the peer")
 
     def scaling(self) -> None:

@@ -106,7 +106,9 @@ def test_an_operator_that_a_library_finds_for_its_own_type(project):
 
 
 @pytest.mark.parametrize(("header", "built"), [("cub/cub.cuh", 1), ("vector", 0)])
-def test_an_edited_file_precompiles_only_large_headers(project, tmp_path, header, built):
+def test_an_edited_file_precompiles_only_large_headers(
+    project, tmp_path, header, built
+):
     counts = []
     for edit in range(4):
         project.write({"a.cu": f"#include <{header}>\n" + "\n" * edit + kernel()})
