@@ -23,6 +23,9 @@ public:
   /// Adds a finding, and returns false if the location already has one, as it
   /// does when an instance of the same template came first.
   bool warn(SourceLocation Where, const Twine &Message, const Fix &Edits = {});
+  bool hasWarned(SourceLocation Where) const {
+    return Reported.contains(Where);
+  }
   /// Adds a note to the last finding. Its fix is one that needs judgement.
   void note(SourceLocation Where, const Twine &Message, const Fix &Edits = {});
   /// Adds a note for each call from frame Outer down to frame Inner.

@@ -70,8 +70,10 @@ private:
   void examine(Program &Unit) override {
     for (const Trace *Code : Unit.promiseTraces())
       for (const Promise *Made : Code->Promises)
-        for (const Alias &Found : findAliases(*Made, Unit))
-          report(*Made, Found);
+        // Each instance of a template would find the same again.
+        if (isa<DeclStmt>(Made->Site) || !hasWarned(Made->Site->getBeginLoc()))
+          for (const Alias &Found : findAliases(*Made, Unit))
+            report(*Made, Found);
   }
 };
 

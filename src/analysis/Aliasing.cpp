@@ -272,35 +272,33 @@ private:
     for (const auto &[Part, Factor] : Form.Multiples)
       Distance = Pool.binary(Op::Add, Distance,
                              Pool.binary(Op::Mul, Part, Pool.constant(Factor)));
-    std::array<Overlap, 3> Results = {};
-    for (unsigned Sample = 0; Sample < Results.size(); ++Sample) {
-      Results[Sample] = tryWith(Sample, Distance, Values);
-      if (IsSame && Results[Sample] != Overlap::Disjoint &&
-          Results[Sample] != Overlap::Unused)
-        return Found(Alias::SamePointer);
-    }
-    const auto Any = [&](Overlap Result) {
-      return llvm::is_contained(Results, Result);
-    };
-    if (IsSame)
-      return Any(Overlap::Disjoint) ? std::nullopt
-                                    : std::optional(Found(Alias::SamePointer));
     // The distance is tied to the sizes if it is computed from them alone.
     const bool IsTied = llvm::all_of(leavesOf(Distance), [&](const Term *Leaf) {
       return llvm::any_of(Made.Sizes, [&](const auto &Size) {
         return leavesOf(Size.second).contains(Leaf);
       });
     });
-    const unsigned Whole = IsSingle[0];
-    const Term *Array = Values[Whole];
-    if (IsSingle[0] != IsSingle[1] &&
+    const Term *Array = Values[IsSingle[0]];
+    const bool MayBeElement =
+        IsSingle[0] != IsSingle[1] &&
         withoutSubscripts(Values[0]) == withoutSubscripts(Values[1]) &&
-        (Array == withoutSubscripts(Array) || Array->B->isConst(0)) &&
-        (Any(Overlap::Found) || (Any(Overlap::DataDependent) && !IsTied)))
-      return Found(Alias::ElementOfArray);
-    if (IsTied && llvm::all_of(Results, [](Overlap Result) {
-          return Result == Overlap::Found;
-        }))
+        (Array == withoutSubscripts(Array) || Array->B->isConst(0));
+    bool IsEverDisjoint = false, AlwaysOverlaps = IsTied;
+    for (unsigned Sample = 0;
+         Sample < 3 && (IsSame || MayBeElement || AlwaysOverlaps); ++Sample) {
+      const Overlap Result = tryWith(Sample, Distance, Values);
+      if (IsSame && Result != Overlap::Disjoint && Result != Overlap::Unused)
+        return Found(Alias::SamePointer);
+      if (!IsSame && MayBeElement &&
+          (Result == Overlap::Found ||
+           (Result == Overlap::DataDependent && !IsTied)))
+        return Found(Alias::ElementOfArray);
+      IsEverDisjoint |= Result == Overlap::Disjoint;
+      AlwaysOverlaps &= Result == Overlap::Found;
+    }
+    if (IsSame && !IsEverDisjoint)
+      return Found(Alias::SamePointer);
+    if (AlwaysOverlaps)
       return Found(Alias::OverlappingSlices);
     return std::nullopt;
   }
