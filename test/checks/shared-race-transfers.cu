@@ -177,3 +177,10 @@ __global__ void chosen_buffer(float *o, int n) {
     __syncthreads();
   }
 }
+
+__global__ void element_or_default(float *p, float otherwise) {
+  __shared__ float s[64];
+  s[threadIdx.x] = p[threadIdx.x];
+  p[0] = threadIdx.x == 0 ? s[0] : otherwise;
+  p[1] = threadIdx.x < 8 ? s[threadIdx.x + 8] : otherwise; // expect: shared-race
+}

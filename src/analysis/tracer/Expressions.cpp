@@ -151,12 +151,12 @@ const Term *Tracer::shortRead(const CastExpr &E) {
 const Term *Tracer::cast(const CastExpr &E) {
   const Expr *Operand = E.getSubExpr();
   const QualType From = Operand->getType(), To = E.getType();
-  if (E.getCastKind() == CK_LValueToRValue)
-    if (const Term *Value = shortRead(E))
-      return Value;
+  if (E.getCastKind() == CK_LValueToRValue) {
+    const Term *Value = shortRead(E);
+    return Value ? Value : value(Operand);
+  }
   const Term *Value = evaluate(Operand);
   switch (E.getCastKind()) {
-  case CK_LValueToRValue:
   case CK_LValueToRValueBitCast:
     return load(Value, *Operand);
   case CK_ArrayToPointerDecay: {
@@ -346,15 +346,19 @@ const Term *Tracer::binary(const BinaryOperator &E) {
   return Address;
 }
 
-const Term *Tracer::choice(const AbstractConditionalOperator &E) {
+/// With IsRead, each arm of an lvalue is loaded by the threads that take it.
+const Term *Tracer::choice(const AbstractConditionalOperator &E, bool IsRead) {
   if (const auto *Short = dyn_cast<BinaryConditionalOperator>(&E))
     Shared[Short->getOpaqueValue()] = evaluate(Short->getCommon());
   const Term *Condition = condition(E.getCond());
   const Term *Then = Pool.undefined(), *Else = Then;
+  const auto Arm = [&](const Expr *Taken) {
+    return IsRead ? value(Taken) : evaluate(Taken);
+  };
   branch(
       Condition, E.getCond(), &E, /*Tail=*/false,
-      [&] { Then = evaluate(E.getTrueExpr()); },
-      [&] { Else = evaluate(E.getFalseExpr()); });
+      [&] { Then = Arm(E.getTrueExpr()); },
+      [&] { Else = Arm(E.getFalseExpr()); });
   return Pool.select(Condition, Then, Else);
 }
 
@@ -450,7 +454,7 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
                : Pool.unknown();
   }
   if (const auto *Choice = dyn_cast<AbstractConditionalOperator>(&E))
-    return choice(*Choice);
+    return choice(*Choice, /*IsRead=*/false);
   if (const auto *Construction = dyn_cast<CXXConstructExpr>(&E))
     return construct(*Construction, nullptr);
   if (const auto *Bound = dyn_cast<MaterializeTemporaryExpr>(&E))
@@ -544,6 +548,13 @@ const Term *Tracer::evaluate(const Expr *E) {
 }
 
 const Term *Tracer::value(const Expr *E) {
+  if (const auto *Choice =
+          E ? dyn_cast<ConditionalOperator>(E->IgnoreParens()) : nullptr;
+      Choice && Choice->isGLValue() && !Choice->isInstantiationDependent() &&
+      !Choice->containsErrors() && Nesting < MaxNesting) {
+    const llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
+    return choice(*Choice, /*IsRead=*/true);
+  }
   const Term *Result = evaluate(E);
   return E && E->isGLValue() ? load(Result, *E) : Result;
 }

@@ -111,7 +111,7 @@ private:
                          QualType Type);
   const Term *advance(const Term *Pointer, QualType Type, const Expr &Index,
                       const Term *By);
-  const Term *choice(const AbstractConditionalOperator &E);
+  const Term *choice(const AbstractConditionalOperator &E, bool IsRead);
   const Term *aggregate(QualType Type, ArrayRef<const Expr *> Parts);
   const Term *closure(const LambdaExpr &E);
   const Term *giveUp(const Expr &E);
