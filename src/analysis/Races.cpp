@@ -291,12 +291,13 @@ private:
       State.Writers.reset();
     State.Writers.set(New.Thread % 128);
     State.Write = New;
-    if (!Of.Shape.isKnown() && New.By->Value->mentions(Term::Thread))
-      Owners.insert({At, New.Thread});
   }
 
   void access(const Event &E, const Column &Reached) {
     Tried.insert(&E);
+    const bool MakesOwner = E.Kind == Event::Write && !Of.Shape.isKnown() &&
+                            E.Value->mentions(Term::Thread) &&
+                            !isForSeveralWarps(E.Value);
     const Conditions *Open = blockDoubts(E, Reached);
     const Column &Addresses = Run.values(E.Value);
     const Column *Stored =
@@ -322,6 +323,8 @@ private:
                         Stored ? (*Stored)[I].Value : 0,
                         Open};
         touch(At, New);
+        if (MakesOwner)
+          Owners.insert({At, I});
         if (E.IsAsync)
           InFlight.back().emplace_back(At, New);
       }

@@ -141,7 +141,8 @@ Simulation::Setup witnessSetup(const Trace &Of, Sizes Order) {
 
     const bool IsSure = Shape.Size[0] || Axes == 1 || Thread[0] < ShortestRow;
     if (IsSure &&
-        (Rank < 64 || Rank % WarpScope < 2 || (!Shape.Size[0] && Axes > 1)))
+        (Rank < 64 || Rank % WarpScope < 2 || Thread[0] + 1 == Shape.Size[0] ||
+         (!Shape.Size[0] && Axes > 1)))
       Settings.Threads.push_back(Thread);
   }
   Settings.Sample =
@@ -164,6 +165,15 @@ Simulation::Setup witnessSetup(const Trace &Of, Sizes Order) {
         return iterationsOf(Of, L, Thrift);
       };
   return Settings;
+}
+
+bool isForSeveralWarps(const Term *Value) {
+  bool Result = false;
+  forEachTerm(Value, [&](const Term *T) {
+    Result |= tellsWarpsApart(*T);
+    return T->mentions(Term::Thread);
+  });
+  return Result;
 }
 
 bool mayNotBothExist(const BlockShape &Shape, const ThreadIndex &First,

@@ -16,6 +16,9 @@ enum class Sizes : uint8_t { Rising, Falling };
 /// regions stay separate.
 Simulation::Setup witnessSetup(const Trace &Of, Sizes Order);
 
+/// Whether a value has a part like `tid / 32`, and so is for several warps.
+bool isForSeveralWarps(const Term *Value);
+
 /// Whether one of two threads may be missing from a block for which the code is
 /// right, because its size is a guess and they are no neighbours.
 bool mayNotBothExist(const BlockShape &Shape, const ThreadIndex &First,

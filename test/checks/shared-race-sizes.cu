@@ -65,3 +65,18 @@ __global__ void launched_too_wide(float *o) {
   for (int i = threadIdx.x; i < 128; i += 16) s[i] += o[i]; // expect: shared-race
 }
 void run(float *o) { launched_too_wide<<<1, 64>>>(o); }
+
+__global__ void cleared_sums(float *o) {
+  extern __shared__ float d[];
+  if (threadIdx.x < 32) d[threadIdx.x] = 0.f;
+  __syncthreads();
+  d[threadIdx.x / 32] = o[threadIdx.x / 32];
+  if (threadIdx.x == 1) *o = d[1]; // expect: shared-race
+}
+
+__global__ void wraps_around(float *o) {
+  __shared__ float s[128];
+  o[threadIdx.x] = s[(threadIdx.x + 1) % 128];
+  if (threadIdx.x == 0) s[0] = o[0]; // expect: shared-race
+}
+void run_all(float *o) { wraps_around<<<1, 128>>>(o); }
