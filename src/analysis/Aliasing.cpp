@@ -74,7 +74,7 @@ bool dependsOnCaller(const Promise &Made) {
 }
 
 static bool isLeaf(const Term *T) {
-  return !T->is(Op::Const) && (T->Kind < Op::Add || T->Kind > Op::Select);
+  return !T->is(Op::Const) && !T->isOperator();
 }
 
 /// The inputs, loads, counters and so on that an integer is computed from.

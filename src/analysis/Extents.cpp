@@ -6,10 +6,6 @@
 
 namespace cudatidy {
 
-static bool isRegister(const Term *T, Register Which) {
-  return T->is(Op::Special) && static_cast<Register>(T->N) == Which;
-}
-
 Extents extentsOf(const Term *Value, unsigned Limit) {
   Extents Result = {Limit, Limit, Limit};
   const auto Bound = [&](const Term *Thread, int64_t Size) {
@@ -22,7 +18,7 @@ Extents extentsOf(const Term *Value, unsigned Limit) {
       const int64_t Round = std::gcd(T->B->N % 1024, 1024);
       if (Counter.Next && Counter.Next->is(Op::Add) &&
           Counter.Next->B->is(Op::Special) &&
-          Round >= (isRegister(Counter.Initial, Register::ThreadX) ? 32 : 4))
+          Round >= (Counter.Initial->is(Register::ThreadX) ? 32 : 4))
         Bound(Counter.Initial, Round);
     }
     LinearForm Form;
@@ -40,15 +36,14 @@ Extents extentsOf(const Term *Value, unsigned Limit) {
 
 void flattenRows(LinearForm &Form, bool ShortRows) {
   const auto IsRows = [](const Term *Y, const Term *X) {
-    return isRegister(Y, Register::ThreadY) &&
-           isRegister(X, Register::BlockDimX);
+    return Y->is(Register::ThreadY) && X->is(Register::BlockDimX);
   };
   if (llvm::any_of(Form.Multiples, [](const auto &M) {
-        return isRegister(M.first, Register::ThreadX);
+        return M.first->is(Register::ThreadX);
       }))
     llvm::erase_if(Form.Multiples, [&](const auto &M) {
       const Term *T = M.first;
-      if (isRegister(T, Register::ThreadY))
+      if (T->is(Register::ThreadY))
         return ShortRows && M.second > 1 && M.second < WarpScope &&
                WarpScope % M.second == 0;
       return T->is(Op::Mul) && (IsRows(T->A, T->B) || IsRows(T->B, T->A));
@@ -63,7 +58,7 @@ Divisors divisorsOn(const Guard *Path) {
           (!T->A->is(Op::Rem) && !T->A->is(Op::BitAnd)))
         return T->is(Op::And);
       const Term *By = T->A->B;
-      int64_t Divisor = isRegister(By, Register::BlockDimX) ? 1024 : 1;
+      int64_t Divisor = By->is(Register::BlockDimX) ? 1024 : 1;
       if (By->is(Op::Const) && By->N > 0 && By->N < INT32_MAX)
         Divisor = T->A->is(Op::Rem) ? By->N : (By->N + 1) & ~By->N;
       int64_t &Known = Result[T->A->A];
@@ -77,9 +72,9 @@ static std::optional<int64_t> valueFor(const Term *T, int64_t Input,
                                        int64_t Row) {
   if (T->is(Op::Const))
     return T->N;
-  if (isRegister(T, Register::BlockDimX))
+  if (T->is(Register::BlockDimX))
     return Row;
-  if (T->Kind < Op::Add || T->Kind > Op::Select)
+  if (!T->isOperator())
     return Input;
   const std::optional<int64_t> A = valueFor(T->A, Input, Row);
   if (!A || T->is(Op::Not))
@@ -94,10 +89,9 @@ int64_t divisorByTrial(const Term *Value, int64_t Row) {
   // With all inputs alike, a difference of two would seem round.
   unsigned Inputs = 0;
   forEachTerm(Value, [&](const Term *T) {
-    const bool IsLeaf = T->Kind < Op::Add || T->Kind > Op::Select;
     Inputs +=
-        IsLeaf && !T->is(Op::Const) && !isRegister(T, Register::BlockDimX);
-    return !IsLeaf;
+        !T->isOperator() && !T->is(Op::Const) && !T->is(Register::BlockDimX);
+    return T->isOperator();
   });
   if (Inputs != 1 || Value->Height > 8)
     return 1;

@@ -5,13 +5,9 @@
 
 namespace cudatidy {
 
-static bool isDerived(const Term *Address) {
-  return Address->Kind >= Op::Field && Address->Kind <= Op::Punned;
-}
-
 const Term *baseOf(const Term *Address) {
   while (true) {
-    if (isDerived(Address) || Address->is(Op::AfterLoop))
+    if (Address->isDerived() || Address->is(Op::AfterLoop))
       Address = Address->A;
     else if (Address->is(Op::Carried))
       Address = Address->ref<Carry>()->Initial;
@@ -107,7 +103,7 @@ int64_t fieldOffset(const FieldDecl &Field) {
 
 Origin originOf(const Term *Address, Terms &Pool) {
   const Term *Offset = Pool.constant(0);
-  for (; isDerived(Address); Address = Address->A) {
+  for (; Address->isDerived(); Address = Address->A) {
     if (Address->is(Op::Field))
       Offset =
           Pool.binary(Op::Add, Offset,

@@ -197,11 +197,11 @@ ArrayRef<const Trace *> Program::launchers() {
     return *Launchers;
   Launchers = traces([&](const FunctionDecl &Function) {
     const Outline &Summary = Functions.outline(Function);
-    const bool Launches =
+    const bool IsLauncher =
         Summary.has(Outline::Launches) ||
         (Summary.has(Outline::Lambdas | Outline::NamesKernel) &&
          Summary.reaches(Outline::Launches));
-    return Launches ? trace(Function) : nullptr;
+    return IsLauncher ? trace(Function) : nullptr;
   });
   for (const Trace *Launcher : *Launchers)
     for (const Event &E : Launcher->Events)

@@ -23,10 +23,6 @@ static bool tellsWarpsApart(const Term &T) {
          T.B->isConst(T.is(Op::Shr) ? 5 : WarpScope);
 }
 
-static bool isThreadX(const Term *T) {
-  return T->is(Op::Special) && static_cast<Register>(T->N) == Register::ThreadX;
-}
-
 /// The shared arrays whose rows are written only at `[threadIdx.x]`, each with
 /// one such address.
 static llvm::SmallMapVector<const Term *, const Term *, 4>
@@ -38,7 +34,7 @@ arraysOfThreads(const Trace &Of) {
       continue;
     const Term *&Address =
         Addresses.insert({baseOf(E.Value), E.Value}).first->second;
-    if (!E.Value->is(Op::Element) || !isThreadX(E.Value->B) ||
+    if (!E.Value->is(Op::Element) || !E.Value->B->is(Register::ThreadX) ||
         E.Value->A->mentions(Term::Thread))
       Address = nullptr;
   }
@@ -54,7 +50,7 @@ static const Term *mirrorOf(const Term *Index) {
     return nullptr;
   llvm::sort(Form.Multiples, llvm::less_second());
   const auto [Thread, Size] = std::pair(Form.Multiples[0], Form.Multiples[1]);
-  return isThreadX(Thread.first) && Thread.second == -1 &&
+  return Thread.first->is(Register::ThreadX) && Thread.second == -1 &&
                  Size.first->is(Op::Input) && Size.second == 1
              ? Size.first
              : nullptr;

@@ -231,8 +231,7 @@ const Column &Simulation::reached(const Guard *Path) {
 }
 
 bool Simulation::isPastEnd(const Term *Address, unsigned Thread) {
-  for (; Address->Kind >= Op::Field && Address->Kind <= Op::Punned;
-       Address = Address->A)
+  for (; Address->isDerived(); Address = Address->A)
     if (Address->is(Op::Element) && Address->C && Address->C->N > 1 &&
         !Address->B->mentions(Term::Inputs | Term::Memory))
       if (const Cell Index = values(Address->B)[Thread];

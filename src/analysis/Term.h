@@ -146,6 +146,13 @@ struct Term {
   const Term *NextUser = nullptr;
 
   bool is(Op K) const { return Kind == K; }
+  bool is(Register Which) const {
+    return is(Op::Special) && static_cast<Register>(N) == Which;
+  }
+  /// Whether it is one of the operators on integers and conditions.
+  bool isOperator() const { return Kind >= Op::Add && Kind <= Op::Select; }
+  /// Whether it is an address that is made from the address A.
+  bool isDerived() const { return Kind >= Op::Field && Kind <= Op::Punned; }
   bool mentions(unsigned What) const { return (Mentions & What) != 0; }
   bool isConst(int64_t Value) const { return is(Op::Const) && N == Value; }
   std::optional<int64_t> constant() const {

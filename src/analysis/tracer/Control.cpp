@@ -1,6 +1,5 @@
 // Branches, jumps and loops.
 #include "analysis/Origin.h"
-
 #include "analysis/tracer/Tracer.h"
 #include "cuda/Spaces.h"
 #include "clang/AST/ASTContext.h"

@@ -10,7 +10,6 @@
 namespace cudatidy {
 
 Event &Tracer::emit(Event::Kinds Kind, const Stmt &Site, const Term *Value) {
-
   return Out.Events.emplace_back(
       Event{Kind, false, {}, &Site, Current.In, Path, Value});
 }
@@ -197,7 +196,6 @@ void Tracer::store(const Term *Address, const Term *Value, const Expr &Site) {
 void Tracer::create(const Term *Base, const Term *Value) {
   const unsigned Slot = slot(Base);
   Bases[Slot].second = Steps;
-
   Now.Values.set(Slot, Value, Scratch);
 }
 
