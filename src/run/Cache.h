@@ -2,8 +2,8 @@
 #ifndef CUDA_TIDY_RUN_CACHE_H
 #define CUDA_TIDY_RUN_CACHE_H
 
-#include "run/Inputs.h"
-#include "run/Result.h"
+#include "parse/Inputs.h"
+#include "parse/Result.h"
 #include "llvm/ADT/ArrayRef.h"
 
 namespace cudatidy {

@@ -1,6 +1,6 @@
 #include "run/Merge.h"
 #include "compile/Files.h"
-#include "run/Config.h"
+#include "project/Config.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
 #include <map>

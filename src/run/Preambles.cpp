@@ -1,7 +1,7 @@
 #include "run/Preambles.h"
 #include "compile/Dialect.h"
 #include "compile/Files.h"
-#include "run/Frontend.h"
+#include "parse/Frontend.h"
 
 using namespace llvm;
 

@@ -3,8 +3,8 @@
 #define CUDA_TIDY_RUN_PREAMBLES_H
 
 #include "compile/Translate.h"
+#include "project/Includes.h"
 #include "run/Cache.h"
-#include "run/Includes.h"
 #include "run/Workers.h"
 
 namespace cudatidy {

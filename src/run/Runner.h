@@ -2,26 +2,11 @@
 #ifndef CUDA_TIDY_RUN_RUNNER_H
 #define CUDA_TIDY_RUN_RUNNER_H
 
-#include "compile/Translate.h"
-#include "run/Result.h"
+#include "parse/Result.h"
+#include "project/Unit.h"
 #include "run/Workers.h"
 
 namespace cudatidy {
-
-struct Config;
-
-/// A file to analyse.
-struct Unit {
-  /// Not translated yet.
-  CompileCommand Command;
-  const Config *Settings = nullptr;
-  /// Headers that the user named, with links resolved, which this file
-  /// includes.
-  std::vector<std::string> Headers;
-  /// If not, only the findings in Headers are reported. The file still has its
-  /// say on fixes.
-  bool IsSelected = true;
-};
 
 /// One pass over a unit.
 struct Analysed {

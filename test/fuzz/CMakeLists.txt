@@ -22,4 +22,4 @@ cuda_tidy_fuzzer(source SOURCES Source.cpp ${src}/compile/Respell.cpp)
 cuda_tidy_fuzzer(baseline
   SOURCES Baseline.cpp ${src}/report/Baseline.cpp DEPENDS CudaTidyReport)
 cuda_tidy_fuzzer(result
-  SOURCES Result.cpp ${src}/run/Result.cpp DEPENDS CudaTidyCompile)
+  SOURCES Result.cpp ${src}/parse/Result.cpp DEPENDS CudaTidyCompile)

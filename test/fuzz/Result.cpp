@@ -1,5 +1,5 @@
 // The input is a cache entry without its checksum, which no mutation would hit.
-#include "run/Result.h"
+#include "parse/Result.h"
 #include "llvm/Support/EndianStream.h"
 #include <cstdlib>
 

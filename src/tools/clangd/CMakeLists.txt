@@ -5,7 +5,7 @@ endif()
 
 cuda_tidy_executable(cuda-tidy-clangd
   SOURCES Commands.cpp Main.cpp TidyOptions.cpp
-  DEPENDS CudaTidyCompile CudaTidyFrontend CudaTidyModule CudaTidyStockChecks)
+  DEPENDS CudaTidyCompile CudaTidyConfig CudaTidyModule CudaTidyStockChecks)
 # The refactorings register themselves.
 target_link_options(cuda-tidy-clangd PRIVATE
   LINKER:--whole-archive,${LLVM_LIBRARY_DIR}/libclangDaemonTweaks.a,--no-whole-archive)

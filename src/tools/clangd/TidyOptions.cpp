@@ -1,5 +1,5 @@
 // Turns the cuda-* checks on in clangd.
-#include "run/Config.h"
+#include "project/Config.h"
 #include "tools/clangd/Hooks.h"
 
 using namespace llvm;

@@ -1,9 +1,9 @@
 // One run of the linter: select, analyse, report, fix, sum up.
+#include "apply/FixFormats.h"
 #include "compile/Files.h"
+#include "parse/Inputs.h"
+#include "project/Git.h"
 #include "report/Baseline.h"
-#include "run/FixFormats.h"
-#include "run/Git.h"
-#include "run/Inputs.h"
 #include "run/Merge.h"
 #include "support/Errors.h"
 #include "tools/command/Commands.h"

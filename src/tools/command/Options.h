@@ -2,8 +2,9 @@
 #ifndef CUDA_TIDY_TOOLS_COMMAND_OPTIONS_H
 #define CUDA_TIDY_TOOLS_COMMAND_OPTIONS_H
 
+#include "project/Project.h"
 #include "report/Report.h"
-#include "run/Project.h"
+#include "run/Runner.h"
 
 namespace cudatidy {
 

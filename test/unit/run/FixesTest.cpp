@@ -1,6 +1,6 @@
-#include "run/Fixes.h"
+#include "apply/Fixes.h"
 #include "../compile/Scratch.h"
-#include "run/FixFormats.h"
+#include "apply/FixFormats.h"
 
 using namespace cudatidy;
 using namespace llvm;

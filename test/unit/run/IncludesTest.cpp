@@ -1,4 +1,4 @@
-#include "run/Includes.h"
+#include "project/Includes.h"
 #include "../compile/Scratch.h"
 
 using namespace cudatidy;

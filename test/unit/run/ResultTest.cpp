@@ -1,4 +1,4 @@
-#include "run/Result.h"
+#include "parse/Result.h"
 #include "gtest/gtest.h"
 
 using namespace cudatidy;

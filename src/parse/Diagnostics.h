@@ -1,8 +1,8 @@
 // Turns Clang's and clang-tidy's diagnostics into findings.
-#ifndef CUDA_TIDY_RUN_DIAGNOSTICS_H
-#define CUDA_TIDY_RUN_DIAGNOSTICS_H
+#ifndef CUDA_TIDY_PARSE_DIAGNOSTICS_H
+#define CUDA_TIDY_PARSE_DIAGNOSTICS_H
 
-#include "run/Result.h"
+#include "parse/Result.h"
 #include "clang/Basic/Diagnostic.h"
 #include "llvm/ADT/StringMap.h"
 

@@ -1,4 +1,4 @@
-#include "run/LibraryBodies.h"
+#include "parse/LibraryBodies.h"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/Frontend/CompilerInstance.h"

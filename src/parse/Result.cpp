@@ -1,4 +1,4 @@
-#include "run/Result.h"
+#include "parse/Result.h"
 #include "compile/Files.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/DataExtractor.h"

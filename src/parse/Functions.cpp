@@ -1,4 +1,4 @@
-#include "run/Functions.h"
+#include "parse/Functions.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclFriend.h"

@@ -1,4 +1,4 @@
-#include "run/Includes.h"
+#include "project/Includes.h"
 #include "compile/Files.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,6 +1,6 @@
 // Follows #include lines through the project without running the preprocessor.
-#ifndef CUDA_TIDY_RUN_INCLUDES_H
-#define CUDA_TIDY_RUN_INCLUDES_H
+#ifndef CUDA_TIDY_PROJECT_INCLUDES_H
+#define CUDA_TIDY_PROJECT_INCLUDES_H
 
 #include "compile/Translate.h"
 #include "llvm/ADT/StringMap.h"

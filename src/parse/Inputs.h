@@ -1,8 +1,8 @@
 // Records what a parse depends on, and tells later whether that has changed.
-#ifndef CUDA_TIDY_RUN_INPUTS_H
-#define CUDA_TIDY_RUN_INPUTS_H
+#ifndef CUDA_TIDY_PARSE_INPUTS_H
+#define CUDA_TIDY_PARSE_INPUTS_H
 
-#include "run/Result.h"
+#include "parse/Result.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/VirtualFileSystem.h"
 

@@ -1,4 +1,4 @@
-#include "run/Inputs.h"
+#include "parse/Inputs.h"
 #include "compile/Files.h"
 #include "llvm/Support/MemoryBuffer.h"
 

@@ -1,10 +1,12 @@
 // The project's CUDA files and their commands, and which of them to analyse.
-#ifndef CUDA_TIDY_RUN_PROJECT_H
-#define CUDA_TIDY_RUN_PROJECT_H
+#ifndef CUDA_TIDY_PROJECT_PROJECT_H
+#define CUDA_TIDY_PROJECT_PROJECT_H
 
-#include "run/Config.h"
-#include "run/Includes.h"
-#include "run/Runner.h"
+#include "project/Config.h"
+#include "project/Includes.h"
+#include "project/Unit.h"
+#include "report/Finding.h"
+#include <map>
 
 namespace cudatidy {
 

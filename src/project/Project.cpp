@@ -1,4 +1,4 @@
-#include "run/Project.h"
+#include "project/Project.h"
 #include "compile/Database.h"
 #include "compile/Files.h"
 #include "report/Report.h"

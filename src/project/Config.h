@@ -1,6 +1,6 @@
 // Reads .clang-tidy files, and decides which checks run.
-#ifndef CUDA_TIDY_RUN_CONFIG_H
-#define CUDA_TIDY_RUN_CONFIG_H
+#ifndef CUDA_TIDY_PROJECT_CONFIG_H
+#define CUDA_TIDY_PROJECT_CONFIG_H
 
 #include "clang-tidy/ClangTidyOptions.h"
 #include "llvm/ADT/StringMap.h"

@@ -1,6 +1,6 @@
 // What a worker hands back, and the cache keeps.
-#ifndef CUDA_TIDY_RUN_RESULT_H
-#define CUDA_TIDY_RUN_RESULT_H
+#ifndef CUDA_TIDY_PARSE_RESULT_H
+#define CUDA_TIDY_PARSE_RESULT_H
 
 #include "report/Finding.h"
 #include "llvm/ADT/StringRef.h"

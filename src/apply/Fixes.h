@@ -1,6 +1,6 @@
 // Chooses fixes that do not collide, and writes them without losing anything.
-#ifndef CUDA_TIDY_RUN_FIXES_H
-#define CUDA_TIDY_RUN_FIXES_H
+#ifndef CUDA_TIDY_APPLY_FIXES_H
+#define CUDA_TIDY_APPLY_FIXES_H
 
 #include "report/Report.h"
 #include "run/Runner.h"

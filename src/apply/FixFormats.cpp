@@ -1,4 +1,4 @@
-#include "run/FixFormats.h"
+#include "apply/FixFormats.h"
 #include "compile/Files.h"
 #include "clang/Tooling/DiagnosticsYaml.h"
 

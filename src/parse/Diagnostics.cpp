@@ -1,4 +1,4 @@
-#include "run/Diagnostics.h"
+#include "parse/Diagnostics.h"
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
 #include "compile/Files.h"
 #include "clang/Basic/DiagnosticLex.h"

@@ -1,6 +1,6 @@
 // clang-tidy's context, with the diagnostics engine that it needs.
-#ifndef CUDA_TIDY_RUN_TIDYCONTEXT_H
-#define CUDA_TIDY_RUN_TIDYCONTEXT_H
+#ifndef CUDA_TIDY_PROJECT_TIDYCONTEXT_H
+#define CUDA_TIDY_PROJECT_TIDYCONTEXT_H
 
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
 #include "support/LlvmCompat.h"

@@ -1,8 +1,8 @@
 // The functions of the project in one unit, and where they lie.
-#ifndef CUDA_TIDY_RUN_FUNCTIONS_H
-#define CUDA_TIDY_RUN_FUNCTIONS_H
+#ifndef CUDA_TIDY_PARSE_FUNCTIONS_H
+#define CUDA_TIDY_PARSE_FUNCTIONS_H
 
-#include "run/Diagnostics.h"
+#include "parse/Diagnostics.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace clang {

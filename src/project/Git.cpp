@@ -1,4 +1,4 @@
-#include "run/Git.h"
+#include "project/Git.h"
 #include "compile/Files.h"
 #include "support/Errors.h"
 #include "llvm/ADT/StringExtras.h"

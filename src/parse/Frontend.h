@@ -1,9 +1,9 @@
 // What a worker does: runs Clang on one file.
-#ifndef CUDA_TIDY_RUN_FRONTEND_H
-#define CUDA_TIDY_RUN_FRONTEND_H
+#ifndef CUDA_TIDY_PARSE_FRONTEND_H
+#define CUDA_TIDY_PARSE_FRONTEND_H
 
 #include "compile/Translate.h"
-#include "run/Result.h"
+#include "parse/Result.h"
 
 namespace cudatidy {
 

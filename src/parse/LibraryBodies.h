@@ -1,7 +1,7 @@
 // Spares the parser the function bodies in system headers, which our checks
 // never read. It keeps those that can instantiate the project's templates.
-#ifndef CUDA_TIDY_RUN_LIBRARYBODIES_H
-#define CUDA_TIDY_RUN_LIBRARYBODIES_H
+#ifndef CUDA_TIDY_PARSE_LIBRARYBODIES_H
+#define CUDA_TIDY_PARSE_LIBRARYBODIES_H
 
 #include <memory>
 

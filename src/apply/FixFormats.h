@@ -1,8 +1,8 @@
 // Writes fixes for other programs to apply.
-#ifndef CUDA_TIDY_RUN_FIXFORMATS_H
-#define CUDA_TIDY_RUN_FIXFORMATS_H
+#ifndef CUDA_TIDY_APPLY_FIXFORMATS_H
+#define CUDA_TIDY_APPLY_FIXFORMATS_H
 
-#include "run/Fixes.h"
+#include "apply/Fixes.h"
 
 namespace cudatidy {
 

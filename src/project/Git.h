@@ -1,6 +1,6 @@
 // The one program that cuda-tidy starts.
-#ifndef CUDA_TIDY_RUN_GIT_H
-#define CUDA_TIDY_RUN_GIT_H
+#ifndef CUDA_TIDY_PROJECT_GIT_H
+#define CUDA_TIDY_PROJECT_GIT_H
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"

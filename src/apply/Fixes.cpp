@@ -1,4 +1,4 @@
-#include "run/Fixes.h"
+#include "apply/Fixes.h"
 #include "compile/Files.h"
 #include "support/Errors.h"
 #include "clang/Format/Format.h"

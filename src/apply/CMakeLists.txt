@@ -1,0 +1,3 @@
+cuda_tidy_library(CudaTidyApply
+  SOURCES Fixes.cpp FixFormats.cpp
+  DEPENDS CudaTidyRun)

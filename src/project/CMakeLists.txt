@@ -1,0 +1,7 @@
+cuda_tidy_library(CudaTidyConfig CLANG_PCH
+  SOURCES Config.cpp
+  DEPENDS CudaTidyChecks CudaTidyCompile)
+
+cuda_tidy_library(CudaTidyProject
+  SOURCES Git.cpp Includes.cpp Project.cpp
+  DEPENDS CudaTidyConfig CudaTidyReport)
