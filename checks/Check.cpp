@@ -33,7 +33,7 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
   Shared = Current.lock();
   if (!Shared || &Shared->context() != Result.Context)
     Current = Shared = std::make_shared<Program>(
-        *Result.Context, projectNames(Tidy.getOptions()));
+        *Result.Context, projectNames(Tidy.getOptions()), Macros);
   Reported.clear();
   examine(*Shared);
 }
@@ -56,9 +56,26 @@ bool Check::option(StringRef Name, bool Default) {
 }
 
 bool Check::warn(SourceLocation Where, const Twine &Message, const Fix &Edits) {
-  if (Where.isInvalid() || !Reported.insert(Where).second)
+  if (Where.isInvalid() || sources().isInSystemHeader(Where) ||
+      !Reported.insert(Where).second)
     return false;
   diag(Where, "%0") << Message.str() << Edits;
+  return true;
+}
+
+bool Check::warnAboutSignature(SourceLocation Where, const Twine &Message,
+                               const Fix &Edits) {
+  const bool NeedsReview =
+      !FixesAreProved && llvm::any_of(Edits, [&](const FixItHint &Each) {
+        return !sources().isInMainFile(Each.RemoveRange.getBegin());
+      });
+  if (!warn(Where, Message, NeedsReview ? Fix() : Edits))
+    return false;
+  if (NeedsReview)
+    note(Where,
+         "change it here and in the header, if no other file depends on the "
+         "signature; 'cuda-tidy --fix' checks that",
+         Edits);
   return true;
 }
 
@@ -71,6 +88,14 @@ void Check::noteCalls(const Frame *Inner, const Frame *Outer) {
   for (; Inner && Inner->Caller && Inner != Outer; Inner = Inner->Caller)
     note(Inner->Call->getBeginLoc(),
          "in this call of " + quoted(*Inner->Function));
+}
+
+std::pair<const Stmt *, const Frame *> projectSite(const Event &Happened) {
+  const Stmt *Site = Happened.Site;
+  const Frame *In = Happened.In;
+  for (; In->Caller && isSystem(*In->Function); In = In->Caller)
+    Site = In->Call;
+  return {Site, In};
 }
 
 std::string quoted(const NamedDecl &Declaration) {

@@ -23,6 +23,10 @@ public:
   /// Adds a finding, and returns false if the location already has one, as it
   /// does when an instance of the same template came first.
   bool warn(SourceLocation Where, const Twine &Message, const Fix &Edits = {});
+  /// The same for a fix that changes a signature. Where nothing proves it
+  /// against the other files that include a header, it goes on a note.
+  bool warnAboutSignature(SourceLocation Where, const Twine &Message,
+                          const Fix &Edits);
   bool hasWarned(SourceLocation Where) const {
     return Reported.contains(Where);
   }
@@ -30,6 +34,8 @@ public:
   void note(SourceLocation Where, const Twine &Message, const Fix &Edits = {});
   /// Adds a note for each call from frame Outer down to frame Inner.
   void noteCalls(const Frame *Inner, const Frame *Outer = nullptr);
+
+  static inline bool FixesAreProved = false;
 
 protected:
   virtual void examine(Program &Unit) = 0;
@@ -49,6 +55,9 @@ protected:
   Preprocessor *Macros = nullptr;
 
 private:
+  const SourceManager &sources() const {
+    return Shared->context().getSourceManager();
+  }
   bool isLanguageVersionSupported(const LangOptions &Language) const final {
     return Language.CUDA;
   }
@@ -67,6 +76,10 @@ private:
   llvm::DenseSet<SourceLocation> Reported;
   std::vector<std::function<void(tidy::ClangTidyOptions::OptionMap &)>> Stored;
 };
+
+/// The site of an event with its frame, or for one in a dependency's header the
+/// project's call that leads there.
+std::pair<const Stmt *, const Frame *> projectSite(const Event &Happened);
 
 /// The name of a declaration in quotes, without template arguments.
 std::string quoted(const NamedDecl &Declaration);

@@ -22,6 +22,6 @@ void registerChecks(tidy::ClangTidyCheckFactories &Factories) {
 #include "Checks.def"
 }
 
-unsigned takeExhaustedBudgets() { return Program::takeExhausted(); }
+void expectProofOfFixes() { Check::FixesAreProved = true; }
 
 } // namespace cudatidy

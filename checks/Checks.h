@@ -23,9 +23,9 @@ llvm::ArrayRef<CheckInfo> allChecks();
 
 void registerChecks(clang::tidy::ClangTidyCheckFactories &Factories);
 
-/// The number of functions whose analysis ran out of budget on this thread
-/// since the last call.
-unsigned takeExhaustedBudgets();
+/// Tells the checks that their fixes will be proved against the other files of
+/// the project, which the plugin and the editor cannot do.
+void expectProofOfFixes();
 
 } // namespace cudatidy
 

@@ -16,6 +16,8 @@ os.environ.setdefault("CLANG_TIDY", CACHE["CUDA_TIDY_CLANG_TIDY"])
 os.environ.setdefault(
     "CUDA_TIDY_PLUGIN", str(BUILD / "lib/cuda-tidy/CudaTidyPlugin.so")
 )
+# A file that parses only without shortcuts shows a fault in them.
+os.environ["CUDA_TIDY_FAIL_ON_RETRY"] = "1"
 
 
 @pytest.fixture(scope="session", autouse=True)

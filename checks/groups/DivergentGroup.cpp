@@ -1,5 +1,4 @@
 #include "Witness.h"
-#include "analysis/Uses.h"
 #include "fixes/Hoisting.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -71,22 +70,24 @@ private:
           }
       }
     for (auto &[Function, Creations] : ByFunction) {
-      const Uses In(*Function);
-      for (Creation &Found : Creations)
-        locate(Found, In);
+      const Hoister Mover(*Function, Unit.index());
       // One handle may be made from another, so those of a branch move
       // together.
-      for (const Creation &Found : Creations) {
-        SmallVector<const VarDecl *> Together, Moved;
-        for (const Creation &Other : Creations)
-          if (Other.Branch == Found.Branch)
-            Together.push_back(Other.Handle);
-        const Fix Edits =
-            Found.Branch ? hoist(Together, *Found.Branch, *Function, In, Moved)
-                         : Fix();
-        report(Found,
-               !Moved.empty() && Moved.front() == Found.Handle ? Edits : Fix());
+      llvm::MapVector<const Stmt *, SmallVector<const VarDecl *>> ByBranch;
+      for (Creation &Found : Creations) {
+        locate(Found, Mover.uses());
+        if (Found.Branch)
+          ByBranch[Found.Branch].push_back(Found.Handle);
       }
+      llvm::DenseMap<const VarDecl *, Fix> Fixes;
+      for (const auto &[Branch, Handles] : ByBranch) {
+        SmallVector<const VarDecl *> Moved;
+        const Fix Edits = Mover.hoist(Handles, *Branch, Moved);
+        if (!Moved.empty())
+          Fixes[Moved.front()] = Edits;
+      }
+      for (const Creation &Found : Creations)
+        report(Found, Fixes.lookup(Found.Handle));
     }
   }
 };

@@ -1,6 +1,6 @@
 #include "Check.h"
-#include "analysis/Uses.h"
 #include "analysis/Walk.h"
+#include "analysis/WrittenUses.h"
 #include "fixes/Qualifiers.h"
 
 namespace cudatidy {
@@ -64,6 +64,39 @@ private:
             Written.couldBeConst(*Original, ConstTarget::Variable));
   }
 
+  /// Whether a handle can be assigned through a value of this type.
+  static bool leadsToHandle(QualType Type, bool IsWritable,
+                            unsigned Depth = 0) {
+    Type = QualType(Type->getBaseElementTypeUnsafe(), Type.getCVRQualifiers());
+    if (Depth > 4)
+      return false;
+    if (const QualType Pointee = Type->getPointeeType(); !Pointee.isNull())
+      return leadsToHandle(Pointee, !Pointee.isConstQualified(), Depth + 1);
+    if (groupScope(Type))
+      return IsWritable;
+    const RecordDecl *Class = Type->getAsRecordDecl();
+    return Class && llvm::any_of(Class->fields(), [&](const FieldDecl *Field) {
+             return leadsToHandle(
+                 Field->getType(),
+                 IsWritable && !Field->getType().isConstQualified(), Depth + 1);
+           });
+  }
+
+  /// In `narrow(g, g)` the copy is what keeps the first group apart from the
+  /// second, which is an output.
+  static bool hasHandleOutput(const FunctionDecl &Function) {
+    const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
+    if (Method && Method->isImplicitObjectMemberFunction() &&
+        !isa<CXXConstructorDecl>(Method) &&
+        leadsToHandle(Method->getThisType(), /*IsWritable=*/false))
+      return true;
+    return llvm::any_of(Function.parameters(), [&](const ParmVarDecl *Each) {
+      return leadsToHandle(Each->getType(), /*IsWritable=*/false) &&
+             (Each->getType()->isRecordType() ||
+              !Uses(Function).onlyReadsThrough(*Each));
+    });
+  }
+
   void checkFunction(const FunctionDecl &Function, Index &Functions) {
     const ArrayRef<const FunctionDecl *> Instances =
         Functions.instances(Function);
@@ -71,6 +104,9 @@ private:
       return Functions.outline(*F).has(Outline::GroupVariables);
     };
     if (!HasHandles(&Function) && llvm::none_of(Instances, HasHandles))
+      return;
+    if (hasHandleOutput(Function) ||
+        llvm::any_of(llvm::make_pointee_range(Instances), hasHandleOutput))
       return;
     const WrittenUses Written(Function, Functions);
     const auto CouldBeConst = [&](const VarDecl &V) {
@@ -88,11 +124,13 @@ private:
         continue;
       const bool IsSafe = !MayKeep && hasFreeSignature(Function, Functions) &&
                           CouldBeConst(*Parameter);
-      warn(Parameter->getLocation(),
-           "group handle " + quoted(*Parameter) +
-               " is passed by value; pass it by const reference, as NVIDIA "
-               "advises",
-           IsSafe ? editEverywhere(*Parameter, makeConstReference) : Fix());
+      warnAboutSignature(
+          Parameter->getLocation(),
+          "group handle " + quoted(*Parameter) +
+              " is passed by value; pass it by const reference, as NVIDIA "
+              "advises",
+          IsSafe ? editEverywhere(*Parameter, Functions, makeConstReference)
+                 : Fix());
     }
     forEachVariable(Function.getBody(), [&](const VarDecl &Local,
                                             const DeclStmt &Declaration) {

@@ -1,9 +1,8 @@
 #include "Check.h"
 #include "analysis/Range.h"
 #include "analysis/Simulation.h"
-#include "analysis/Text.h"
 #include "analysis/Uses.h"
-#include "analysis/Walk.h"
+#include "fixes/Widening.h"
 
 namespace cudatidy {
 namespace {
@@ -50,39 +49,6 @@ bool isBounded(const Term *Offset, const Guard *Path) {
   return false;
 }
 
-/// The multiplications that are written in an expression, outermost only.
-SmallVector<const BinaryOperator *> writtenProducts(const Expr &E) {
-  const auto *Binary = dyn_cast<BinaryOperator>(E.IgnoreParenImpCasts());
-  if (!Binary || !Binary->isAdditiveOp())
-    return Binary && Binary->getOpcode() == BO_Mul
-               ? SmallVector<const BinaryOperator *>{Binary}
-               : SmallVector<const BinaryOperator *>();
-  auto Result = writtenProducts(*Binary->getLHS());
-  llvm::append_range(Result, writtenProducts(*Binary->getRHS()));
-  return Result;
-}
-
-/// Widens the first operand of each innermost product.
-bool widen(const Expr &E, StringRef Type, Fix &Edits,
-           const ASTContext &Context) {
-  for (const BinaryOperator *Product : writtenProducts(E)) {
-    const size_t Before = Edits.size();
-    const Expr &First = *Product->getLHS();
-    if (!widen(First, Type, Edits, Context) ||
-        !widen(*Product->getRHS(), Type, Edits, Context))
-      return false;
-    if (Edits.size() > Before)
-      continue;
-    if (!isWritten(First.getSourceRange()))
-      return false;
-    Edits.push_back(FixItHint::CreateInsertion(
-        First.getBeginLoc(), ("static_cast<" + Type + ">(").str()));
-    Edits.push_back(FixItHint::CreateInsertion(
-        afterToken(First.getEndLoc(), Context), ")"));
-  }
-  return true;
-}
-
 class IndexOverflow : public Check {
 public:
   using Check::Check;
@@ -110,11 +76,9 @@ private:
                           !isComparedWithSize(Site, *Use.In->Function)
                     : !HasLength)
         continue;
-      Fix Edits;
-      const bool IsSigned = Site.getType()->isSignedIntegerType();
-      if (!IsInPlace || !widen(Offset, IsSigned ? "long long" : "size_t", Edits,
-                               Unit.context()))
-        Edits.clear();
+      const Fix Edits =
+          IsInPlace ? widen(Offset, Use.Value, Site.getType(), Unit.context())
+                    : Fix();
       const Stmt *First =
           IsInPlace ? writtenProducts(Offset).front() : Made->Site;
       if (warn(First->getBeginLoc(),

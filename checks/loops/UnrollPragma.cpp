@@ -14,6 +14,17 @@ public:
 private:
   const bool RunTimeTripCount = option("RunTimeTripCount", true);
 
+  /// The slips between a pragma's first word and another. Any order of the
+  /// right letters is one slip.
+  static unsigned distance(const Pragma &P, StringRef Word) {
+    const std::string Lower = P.word(0).lower();
+    const unsigned Edits = Word.edit_distance(Lower);
+    return Edits == 2 && std::is_permutation(Word.begin(), Word.end(),
+                                             Lower.begin(), Lower.end())
+               ? 1
+               : Edits;
+  }
+
   /// What follows "unroll" in nvcc's spelling of another compiler's pragma.
   static std::optional<std::string> respell(const Pragma &P,
                                             const ASTContext &Context) {
@@ -36,10 +47,19 @@ private:
       if (P.word(2) == "unroll")
         return P.word(4) == "disable" ? " 1" : "";
     }
-    if (P.word(0) != "unroll" && P.word(0).size() > 3 &&
-        P.word(0).edit_distance_insensitive("unroll") <= 2)
-      return From(1);
-    return std::nullopt;
+    if (P.word(0) == "unroll" || P.word(0).size() <= 3 ||
+        std::min(distance(P, "unroll"), distance(P, "nounroll")) > 2)
+      return std::nullopt;
+    return distance(P, "nounroll") < distance(P, "unroll") || P.word(1) == "0"
+               ? " 1"
+               : From(1);
+  }
+
+  /// Whether the word could as well mean the opposite: `noroll`, `reroll`.
+  static bool isAmbiguous(const Pragma &P) {
+    const unsigned For = distance(P, "unroll"),
+                   Against = distance(P, "nounroll");
+    return For == Against ? For <= 2 : std::min(For, Against) == 2;
   }
 
   bool namesMacro(const Pragma &P) const {
@@ -65,11 +85,15 @@ private:
       if (const std::optional<std::string> Count = respell(P, Context);
           Count && runsOnlyOnDevice(Function)) {
         Fix Edits;
-        if (IsBeforeLoop && !namesMacro(P))
+        if (IsBeforeLoop && !namesMacro(P) && !isAmbiguous(P))
           Edits.push_back(FixItHint::CreateReplacement(
               {P.Tokens[2].Where, P.Tokens.back().Where}, "unroll" + *Count));
         warn(Where,
-             "nvcc ignores this pragma; write '#pragma unroll" + *Count + "'",
+             isAmbiguous(P)
+                 ? "nvcc ignores this pragma; write '#pragma unroll' to unroll "
+                   "the loop, or '#pragma unroll 1' not to"
+                 : "nvcc ignores this pragma; write '#pragma unroll" + *Count +
+                       "'",
              Edits);
       } else if (P.word(0) == "unroll" && namesMacro(P)) {
         warn(Where, "nvcc does not expand macros in this pragma, and rejects "

@@ -1,6 +1,6 @@
 #include "Check.h"
 #include "analysis/Footprint.h"
-#include "analysis/Uses.h"
+#include "analysis/WrittenUses.h"
 #include "fixes/Qualifiers.h"
 
 namespace cudatidy {
@@ -58,14 +58,15 @@ private:
                 const VarDecl *Same = counterpart(*Parameter, *Instance);
                 return Same && pointsToMutableData(Same->getType());
               });
-      if (IsMutablePointer && hasFreeSignature(Function, Functions) &&
-          CouldBeConst(*Parameter, ConstTarget::Pointee) &&
+      if (IsMutablePointer && CouldBeConst(*Parameter, ConstTarget::Pointee) &&
+          hasFreeSignature(Function, Functions) &&
           !isWrittenAnyway(*Parameter, Function, Unit))
-        warn(Parameter->getLocation(),
-             quoted(*Parameter) +
-                 " is never written through; make it a pointer to const, to "
-                 "document that and let the compiler check it",
-             editEverywhere(*Parameter, addPointeeConst));
+        warnAboutSignature(
+            Parameter->getLocation(),
+            quoted(*Parameter) +
+                " is never written through; make it a pointer to const, to "
+                "document that and let the compiler check it",
+            editEverywhere(*Parameter, Functions, addPointeeConst));
       else if (ValueParameters && !Type->isPointerType() &&
                !Type->isReferenceType() && !Type.isConstQualified() &&
                CouldBeConst(*Parameter, ConstTarget::Variable))

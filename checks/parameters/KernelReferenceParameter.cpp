@@ -18,18 +18,41 @@ private:
   /// All of a kernel's parameters must fit in this before CUDA 12.1.
   static constexpr int64_t ParameterSpace = 4096;
 
+  enum Memory : uint8_t { Host, MaybeDevice, CallersChoice };
+
   /// What lies behind a pointer of unknown origin may be anywhere.
-  static bool mayBeOnDevice(const Term *Address, const Event &Started) {
+  static Memory memoryOf(const Term *Address, const Event &Started) {
     const Term *Base = baseOf(Address);
-    if (Base->is(Op::Variable))
-      return memorySpace(*Base->ref<VarDecl>()) == MemorySpace::Device ||
-             memorySpace(*Base->ref<VarDecl>()) == MemorySpace::Shared;
+    if (Base->is(Op::Variable)) {
+      const MemorySpace Space = memorySpace(*Base->ref<VarDecl>());
+      return Space == MemorySpace::Device || Space == MemorySpace::Shared
+                 ? MaybeDevice
+                 : Host;
+    }
     if (Base->is(Op::Allocation))
-      return !Base->A || Base->A->isConst(1);
+      return !Base->A || Base->A->isConst(1) ? MaybeDevice : Host;
     if (Base->is(Op::Input) && Base->Ref &&
         !runsOnDevice(*Started.In->Function))
-      return Base->ref<ParmVarDecl>()->getType()->isPointerType();
-    return !Base->is(Op::Temporary);
+      return Base->ref<ParmVarDecl>()->getType()->isPointerType()
+                 ? MaybeDevice
+                 : CallersChoice;
+    return Base->is(Op::Temporary) ? Host : MaybeDevice;
+  }
+
+  /// Whether the kernel can be launched where this unit does not show it: from
+  /// dropped code, a graph, the driver, or a file that has only its
+  /// declaration.
+  static bool hasHiddenLaunches(const FunctionDecl &Kernel, Program &Unit) {
+    const SourceManager &Sources = Unit.context().getSourceManager();
+    const auto FileOf = [&](const Decl *D) {
+      return Sources.getFileID(D->getLocation());
+    };
+    return Kernel.isExternC() || Unit.index().isStoredUntyped(Kernel) ||
+           Unit.index().mentions().unexplained(nameOf(Kernel)) !=
+               Mention::None ||
+           llvm::any_of(Kernel.redecls(), [&](const Decl *D) {
+             return FileOf(D) != FileOf(&Kernel);
+           });
   }
 
   /// __grid_constant__ needs every target to be sm_70 or later.
@@ -64,7 +87,8 @@ private:
     const ArrayRef<const FunctionDecl *> Instances =
         Unit.index().instances(Kernel);
     if (!Parameter.getType().getNonReferenceType().isConstQualified() ||
-        Instances.empty() || !hasFreeSignature(Kernel, Unit.index()))
+        hasHiddenLaunches(Kernel, Unit) ||
+        !hasFreeSignature(Kernel, Unit.index()))
       return {};
     bool IsLarge = false;
     for (const FunctionDecl *Instance : Instances) {
@@ -73,39 +97,40 @@ private:
         Total +=
             llvm::alignTo(sizeAsValue(Other->getType(), Unit.context()), 16);
       const VarDecl *Same = counterpart(Parameter, *Instance);
-      if (!Same || Total > ParameterSpace)
+      if (!Same || Unit.launchesOf(*Instance).empty() || Total > ParameterSpace)
         return {};
       IsLarge |= sizeAsValue(Same->getType(), Unit.context()) > LargeSize;
     }
-    return editEverywhere(Parameter, [&](const ParmVarDecl &Declared) {
-      return makeValue(Declared,
-                       IsLarge && hasGridConstant() ? "__grid_constant__" : "");
-    });
+    return editEverywhere(
+        Parameter, Unit.index(), [&](const ParmVarDecl &Declared) {
+          return makeValue(Declared, IsLarge && hasGridConstant()
+                                         ? "__grid_constant__"
+                                         : "");
+        });
   }
 
   void checkParameter(const ParmVarDecl &Parameter, const FunctionDecl &Kernel,
                       Program &Unit) {
-    const Event *OnHost = nullptr;
-    bool AnyOnDevice = false;
+    std::array<const Event *, 3> First{};
     for (const FunctionDecl *Instance : Unit.index().instances(Kernel))
       if (const auto *Same =
               cast_or_null<ParmVarDecl>(counterpart(Parameter, *Instance)))
-        for (const Event *Started : Unit.launchesOf(*Instance)) {
-          if (mayBeOnDevice(
-                  Started->Start->Arguments[Same->getFunctionScopeIndex()],
-                  *Started))
-            AnyOnDevice = true;
-          else if (!OnHost)
-            OnHost = Started;
-        }
-    if (AnyOnDevice && !OnHost)
+        for (const Event *Started : llvm::reverse(Unit.launchesOf(*Instance)))
+          First[memoryOf(
+              Started->Start->Arguments[Same->getFunctionScopeIndex()],
+              *Started)] = Started;
+    const Event *OnHost = First[Host];
+    if (First[MaybeDevice] && !OnHost && !First[CallersChoice])
       return;
     // A copy of device memory would be made by the host, which cannot read it.
-    if (warn(Parameter.getLocation(),
-             "kernel parameter " + quoted(Parameter) +
-                 " is a reference, which faults if it is bound to host memory; "
-                 "pass a value or a device pointer",
-             AnyOnDevice ? Fix() : passByValue(Parameter, Kernel, Unit)) &&
+    const bool IsAlwaysOnHost =
+        OnHost && !First[MaybeDevice] && !First[CallersChoice];
+    if (warnAboutSignature(
+            Parameter.getLocation(),
+            "kernel parameter " + quoted(Parameter) +
+                " is a reference, which faults if it is bound to host memory; "
+                "pass a value or a device pointer",
+            IsAlwaysOnHost ? passByValue(Parameter, Kernel, Unit) : Fix()) &&
         OnHost)
       note(OnHost->Site->getBeginLoc(),
            "this launch binds it to an object of the host's");

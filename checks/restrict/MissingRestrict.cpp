@@ -114,7 +114,8 @@ private:
          "it is launched here");
     Fix Edits;
     for (const ParmVarDecl *Parameter : Lacking)
-      llvm::append_range(Edits, editEverywhere(*Parameter, addRestrict));
+      llvm::append_range(Edits,
+                         editEverywhere(*Parameter, Unit.index(), addRestrict));
     if (!Edits.empty())
       note(Lacking.front()->getLocation(),
            "add restrict if no future launch will overlap them", Edits);

@@ -12,34 +12,21 @@ public:
 
 private:
   /// Both qualifiers must go, since either alone makes the promise.
-  static Fix dropPromise(ArrayRef<const ValueDecl *> Pair) {
+  static Fix dropPromise(ArrayRef<const ValueDecl *> Pair, Index &Functions) {
     Fix Result;
     for (const ValueDecl *Declaration : Pair) {
       if (!isRestrict(Declaration->getType()))
         continue;
-      const auto *Declared = cast<DeclaratorDecl>(Declaration);
-      SmallVector<const DeclaratorDecl *> All = {Declared};
-      const auto *Parameter = dyn_cast<ParmVarDecl>(Declared);
-      if (const auto *Function =
-              Parameter ? dyn_cast<FunctionDecl>(Parameter->getDeclContext())
-                        : nullptr) {
-        All.clear();
-        for (const FunctionDecl *Other : writtenForm(*Function).redecls())
-          if (Other->getNumParams() == Function->getNumParams())
-            All.push_back(
-                Other->getParamDecl(Parameter->getFunctionScopeIndex()));
-      }
-      const size_t Before = Result.size();
-      for (const DeclaratorDecl *One : All)
-        if (isRestrict(One->getType()) && !isLibrary(*One))
-          llvm::append_range(Result, dropRestrict(*One));
-      if (Result.size() == Before)
+      const Fix Edits =
+          dropRestrict(*cast<DeclaratorDecl>(Declaration), Functions);
+      if (Edits.empty())
         return {};
+      llvm::append_range(Result, Edits);
     }
     return Result;
   }
 
-  void report(const Promise &Made, const Alias &Found) {
+  void report(const Promise &Made, const Alias &Found, Program &Unit) {
     const ValueDecl *First = Made.Channels[Found.First].Declaration;
     const ValueDecl *Second = Made.Channels[Found.Second].Declaration;
     const StringRef What = Found.Kind == Alias::SamePointer ? "the same object"
@@ -62,7 +49,8 @@ private:
       note(Declaration->getLocation(),
            quoted(*Declaration) + " is declared " +
                (isRestrict(Declaration->getType()) ? "restrict here" : "here"));
-    if (const Fix Drop = dropPromise({First, Second}); !Drop.empty())
+    if (const Fix Drop = dropPromise({First, Second}, Unit.index());
+        !Drop.empty())
       note((isRestrict(First->getType()) ? First : Second)->getLocation(),
            "drop restrict if the overlap is intended", Drop);
   }
@@ -73,7 +61,7 @@ private:
         // Each instance of a template would find the same again.
         if (isa<DeclStmt>(Made->Site) || !hasWarned(Made->Site->getBeginLoc()))
           for (const Alias &Found : findAliases(*Made, Unit))
-            report(*Made, Found);
+            report(*Made, Found, Unit);
   }
 };
 

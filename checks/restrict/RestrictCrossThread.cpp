@@ -9,7 +9,8 @@ public:
   using Check::Check;
 
 private:
-  void checkParameter(const ParmVarDecl &Parameter, const Trace &Code) {
+  void checkParameter(const ParmVarDecl &Parameter, const Trace &Code,
+                      Program &Unit) {
     const Term *Pointer =
         Code.Frames.front().Arguments[Parameter.getFunctionScopeIndex()];
     const std::optional<Conflict> Handover = findHandover(Code, Pointer);
@@ -29,7 +30,7 @@ private:
     note(Handover->Second->Site->getBeginLoc(),
          threadName(Handover->SecondThread) +
              " reads it here, after a barrier");
-    if (const Fix Drop = dropRestrict(Declared); !Drop.empty())
+    if (const Fix Drop = dropRestrict(Declared, Unit.index()); !Drop.empty())
       note(Declared.getLocation(), "drop restrict", Drop);
   }
 
@@ -42,7 +43,7 @@ private:
       for (const ParmVarDecl *Parameter : Function->parameters())
         if (isRestrict(Parameter->getType()) &&
             !Parameter->getType()->getPointeeType().isConstQualified())
-          checkParameter(*Parameter, Unit.launchedTrace(*Function));
+          checkParameter(*Parameter, Unit.launchedTrace(*Function), Unit);
     }
   }
 };

@@ -25,7 +25,7 @@ private:
     return Result;
   }
 
-  void report(const Event &Load, const Event &Wait) {
+  void report(const Event &Load, const Event &Wait, Program &Unit) {
     const auto [In, Parameter] = promiser(Load);
     if (!In || writtenForm(*In->Function).getNumParams() !=
                    In->Function->getNumParams())
@@ -42,7 +42,7 @@ private:
       return;
     note(Load.Site->getBeginLoc(), "this load is meant to follow the wait");
     note(Wait.Site->getBeginLoc(), "the wait is here");
-    if (const Fix Drop = dropRestrict(Declared); !Drop.empty())
+    if (const Fix Drop = dropRestrict(Declared, Unit.index()); !Drop.empty())
       note(Declared.getLocation(),
            "drop restrict if the producer writes this memory", Drop);
   }
@@ -81,7 +81,7 @@ private:
                 ? baseOf(E->Value)
                 : nullptr;
         if (Base && Base->mentions(Term::Inputs) && !Exempt.contains(Base))
-          report(*E, *Wait);
+          report(*E, *Wait, Unit);
       }
     }
   }

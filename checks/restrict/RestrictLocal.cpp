@@ -1,5 +1,4 @@
 #include "Check.h"
-#include "analysis/Uses.h"
 #include "analysis/Walk.h"
 #include "fixes/Hoisting.h"
 #include "llvm/ADT/MapVector.h"
@@ -44,18 +43,21 @@ private:
           builtinVariable(*Source.getDecl()) ||
           (Part && Part->getType()->isArithmeticType()))
         return;
-      for (const DeclRefExpr *Other : In.references(*Source.getDecl())) {
-        const auto *OtherPart = dyn_cast_or_null<MemberExpr>(In.parent(*Other));
-        Result &= In.contains(&Scope, Other) ||
-                  (Part && OtherPart &&
-                   Part->getMemberDecl() != OtherPart->getMemberDecl());
-      }
+      Result &= llvm::all_of(
+          In.references(*Source.getDecl()), [&](const DeclRefExpr *Other) {
+            const auto *OtherPart =
+                dyn_cast_or_null<MemberExpr>(In.parent(*Other));
+            return In.contains(&Scope, Other) ||
+                   (Part && OtherPart &&
+                    Part->getMemberDecl() != OtherPart->getMemberDecl());
+          });
     });
     return Result;
   }
 
-  void checkFunction(const FunctionDecl &Function) {
-    const Uses In(Function);
+  void checkFunction(const FunctionDecl &Function, Index &Functions) {
+    const Hoister Mover(Function, Functions);
+    const Uses &In = Mover.uses();
     llvm::MapVector<const Stmt *, std::pair<SmallVector<const VarDecl *>,
                                             SmallVector<const VarDecl *>>>
         ByStatement;
@@ -75,7 +77,7 @@ private:
       // all.
       SmallVector<const VarDecl *> Moved;
       const Fix Edits =
-          Target ? hoist(Locals.second, *Target, Function, In, Moved) : Fix();
+          Target ? Mover.hoist(Locals.second, *Target, Moved) : Fix();
       for (const VarDecl *Local : Locals.first)
         warn(Local->getLocation(),
              "nvcc loses restrict on " + quoted(*Local) +
@@ -89,7 +91,7 @@ private:
     for (const FunctionDecl *Function : writtenFunctions(Unit))
       if (runsOnDevice(*Function) &&
           Unit.index().outline(*Function).has(Outline::RestrictLocals))
-        checkFunction(*Function);
+        checkFunction(*Function, Unit.index());
   }
 };
 

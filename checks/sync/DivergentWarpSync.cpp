@@ -94,12 +94,18 @@ private:
     return true;
   }
 
+  /// In a dependency's helper, the project's branch is a fault of its call.
+  static SourceLocation placeOf(const Event &E, const Guard &Cause) {
+    return (isSystem(*Cause.In->Function) ? E.Site : projectSite(E).first)
+        ->getBeginLoc();
+  }
+
   bool reportAbsent(const Event &E, const Trace &Code, Scope Threads,
                     Program &Unit) {
     for (const Split &Cause : splitsBefore(E, Threads, Unit.uniformity(Code))) {
       if (Cause.othersFinish() || hasPartner(Code, E, *Cause.At, Unit.terms()))
         continue;
-      if (warn(E.Site->getBeginLoc(),
+      if (warn(placeOf(E, *Cause.At),
                E.Operation.HasMask
                    ? "the mask names lanes that do not arrive here, which can "
                      "hang; let all lanes "
@@ -123,15 +129,17 @@ private:
                              "which is undefined; name every calling lane"))
         noteCalls(E.In);
     } else if (Lanes.Kind == LaneReport::NamedLaneAbsent && Lanes.Failed) {
-      if (warn(Where, "the mask names " + Lane +
-                          ", which does not arrive here, so this can hang; "
-                          "make the mask match the branch"))
+      if (warn(placeOf(E, *Lanes.Failed),
+               "the mask names " + Lane +
+                   ", which does not arrive here, so this can hang; "
+                   "make the mask match the branch"))
         explain(E, {Lanes.Failed, nullptr}, WarpScope);
     } else if (Exit &&
                (!E.Operation.isShuffle() ||
                 (Lanes.Kind != LaneReport::Fits && !isResultTested(E)))) {
-      if (warn(Where, "this reads lanes that have left, whose values are "
-                      "undefined; keep them running with a neutral value"))
+      if (warn(placeOf(E, *Exit->At),
+               "this reads lanes that have left, whose values are "
+               "undefined; keep them running with a neutral value"))
         explain(E, *Exit, E.Size);
     }
   }

@@ -45,8 +45,7 @@ private:
 
   /// An access inside an operator or constructor is shown where that is used.
   static std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
-    const Stmt *Site = Access.Site;
-    const Frame *In = Access.In;
+    auto [Site, In] = projectSite(Access);
     for (; In->Caller && !In->Function->getIdentifier() &&
            In->Function->getOverloadedOperator() != OO_Call;
          In = In->Caller)
@@ -63,6 +62,9 @@ private:
             : "";
     const auto [Where, In] = placeOf(Second);
     const auto [Earlier, EarlierIn] = placeOf(First);
+    // A race within one call of a dependency is not the project's to mend.
+    if (isSystem(*Second.In->Function) && Where == Earlier && When.empty())
+      return;
     if (!Second.isAccess()) {
       if (!warn(Where, "CUB's temporary storage is used again while other "
                        "threads may still be "

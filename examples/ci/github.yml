@@ -9,6 +9,7 @@ on:
 
 permissions:
   contents: read
+  actions: read # For upload-sarif in a private repository.
   security-events: write
 
 jobs:

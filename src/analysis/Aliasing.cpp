@@ -1,6 +1,7 @@
 #include "analysis/Aliasing.h"
 
 #include "analysis/Footprint.h"
+#include "analysis/Gaps.h"
 #include "analysis/Origin.h"
 #include "analysis/Uses.h"
 #include "analysis/Walk.h"
@@ -19,8 +20,7 @@ static void addInput(Promise &Made, const ValueDecl &Input, const Term *Value,
   const bool IsIndirect = Type->isPointerType() || Type->isReferenceType();
   if (Type->isIntegralOrEnumerationType())
     Made.Sizes.emplace_back(Value, Value);
-  if (IsIndirect && !Type->isFunctionPointerType() &&
-      Made.Channels.size() < MaxChannels) {
+  if (IsIndirect && !Type->isFunctionPointerType()) {
     Made.Channels.push_back({&Input, Value});
     Made.Pointers.push_back(Value);
   }
@@ -53,6 +53,11 @@ std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool) {
         return isRestrict(C.Declaration->getType());
       }))
     return std::nullopt;
+  if (Made.Channels.size() > MaxChannels) {
+    noteGap(Function, Limit::Pointers);
+    Made.Channels.resize(MaxChannels);
+    Made.Pointers.resize(MaxChannels);
+  }
   if (isKernel(Function))
     for (const Register Size : {Register::BlockDimX, Register::BlockDimY,
                                 Register::BlockDimZ, Register::GridDimX})

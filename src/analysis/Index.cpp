@@ -38,7 +38,8 @@ bool hasRestrictField(QualType Type) {
   return hasRestrictField(Type->getAsRecordDecl(), 0);
 }
 
-Index::Index(ASTContext &Context, const ProjectNames &Names) : Names(Names) {
+Index::Index(ASTContext &Context, const ProjectNames &Names, Preprocessor *PP)
+    : Unit(Context), Names(Names), Macros(Context, PP) {
   const std::vector<Decl *> Scope = Context.getTraversalScope();
   if (Scope.empty())
     addContext(*Context.getTranslationUnitDecl());
@@ -56,7 +57,7 @@ void Index::addContext(const DeclContext &Context) {
 }
 
 void Index::addDeclaration(const Decl &Declaration) {
-  if (Declaration.isImplicit() || isLibrary(Declaration) ||
+  if (Declaration.isImplicit() || isSystem(Declaration) ||
       !Seen.insert(&Declaration).second)
     return;
   if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration)) {
@@ -90,7 +91,7 @@ void Index::addDeclaration(const Decl &Declaration) {
 
 void Index::addFunction(const FunctionDecl &Function) {
   if (!Function.doesThisDeclarationHaveABody() || Function.isDefaulted() ||
-      Outlines.contains(&Function) || !Function.getBody())
+      Outlines.contains(&Function) || !Function.getBody() || isSystem(Function))
     return;
   Functions.push_back(&Function);
   if (!Function.isDependentContext())
@@ -105,8 +106,21 @@ Index::instances(const FunctionDecl &Written) const {
                                   : ArrayRef(Found->second);
 }
 
-bool Index::isAddressTaken(const FunctionDecl &Written) const {
-  return AddressTaken.contains(&Written);
+bool Index::isAddressTaken(const FunctionDecl &Written) {
+  // `decltype(k)`, a default argument or a field's initialiser is in no body.
+  return AddressTaken.contains(&Written) ||
+         llvm::any_of(mentions().of(nameOf(Written)), [&](const NameUse &Each) {
+           const auto *Function = dyn_cast_or_null<FunctionDecl>(Each.Named);
+           return Function && isa_and_nonnull<DeclRefExpr>(Each.Use) &&
+                  !Scanned.contains(Each.Use) &&
+                  &writtenForm(*Function) == &Written;
+         });
+}
+
+const Mentions &Index::mentions() {
+  if (!Named)
+    Named.emplace(Unit);
+  return *Named;
 }
 
 /// The variable that an assignment or increment changes, if it is named
@@ -172,7 +186,7 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
   if (readsLaunchStatus(*Callee))
     Result.Own |= Outline::ReadsStatus;
   // The runtime's templates take a kernel of any type.
-  if (nameOf(*Callee).starts_with("cuda"))
+  if (nameOf(*Callee).starts_with("cuda") && isLibrary(*Callee))
     for (const Expr *Argument : Call.arguments())
       Harmless.insert(namedFunction(Argument));
   if (!Callee->hasBody() || isLibrary(*Callee)) {
@@ -215,6 +229,7 @@ void Index::scan(const Stmt *Body, Outline &Result) {
         return;
       Result.Callees.insert(Function);
       Result.Own |= isKernel(*Function) ? Outline::NamesKernel : 0;
+      Scanned.insert(&S);
       if (isa<DeclRefExpr>(S) && !Harmless.erase(&S))
         AddressTaken.insert(&writtenForm(*Function));
     } else if (const auto *Variable = dyn_cast_or_null<VarDecl>(Named)) {

@@ -3,6 +3,8 @@
 #ifndef CUDA_TIDY_ANALYSIS_INDEX_H
 #define CUDA_TIDY_ANALYSIS_INDEX_H
 
+#include "analysis/Macros.h"
+#include "analysis/Mentions.h"
 #include "cuda/Collectives.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
@@ -55,7 +57,7 @@ struct Outline {
 
 class Index {
 public:
-  Index(ASTContext &Context, const ProjectNames &Names);
+  Index(ASTContext &Context, const ProjectNames &Names, Preprocessor *PP);
 
   /// Every definition: plain functions, lambdas, templates and their instances.
   ArrayRef<const FunctionDecl *> functions() const { return Functions; }
@@ -66,12 +68,15 @@ public:
   ArrayRef<const FunctionDecl *> instances(const FunctionDecl &Written) const;
 
   /// Whether a pointer to the function is made whose type could matter.
-  bool isAddressTaken(const FunctionDecl &Written) const;
+  bool isAddressTaken(const FunctionDecl &Written);
 
   /// Whether a `void *` to the function is kept, as for the node of a graph.
   bool isStoredUntyped(const FunctionDecl &Written) const {
     return StoredUntyped.contains(&Written);
   }
+
+  const Mentions &mentions();
+  MacroTexts &macros() { return Macros; }
 
   /// Empty for a function that has no body in the project.
   const Outline &outline(const FunctionDecl &Function) {
@@ -91,7 +96,12 @@ private:
   Outline &scanned(const FunctionDecl &Function);
   const Outline &summary(const FunctionDecl &Function, unsigned Depth);
 
+  ASTContext &Unit;
   const ProjectNames &Names;
+  MacroTexts Macros;
+  std::optional<Mentions> Named;
+  /// The names of functions that were met in a body or an initialiser.
+  llvm::DenseSet<const Stmt *> Scanned;
   std::vector<const FunctionDecl *> Functions;
   std::vector<const RecordDecl *> Classes;
   llvm::DenseSet<const Decl *> Seen;

@@ -2,6 +2,7 @@
 
 #include "analysis/Aliasing.h"
 #include "analysis/Extents.h"
+#include "analysis/Gaps.h"
 #include "analysis/Uniformity.h"
 #include "analysis/tracer/Tracer.h"
 #include "cuda/Spaces.h"
@@ -15,14 +16,11 @@ namespace cudatidy {
 constexpr unsigned MaxNesting = 40;
 constexpr unsigned MaxPromises = 64;
 
-static thread_local unsigned Exhausted = 0;
-
-void Program::noteExhausted() { ++Exhausted; }
-unsigned Program::takeExhausted() { return std::exchange(Exhausted, 0); }
-
-Program::Program(ASTContext &Context, ProjectNames Names)
+Program::Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP)
     : Context(Context), Names(std::move(Names)),
-      Functions(Context, this->Names), Folded(Context, Pool) {}
+      Functions(Context, this->Names, PP), Folded(Context, Pool) {
+  takeGaps(); // Those of an earlier unit, which an editor never asks for.
+}
 
 Program::~Program() = default;
 
@@ -42,8 +40,6 @@ const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
   ++Nesting;
   Tracer(*this, *Result).run();
   --Nesting;
-  if (Result->Exhausted)
-    noteExhausted();
   if (IsSketch)
     Result->Events = std::vector<Event>();
   return Storage.emplace_back(std::move(Result)).get();
@@ -57,7 +53,7 @@ const Trace *Program::trace(const FunctionDecl &Function, bool IsSketch) {
   if (const auto Known = Made.find(Definition); Known != Made.end())
     return Known->second;
   if (Nesting > MaxNesting) {
-    noteExhausted();
+    noteGap(*Definition, Limit::CallDepth);
     return nullptr;
   }
   Made[Definition] = nullptr;
@@ -126,8 +122,10 @@ const Trace &Program::launchedTrace(const FunctionDecl &Function) {
 
 bool Program::isAnalysed(const FunctionDecl &Function) {
   if (Function.isInvalidDecl() ||
-      Functions.outline(Function).has(Outline::Broken))
+      Functions.outline(Function).has(Outline::Broken)) {
+    noteGap(Function, Limit::Broken);
     return false;
+  }
   if (!Function.isDependentContext())
     return true;
   if (isLambdaCallOperator(&Function))
@@ -135,7 +133,11 @@ bool Program::isAnalysed(const FunctionDecl &Function) {
             dyn_cast<FunctionDecl>(Function.getParent()->getParent()))
       if (Parent->isDependentContext())
         return isAnalysed(*Parent);
-  return Functions.instances(Function).empty();
+  if (!Functions.instances(Function).empty())
+    return false;
+  if (isKernel(Function))
+    noteGap(Function, Limit::NoInstance);
+  return true;
 }
 
 ArrayRef<const Trace *> Program::deviceTraces(unsigned Features) {
@@ -225,14 +227,20 @@ ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
   if (std::optional<Promise> Own = ownPromise(Function, Pool))
     Result.push_back(&OwnPromises.emplace_back(std::move(*Own)));
   if (const Trace *Body = promiseTrace(Function))
-    for (const Promise *Made : Body->Promises)
-      if (Result.size() < MaxPromises && dependsOnCaller(*Made) &&
-          llvm::none_of(Result, [&](const Promise *Old) {
+    for (const Promise *Made : Body->Promises) {
+      if (!dependsOnCaller(*Made) ||
+          llvm::any_of(Result, [&](const Promise *Old) {
             return Old->Pointers == Made->Pointers &&
                    Old->Condition == Made->Condition &&
                    &writtenForm(*Old->Maker) == &writtenForm(*Made->Maker);
           }))
-        Result.push_back(Made);
+        continue;
+      if (Result.size() == MaxPromises) {
+        noteGap(Function, Limit::Promises);
+        break;
+      }
+      Result.push_back(Made);
+    }
   return Promises[&Function] = std::move(Result);
 }
 

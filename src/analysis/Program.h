@@ -16,7 +16,7 @@ class Uniformity;
 
 class Program {
 public:
-  Program(ASTContext &Context, ProjectNames Names);
+  Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP = nullptr);
   ~Program();
 
   ASTContext &context() const { return Context; }
@@ -56,11 +56,6 @@ public:
   /// Whether a function is analysed: it parsed, and it is no template, or one
   /// without instances, of which only what holds for all arguments is known.
   bool isAnalysed(const FunctionDecl &Function);
-
-  /// Counts an analysis that stopped at its budget.
-  static void noteExhausted();
-  /// The count on this thread since the last call.
-  static unsigned takeExhausted();
 
 private:
   BlockShape shapeOf(const FunctionDecl &Kernel);

@@ -366,9 +366,8 @@ std::vector<Conflict> findSharedRaces(const Trace &Of, Uniformity &Facts) {
   if (!Writes)
     return Found;
   RaceDetector First(Of, Sizes::Rising, Facts, Found);
-  if (!First.run() || (First.hasUntriedAccess() &&
-                       !RaceDetector(Of, Sizes::Falling, Facts, Found).run()))
-    Program::noteExhausted();
+  if (First.run() && First.hasUntriedAccess())
+    RaceDetector(Of, Sizes::Falling, Facts, Found).run();
   return Found;
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/Simulation.h"
 
+#include "analysis/Gaps.h"
 #include "analysis/Origin.h"
 #include "clang/AST/Decl.h"
 #include "llvm/ADT/bit.h"
@@ -369,6 +370,8 @@ bool Simulation::run(Filter Wanted, Visitor Visit) {
   Guards[nullptr].Values = single(known(1));
   prepare(Wanted);
   runEvents(0, Of.Events.size(), Visit);
+  if (Spent > Settings.Budget)
+    noteGap(*Of.Function, Limit::Simulation);
   return Spent <= Settings.Budget;
 }
 

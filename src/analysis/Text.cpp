@@ -29,6 +29,35 @@ std::vector<RawToken> rawTokens(SourceRange Range, const ASTContext &Context) {
   return Result;
 }
 
+std::vector<RawToken> rawTokens(StringRef Text) {
+  LangOptions Language;
+  Language.CPlusPlus = Language.CPlusPlus11 = Language.CPlusPlus14 = true;
+  Language.LineComment = Language.RawStringLiterals = Language.CUDA = true;
+  Lexer Raw(SourceLocation(), Language, Text.begin(), Text.begin(), Text.end());
+  std::vector<RawToken> Result;
+  for (Token Next; Raw.LexFromRawLexer(Next), Next.isNot(tok::eof);)
+    Result.push_back(
+        {Next.getKind(),
+         {Raw.getBufferLocation() - Next.getLength(), Next.getLength()},
+         {},
+         Next.isAtStartOfLine()});
+  return Result;
+}
+
+std::optional<size_t> directiveAround(ArrayRef<RawToken> Tokens, size_t Index) {
+  while (Index > 0 && !Tokens[Index].StartsLine)
+    --Index;
+  if (Tokens[Index].Kind != tok::hash)
+    return std::nullopt;
+  return Index;
+}
+
+bool isMemberName(ArrayRef<RawToken> Tokens, size_t Index) {
+  return Index > 0 &&
+         llvm::is_contained({tok::period, tok::arrow, tok::coloncolon},
+                            Tokens[Index - 1].Kind);
+}
+
 bool beginsConditional(ArrayRef<RawToken> Tokens, size_t Index) {
   if (Tokens[Index].Kind != tok::hash || !Tokens[Index].StartsLine ||
       Index + 1 == Tokens.size())

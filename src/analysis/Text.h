@@ -7,6 +7,7 @@
 #include "clang/Basic/TokenKinds.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <optional>
 #include <vector>
 
 namespace cudatidy {
@@ -21,6 +22,15 @@ struct RawToken {
 /// The tokens of a range, without comments; keywords are raw identifiers. Empty
 /// unless the range is written in one file.
 std::vector<RawToken> rawTokens(SourceRange Range, const ASTContext &Context);
+
+/// The same for text that is followed by a zero byte. They have no locations.
+std::vector<RawToken> rawTokens(StringRef Text);
+
+/// The index of the `#` that starts the line of the token at an index, if any.
+std::optional<size_t> directiveAround(ArrayRef<RawToken> Tokens, size_t Index);
+
+/// Whether the token at an index follows `.`, `->` or `::`.
+bool isMemberName(ArrayRef<RawToken> Tokens, size_t Index);
 
 /// Whether the token at an index begins an #if, #else, #endif or their kin.
 bool beginsConditional(ArrayRef<RawToken> Tokens, size_t Index);

@@ -173,9 +173,6 @@ struct Trace {
   /// The functions whose bodies were followed.
   llvm::DenseSet<const FunctionDecl *> Followed;
 
-  /// Whether the budget ran out, after which no more calls were followed.
-  bool Exhausted = false;
-
   std::deque<Frame> Frames;
   std::deque<Loop> Loops;
   std::deque<Launch> Launches;

@@ -1,12 +1,10 @@
 #include "analysis/Uses.h"
 
-#include "analysis/Text.h"
 #include "analysis/Walk.h"
 #include "cuda/Spaces.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/ParentMap.h"
-#include "clang/Basic/SourceManager.h"
 
 namespace cudatidy {
 
@@ -76,11 +74,13 @@ Uses::Verdict Uses::ofInitializer(const Expr &E, const DeclStmt &In,
     if (pointsToConst(Type) ||
         (Target == ConstTarget::Variable && !Type->isReferenceType()))
       return Reads;
-    // A local declared with auto becomes const too.
+    // A local declared with auto becomes const too, unless it shares the auto.
     if (Type->getContainedAutoType() && !isa<DecompositionDecl>(Local) &&
-        Depth < MaxDepth &&
-        Type->isReferenceType() == (Target == ConstTarget::Variable))
+        In.isSingleDecl() && Depth < MaxDepth &&
+        Type->isReferenceType() == (Target == ConstTarget::Variable)) {
+      Copies.push_back(Local);
       return worst(*Local, Target, Depth + 1);
+    }
   }
   return NeedsMutable;
 }
@@ -107,8 +107,15 @@ std::optional<Uses::Verdict> Uses::ofAnyUse(const Expr &E,
   const Stmt *Parent = parent(E);
   if (!Parent)
     return NeedsMutable;
-  if (isPlainStatement(Parent) ||
-      isa<UnaryExprOrTypeTraitExpr, LambdaExpr>(Parent) ||
+  // The body of a lambda uses the variable itself, except after `[q = p]`.
+  if (const auto *Lambda = dyn_cast<LambdaExpr>(Parent)) {
+    for (const auto [Capture, Value] :
+         llvm::zip(Lambda->captures(), Lambda->capture_inits()))
+      if (is(Value, E) && Lambda->isInitCapture(&Capture))
+        return NeedsMutable;
+    return Reads;
+  }
+  if (isPlainStatement(Parent) || isa<UnaryExprOrTypeTraitExpr>(Parent) ||
       (isa<CallExpr>(Parent) && isSink(*cast<CallExpr>(Parent))))
     return Reads;
   const auto *Member = dyn_cast<MemberExpr>(Parent);
@@ -281,95 +288,6 @@ const VarDecl *counterpart(const VarDecl &Variable,
                       Result = &Local;
                   });
   return Result;
-}
-
-WrittenUses::WrittenUses(const FunctionDecl &Written, Index &Functions)
-    : Written(Written), Own(Written),
-      IsBroken(Functions.outline(Written).has(Outline::Broken)) {
-  for (const FunctionDecl *Instance : Functions.instances(Written)) {
-    IsBroken |= Functions.outline(*Instance).has(Outline::Broken);
-    if (Instance != &Written)
-      Instances.emplace_back(Instance, std::make_unique<Uses>(*Instance));
-  }
-}
-
-/// Whether the name at an index is only marked as used, as in `(void)name` or
-/// `MARK_UNUSED(other, name)`.
-static bool isMarkedUnused(ArrayRef<RawToken> Tokens, size_t At) {
-  if (At < 3 || At + 1 >= Tokens.size())
-    return false;
-  if (Tokens[At - 1].Kind == tok::r_paren)
-    return Tokens[At - 2].Text == "void" && Tokens[At + 1].Kind == tok::semi;
-  if (Tokens[At + 1].Kind != tok::comma && Tokens[At + 1].Kind != tok::r_paren)
-    return false;
-  while (At > 3 && Tokens[At - 1].Kind == tok::comma &&
-         Tokens[At - 2].Kind == tok::raw_identifier)
-    At -= 2;
-  return Tokens[At - 1].Kind == tok::l_paren &&
-         Tokens[At - 2].Text.contains_insensitive("unused");
-}
-
-/// Whether the name at an index is plainly read, as in `sum += name[i]`.
-static bool isSurelyRead(ArrayRef<RawToken> Tokens, size_t At) {
-  static const llvm::StringSet<> Before = {
-      "+=", "-=", "*=", "/=", "+", "-", "/", "<", ">", "<=", ">=", "==", "!="};
-  static const llvm::StringSet<> After = {";", ")",  "+",  "-",  "*",  "/", "<",
-                                          ">", "<=", ">=", "==", "!=", "?"};
-  if (At < 2 || At + 1 >= Tokens.size() || Tokens[At + 1].Kind != tok::l_square)
-    return false;
-  const bool IsAssignedFrom =
-      Tokens[At - 1].Kind == tok::equal &&
-      (Tokens[At - 2].Kind == tok::r_square ||
-       (At > 2 && !Tokens[At - 3].Text.starts_with("&")));
-  int Depth = 0;
-  size_t End = At + 1;
-  do
-    Depth += (Tokens[End].Kind == tok::l_square) -
-             (Tokens[End].Kind == tok::r_square);
-  while (++End < Tokens.size() && Depth > 0);
-  return End < Tokens.size() && After.contains(Tokens[End].Text) &&
-         (IsAssignedFrom || Before.contains(Tokens[At - 1].Text));
-}
-
-bool WrittenUses::couldBeConst(const VarDecl &Variable,
-                               ConstTarget Target) const {
-  if (IsBroken)
-    return false;
-  llvm::DenseSet<SourceLocation> Resolved, Seen;
-  for (const auto &[Instance, Its] : Instances) {
-    const VarDecl *Same = counterpart(Variable, *Instance);
-    if (!Same)
-      continue;
-    if (!Its->onlyReads(*Same, Target))
-      return false;
-    for (const DeclRefExpr *Reference : Its->references(*Same))
-      Resolved.insert(Reference->getLocation());
-  }
-  const ASTContext &Context = Written.getASTContext();
-  for (const DeclRefExpr *Reference : Own.references(Variable)) {
-    const Uses::Verdict Use = Own.verdict(*Reference, Target);
-    if (Use == Uses::NeedsMutable ||
-        (Use == Uses::Unclear && !Resolved.contains(Reference->getLocation())))
-      return false;
-    Seen.insert(
-        Context.getSourceManager().getSpellingLoc(Reference->getLocation()));
-  }
-  // A mention that the AST lacks is in dropped code, or in a decltype.
-  if (Tokens.empty())
-    Tokens = rawTokens(Written.getSourceRange(), Context);
-  const bool IsScalar = Target == ConstTarget::Pointee &&
-                        !Variable.getType()->getPointeeType()->isArrayType();
-  bool IsInScope = false;
-  for (size_t I = 1; I < Tokens.size(); ++I) {
-    const tok::TokenKind Previous = Tokens[I - 1].Kind;
-    if (IsInScope && Tokens[I].Text == nameOf(Variable) &&
-        !Seen.contains(Tokens[I].Where) && Previous != tok::period &&
-        Previous != tok::arrow && Previous != tok::coloncolon &&
-        !isMarkedUnused(Tokens, I) && !(IsScalar && isSurelyRead(Tokens, I)))
-      return false;
-    IsInScope |= Tokens[I].Where == Variable.getLocation();
-  }
-  return IsInScope;
 }
 
 } // namespace cudatidy

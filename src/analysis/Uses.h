@@ -5,7 +5,6 @@
 #define CUDA_TIDY_ANALYSIS_USES_H
 
 #include "analysis/Index.h"
-#include "analysis/Text.h"
 
 #include <memory>
 
@@ -34,6 +33,12 @@ public:
   /// For a pointer or a reference.
   bool onlyReadsThrough(const VarDecl &Variable) const;
 
+  /// The locals that become const with the variable, as `auto *q = p + 1` does,
+  /// found by the queries since the last call.
+  std::vector<const VarDecl *> takeCopies() const {
+    return std::exchange(Copies, {});
+  }
+
 private:
   Verdict worst(const VarDecl &Variable, ConstTarget Target,
                 unsigned Depth) const;
@@ -47,25 +52,9 @@ private:
   std::unique_ptr<ParentMap> Parents;
   /// The variable that the current query is about.
   mutable const ValueDecl *Examined = nullptr;
+  mutable std::vector<const VarDecl *> Copies;
   llvm::DenseMap<const ValueDecl *, SmallVector<const DeclRefExpr *, 4>>
       References;
-};
-
-/// Answers for a function as it is written: in all its instances, and in the
-/// code that the preprocessor or `if constexpr` drops.
-class WrittenUses {
-public:
-  WrittenUses(const FunctionDecl &Written, Index &Functions);
-
-  const Uses &own() const { return Own; }
-  bool couldBeConst(const VarDecl &Variable, ConstTarget Target) const;
-
-private:
-  const FunctionDecl &Written;
-  Uses Own;
-  bool IsBroken;
-  mutable std::vector<RawToken> Tokens;
-  std::vector<std::pair<const FunctionDecl *, std::unique_ptr<Uses>>> Instances;
 };
 
 /// The variable of an instance that comes from one of the written function.

@@ -1,6 +1,7 @@
 #include "apply/FixFormats.h"
 #include "compile/Files.h"
 #include "clang/Tooling/DiagnosticsYaml.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 namespace tooling = clang::tooling;
@@ -115,6 +116,19 @@ private:
   size_t Shift = 0;
 };
 
+/// A file's name as git writes it: quoted as in C if it has to be, and with a
+/// tab to tell where one with spaces ends.
+std::string spellName(const std::string &Name) {
+  if (none_of(Name, [](char C) {
+        return isASCII(C) && (!isPrint(C) || C == '"' || C == '\\');
+      }))
+    return StringRef(Name).contains(' ') ? Name + '\t' : Name;
+  std::string Quoted;
+  raw_string_ostream OS(Quoted);
+  (OS << '"').write_escaped(Name) << '"';
+  return Quoted;
+}
+
 tooling::DiagnosticMessage convert(const Message &From) {
   tooling::DiagnosticMessage To(From.Text);
   To.FilePath = From.Where.File;
@@ -127,13 +141,26 @@ tooling::DiagnosticMessage convert(const Message &From) {
 
 } // namespace
 
-void writeDiff(const FileChange &Change, StringRef Root, raw_ostream &OS) {
-  StringRef Name = Change.Path;
-  Name = Name.drop_front(isUnder(Name, Root) ? Root.size() : 0).ltrim('/');
-  // A tab tells where a name with spaces ends.
-  const StringRef End = Name.contains(' ') ? "\t\n" : "\n";
-  OS << "--- a/" << Name << End << "+++ b/" << Name << End;
-  Differ(Change).write(OS);
+void writeDiff(ArrayRef<FileChange> Changes, StringRef Folder,
+               raw_ostream &OS) {
+  const auto HoldsAll = [&](StringRef Root) {
+    return all_of(Changes, [&](const FileChange &Each) {
+      return isUnder(Each.Path, Root);
+    });
+  };
+  std::string Root = HoldsAll(Folder) ? Folder.str() : findReportRoot(Folder);
+  while (Root != "/" && !HoldsAll(Root))
+    Root = sys::path::parent_path(Root).str();
+  if (Root != Folder)
+    errs() << "cuda-tidy: note: apply the patch in '" << printable(Root)
+           << "'\n";
+  for (const FileChange &Each : Changes) {
+    const StringRef Name =
+        StringRef(Each.Path).drop_front(Root.size()).ltrim('/');
+    OS << "--- " << spellName("a/" + Name.str()) << "\n+++ "
+       << spellName("b/" + Name.str()) << '\n';
+    Differ(Each).write(OS);
+  }
 }
 
 void exportFixes(ArrayRef<Finding> Findings, raw_ostream &OS) {

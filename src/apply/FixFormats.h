@@ -6,8 +6,10 @@
 
 namespace cudatidy {
 
-/// A unified diff for `git apply` or `patch -p1` in the folder Root.
-void writeDiff(const FileChange &Change, llvm::StringRef Root,
+/// A unified diff for `git apply` or `patch -p1` in Folder. If a file lies
+/// outside that, it is for the top of the checkout or a folder above, which a
+/// note names.
+void writeDiff(llvm::ArrayRef<FileChange> Changes, llvm::StringRef Folder,
                llvm::raw_ostream &OS);
 
 /// The YAML that clang-apply-replacements reads.

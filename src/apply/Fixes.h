@@ -1,27 +1,39 @@
-// Chooses fixes that do not collide, and writes them without losing anything.
+// Chooses fixes that do not collide, and joins their edits.
+
 #ifndef CUDA_TIDY_APPLY_FIXES_H
 #define CUDA_TIDY_APPLY_FIXES_H
 
 #include "report/Report.h"
 #include "run/Runner.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace cudatidy {
 
-struct FileChange {
-  std::string Path;
-  std::string Before;
-  /// Sorted, and apart from each other.
-  std::vector<Edit> Edits;
+/// A finding, with the message whose fix is taken.
+struct ChosenFix {
+  Finding *Of;
+  Message *Said;
 
-  std::string after() const;
+  /// Whether it is that of a cuda-* check, and not of clang-tidy's own.
+  bool isOurs() const {
+    return llvm::StringRef(Of->Check).starts_with("cuda-");
+  }
+
+  /// Takes the fix from its finding.
+  void withhold(std::string Reason) const;
 };
 
 struct FixPlan {
-  std::vector<FileChange> Changes;
-  /// How many findings they mend.
-  unsigned Fixed = 0;
+  /// Those on warnings first.
+  std::vector<ChosenFix> Fixes;
+  /// The files that they edit, as they were analysed.
+  llvm::StringMap<std::string> Texts;
   /// Files that are left alone, though they have fixes.
   std::vector<Failure> Refused;
+
+  /// What some of the fixes do together, sorted by file.
+  std::vector<FileChange> changesOf(llvm::ArrayRef<ChosenFix> Some) const;
+  std::vector<FileChange> changes() const { return changesOf(Fixes); }
 };
 
 struct FixOptions {
@@ -31,16 +43,12 @@ struct FixOptions {
   bool WillWrite = true;
 };
 
-/// The fix that would be applied, which may be empty.
-llvm::ArrayRef<Edit> fixOf(const Finding &Found, bool FromNotes);
+/// The message whose fix would be applied, or null.
+Message *fixOf(Finding &Found, bool FromNotes);
 
 /// Of two fixes that overlap, it takes the earlier finding's.
-FixPlan planFixes(llvm::ArrayRef<Finding> Findings,
+FixPlan planFixes(llvm::MutableArrayRef<Finding> Findings,
                   llvm::ArrayRef<Analysed> Passes, FixOptions Options);
-
-/// Replaces every file atomically, or on an error none. With Undo, it puts back
-/// what the same changes replaced.
-llvm::Error writeChanges(llvm::ArrayRef<FileChange> Changes, bool Undo = false);
 
 } // namespace cudatidy
 

@@ -1,7 +1,10 @@
 // Commands for files that have none.
 #include "compile/Files.h"
+#include "compile/Installation.h"
 #include "compile/Translate.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -9,6 +12,28 @@ using namespace llvm;
 namespace path = llvm::sys::path;
 
 namespace cudatidy {
+
+/// Whether a file in Folder has the name of a header of the system's, such as
+/// semaphore.h.
+static bool hidesSystemHeader(StringRef Folder) {
+  static const StringSet<> Names = [] {
+    std::vector<std::string> Folders = {"/usr/include"};
+    if (const auto Kit = expectedToOptional(findToolkit("", "")))
+      append_range(Folders, Kit->IncludeFolders);
+    if (const auto Host = findHostLibrary(""))
+      Folders.push_back(joinPath(Host->GccFolder, "../../../../include/c++/") +
+                        path::filename(Host->GccFolder).str());
+    StringSet<> All;
+    for (const std::string &Each : Folders)
+      for (const std::string &Header : listFolder(Each))
+        All.insert(path::filename(Header));
+    return All;
+  }();
+  return any_of(listFolder(Folder), [](const std::string &File) {
+    return Names.contains(path::filename(File)) &&
+           sys::fs::is_regular_file(File);
+  });
+}
 
 CompileCommand borrowCommand(StringRef File, ArrayRef<CompileCommand> Entries) {
   const CompileCommand *Nearest = nullptr;
@@ -47,13 +72,40 @@ CompileCommand defaultCommand(StringRef File) {
     if (sys::fs::is_directory(joinPath(Up, "include")))
       Includes.push_back(joinPath(Up, "include"));
     if (sys::fs::exists(joinPath(Up, ".git"))) {
-      for (const std::string &Each : Includes)
-        append_range(Line, ArrayRef<std::string>({"-I", '"' + Each + '"'}));
+      for (const std::string &Each : Includes) {
+        // The dialect takes this pair for a project's folder that comes last.
+        if (path::filename(Each) != "include" && hidesSystemHeader(Each))
+          append_range(Line, ArrayRef<std::string>(
+                                 {"-iquote" + Each, "-idirafter" + Each}));
+        else
+          append_range(Line, ArrayRef<std::string>({"-I", '"' + Each + '"'}));
+      }
       break;
     }
   }
   append_range(Line, ArrayRef<std::string>({"-x", "cu", "-c", File.str()}));
   return {Folder, File, std::move(Line), ""};
+}
+
+Expected<CompileCommand> commandFromFlagsFile(StringRef File,
+                                              StringRef FlagsFile) {
+  Expected<std::string> Text = readText(FlagsFile);
+  if (!Text)
+    return Text.takeError();
+  CompileCommand Command = defaultCommand(File);
+  Command.Directory = path::parent_path(FlagsFile).str();
+  std::vector<std::string> Flags;
+  for (const StringRef Line : split(*Text, '\n'))
+    if (!Line.trim().empty())
+      Flags.push_back(quoteForNvcc(Line.trim()));
+  // The file's own architecture takes the place of the default one.
+  std::vector<std::string> &Line = Command.CommandLine;
+  const auto Own = expectedToOptional(parseNvccOptions(Flags));
+  if (Own && !Own->Architectures.empty())
+    erase(Line, "-arch=native");
+  // Its folders come before the guessed ones, and its -std after ours.
+  Line.insert(std::next(find(Line, "-std=c++17")), Flags.begin(), Flags.end());
+  return Command;
 }
 
 } // namespace cudatidy

@@ -56,10 +56,39 @@ Expected<CompileCommand> readEntry(const json::Value &Value, StringRef Folder) {
     }
   } else if (const auto Line = Entry->getString("command")) {
     Command.CommandLine = splitCommand(*Line);
-  }
-  if (Command.CommandLine.empty())
+  } else {
     return failure(R"(has no "command" or "arguments")");
+  }
   return Command;
+}
+
+/// The texts of a JSON list's items, or nothing if it is malformed. As a tree
+/// of values, a large database would take thirty times its size.
+std::optional<std::vector<StringRef>> splitList(StringRef Text) {
+  Text = Text.trim();
+  if (!Text.consume_front("[") || !Text.consume_back("]"))
+    return std::nullopt;
+  std::vector<StringRef> Items;
+  size_t Start = 0;
+  int Depth = 0;
+  bool InString = false;
+  for (size_t I = 0; I < Text.size(); ++I) {
+    const char C = Text[I];
+    if (C == '\\')
+      ++I;
+    else if (C == '"')
+      InString = !InString;
+    else if (InString)
+      continue;
+    else if (C == ',' && Depth == 0)
+      Items.push_back(Text.slice(std::exchange(Start, I + 1), I));
+    else
+      Depth += static_cast<int>(C == '[' || C == '{') -
+               static_cast<int>(C == ']' || C == '}');
+  }
+  if (!Text.trim().empty())
+    Items.push_back(Text.substr(Start));
+  return Items;
 }
 
 } // namespace
@@ -89,20 +118,29 @@ Expected<std::vector<CompileCommand>> readDatabase(StringRef Path) {
   Expected<std::string> Text = readText(Path);
   if (!Text)
     return Text.takeError();
-  Expected<json::Value> Document = parseJson(*Text);
-  if (!Document)
-    return Malformed(toString(Document.takeError()));
-  const json::Array *Entries = Document->getAsArray();
+  // The whole text is parsed only for the line and the cause of an error.
+  const auto BadSyntax = [&] {
+    Expected<json::Value> Document = parseJson(*Text);
+    return Malformed(Document ? "it is not a list"
+                              : toString(Document.takeError()));
+  };
+  const std::optional<std::vector<StringRef>> Entries = splitList(*Text);
   if (!Entries)
-    return Malformed("it is not a list");
+    return BadSyntax();
   const std::string Folder = path::parent_path(realPath(Path)).str();
   std::vector<CompileCommand> Commands;
-  for (const json::Value &Entry : *Entries) {
-    Expected<CompileCommand> Command = readEntry(Entry, Folder);
+  Commands.reserve(Entries->size());
+  for (const auto &[Index, Item] : enumerate(*Entries)) {
+    const auto Entry = expectedToOptional(parseJson(Item));
+    if (!Entry)
+      return BadSyntax();
+    Expected<CompileCommand> Command = readEntry(*Entry, Folder);
     if (!Command)
-      return Malformed("entry " + Twine(Commands.size() + 1) + " " +
+      return Malformed("entry " + Twine(Index + 1) + " " +
                        toString(Command.takeError()));
-    Commands.push_back(std::move(*Command));
+    // `ninja -t compdb` gives a phony target an empty command.
+    if (!Command->CommandLine.empty())
+      Commands.push_back(std::move(*Command));
   }
   return Commands;
 }

@@ -5,6 +5,8 @@
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/HeaderSearch.h"
+#include "clang/Lex/HeaderSearchOptions.h"
 #include "clang/Lex/PPCallbacks.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -50,6 +52,8 @@ bool isTolerated(const Diagnostic &Error) {
   case diag::err_cuda_device_exceptions:
   case diag::err_cuda_vla:
   case diag::err_capture_bad_target:
+  // `typename A<T>::Inner<int>`, where Clang supplies the keyword itself.
+  case diag::err_missing_dependent_template_keyword:
     return true;
   case diag::err_attributes_are_not_compatible: // A kernel that is redeclared.
     return namesGlobalAttribute(Error);
@@ -58,6 +62,7 @@ bool isTolerated(const Diagnostic &Error) {
     // The prelude can only approximate the traits of lambdas.
     return textAt(Error).contains("__nv_is_extended_");
   case diag::err_attributes_not_allowed: // After __shared__.
+  case diag::err_attribute_not_type_attr:
     return textAt(Error).starts_with("alignas");
   default:
     return false;
@@ -94,7 +99,10 @@ private:
 /// Gives Clang a rewritten copy of a file before it reads the file.
 class Rewriter : public PPCallbacks {
 public:
-  explicit Rewriter(SourceManager &Sources) : Sources(Sources) {}
+  using Rule = std::optional<std::string> (*)(StringRef);
+
+  Rewriter(SourceManager &Sources, Rule Change)
+      : Sources(Sources), Change(Change) {}
 
   void rewrite(OptionalFileEntryRef File) {
     if (!File || !Seen.insert(&File->getFileEntry()).second)
@@ -102,7 +110,7 @@ public:
     const auto Buffer = Sources.getMemoryBufferForFileOrNone(*File);
     if (!Buffer)
       return;
-    if (const auto Joined = respell(Buffer->getBuffer()))
+    if (const auto Joined = Change(Buffer->getBuffer()))
       Sources.overrideFileContents(*File, llvm::MemoryBuffer::getMemBufferCopy(
                                               *Joined, File->getName()));
   }
@@ -116,28 +124,74 @@ public:
 
 private:
   SourceManager &Sources;
+  Rule Change;
   llvm::DenseSet<const FileEntry *> Seen;
 };
+
+/// Mends what Clang's flags cannot say about include folders. One that is named
+/// by -I and -isystem is a library's, searched at the place of its -I. One that
+/// is named by -iquote and -idirafter is the project's, searched last.
+void orderFolders(CompilerInstance &Compiler) {
+  HeaderSearch &Search = Compiler.getPreprocessor().getHeaderSearchInfo();
+  const auto Holds = [](const auto &Folders, StringRef Name) {
+    return llvm::find_if(Folders, [&](const DirectoryLookup &Each) {
+      return Each.getName() == Name;
+    });
+  };
+  const auto Copy = [](ConstSearchDirIterator Begin,
+                       ConstSearchDirIterator End) {
+    std::vector<DirectoryLookup> Folders;
+    for (; Begin != End; ++Begin)
+      Folders.push_back(*Begin);
+    return Folders;
+  };
+  const auto Quoted = Copy(Search.quoted_dir_begin(), Search.quoted_dir_end());
+  auto Rest = Copy(Search.angled_dir_begin(), Search.system_dir_end());
+  std::vector<DirectoryLookup> Ordered = Quoted;
+  for (const auto &Entry : Compiler.getHeaderSearchOpts().UserEntries) {
+    const auto Found = Holds(Rest, Entry.Path);
+    if (Entry.Group != frontend::Angled || Found == Rest.end())
+      continue;
+    Ordered.push_back(*Found);
+    Rest.erase(Found);
+  }
+  const size_t FirstSystem = Ordered.size();
+  for (const DirectoryLookup &Each : Rest)
+    Ordered.push_back(Holds(Quoted, Each.getName()) != Quoted.end()
+                          ? *Holds(Quoted, Each.getName())
+                          : Each);
+  Search.SetSearchPaths(std::move(Ordered), Quoted.size(), FirstSystem,
+                        llvm::DenseMap<unsigned, unsigned>());
+}
+
+bool includesPrelude(const CompilerInstance &Compiler) {
+  return llvm::any_of(
+      Compiler.getPreprocessorOpts().Includes,
+      [](StringRef File) { return File.ends_with(PreludeName); });
+}
 
 class DialectAction : public PluginASTAction {
   bool ParseArgs(const CompilerInstance &Compiler,
                  const std::vector<std::string> &) override {
-    return llvm::any_of(
-        Compiler.getPreprocessorOpts().Includes,
-        [](StringRef File) { return File.ends_with(PreludeName); });
+    return Compiler.getLangOpts().CUDA;
   }
 
   ActionType getActionType() override { return AddBeforeMainAction; }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
-    DiagnosticsEngine &Engine = Compiler.getDiagnostics();
-    Engine.setClient(std::make_unique<ErrorFilter>(Engine).release());
-
     Preprocessor &PP = Compiler.getPreprocessor();
-    PP.setPredefines("#define __CUDA_TIDY_DIALECT__ 1\n" + PP.getPredefines());
+    const bool IsNvcc = includesPrelude(Compiler);
+    if (IsNvcc) {
+      DiagnosticsEngine &Engine = Compiler.getDiagnostics();
+      Engine.setClient(std::make_unique<ErrorFilter>(Engine).release());
+      PP.setPredefines("#define __CUDA_TIDY_DIALECT__ 1\n" +
+                       PP.getPredefines());
+      orderFolders(Compiler);
+    }
     SourceManager &Sources = Compiler.getSourceManager();
-    auto Files = std::make_unique<Rewriter>(Sources);
+    auto Files =
+        std::make_unique<Rewriter>(Sources, IsNvcc ? respell : withLineFeeds);
     Files->rewrite(Sources.getFileEntryRefForID(Sources.getMainFileID()));
     PP.addPPCallbacks(std::move(Files));
     return std::make_unique<ASTConsumer>();

@@ -1,6 +1,6 @@
 // The part of nvcc's dialect that neither flags nor the prelude can teach
 // Clang. Linking CudaTidyDialect is enough: it is a Clang plugin that takes
-// part in every parse that includes the prelude.
+// part in every parse of CUDA, and does most where that includes the prelude.
 #ifndef CUDA_TIDY_COMPILE_DIALECT_H
 #define CUDA_TIDY_COMPILE_DIALECT_H
 
@@ -12,10 +12,14 @@ namespace cudatidy {
 
 inline constexpr const char *PreludeName = "cuda_tidy_nvcc.h";
 
-/// Source with the chevrons of `<< <a, b>> >` closed up, commas between asm
-/// operands and _Pragma for a #pragma in a macro, or nothing if it needs none
-/// of that. Other code stays at its offset. Source must be followed by a zero
-/// byte.
+/// Source with a line feed for each carriage return that ends a line alone, or
+/// nothing if it has none. clang-tidy would apply a NOLINT to all such lines.
+std::optional<std::string> withLineFeeds(llvm::StringRef Source);
+
+/// The same, also with the chevrons of `<< <a, b>> >` closed up, commas between
+/// asm operands, no `template` before a destructor and _Pragma for a #pragma in
+/// a macro, or nothing if it needs none of that. Other code stays at its
+/// offset. Source must be followed by a zero byte.
 std::optional<std::string> respell(llvm::StringRef Source);
 
 } // namespace cudatidy

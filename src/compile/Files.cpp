@@ -5,6 +5,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
 namespace fs = llvm::sys::fs;
@@ -99,6 +100,54 @@ Expected<std::string> readText(StringRef Path) {
     return failure("'" + Path + "' is a binary file; name a text file instead");
   Text.consume_front("\xEF\xBB\xBF");
   return Text.str();
+}
+
+static std::error_code writeAll(raw_fd_ostream &OS, StringRef Text) {
+  OS << Text;
+  OS.flush();
+  const std::error_code Failed = OS.error();
+  OS.clear_error(); // Or its destructor would end the program.
+  return Failed;
+}
+
+static Error replaceFile(StringRef Path, StringRef Text) {
+  const std::string Target = realPath(Path);
+  fs::file_status Old;
+  const bool Exists = !fs::status(Target, Old);
+  if (Path == "-" || (Exists && !fs::is_regular_file(Old))) {
+    std::error_code Failed;
+    raw_fd_ostream OS(Path, Failed);
+    return errorCodeToError(Failed ? Failed : writeAll(OS, Text));
+  }
+  Expected<fs::TempFile> Temporary =
+      fs::TempFile::create(Target + ".%%%%%%.tmp");
+  if (!Temporary)
+    return Temporary.takeError();
+  raw_fd_ostream OS(Temporary->FD, /*shouldClose=*/false);
+  std::error_code Failed = writeAll(OS, Text);
+  if (!Failed && Exists)
+    Failed = fs::setPermissions(Temporary->FD, Old.permissions());
+  if (Failed)
+    return joinErrors(errorCodeToError(Failed), Temporary->discard());
+  return Temporary->keep(Target);
+}
+
+Error writeFile(StringRef Path, StringRef Text) {
+  if (Error Failed = replaceFile(Path, Text))
+    return failure("cannot write '" + Path +
+                   "': " + toString(std::move(Failed)));
+  return Error::success();
+}
+
+std::string findAbove(StringRef Folder, StringRef Name) {
+  for (; !Folder.empty(); Folder = path::parent_path(Folder)) {
+    std::string File = joinPath(Folder, Name);
+    if (fs::file_status Status; !fs::status(File, Status) &&
+                                fs::is_regular_file(Status) &&
+                                Status.getSize() != 0)
+      return File;
+  }
+  return "";
 }
 
 } // namespace cudatidy

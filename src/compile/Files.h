@@ -34,6 +34,13 @@ llvm::Expected<std::string> readBytes(llvm::StringRef Path);
 /// The same without a byte-order mark. UTF-16 and binary files are errors.
 llvm::Expected<std::string> readText(llvm::StringRef Path);
 
+/// Replaces a file whole or not at all, and keeps its mode and the links to it.
+/// A device or a pipe is written to, and "-" is the standard output.
+llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Text);
+
+/// The nearest file of this name in Folder or above that is not empty, or "".
+std::string findAbove(llvm::StringRef Folder, llvm::StringRef Name);
+
 } // namespace cudatidy
 
 #endif

@@ -16,6 +16,7 @@ enum class Takes : uint8_t { Flag, Value, List };
 
 enum class Effect : uint8_t {
   None,
+  AddArchitecture,
   Architecture,
   CudaPath,
   Debug,
@@ -79,6 +80,10 @@ Expected<Argument> takeArgument(ArrayRef<std::string> &Args) {
   if (const Option *Known = findOption(Name)) {
     if (Known->Argument == Takes::Flag || Name.size() != Text.size())
       return Argument{Known, Attached};
+    // A host compiler's -Werror and -O have no value.
+    if ((Name == "-Werror" || Name == "-O") &&
+        (Args.empty() || StringRef(Args.front()).starts_with("-")))
+      return Argument{nullptr, Text};
     if (Args.empty())
       return failure("the compiler option '" + Text +
                      "' has no value; add one after it");
@@ -92,14 +97,19 @@ Expected<Argument> takeArgument(ArrayRef<std::string> &Args) {
   return Argument{nullptr, Text};
 }
 
+/// Paths lose their quotes. Macros and flags keep them, and lose one level of
+/// backslashes.
+enum class ListOf : uint8_t { Paths, Text };
+
 /// Splits at commas, but for those that are quoted or escaped.
-std::vector<std::string> splitList(StringRef List, bool KeepQuotes) {
+std::vector<std::string> splitList(StringRef List, ListOf Kind) {
   std::vector<std::string> Items(1);
   bool Quoted = false;
   int Depth = 0;
   for (size_t I = 0; I < List.size(); ++I) {
     const char C = List[I];
-    if (List.substr(I).starts_with("\\,")) {
+    if (C == '\\' && I + 1 < List.size() &&
+        (Kind == ListOf::Text || List[I + 1] == ',')) {
       Items.back() += List[++I];
     } else if (C == ',' && !Quoted && Depth <= 0) {
       Items.emplace_back();
@@ -107,7 +117,7 @@ std::vector<std::string> splitList(StringRef List, bool KeepQuotes) {
       Quoted ^= C == '"';
       if (!Quoted && (C == '(' || C == ')'))
         Depth += C == '(' ? 1 : -1;
-      if (C != '"' || KeepQuotes)
+      if (C != '"' || Kind == ListOf::Text)
         Items.back() += C;
     }
   }
@@ -123,6 +133,33 @@ std::vector<std::string> splitWords(StringRef Text) {
   return {Words.begin(), Words.end()};
 }
 
+/// nvcc runs the preprocessor through a shell, with each macro in double
+/// quotes. That removes a second level of backslashes.
+std::string afterShell(StringRef Macro) {
+  std::string Text;
+  for (size_t I = 0; I < Macro.size(); ++I) {
+    if (Macro[I] == '\\' && I + 1 < Macro.size() &&
+        StringRef("\\$`").contains(Macro[I + 1]))
+      ++I;
+    Text += Macro[I];
+  }
+  return Text;
+}
+
+Expected<std::string> architectureIn(StringRef Name) {
+  const StringRef Arch = Name.trim("\"'");
+  if (is_contained({"native", "all", "all-major"}, Arch))
+    return Arch.str();
+  const auto [Kind, Version] = Arch.split('_');
+  const StringRef Digits = Version.take_while(isDigit);
+  if (!is_contained({"sm", "compute", "lto"}, Kind) || Digits.size() < 2 ||
+      Digits.size() > 3 ||
+      !is_contained({"", "a", "f"}, Version.drop_front(Digits.size())))
+    return failure("'" + Name +
+                   "' is not a GPU architecture; write one such as sm_90");
+  return Version.str();
+}
+
 class Expander {
 public:
   explicit Expander(FileReader Read) : Read(Read) {}
@@ -135,7 +172,7 @@ public:
         return Next.takeError();
       std::vector<std::string> Files;
       if (Next->Known && Next->Known->Does == Effect::OptionsFile)
-        Files = splitList(Next->Value, /*KeepQuotes=*/false);
+        Files = splitList(Next->Value, ListOf::Paths);
       else if (!Next->Known && Next->Value.consume_front("@"))
         Files = {Next->Value.str()};
       else
@@ -205,37 +242,44 @@ public:
       if (!Next)
         return Next.takeError();
       if (!Next->Known) {
-        HostFlags.push_back(Next->Value.str());
+        Forwarded.push_back(Next->Value.str());
         continue;
       }
       const Effect Does = Next->Known->Does;
       std::vector<std::string> Values = {Next->Value.str()};
       if (Next->Known->Argument == Takes::List)
-        Values = splitList(Next->Value, Does == Effect::Define);
+        Values = splitList(Next->Value,
+                           Does == Effect::Define || Does == Effect::HostFlags
+                               ? ListOf::Text
+                               : ListOf::Paths);
       for (const std::string &Value : Values)
         if (Error Failed = apply(Does, Value))
           return Failed;
     }
+    if (IsPerThread)
+      define("CUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+    if (!Architecture.empty())
+      Result.Architectures.push_back(Architecture);
+
+    // The host compiler's flags come before nvcc's own, wherever they stand.
+    const NvccOptions Own = Result;
+    Result.Macros.clear();
+    Result.Includes.clear();
+    Result.SystemIncludes.clear();
+    Result.PathFlags.clear();
+    append_range(HostFlags, Forwarded);
     for (ArrayRef<std::string> Rest = HostFlags; !Rest.empty();)
       takeHostFlag(Rest);
+    append_range(Result.Macros, Own.Macros);
+    append_range(Result.Includes, Own.Includes);
+    append_range(Result.SystemIncludes, Own.SystemIncludes);
+    append_range(Result.PathFlags, Own.PathFlags);
     return std::move(Result);
   }
 
 private:
   Error addArchitecture(StringRef Name) {
-    StringRef Arch = Name.trim("\"'");
-    if (!is_contained({"native", "all", "all-major"}, Arch)) {
-      const auto [Kind, Version] = Arch.split('_');
-      const StringRef Digits = Version.take_while(isDigit);
-      if (!is_contained({"sm", "compute", "lto"}, Kind) || Digits.size() < 2 ||
-          Digits.size() > 3 ||
-          !is_contained({"", "a", "f"}, Version.drop_front(Digits.size())))
-        return failure("'" + Name +
-                       "' is not a GPU architecture; write one such as sm_90");
-      Arch = Version;
-    }
-    Result.Architectures.push_back(Arch.str());
-    return Error::success();
+    return architectureIn(Name).moveInto(Result.Architectures.emplace_back());
   }
 
   void define(const Twine &Macro) {
@@ -248,6 +292,8 @@ private:
     case Effect::OptionsFile:
       break;
     case Effect::Architecture:
+      return architectureIn(Value).moveInto(Architecture);
+    case Effect::AddArchitecture:
       return addArchitecture(Value);
     case Effect::GenerateCode:
       return addArchitecture(
@@ -259,11 +305,10 @@ private:
       define("__CUDACC_DEBUG__");
       break;
     case Effect::DefaultStream:
-      if (Value == "per-thread")
-        define("CUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+      IsPerThread = Value == "per-thread";
       break;
     case Effect::Define:
-      define(Value);
+      define(afterShell(Value));
       break;
     case Effect::ExtendedLambda:
       define("__CUDACC_EXTENDED_LAMBDA__");
@@ -316,6 +361,19 @@ private:
   void takeHostFlag(ArrayRef<std::string> &Flags) {
     StringRef Flag = Flags.front();
     Flags = Flags.drop_front();
+    if (Flag.consume_front("-Wp,")) {
+      const std::vector<std::string> Passed = splitList(Flag, ListOf::Paths);
+      for (ArrayRef<std::string> Rest = Passed; !Rest.empty();)
+        takeHostFlag(Rest);
+      return;
+    }
+    // nvc++ spells architectures as in -gpu=cc80,cc90,managed.
+    if (Flag.consume_front("-gpu=")) {
+      for (StringRef Each : split(Flag, ','))
+        if (Each.consume_front("cc") && !Each.empty() && isDigit(Each.front()))
+          Result.Architectures.push_back(Each.str());
+      return;
+    }
     for (const StringRef Name :
          {"-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include",
           "-imacros", "--sysroot"}) {
@@ -340,14 +398,20 @@ private:
     }
     if (Flag == "-fopenmp" || Flag.starts_with("-fopenmp="))
       define("_OPENMP=201511"); // nvcc passes over the pragmas.
-    else if (Flag.consume_front("-std=") && Result.Standard.empty())
+    else if (Flag == "-pthread")
+      define("_REENTRANT");
+    else if (Flag.consume_front("-std="))
       Result.Standard = Flag.str();
     else if (isLanguageFlag(Flag))
       Result.LanguageFlags.push_back(Flag.str());
   }
 
   NvccOptions Result;
-  std::vector<std::string> HostFlags;
+  /// Those of -Xcompiler, and those that nvcc does not know.
+  std::vector<std::string> HostFlags, Forwarded;
+  /// Of several -arch options the last counts.
+  std::string Architecture;
+  bool IsPerThread = false;
 };
 
 } // namespace
@@ -362,6 +426,54 @@ expandOptionsFiles(ArrayRef<std::string> Args, FileReader Read) {
 
 Expected<NvccOptions> parseNvccOptions(ArrayRef<std::string> Args) {
   return Parser().parse(Args);
+}
+
+Expected<NvccOptions> parseClangOptions(ArrayRef<std::string> Args) {
+  std::vector<std::string> Known;
+  for (; !Args.empty(); Args = Args.drop_front()) {
+    const StringRef Arg = Args.front();
+    const bool HasNext = Args.size() > 1;
+    if (HasNext &&
+        is_contained({"-x", "--cuda-gpu-arch", "--offload-arch"}, Arg)) {
+      append_range(Known, Args.take_front(2));
+      Args = Args.drop_front();
+    } else if (HasNext && (Arg.starts_with("-X") || Arg == "-mllvm")) {
+      Args = Args.drop_front(); // Another tool's flag follows.
+    } else if (Arg.starts_with("-x") ||
+               is_contained(
+                   {"--cuda-gpu-arch", "--offload-arch", "--cuda-path"},
+                   Arg.split('=').first)) {
+      Known.push_back(Arg.str());
+    }
+  }
+  return parseNvccOptions(Known);
+}
+
+std::vector<std::string> splitEnvironmentFlags(StringRef Flags) {
+  std::vector<std::string> Words(1);
+  bool Quoted = false;
+  char Previous = 0;
+  for (const char C : Flags) {
+    Quoted ^= C == '"' && Previous != '\\';
+    if (isSpace(C) && !Quoted)
+      Words.emplace_back();
+    else
+      Words.back() += C;
+    Previous = C;
+  }
+  erase(Words, "");
+  return Words;
+}
+
+std::string quoteForNvcc(StringRef Arg) {
+  if (!Arg.starts_with("-D"))
+    return Arg.str();
+  std::string Quoted;
+  for (const char C : Arg) {
+    Quoted += C == '\\' ? R"(\\\)" : C == ',' || C == '"' ? R"(\)" : "";
+    Quoted += C;
+  }
+  return Quoted;
 }
 
 } // namespace cudatidy

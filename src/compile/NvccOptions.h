@@ -11,6 +11,7 @@
 namespace cudatidy {
 
 /// What a command says about how its file is parsed. Paths are as written.
+/// Lists are in the order in which nvcc hands them to the preprocessor.
 struct NvccOptions {
   /// Such as "-DA=1" and "-UB", in order.
   std::vector<std::string> Macros;
@@ -43,6 +44,17 @@ expandOptionsFiles(llvm::ArrayRef<std::string> Args, FileReader Read);
 /// Reads the arguments that follow the compiler's name. It knows Clang's
 /// spellings too. Any other flag is taken to be the host compiler's.
 llvm::Expected<NvccOptions> parseNvccOptions(llvm::ArrayRef<std::string> Args);
+
+/// The language, architectures and toolkit of a Clang command, whose other
+/// flags need no reading.
+llvm::Expected<NvccOptions> parseClangOptions(llvm::ArrayRef<std::string> Args);
+
+/// The arguments in NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS. Quotes hold words
+/// together, and stay.
+std::vector<std::string> splitEnvironmentFlags(llvm::StringRef Flags);
+
+/// A C++ compiler's argument as nvcc needs it: `-DA=1,2` becomes `-DA=1\,2`.
+std::string quoteForNvcc(llvm::StringRef Arg);
 
 } // namespace cudatidy
 

@@ -46,7 +46,11 @@ bool mayNeedRespelling(StringRef Source) {
   const auto HasNoComma = [&](size_t At) {
     return Source.substr(At + 1).ltrim(Blanks).starts_with("\"");
   };
+  const auto FollowsTemplate = [&](size_t At) {
+    return Source.take_front(At).rtrim(Blanks).ends_with("template");
+  };
   return hasMark(Source, "<", IsChevron) ||
+         hasMark(Source, "~", FollowsTemplate) ||
          hasMark(Source, "#pragma", IsInLine) ||
          (Source.contains("asm") && hasMark(Source, ")", HasNoComma));
 }
@@ -74,6 +78,9 @@ public:
       if (Next.isNot(tok::eof))
         Line.push_back(Text);
       Depth += static_cast<int>(Text == "(") - static_cast<int>(Text == ")");
+      if (Text == "~" && Previous == "template")
+        Result.replace(Previous.data() - Source.data(), Previous.size(),
+                       Previous.size(), ' ');
       if (Text == ";" && Depth == 0)
         State = Outside;
       else if (State == InLaunch)
@@ -159,10 +166,22 @@ private:
 
 } // namespace
 
+std::optional<std::string> withLineFeeds(StringRef Source) {
+  std::optional<std::string> Result;
+  hasMark(Source, "\r", [&](size_t At) {
+    if (!Source.substr(At + 1).starts_with("\n"))
+      (Result ? *Result : Result.emplace(Source))[At] = '\n';
+    return false;
+  });
+  return Result;
+}
+
 std::optional<std::string> respell(StringRef Source) {
-  if (!mayNeedRespelling(Source))
-    return std::nullopt;
-  std::string Result = Respeller(Source).run();
+  std::optional<std::string> Lines = withLineFeeds(Source);
+  const StringRef Text = Lines ? StringRef(*Lines) : Source;
+  if (!mayNeedRespelling(Text))
+    return Lines;
+  std::string Result = Respeller(Text).run();
   if (Result == Source)
     return std::nullopt;
   return Result;

@@ -9,6 +9,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 namespace path = llvm::sys::path;
@@ -25,45 +26,14 @@ void add(Arguments &Args, std::initializer_list<std::string> More) {
   append_range(Args, More);
 }
 
-/// The command from the compiler's name on.
-ArrayRef<std::string> withoutLaunchers(ArrayRef<std::string> Line) {
-  const auto IsLauncher = [](StringRef Word) {
-    return is_contained(
-               {"ccache", "sccache", "distcc", "icecc", "buildcache", "env"},
-               path::stem(Word)) ||
-           (Word.contains('=') && !Word.split('=').first.contains('/'));
-  };
-  while (Line.size() > 1 && IsLauncher(Line.front()))
-    Line = Line.drop_front();
-  return Line;
-}
-
-struct ParsedCommand {
-  std::string Compiler;
-  /// What follows the compiler, with options files expanded.
-  Arguments Args;
-  NvccOptions Options;
-  bool IsClang = false;
-};
-
-Expected<ParsedCommand> parse(const CompileCommand &Command) {
-  const ArrayRef<std::string> Line = withoutLaunchers(Command.CommandLine);
-  if (Line.empty())
-    return failure("the compile command is empty; write the database again");
-  ParsedCommand Parsed;
-  Parsed.Compiler = path::has_parent_path(Line.front())
-                        ? absolutePath(Line.front(), Command.Directory)
-                        : Line.front();
-  Parsed.IsClang = path::filename(Parsed.Compiler).contains("clang");
-  const auto Read = [&](StringRef File) {
-    return readText(absolutePath(File, Command.Directory));
-  };
-  if (Error Failed =
-          expandOptionsFiles(Line.drop_front(), Read).moveInto(Parsed.Args))
-    return Failed;
-  if (Error Failed = parseNvccOptions(Parsed.Args).moveInto(Parsed.Options))
-    return Failed;
-  return Parsed;
+/// The folders in a variable such as CPATH.
+Arguments foldersIn(StringRef Variable) {
+  const std::string Value = sys::Process::GetEnv(Variable).value_or("");
+  Arguments Folders;
+  if (!Value.empty())
+    for (const StringRef Folder : split(Value, ':'))
+      Folders.push_back(Folder.empty() ? "." : Folder.str());
+  return Folders;
 }
 
 unsigned archNumber(StringRef Arch) {
@@ -108,6 +78,11 @@ bool isDependency(StringRef Folder, StringRef File) {
   return false;
 }
 
+/// These have their place after libstdc++, which uses #include_next.
+bool isStandardFolder(StringRef Folder) {
+  return Folder == "/usr/include" || Folder == "/usr/local/include";
+}
+
 class Translator {
 public:
   Translator(const CompileCommand &Command, ParsedCommand Parsed, Toolkit Kit,
@@ -131,13 +106,31 @@ public:
       addMacros();
       addIncludes();
     }
-    // Clang's warnings are not the linter's business.
-    add(Args, {Marker, "-resource-dir=" + Resources, "-fsyntax-only", "-w",
-               "-Wno-everything", "-ferror-limit=0", "-x", "cuda", File});
-    return {Command.Directory, File, std::move(Args), Command.Output};
+    return finish("cuda");
+  }
+
+  CompileCommand runOnHost() {
+    IsCuda = false;
+    const bool IsC =
+        Parsed.Options.Language == "c" || path::extension(File) == ".c";
+    const std::string &Standard = Parsed.Options.Standard;
+    add(Args, {"clang++", "-nobuiltininc", "-fgnu-keywords"});
+    if (!Standard.empty())
+      Args.push_back("-std=" + Standard);
+    addHostCompiler();
+    append_range(Args, Parsed.Options.Macros);
+    addIncludes();
+    return finish(IsC ? "c" : "c++");
   }
 
 private:
+  CompileCommand finish(const char *Language) {
+    // Clang's warnings are not the linter's business.
+    add(Args, {Marker, "-resource-dir=" + Resources, "-fsyntax-only", "-w",
+               "-Wno-everything", "-ferror-limit=0", "-x", Language, File});
+    return {Command.Directory, File, std::move(Args), Command.Output};
+  }
+
   std::string absolute(StringRef Path) const {
     return absolutePath(Path, Command.Directory);
   }
@@ -150,6 +143,11 @@ private:
                "-nobuiltininc", "--cuda-path=" + Resources, "-std=" + Standard,
                "-fgnu-keywords", "-fgpu-rdc", "-fconstexpr-steps=100000000"});
     add(Args, {"-Xclang", "-fcuda-allow-variadic-functions"});
+    addHostCompiler();
+  }
+
+  void addHostCompiler() {
+    const NvccOptions &Options = Parsed.Options;
     const auto Has = [&](StringRef Prefix) {
       return any_of(Options.LanguageFlags,
                     [&](StringRef Flag) { return Flag.starts_with(Prefix); });
@@ -214,31 +212,57 @@ private:
   }
 
   void addSystemFolder(const std::string &Folder) {
-    // These have their place after libstdc++, which uses #include_next.
-    if (Folder != "/usr/include" && Folder != "/usr/local/include")
+    if (!isStandardFolder(Folder))
       add(Args, {"-isystem", Folder});
   }
 
-  /// In nvcc's order: -I, the toolkit, -isystem, the host compiler.
+  /// Nothing is reported in the toolkit or a dependency, so those are system
+  /// folders. Clang searches system folders last. One that has to come before a
+  /// folder of the project's is therefore named twice, which tells the dialect
+  /// to give it that place.
+  void addUserFolders(const Arguments &Folders) {
+    const auto IsSystem = [&](const std::string &Each) {
+      const std::string Folder = absolute(Each);
+      return isInToolkit(Folder) || isDependency(Folder, File);
+    };
+    for (const auto &[Index, Each] : enumerate(Folders)) {
+      // GCC ignores -I for a folder that -isystem names too.
+      if (any_of(Parsed.Options.SystemIncludes,
+                 [&, &Each = Each](StringRef Other) {
+                   return absolute(Other) == absolute(Each);
+                 }))
+        continue;
+      if (!isStandardFolder(absolute(Each)) &&
+          !all_of(drop_begin(Folders, Index), IsSystem))
+        Args.push_back("-I" + absolute(Each));
+      if (IsSystem(Each))
+        addSystemFolder(absolute(Each));
+    }
+  }
+
+  /// In nvcc's order: -I, the toolkit, -isystem, the toolkit's CCCL, the host
+  /// compiler.
   void addIncludes() {
     const std::string Own = ownFile("share/cuda-tidy/include");
-    addSystemFolder(joinPath(Own, "wrappers"));
-    for (const std::string &Each : Parsed.Options.Includes) {
-      const std::string Folder = absolute(Each);
-      if (isInToolkit(Folder) || isDependency(Folder, File))
-        addSystemFolder(Folder);
-      else
-        Args.push_back("-I" + Folder);
-    }
-    for (const std::string &Folder : Kit.IncludeFolders)
-      addSystemFolder(Folder);
-    for (const std::string &Folder : Parsed.Options.SystemIncludes)
-      if (!is_contained(Kit.IncludeFolders, realPath(absolute(Folder))))
-        addSystemFolder(absolute(Folder));
+    const auto IsCccl = [](StringRef Folder) {
+      return path::filename(Folder) == "cccl";
+    };
+    if (IsCuda)
+      addSystemFolder(joinPath(Own, "wrappers"));
+    Arguments Folders = Parsed.Options.Includes;
+    copy_if(Kit.IncludeFolders, std::back_inserter(Folders),
+            std::not_fn(IsCccl));
+    append_range(Folders, foldersIn("CPATH"));
+    addUserFolders(Folders);
+    Folders = Parsed.Options.SystemIncludes;
+    copy_if(Kit.IncludeFolders, std::back_inserter(Folders), IsCccl);
+    for (const std::string &Folder : Folders)
+      addSystemFolder(absolute(Folder));
     addSystemFolder(joinPath(Resources, "include"));
     if (Host) // For omp.h and quadmath.h.
       add(Args, {"-idirafter", joinPath(Host->GccFolder, "include")});
-    add(Args, {"-include", joinPath(Own, PreludeName)});
+    if (IsCuda)
+      add(Args, {"-include", joinPath(Own, PreludeName)});
     for (const auto &[Flag, Path] : Parsed.Options.PathFlags) {
       const bool IsSearched = Flag == "-include" || Flag == "-imacros";
       add(Args, {Flag, IsSearched && !sys::fs::exists(absolute(Path))
@@ -253,7 +277,8 @@ private:
     for (ArrayRef<std::string> Rest = Parsed.Args; !Rest.empty();
          Rest = Rest.drop_front()) {
       const StringRef Arg = Rest.front();
-      if (is_contained({"-x", "--cuda-gpu-arch", "--offload-arch"}, Arg))
+      if (Rest.size() > 1 &&
+          is_contained({"-x", "--cuda-gpu-arch", "--offload-arch"}, Arg))
         Rest = Rest.drop_front();
       else if (!is_contained({"--cuda-gpu-arch", "--offload-arch",
                               "--cuda-path", "--cuda-host-only",
@@ -277,6 +302,8 @@ private:
          "--cuda-gpu-arch=sm_" + Known, "--cuda-path=" + Kit.Root, "-nocudalib",
          "--no-cuda-version-check", "-Xclang",
          "-target-sdk-version=" + utostr(Kit.Major) + "." + utostr(Kit.Minor)});
+    for (const std::string &Folder : foldersIn("CPATH"))
+      Args.push_back("-I" + absolute(Folder));
     for (const std::string &Folder : Kit.IncludeFolders)
       addSystemFolder(Folder);
     add(Args, {"-idirafter", ownFile("share/cuda-tidy/include/fallbacks")});
@@ -291,6 +318,7 @@ private:
   /// Empty in the host pass.
   std::string Arch;
   std::optional<HostLibrary> Host;
+  bool IsCuda = true;
   Arguments Args;
 };
 
@@ -298,43 +326,20 @@ Expected<Toolkit> toolkitOf(const CompileCommand &Command,
                             const ParsedCommand &Parsed,
                             const TranslateOptions &Options) {
   const std::string &Own = Parsed.Options.CudaPath;
-  if (Options.CudaPath.empty() && !Own.empty())
+  // A database may name the toolkit of the machine that wrote it.
+  if (Options.CudaPath.empty() && !Own.empty() &&
+      sys::fs::exists(absolutePath(Own, Command.Directory)))
     return findToolkit(absolutePath(Own, Command.Directory), "");
   return findToolkit(Options.CudaPath, Parsed.IsClang ? "" : Parsed.Compiler);
 }
 
 } // namespace
 
-bool hasCudaExtension(StringRef File) {
-  return File.ends_with_insensitive(".cu") ||
-         File.ends_with_insensitive(".cuh");
-}
-
-bool isCudaCommand(const CompileCommand &Command) {
-  const ArrayRef<std::string> Line = withoutLaunchers(Command.CommandLine);
-  if (Line.empty() || path::filename(Line.front()).starts_with("hip"))
-    return false;
-  // Only these commands can be CUDA, and the others need not be valid nvcc.
-  if (!hasCudaExtension(Command.Filename) &&
-      !path::filename(Line.front()).contains("nvcc") &&
-      !is_contained(Line, "cuda") && !is_contained(Line, "-xcuda") &&
-      !is_contained(Line, "cu"))
-    return false;
-  Expected<ParsedCommand> Parsed = parse(Command);
-  if (!Parsed) {
-    consumeError(Parsed.takeError()); // translate() reports it.
-    return true;
-  }
-  const std::string &Language = Parsed->Options.Language;
-  return Language.empty() ? hasCudaExtension(Command.Filename)
-                          : Language == "cu" || Language == "cuda";
-}
-
 Expected<CompileCommand> translate(const CompileCommand &Command,
                                    const TranslateOptions &Options) {
   if (is_contained(Command.CommandLine, Marker))
     return Command;
-  Expected<ParsedCommand> Parsed = parse(Command);
+  Expected<ParsedCommand> Parsed = parseCommand(Command);
   if (!Parsed)
     return Parsed.takeError();
   Expected<Toolkit> Kit = toolkitOf(Command, *Parsed, Options);
@@ -344,9 +349,44 @@ Expected<CompileCommand> translate(const CompileCommand &Command,
       .run();
 }
 
+Expected<CompileCommand> translateHost(const CompileCommand &Command,
+                                       const TranslateOptions &Options) {
+  Expected<Arguments> Args = hostArguments(Command);
+  if (!Args)
+    return Args.takeError();
+  // nvcc's reader knows a host compiler's flags, as nvcc forwards them.
+  ParsedCommand Parsed;
+  const std::string &Compiler =
+      Command.CommandLine[compilerPosition(Command.CommandLine)];
+  const bool IsNvcc = path::filename(Compiler) == "nvcc";
+  if (!IsNvcc)
+    transform(*Args, Args->begin(), quoteForNvcc);
+  if (Error Failed = parseNvccOptions(*Args).moveInto(Parsed.Options))
+    return Failed;
+  if (!IsNvcc)
+    Parsed.Options.HostCompiler = Compiler;
+  Expected<Toolkit> Kit = toolkitOf(Command, Parsed, Options);
+  if (!Kit)
+    return Kit.takeError();
+  return Translator(Command, std::move(Parsed), std::move(*Kit), Options)
+      .runOnHost();
+}
+
+std::string absentToolkit(const CompileCommand &Command,
+                          const TranslateOptions &Options) {
+  const auto Parsed = expectedToOptional(parseCommand(Command));
+  if (!Parsed || !Options.CudaPath.empty())
+    return "";
+  const std::string &Own = Parsed->Options.CudaPath;
+  std::string Named = Own.empty() ? "" : absolutePath(Own, Command.Directory);
+  if (Named.empty() && StringRef(Parsed->Compiler).ends_with("/nvcc"))
+    Named = Parsed->Compiler;
+  return sys::fs::exists(Named) ? "" : Named;
+}
+
 Expected<std::vector<Pass>> passesOf(const CompileCommand &Command,
                                      const TranslateOptions &Options) {
-  Expected<ParsedCommand> Parsed = parse(Command);
+  Expected<ParsedCommand> Parsed = parseCommand(Command);
   if (!Parsed)
     return Parsed.takeError();
   Expected<Toolkit> Kit = toolkitOf(Command, *Parsed, Options);

@@ -3,7 +3,7 @@
 #ifndef CUDA_TIDY_COMPILE_TRANSLATE_H
 #define CUDA_TIDY_COMPILE_TRANSLATE_H
 
-#include "clang/Tooling/CompilationDatabase.h"
+#include "compile/Command.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
@@ -11,8 +11,6 @@
 #include <vector>
 
 namespace cudatidy {
-
-using clang::tooling::CompileCommand;
 
 /// One of the compiler's passes over a file.
 struct Pass {
@@ -30,17 +28,22 @@ struct TranslateOptions {
   Pass ThePass;
 };
 
-/// Whether the name ends in .cu or .cuh, in either case.
-bool hasCudaExtension(llvm::StringRef File);
-
-/// Whether the command compiles its file as CUDA, with nvcc or with Clang.
-bool isCudaCommand(const CompileCommand &Command);
-
 /// Returns a Clang command, with absolute paths, for an nvcc or Clang one whose
 /// options files are not expanded yet. Translating twice changes nothing. The
 /// error names the cause and the cure. Safe to call from several threads.
 llvm::Expected<CompileCommand> translate(const CompileCommand &Command,
                                          const TranslateOptions &Options = {});
+
+/// The same for a command that compiles C or C++, with any compiler. Only the
+/// flags that bear on parsing are kept.
+llvm::Expected<CompileCommand>
+translateHost(const CompileCommand &Command,
+              const TranslateOptions &Options = {});
+
+/// The toolkit or nvcc that the command names, if that is not on this machine
+/// and another one serves. Else empty.
+std::string absentToolkit(const CompileCommand &Command,
+                          const TranslateOptions &Options = {});
 
 /// The passes that the command makes, the highest architecture first.
 llvm::Expected<std::vector<Pass>>
@@ -54,6 +57,10 @@ CompileCommand borrowCommand(llvm::StringRef File,
 
 /// An nvcc command for a file that no database knows. Not translated yet.
 CompileCommand defaultCommand(llvm::StringRef File);
+
+/// The same with the flags of a compile_flags.txt, one on each line.
+llvm::Expected<CompileCommand> commandFromFlagsFile(llvm::StringRef File,
+                                                    llvm::StringRef FlagsFile);
 
 } // namespace cudatidy
 

@@ -11,6 +11,7 @@ class ASTContext;
 class DeclContext;
 class FixItHint;
 class ParentMap;
+class Preprocessor;
 class QualType;
 class SourceLocation;
 class SourceManager;

@@ -61,7 +61,7 @@ static Behaviour methodBehaviour(const CXXMethodDecl &Method) {
     if ((Converts || Views.contains(Name)) && copySharesStorage(*Class))
       return Behaviour::Identity;
   const StringRef Owner = nameOf(*Method.getParent());
-  if (Method.getOverloadedOperator() == OO_Subscript && isLibrary(Method) &&
+  if (Method.getOverloadedOperator() == OO_Subscript && isSystem(Method) &&
       (isFancyReference(Result) ||
        (Result->isReferenceType() &&
         llvm::is_contained({"vector", "vector_base", "span", "unique_ptr"},

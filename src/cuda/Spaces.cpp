@@ -4,6 +4,7 @@
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/Support/Path.h"
 
 namespace cudatidy {
 
@@ -68,13 +69,55 @@ unsigned launchBound(const FunctionDecl &Kernel) {
   return Threads.Val.getInt().getLimitedValue(1024);
 }
 
-bool isLibrary(const Decl &Declaration) {
+bool isSystem(const Decl &Declaration) {
   const SourceLocation Where = Declaration.getLocation();
   if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration))
     if (Function->getBuiltinID() && !Function->hasBody())
       return true;
   return Where.isInvalid() ||
          Declaration.getASTContext().getSourceManager().isInSystemHeader(Where);
+}
+
+static StringRef fileOf(const Decl &Declaration) {
+  const SourceManager &Sources = Declaration.getASTContext().getSourceManager();
+  return Sources.getFilename(
+      Sources.getExpansionLoc(Declaration.getLocation()));
+}
+
+/// Whether it comes with the toolkit, Clang or the prelude. A project may bring
+/// its own copy of CCCL, so namespaces count wherever they lie.
+static bool isToolkits(const Decl &Declaration) {
+  namespace path = llvm::sys::path;
+  if (llvm::is_contained({"std", "__gnu_cxx", "cuda", "cub", "thrust", "nv",
+                          "nvcuda", "cooperative_groups"},
+                         outermostNamespace(Declaration)))
+    return true;
+  const StringRef File = fileOf(Declaration), Folder = path::parent_path(File);
+  // NVIDIA's wheels have a folder for each part: nvidia/curand/include.
+  if (File.empty() || path::filename(Folder) == "crt" ||
+      path::filename(path::parent_path(path::parent_path(Folder))) ==
+          "nvidia" ||
+      path::filename(File).starts_with("__clang_") ||
+      path::filename(File).starts_with("cuda_tidy_"))
+    return true;
+  ASTContext &Context = Declaration.getASTContext();
+  return llvm::any_of(
+      Context.getTranslationUnitDecl()->lookup(&Context.Idents.get("dim3")),
+      [&](const Decl *Known) {
+        return path::parent_path(fileOf(*Known)) == Folder;
+      });
+}
+
+bool isLibrary(const Decl &Declaration) {
+  if (!isSystem(Declaration))
+    return false;
+  const auto IsDeviceCode = [](const Decl *D) {
+    return D->getAsFunction() && runsOnDevice(*D->getAsFunction());
+  };
+  const auto *Class = dyn_cast<CXXRecordDecl>(&Declaration);
+  return !(Class ? llvm::any_of(Class->decls(), IsDeviceCode)
+                 : IsDeviceCode(&Declaration)) ||
+         isToolkits(Declaration);
 }
 
 StringRef nameOf(const NamedDecl &Declaration) {

@@ -35,7 +35,12 @@ bool isRestrict(QualType Type);
 /// The first argument of __launch_bounds__, or 0.
 unsigned launchBound(const FunctionDecl &Kernel);
 
-/// Declared by the toolkit, the compiler or another system header.
+/// Declared in a system header or by the compiler. Nothing is reported or
+/// edited there.
+bool isSystem(const Decl &Declaration);
+
+/// System code that is known by its name, if at all, and not by its body: the
+/// toolkit's, and all host code. A dependency's device code is not.
 bool isLibrary(const Decl &Declaration);
 
 /// The plain identifier of a declaration; empty for operators and the like.

@@ -2,23 +2,44 @@
 #ifndef CUDA_TIDY_FIXES_HOISTING_H
 #define CUDA_TIDY_FIXES_HOISTING_H
 
+#include "analysis/WrittenUses.h"
 #include "fixes/Lines.h"
 
 namespace cudatidy {
-
-class Uses;
 
 /// The statement of a function's body that contains another.
 const Stmt *topLevelStatement(const Stmt &Inner, const FunctionDecl &Function,
                               const Uses &In);
 
-/// Moves the declarations, which come in source order, to just before Target,
-/// a statement in a block. Leaves out each one whose name could clash, whose
-/// value could change, or whose initialiser could fault or depends on one left
-/// out. Moved says which were taken.
-Fix hoist(ArrayRef<const VarDecl *> Variables, const Stmt &Target,
-          const FunctionDecl &Function, const Uses &In,
-          SmallVectorImpl<const VarDecl *> &Moved);
+/// Makes the hoists of one function, whose text it reads once.
+class Hoister {
+public:
+  Hoister(const FunctionDecl &Function, Index &Functions);
+
+  const Uses &uses() const { return Written.own(); }
+
+  /// Moves the declarations to just before Target, a statement in a block.
+  /// Leaves out each one whose name could clash, whose value could change, or
+  /// whose initialiser could fault or depends on one left out. Moved says which
+  /// were taken, in source order.
+  Fix hoist(ArrayRef<const VarDecl *> Variables, const Stmt &Target,
+            SmallVectorImpl<const VarDecl *> &Moved) const;
+
+private:
+  struct Move;
+
+  size_t indexOf(SourceLocation Where) const;
+  bool followsPragma(size_t At) const;
+  bool clashes(const VarDecl &Variable, SourceRange Scope) const;
+  bool keepsValue(const VarDecl &Variable) const;
+  bool canMove(const Stmt *Initializer, const Move &To) const;
+  bool canMoveNode(const Stmt &S, const Move &To) const;
+
+  const ASTContext &Context;
+  WrittenUses Written;
+  /// The indices of the tokens that no declaration is moved across.
+  std::vector<size_t> Obstacles;
+};
 
 } // namespace cudatidy
 

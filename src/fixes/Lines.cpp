@@ -76,7 +76,12 @@ FixItHint removeTokens(SourceRange Range, const ASTContext &Context) {
   End = moved(End, Last.After.size() - Last.After.ltrim().size());
   if (First.isStart() && Last.After.trim().empty() && Last.HasEnd) {
     Begin = moved(Begin, First.Before.size(), -1);
-    End = moved(End, *Last.After.end() == '\r' ? 2 : 1);
+    // Clang extends a removal over a blank that follows it, which would be the
+    // next line's. So the line goes with the end of the one before it.
+    if (Context.getSourceManager().getFileOffset(Begin) < 2)
+      End = moved(End, *Last.After.end() == '\r' ? 2 : 1);
+    else
+      Begin = moved(Begin, First.Before.begin()[-2] == '\r' ? 2 : 1, -1);
   }
   return FixItHint::CreateRemoval(CharSourceRange::getCharRange(Begin, End));
 }

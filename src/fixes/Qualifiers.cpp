@@ -27,31 +27,65 @@ bool hasFreeSignature(const FunctionDecl &Written, Index &Functions) {
   });
 }
 
-/// Whether the function's signature is repeated where the AST has no record.
-static bool hasExplicitInstances(const FunctionDecl &Written) {
+/// Whether something else spells the signature: an explicit instance or
+/// specialisation, a declaration in dropped code, or a mangled name.
+static bool isRepeatedElsewhere(const FunctionDecl &Written, Index &Functions) {
+  const auto IsExplicit = [](const FunctionDecl *Instance) {
+    return isTemplateExplicitInstantiationOrSpecialization(
+        Instance->getTemplateSpecializationKind());
+  };
   const FunctionTemplateDecl *Template = Written.getDescribedFunctionTemplate();
-  return Template &&
-         llvm::any_of(Template->specializations(),
-                      [](const FunctionDecl *Instance) {
-                        return isTemplateExplicitInstantiationOrSpecialization(
-                            Instance->getTemplateSpecializationKind());
-                      });
+  if (Template && llvm::any_of(Template->specializations(), IsExplicit))
+    return true;
+  const Mentions &Names = Functions.mentions();
+  return Names.unexplained(nameOf(Written)) > Mention::Call ||
+         llvm::any_of(Names.of(nameOf(Written)), [&](const NameUse &Each) {
+           // As in `template <> void Tile<int>::load(...)`.
+           const FunctionDecl *Member =
+               Each.Named->getAsFunction()->getInstantiatedFromMemberFunction();
+           return Each.IsDeclaration && Member &&
+                  declaresSameEntity(Member, &Written);
+         });
 }
 
-Fix editEverywhere(const ParmVarDecl &Parameter,
-                   llvm::function_ref<Fix(const ParmVarDecl &)> Edit) {
+/// The same parameter in each declaration, as often as one is written. Empty
+/// if not all of them can be edited.
+static SmallVector<const ParmVarDecl *>
+everyDeclaration(const ParmVarDecl &Parameter, Index &Functions) {
   const auto *Function = dyn_cast<FunctionDecl>(Parameter.getDeclContext());
-  if (!Function || hasExplicitInstances(*Function))
+  if (!Function || isRepeatedElsewhere(*Function, Functions))
     return {};
-  Fix Result;
-  for (const FunctionDecl *Declaration : Function->redecls()) {
+  const auto Declarations = Function->redecls();
+  // A friend in a class template is linked to the function only in an instance.
+  for (const NameUse &Each : Functions.mentions().of(nameOf(*Function)))
+    if (const FunctionDecl *Friend = Each.Named->getAsFunction();
+        Each.IsDeclaration && Friend->getFriendObjectKind() &&
+        llvm::none_of(Declarations,
+                      [&](const FunctionDecl *Known) {
+                        return Known->getLocation() == Friend->getLocation();
+                      }) &&
+        Friend->getLexicalDeclContext()->isDependentContext())
+      return {};
+  SmallVector<const ParmVarDecl *> Result;
+  llvm::DenseSet<SourceLocation> Seen;
+  for (const FunctionDecl *Declaration : Declarations) {
     const unsigned Position = Parameter.getFunctionScopeIndex();
-    if (Position >= Declaration->getNumParams() || isLibrary(*Declaration) ||
+    if (Position >= Declaration->getNumParams() || isSystem(*Declaration) ||
         Declaration->getLocation().isMacroID() ||
         hasConditionals(Declaration->getParametersSourceRange(),
                         Function->getASTContext()))
       return {};
-    const Fix Edits = Edit(*Declaration->getParamDecl(Position));
+    if (Seen.insert(Declaration->getLocation()).second)
+      Result.push_back(Declaration->getParamDecl(Position));
+  }
+  return Result;
+}
+
+Fix editEverywhere(const ParmVarDecl &Parameter, Index &Functions,
+                   llvm::function_ref<Fix(const ParmVarDecl &)> Edit) {
+  Fix Result;
+  for (const ParmVarDecl *Declared : everyDeclaration(Parameter, Functions)) {
+    const Fix Edits = Edit(*Declared);
     if (Edits.empty())
       return {};
     llvm::append_range(Result, Edits);
@@ -104,8 +138,14 @@ Fix makeConstReference(const VarDecl &Variable) {
   Fix Result = IsConst ? Fix() : leadingConst(Variable);
   if ((!IsConst && Result.empty()) || Variable.getLocation().isMacroID())
     return {};
-  Result.push_back(FixItHint::CreateInsertion(
-      Variable.getLocation(), Variable.getIdentifier() ? "&" : " &"));
+  // Without a name, the `=` of a default argument may follow.
+  const bool HasDefault =
+      *Variable.getASTContext().getSourceManager().getCharacterData(
+          Variable.getLocation()) == '=';
+  Result.push_back(FixItHint::CreateInsertion(Variable.getLocation(),
+                                              Variable.getIdentifier() ? "&"
+                                              : HasDefault             ? "& "
+                                                                       : " &"));
   return Result;
 }
 
@@ -138,7 +178,7 @@ Fix addRestrict(const VarDecl &Variable) {
       Variable.getIdentifier() ? "__restrict__ " : " __restrict__")};
 }
 
-Fix dropRestrict(const DeclaratorDecl &Declaration) {
+static Fix dropOneRestrict(const DeclaratorDecl &Declaration) {
   const TypeLoc Type = writtenType(Declaration);
   if (!Type ||
       (!Type.getAs<PointerTypeLoc>() && !Type.getAs<ReferenceTypeLoc>()))
@@ -154,6 +194,28 @@ Fix dropRestrict(const DeclaratorDecl &Declaration) {
         Token.Text != "volatile")
       return {removeTokens(Token.Where, Declaration.getASTContext())};
   return {};
+}
+
+Fix dropRestrict(const DeclaratorDecl &Declaration, Index &Functions) {
+  const auto *Parameter = dyn_cast<ParmVarDecl>(&Declaration);
+  const auto *Function = dyn_cast<FunctionDecl>(Declaration.getDeclContext());
+  if (!Parameter || !Function)
+    return isSystem(Declaration) ? Fix() : dropOneRestrict(Declaration);
+  const FunctionDecl &Written = writtenForm(*Function);
+  if (Written.getNumParams() != Function->getNumParams())
+    return {};
+  Fix Result;
+  for (const ParmVarDecl *Declared : everyDeclaration(
+           *Written.getParamDecl(Parameter->getFunctionScopeIndex()),
+           Functions)) {
+    if (!isRestrict(Declared->getType()))
+      continue;
+    const Fix Edits = dropOneRestrict(*Declared);
+    if (Edits.empty())
+      return {};
+    llvm::append_range(Result, Edits);
+  }
+  return Result;
 }
 
 } // namespace cudatidy

@@ -14,10 +14,10 @@ class Index;
 /// it.
 bool hasFreeSignature(const FunctionDecl &Written, Index &Functions);
 
-/// Applies Edit to a parameter in every declaration of its function, explicit
-/// instantiations aside. Gives no fix if one of them has none, or if there are
-/// explicit instantiations or specialisations.
-Fix editEverywhere(const ParmVarDecl &Parameter,
+/// Applies Edit to a parameter in every declaration of its function. Gives no
+/// fix if one of them has none, or if the text spells the signature where the
+/// AST has no declaration.
+Fix editEverywhere(const ParmVarDecl &Parameter, Index &Functions,
                    llvm::function_ref<Fix(const ParmVarDecl &)> Edit);
 
 /// `T *p` or `T p[]` becomes `const T *p` or `const T p[]`.
@@ -34,8 +34,9 @@ Fix makeValue(const VarDecl &Variable, StringRef Qualifier);
 
 Fix addRestrict(const VarDecl &Variable);
 
-/// Removes restrict, or the macro that stands for it alone.
-Fix dropRestrict(const DeclaratorDecl &Declaration);
+/// Removes restrict, or the macro that stands for it alone. A parameter loses
+/// it in every declaration, or in none.
+Fix dropRestrict(const DeclaratorDecl &Declaration, Index &Functions);
 
 } // namespace cudatidy
 

@@ -1,8 +1,8 @@
 cuda_tidy_library(CudaTidyResult
-  SOURCES Inputs.cpp Result.cpp
+  SOURCES Changes.cpp Inputs.cpp Result.cpp
   DEPENDS CudaTidyCompile)
 
 # The part that runs Clang, in a worker.
 cuda_tidy_library(CudaTidyParse CLANG_PCH
-  SOURCES Diagnostics.cpp Frontend.cpp Functions.cpp LibraryBodies.cpp
-  DEPENDS CudaTidyConfig CudaTidyResult)
+  SOURCES Diagnostics.cpp Frontend.cpp Functions.cpp LibraryBodies.cpp Survey.cpp
+  DEPENDS CudaTidyConfig CudaTidyDialect CudaTidyResult)

@@ -49,8 +49,11 @@ Location DiagnosticConverter::locate(Place Where) {
 }
 
 Message DiagnosticConverter::convert(const tooling::DiagnosticMessage &From) {
-  Message To{
-      locate({pathOf(From.FilePath), From.FileOffset}), From.Message, {}, {}};
+  Message To{locate({pathOf(From.FilePath), From.FileOffset}),
+             From.Message,
+             {},
+             {},
+             {}};
   for (const tooling::FileByteRange &Range : From.Ranges)
     if (pathOf(Range.FilePath) == To.Where.File)
       To.Ranges.push_back({Range.FileOffset, Range.Length});
@@ -91,13 +94,17 @@ void ParseErrors::HandleDiagnostic(DiagnosticsEngine::Level Level,
           : Place();
   SmallString<128> Text;
   Info.FormatDiagnostic(Text);
-  if (!IsNote)
+  if (!IsNote) {
     Places.push_back({Where});
-  else if (Text.starts_with("in instantiation of"))
+    Texts.emplace_back(Text);
+    if (std::optional<Repair> Needed = repairFor(Info))
+      Repairs.push_back(std::move(*Needed));
+  } else if (Text.starts_with("in instantiation of")) {
     Places.back().push_back(Where);
+  }
   if (!IsShown)
     return;
-  Message Said{Converter.locate(Where), std::string(Text), {}, {}};
+  Message Said{Converter.locate(Where), std::string(Text), {}, {}, {}};
   if (!IsNote)
     Shown.push_back(
         {ParseErrorCheck, Severity::Error, std::move(Said), {}, ""});
@@ -115,6 +122,7 @@ void ParseErrors::report(Result &Made) {
   if (Shown.empty())
     return;
   Made.ParseError = Shown.front().Warning.Text + Cure;
+  Made.Repairs = Repairs;
   llvm::append_range(Made.Findings, Shown);
 }
 

@@ -53,6 +53,7 @@ public:
 
   /// For each error: its place, then those of the instantiations behind it.
   llvm::ArrayRef<std::vector<Place>> places() const { return Places; }
+  llvm::ArrayRef<std::string> texts() const { return Texts; }
 
   /// Adds the first errors to the findings, and sets the cause.
   void report(Result &Made);
@@ -60,6 +61,8 @@ public:
 private:
   DiagnosticConverter &Converter;
   std::vector<std::vector<Place>> Places;
+  std::vector<std::string> Texts;
+  std::vector<Repair> Repairs;
   std::vector<Finding> Shown;
   std::string Cure;
   bool InError = false;

@@ -1,5 +1,6 @@
 #include "parse/Frontend.h"
 #include "Checks.h"
+#include "analysis/Gaps.h"
 #include "clang-tidy/ClangTidy.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "clang-tidy/ClangTidyModule.h"
@@ -9,6 +10,7 @@
 #include "parse/Functions.h"
 #include "parse/Inputs.h"
 #include "parse/LibraryBodies.h"
+#include "parse/Survey.h"
 #include "project/Config.h"
 #include "project/TidyContext.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -54,8 +56,9 @@ private:
 /// Runs Clang once, and collects its errors and the files that it reads.
 class Parse : public tooling::FrontendActionFactory {
 public:
-  Parse(const CompileCommand &Command, const Shortcuts &Allowed)
-      : Command(Command), Allowed(Allowed),
+  Parse(const CompileCommand &Command, const Shortcuts &Allowed,
+        ArrayRef<Repair> Repairs = {})
+      : Command(Command), Allowed(Allowed), Repairs(Repairs),
         Files(llvm::makeIntrusiveRefCnt<RecordingFileSystem>(
             Allowed.CacheFolder)),
         Errors(Converter) {}
@@ -89,6 +92,7 @@ public:
     Compiler.getDiagnostics().setFatalsAsError(true);
     Compiler.getPreprocessor().addPPCallbacks(
         std::make_unique<FileFinder>(Compiler.getSourceManager(), Entered));
+    applyRepairs(Repairs, Compiler.getPreprocessor());
     std::vector<std::unique_ptr<ASTConsumer>> All;
     if (Allowed.SkipLibraryBodies)
       All.push_back(skipLibraryBodies(Compiler));
@@ -108,6 +112,7 @@ protected:
 
   const CompileCommand &Command;
   const Shortcuts &Allowed;
+  ArrayRef<Repair> Repairs;
   llvm::IntrusiveRefCntPtr<RecordingFileSystem> Files;
   DiagnosticConverter Converter;
   ParseErrors Errors;
@@ -157,12 +162,9 @@ private:
           isUnder(File->getName(), Allowed.CacheFolder))
         continue;
       const std::string &Path = Converter.pathOf(File->getName());
-      const StringRef Text = Sources.getBufferData(Id);
       if (Known.insert(Path).second)
         Made.ProjectFiles.push_back({Path, Files->hashOf(File->getName()),
-                                     Text.contains("__CUDA_ARCH") ||
-                                         Text.contains("NV_IF_") ||
-                                         Text.contains("NV_DISPATCH_TARGET")});
+                                     Files->spell(File->getName())});
     }
   }
 
@@ -173,8 +175,10 @@ private:
 class Analysis : public Parse {
 public:
   Analysis(const CompileCommand &Command, const Config &Settings,
-           const Shortcuts &Allowed)
-      : Parse(Command, Allowed), Tidy(Settings.Options), Factory(Tidy.Context) {
+           const Shortcuts &Allowed, ArrayRef<Repair> Repairs)
+      : Parse(Command, Allowed, Repairs), Tidy(Settings.Options),
+        Factory(Tidy.Context) {
+    expectProofOfFixes();
   }
 
 private:
@@ -200,7 +204,7 @@ private:
 
   /// Our checks match only the unit itself, so the matchers' walk over all its
   /// nodes can be left out.
-  void runCudaChecks(ASTContext &AST) {
+  void runCudaChecks(ASTContext &AST, Preprocessor &PP) {
     Tidy.Context.setSourceManager(&AST.getSourceManager());
     Tidy.Context.setCurrentFile(Command.Filename);
     Tidy.Context.setASTContext(&AST);
@@ -210,6 +214,7 @@ private:
     ast_matchers::MatchFinder Finder;
     for (const auto &Check : Checks) {
       Check->registerMatchers(&Finder);
+      Check->registerPPCallbacks(AST.getSourceManager(), &PP, &PP);
       Check->onStartOfTranslationUnit();
     }
     Finder.match(*AST.getTranslationUnitDecl(), AST);
@@ -217,13 +222,26 @@ private:
       Check->onEndOfTranslationUnit();
   }
 
+  void addGaps(const SourceManager &Sources) {
+    for (const auto &[Function, Reached] : takeGaps()) {
+      // A parse error says more, and is reported already.
+      if (Reached == Limit::Broken && !Errors.places().empty())
+        continue;
+      Made.Gaps.push_back(
+          {Converter.locate(
+               Converter.placeOf(Function->getLocation(), Sources)),
+           Function->getQualifiedNameAsString(), describe(Reached).str(),
+           Reached == Limit::NoInstance});
+    }
+  }
+
   void finish(CompilerInstance &Compiler) override {
     if (Allowed.SkipLibraryBodies) {
       if (Errors.getNumErrors() != 0)
         return; // The file will be parsed again, in full.
-      runCudaChecks(Compiler.getASTContext());
+      runCudaChecks(Compiler.getASTContext(), Compiler.getPreprocessor());
     }
-    Made.ExhaustedBudgets = takeExhaustedBudgets();
+    addGaps(Compiler.getSourceManager());
     llvm::StringSet<> Project;
     for (const ProjectFile &File : Made.ProjectFiles)
       Project.insert(File.Path);
@@ -240,6 +258,78 @@ private:
   tidy::ClangTidyASTConsumerFactory Factory;
 };
 
+class Surveying : public Parse {
+public:
+  Surveying(const CompileCommand &Command, const Inquiry &Asked,
+            const Shortcuts &Allowed, ArrayRef<Repair> Repairs)
+      : Parse(Command, Allowed, Repairs), Asked(Asked) {}
+
+private:
+  class Action : public ASTFrontendAction {
+  public:
+    explicit Action(Surveying &Owner) : Owner(Owner) {}
+    std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
+                                                   StringRef) override {
+      return Owner.consumer(Compiler, nullptr);
+    }
+
+  private:
+    Surveying &Owner;
+  };
+
+  std::unique_ptr<FrontendAction> create() override {
+    return std::make_unique<Action>(*this);
+  }
+
+  void configure(CompilerInvocation &Invocation) override {
+    for (const FileChange &Each : Asked.Changes)
+      Invocation.getPreprocessorOpts().addRemappedFile(
+          Each.Path,
+          llvm::MemoryBuffer::getMemBufferCopy(Each.after(), Each.Path)
+              .release());
+  }
+
+  void finish(CompilerInstance &Compiler) override {
+    Made.Seen = takeSurvey(Compiler.getASTContext(), Asked, Made.ProjectFiles,
+                           Errors, Converter);
+    // One program's header may be another's system header.
+    llvm::StringSet<> Edited;
+    for (const EditedFunction &Each : Asked.Functions)
+      Edited.insert(llvm::sys::path::filename(Each.File));
+    for (const Input &Each : Files->inputs())
+      if (Each.Kind == Input::Read &&
+          Edited.contains(llvm::sys::path::filename(Each.Path)))
+        Made.ProjectFiles.push_back(
+            {realPath(Each.Path), Each.Hash, Each.Path});
+  }
+
+  const Inquiry &Asked;
+};
+
+/// Notes each macro that a conditional finds undefined.
+class UndefinedMacros : public PPCallbacks {
+public:
+  explicit UndefinedMacros(std::function<void(const Token &)> Note)
+      : Note(std::move(Note)) {}
+
+  void Defined(const Token &Name, const MacroDefinition &Macro,
+               SourceRange) override {
+    if (!Macro)
+      Note(Name);
+  }
+  void Ifdef(SourceLocation, const Token &Name,
+             const MacroDefinition &Macro) override {
+    Defined(Name, Macro, {});
+  }
+  void Ifndef(SourceLocation, const Token &Name,
+              const MacroDefinition &Macro) override {
+    Defined(Name, Macro, {});
+  }
+
+private:
+  std::function<void(const Token &)> Note;
+};
+
 class Precompilation : public Parse {
 public:
   Precompilation(const CompileCommand &Command, ArrayRef<std::string> Headers,
@@ -252,6 +342,7 @@ private:
     explicit Action(Precompilation &Owner) : Owner(Owner) {}
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                    StringRef File) override {
+      Owner.watchMacros(Compiler);
       auto Writer = GeneratePCHAction::CreateASTConsumer(Compiler, File);
       return Writer ? Owner.consumer(Compiler, std::move(Writer)) : nullptr;
     }
@@ -262,6 +353,21 @@ private:
 
   std::unique_ptr<FrontendAction> create() override {
     return std::make_unique<Action>(*this);
+  }
+
+  void watchMacros(CompilerInstance &Compiler) {
+    if (Allowed.Preamble)
+      Made.Undefined = Allowed.Preamble->Undefined;
+    const SourceManager &Sources = Compiler.getSourceManager();
+    Compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<UndefinedMacros>([this, &Sources](const Token &Name) {
+          const SourceLocation Where = Name.getLocation();
+          Made.Undefined.emplace_back(
+              hashBytes(Name.getIdentifierInfo()->getName()),
+              Sources.isInSystemHeader(Where)
+                  ? 0
+                  : hashBytes(Converter.placeOf(Where, Sources).File));
+        }));
   }
 
   void configure(CompilerInvocation &Invocation) override {
@@ -282,8 +388,10 @@ private:
     Invocation.getLangOpts().PCHInstantiateTemplates = true;
   }
 
-  /// The file will include each header again, which has to do nothing.
   void finish(CompilerInstance &Compiler) override {
+    llvm::sort(Made.Undefined);
+    Made.Undefined.erase(llvm::unique(Made.Undefined), Made.Undefined.end());
+    // The file will include each header again, which has to do nothing.
     HeaderSearch &Search = Compiler.getPreprocessor().getHeaderSearchInfo();
     for (const StringRef Header : Headers) {
       if (!Header.starts_with("\""))
@@ -302,8 +410,13 @@ private:
 } // namespace
 
 Result analyse(const CompileCommand &Command, const Config &Settings,
-               const Shortcuts &Allowed) {
-  return Analysis(Command, Settings, Allowed).run();
+               const Shortcuts &Allowed, ArrayRef<Repair> Repairs) {
+  return Analysis(Command, Settings, Allowed, Repairs).run();
+}
+
+Result survey(const CompileCommand &Command, const Inquiry &Asked,
+              const Shortcuts &Allowed, ArrayRef<Repair> Repairs) {
+  return Surveying(Command, Asked, Allowed, Repairs).run();
 }
 
 Result precompile(const CompileCommand &Command, ArrayRef<std::string> Headers,

@@ -8,6 +8,7 @@
 namespace cudatidy {
 
 struct Config;
+struct Inquiry;
 
 /// Ways to parse sooner, for when only cuda-* checks run.
 struct Shortcuts {
@@ -18,9 +19,14 @@ struct Shortcuts {
   std::string CacheFolder;
 };
 
-/// Both take a translated command, change the current folder and free nothing.
+/// Each takes a translated command, changes the current folder and frees
+/// nothing.
 Result analyse(const CompileCommand &Command, const Config &Settings,
-               const Shortcuts &Allowed);
+               const Shortcuts &Allowed, llvm::ArrayRef<Repair> Repairs);
+
+/// Runs no checks, and fills in Result::Seen.
+Result survey(const CompileCommand &Command, const Inquiry &Asked,
+              const Shortcuts &Allowed, llvm::ArrayRef<Repair> Repairs);
 
 /// Writes Headers, as an #include spells them, precompiled to Output. They are
 /// usable if the result has no ParseError.

@@ -120,6 +120,37 @@ ProjectFunctions::restingOn(const FunctionSet &Broken) const {
   return Resting;
 }
 
+SourceRange parenthesesOf(const FunctionDecl &Function) {
+  const FunctionTypeLoc Type = Function.getFunctionTypeLoc();
+  return Type ? Type.getParensRange() : Function.getLocation();
+}
+
+uint64_t linkName(const FunctionDecl &Function) {
+  std::string Identity = Function.getQualifiedNameAsString();
+  if (!Function.isExternC() && !Function.isMain())
+    Identity += Function.getType().getCanonicalType().getAsString();
+  return hashBytes(Identity);
+}
+
+std::vector<EditedFunction>
+ProjectFunctions::editedBy(ArrayRef<Edit> Fix) const {
+  const SourceManager &Sources = AST.getSourceManager();
+  const auto OffsetOf = [&](SourceLocation Where) {
+    return Converter.placeOf(Sources.getExpansionLoc(Where), Sources).Offset;
+  };
+  std::vector<EditedFunction> Found;
+  for (const Edit &Each : Fix)
+    if (const FunctionDecl *Function = enclosing({Each.File, Each.Offset})) {
+      const SourceRange Parameters = parenthesesOf(*Function);
+      Found.push_back({Function->getNameAsString(), Each.File,
+                       OffsetOf(Function->getBeginLoc()),
+                       OffsetOf(Function->getEndLoc()),
+                       OffsetOf(Parameters.getBegin()) < Each.Offset &&
+                           Each.Offset <= OffsetOf(Parameters.getEnd())});
+    }
+  return Found;
+}
+
 void ProjectFunctions::review(std::vector<Finding> &Findings,
                               ArrayRef<std::vector<Place>> Errors) const {
   FunctionSet Broken;
@@ -141,6 +172,7 @@ void ProjectFunctions::review(std::vector<Finding> &Findings,
           return Resting.contains(enclosing({Each.File, Each.Offset}));
         }))
       Said.Fix.clear();
+    Said.Edited = editedBy(Said.Fix);
   };
 
   std::vector<Finding> Kept;
@@ -172,16 +204,11 @@ ProjectFunctions::declarations(ArrayRef<ProjectFile> Files) const {
         Function->isInvalidDecl() || !Function->isExternallyVisible())
       continue;
     const SourceManager &Sources = AST.getSourceManager();
-    const FunctionTypeLoc Type = Function->getFunctionTypeLoc();
-    const SourceRange Range =
-        Type ? Type.getParensRange() : Function->getLocation();
+    const SourceRange Range = parenthesesOf(*Function);
     const Place Begin = Converter.placeOf(Range.getBegin(), Sources);
     if (!Indices.contains(Begin.File))
       continue;
-    std::string Identity = Function->getQualifiedNameAsString();
-    if (!Function->isExternC())
-      Identity += Function->getType().getCanonicalType().getAsString();
-    Found.push_back({hashBytes(Identity), Indices[Begin.File], Begin.Offset,
+    Found.push_back({linkName(*Function), Indices[Begin.File], Begin.Offset,
                      Converter.placeOf(Range.getEnd(), Sources).Offset,
                      Function->isThisDeclarationADefinition()});
   }

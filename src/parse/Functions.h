@@ -13,6 +13,12 @@ class FunctionDecl;
 
 namespace cudatidy {
 
+/// The parentheses around the parameters, or the name if they are not written.
+clang::SourceRange parenthesesOf(const clang::FunctionDecl &Function);
+
+/// A hash of what tells a function from others when files are linked.
+uint64_t linkName(const clang::FunctionDecl &Function);
+
 class ProjectFunctions {
 public:
   ProjectFunctions(const clang::ASTContext &AST,
@@ -36,6 +42,7 @@ private:
 
   void add(const clang::Decl *D);
   const clang::FunctionDecl *enclosing(Place Where) const;
+  std::vector<EditedFunction> editedBy(llvm::ArrayRef<Edit> Fix) const;
   FunctionSet restingOn(const FunctionSet &Broken) const;
 
   const clang::ASTContext &AST;

@@ -108,4 +108,13 @@ bool InputChecker::areUnchanged(ArrayRef<Input> Inputs) {
   });
 }
 
+bool InputChecker::areInPlace(ArrayRef<ProjectFile> Files) {
+  return all_of(Files, [&](const ProjectFile &Each) {
+    const auto [It, IsNew] = RealPaths.try_emplace(Each.Spelling);
+    if (IsNew)
+      It->second = realPath(Each.Spelling);
+    return It->second == Each.Path;
+  });
+}
+
 } // namespace cudatidy

@@ -28,9 +28,10 @@ public:
 
   std::vector<Input> inputs() const;
 
-private:
+  /// Path made absolute, with its links and dots.
   std::string spell(const llvm::Twine &Path) const;
 
+private:
   std::string Unrecorded;
   llvm::StringMap<std::pair<Input::Answer, uint64_t>> Answers;
 };
@@ -40,9 +41,14 @@ class InputChecker {
 public:
   bool areUnchanged(llvm::ArrayRef<Input> Inputs);
 
+  /// Whether each is still where its spelling leads. In a copy of the checkout,
+  /// or through a changed link, `../a.h` is another file with the same bytes.
+  bool areInPlace(llvm::ArrayRef<ProjectFile> Files);
+
 private:
   llvm::StringMap<bool> Existing;
   llvm::StringMap<std::optional<uint64_t>> Hashes;
+  llvm::StringMap<std::string> RealPaths;
 };
 
 /// Nothing, if the file cannot be read.

@@ -1,4 +1,5 @@
 #include "parse/LibraryBodies.h"
+#include "cuda/Spaces.h"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -106,7 +107,7 @@ public:
     // Clang also asks about the bodies that it is about to instantiate.
     const FunctionDecl *Function = D->getAsFunction();
     return Function && !Function->isTemplated() &&
-           !Function->isTemplateInstantiation() && Mentions.isInLibrary(D);
+           !Function->isTemplateInstantiation() && isLibrary(*Function);
   }
 
   /// Clang has just queued Function. It may want a constexpr one at once, but
@@ -114,7 +115,7 @@ public:
   void HandleCXXImplicitFunctionInstantiation(FunctionDecl *Function) override {
     auto &Queue = Compiler.getSema().PendingInstantiations;
     if (!IsWholeUnit || Queue.empty() || Queue.back().first != Function ||
-        Mentions.in(Function))
+        !isLibrary(*Function) || Mentions.in(Function))
       return;
     SetAside.push_back(Queue.back());
     Queue.pop_back();

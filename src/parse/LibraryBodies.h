@@ -1,5 +1,6 @@
 // Spares the parser the function bodies in system headers, which our checks
-// never read. It keeps those that can instantiate the project's templates.
+// never read. It keeps a dependency's device code, and those that can
+// instantiate the project's templates.
 #ifndef CUDA_TIDY_PARSE_LIBRARYBODIES_H
 #define CUDA_TIDY_PARSE_LIBRARYBODIES_H
 

@@ -18,7 +18,10 @@ protected:
   void transfer(Ref<Result> R) {
     lists(R.Inputs, R.ProjectFiles, R.Declarations, R.Findings);
     self().text(R.ParseError);
-    numbers(R.ExhaustedBudgets, R.HeaderBytes);
+    lists(R.Repairs, R.Gaps, R.Undefined);
+    lists(R.Seen.Errors, R.Seen.Bindings, R.Seen.Strays, R.Seen.Signatures,
+          R.Seen.Strong);
+    numbers(R.HeaderBytes);
     self().text(R.Precompiled);
   }
 
@@ -39,7 +42,8 @@ private:
   }
   void transfer(Ref<ProjectFile> F) {
     self().path(F.Path);
-    numbers(F.Hash, F.NamesArchitecture);
+    numbers(F.Hash);
+    self().path(F.Spelling);
   }
   void transfer(Ref<Declaration> D) {
     numbers(D.Function, D.File, D.Begin, D.End, D.IsDefinition);
@@ -50,12 +54,42 @@ private:
     numbers(E.Offset, E.Length);
     self().text(E.Text);
   }
-  void transfer(Ref<Message> M) {
-    self().path(M.Where.File);
-    numbers(M.Where.Offset, M.Where.Line, M.Where.Column);
-    self().text(M.Where.LineText);
+  void transfer(Ref<uint64_t> N) { numbers(N); }
+  void transfer(Ref<MacroInFile> M) { numbers(M.first, M.second); }
+  void transfer(Ref<Repair> R) {
+    self().path(R.File);
+    numbers(R.Offset, R.Length);
+    self().text(R.Word);
+  }
+  void transfer(Ref<Mark> M) {
+    self().path(M.File);
+    numbers(M.Offset, M.Value);
     self().text(M.Text);
-    lists(M.Ranges, M.Fix);
+  }
+  void transfer(Ref<Signature> S) {
+    transfer(S.At);
+    numbers(S.End, S.Type, S.Restricts, S.IsDefinition, S.IsExternal);
+  }
+  void transfer(Ref<EditedFunction> F) {
+    self().text(F.Name);
+    self().path(F.File);
+    numbers(F.Begin, F.End, F.InParameters);
+  }
+  void transfer(Ref<Location> L) {
+    self().path(L.File);
+    numbers(L.Offset, L.Line, L.Column);
+    self().text(L.LineText);
+  }
+  void transfer(Ref<Gap> G) {
+    transfer(G.Where);
+    self().text(G.Function);
+    self().text(G.Reason);
+    numbers(G.LacksInstance);
+  }
+  void transfer(Ref<Message> M) {
+    transfer(M.Where);
+    self().text(M.Text);
+    lists(M.Ranges, M.Fix, M.Edited);
   }
   void transfer(Ref<Finding> F) {
     self().text(F.Check);
@@ -145,6 +179,11 @@ std::string serialize(const Result &Value, StringRef Root) {
   Writer(OS, Root).write(Value);
   support::endian::write(OS, hashBytes(Bytes), endianness::little);
   return Bytes;
+}
+
+bool quotes(const Result &Value, StringRef Root) {
+  return !Root.empty() &&
+         StringRef(serialize(Value, Root)).contains((Root + "/").str());
 }
 
 std::optional<Result> deserialize(StringRef Bytes, StringRef Root) {

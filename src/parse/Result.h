@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_PARSE_RESULT_H
 #define CUDA_TIDY_PARSE_RESULT_H
 
+#include "compile/Repairs.h"
 #include "report/Finding.h"
 #include "llvm/ADT/StringRef.h"
 #include <cstdint>
@@ -23,8 +24,8 @@ struct ProjectFile {
   /// With links resolved.
   std::string Path;
   uint64_t Hash = 0;
-  /// Whether it may read differently in another pass.
-  bool NamesArchitecture = false;
+  /// The absolute path by which the parser reached it.
+  std::string Spelling;
 };
 
 /// A declaration of a function that other files can declare too.
@@ -39,6 +40,47 @@ struct Declaration {
   bool IsDefinition = false;
 };
 
+/// Something that a survey found at a place.
+struct Mark {
+  std::string File;
+  /// In the text as it was before any edit.
+  unsigned Offset = 0;
+  std::string Text;
+  uint64_t Value = 0;
+
+  auto key() const { return std::tie(File, Offset, Text, Value); }
+  bool operator<(const Mark &Other) const { return key() < Other.key(); }
+};
+
+/// A declaration of a function that a survey was asked about.
+struct Signature {
+  /// At the parenthesis that opens its parameters, with its plain name, and a
+  /// hash of what the linker knows it by.
+  Mark At;
+  /// The offset of the closing parenthesis.
+  unsigned End = 0;
+  uint64_t Type = 0;
+  /// A bit for each parameter that is restrict, which the type does not show.
+  uint64_t Restricts = 0;
+  bool IsDefinition = false;
+  bool IsExternal = false;
+};
+
+/// What the proof of a fix compares before and after it. Each list is sorted.
+struct Survey {
+  std::vector<Mark> Errors;
+  /// Each use of a name, with a hash of the declaration that it means.
+  std::vector<Mark> Bindings;
+  /// Where the text may spell a function's signature, and the AST does not.
+  std::vector<Mark> Strays;
+  std::vector<Signature> Signatures;
+  /// The definitions that one program can have only once, such as main.
+  std::vector<uint64_t> Strong;
+};
+
+/// A macro and a file, each as a hash of its name.
+using MacroInFile = std::pair<uint64_t, uint64_t>;
+
 /// The outcome of one pass over one file, or of precompiling headers.
 struct Result {
   std::vector<Input> Inputs;
@@ -48,7 +90,12 @@ struct Result {
   std::vector<Finding> Findings;
   /// Why the file was not analysed in full, or empty.
   std::string ParseError;
-  unsigned ExhaustedBudgets = 0;
+  /// What would cure those errors that nvcc does not give.
+  std::vector<Repair> Repairs;
+  std::vector<Gap> Gaps;
+  Survey Seen;
+  /// Of precompiled headers: the macros that a file tested and found undefined.
+  std::vector<MacroInFile> Undefined;
   /// The size of the headers that were parsed, not being precompiled.
   uint64_t HeaderBytes = 0;
   /// The precompiled header that was written, if any.
@@ -60,6 +107,10 @@ uint64_t hashBytes(llvm::StringRef Bytes);
 /// Paths below Root are stored relative to it, so that they can be read back
 /// under another.
 std::string serialize(const Result &Value, llvm::StringRef Root = "");
+
+/// Whether a text of the result, unlike a path, would be wrong under another
+/// root: the name of a lambda, say, or of a missing header.
+bool quotes(const Result &Value, llvm::StringRef Root);
 
 /// Nothing, if the bytes are damaged.
 std::optional<Result> deserialize(llvm::StringRef Bytes,

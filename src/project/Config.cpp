@@ -7,7 +7,6 @@
 #include "project/TidyContext.h"
 #include "support/Errors.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 #include CUDA_TIDY_MODULE_REGISTRY_HEADER
@@ -110,12 +109,9 @@ Expected<ClangTidyOptions> parse(StringRef Text, StringRef Source) {
   return *Options;
 }
 
+/// clang-tidy passes over an empty file.
 std::string nearestFile(StringRef Folder) {
-  for (; !Folder.empty(); Folder = sys::path::parent_path(Folder))
-    if (std::string File = joinPath(Folder, ".clang-tidy");
-        sys::fs::is_regular_file(File))
-      return File;
-  return "";
+  return findAbove(Folder, ".clang-tidy");
 }
 
 /// Reads File, or Text if there is no file, and what it inherits from Parent
@@ -164,6 +160,8 @@ Expected<Config> complete(ClangTidyOptions Options,
     return Failed;
 
   Config Made;
+  Made.HeaderPattern = Options.HeaderFilterRegex;
+  Made.ExcludedPattern = Options.ExcludeHeaderFilterRegex;
   // An empty filter in a file is what --dump-config wrote, not a choice.
   if (Overrides.HeaderFilterRegex == "")
     Options.HeaderFilterRegex = "^$";
@@ -195,6 +193,18 @@ Expected<Config> complete(ClangTidyOptions Options,
 bool Config::showsHeader(StringRef Path) const {
   return (!HeaderFilter || HeaderFilter->match(Path)) &&
          (!ExcludedHeaders || !ExcludedHeaders->match(Path));
+}
+
+std::string Config::dump() const {
+  ClangTidyOptions Shown = Options;
+  Shown.HeaderFilterRegex = HeaderPattern;
+  Shown.ExcludeHeaderFilterRegex = ExcludedPattern;
+  TidyContext Tidy(Options);
+  for (const auto &Check : allFactories())
+    if (Tidy.Context.isCheckEnabled(Check.getKey()))
+      Check.getValue()(Check.getKey(), &Tidy.Context)
+          ->storeOptions(Shown.CheckOptions);
+  return configurationAsText(Shown);
 }
 
 std::string selectChecks(StringRef Configured, StringRef Requested) {

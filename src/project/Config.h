@@ -26,10 +26,15 @@ struct Config {
   /// Sorted.
   std::vector<std::string> Enabled;
   bool HasOnlyCudaChecks = true;
+  /// The filters as they were given, and compiled.
+  std::optional<std::string> HeaderPattern, ExcludedPattern;
   std::optional<llvm::Regex> HeaderFilter;
   std::optional<llvm::Regex> ExcludedHeaders;
 
   bool showsHeader(llvm::StringRef Path) const;
+
+  /// As a .clang-tidy file, with every option of the checks that are on.
+  std::string dump() const;
 };
 
 class Configs {

@@ -34,6 +34,57 @@ Expected<std::string> git(std::vector<StringRef> Args) {
   return failure(StringRef(Said).split('\n').first);
 }
 
+/// Adds the paths that a git command lists, which are relative to Root.
+Error addListed(StringRef Root, std::vector<StringRef> Args,
+                std::vector<std::string> &Files) {
+  Args.insert(Args.begin(), {"-C", Root});
+  Expected<std::string> Names = git(Args);
+  if (!Names)
+    return Names.takeError();
+  for (const StringRef Name : split(*Names, '\0'))
+    if (!Name.empty())
+      Files.push_back(realPath(Name, Root));
+  return Error::success();
+}
+
+/// Adds what differs from the commit Base, or without one every file.
+Error addChanged(StringRef Root, StringRef Base,
+                 std::vector<std::string> &Files) {
+  std::vector<std::string> Own;
+  if (Error Failed = addListed(
+          Root,
+          Base.empty()
+              ? std::vector<StringRef>{"ls-files", "-z"}
+              : std::vector<StringRef>{"diff", "--name-only", "--no-renames",
+                                       "--ignore-submodules=none", "-z", Base,
+                                       "--"},
+          Own))
+    return Failed;
+  if (Error Failed = addListed(
+          Root, {"ls-files", "--others", "--exclude-standard", "-z"}, Own))
+    return Failed;
+  for (const std::string &Path : Own) {
+    Files.push_back(Path);
+    // git names a submodule by its folder.
+    if (!isUnder(Path, Root) || Path == Root ||
+        !sys::fs::exists(joinPath(Path, ".git")))
+      continue;
+    const std::string Pinned =
+        expectedToOptional(
+            git({"-C", Root, "rev-parse", "--verify",
+                 (Base + ":" + Path.substr(Root.size() + 1)).str()}))
+            .value_or("");
+    // If it is new, or a shallow clone lacks the old commit, all of it counts.
+    const StringRef Old = StringRef(Pinned).trim();
+    const bool IsKnown =
+        !Base.empty() &&
+        !errorToBool(git({"-C", Path, "cat-file", "-e", Old}).takeError());
+    if (Error Failed = addChanged(Path, IsKnown ? Old : "", Files))
+      return Failed;
+  }
+  return Error::success();
+}
+
 } // namespace
 
 Expected<std::vector<std::string>> filesChangedSince(StringRef Revision) {
@@ -54,18 +105,8 @@ Expected<std::vector<std::string>> filesChangedSince(StringRef Revision) {
           .value_or(*Commit);
 
   std::vector<std::string> Files;
-  for (const std::vector<StringRef> &Query :
-       {std::vector<StringRef>{"-C", Root, "diff", "--name-only",
-                               "--no-renames", "-z", StringRef(Base).trim(),
-                               "--"},
-        {"-C", Root, "ls-files", "--others", "--exclude-standard", "-z"}}) {
-    Expected<std::string> Names = git(Query);
-    if (!Names)
-      return Names.takeError();
-    for (const StringRef Name : split(*Names, '\0'))
-      if (!Name.empty())
-        Files.push_back(realPath(Name, Root));
-  }
+  if (Error Failed = addChanged(realPath(Root), StringRef(Base).trim(), Files))
+    return Failed;
   return Files;
 }
 

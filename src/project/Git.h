@@ -10,7 +10,8 @@
 namespace cudatidy {
 
 /// The real paths of the files that differ from where the current branch left
-/// Revision: committed or not, deleted, or new and not ignored.
+/// Revision: committed or not, deleted, or new and not ignored, in submodules
+/// too.
 llvm::Expected<std::vector<std::string>>
 filesChangedSince(llvm::StringRef Revision);
 

@@ -51,7 +51,7 @@ StringRef takeHeaderName(StringRef &Text) {
   return Name;
 }
 
-bool takeGuard(StringRef &Text) {
+bool takeGuard(StringRef &Text, std::vector<std::string> &Macros) {
   StringRef Rest = Text;
   if (takeDirective(Rest, "pragma")) {
     if (takeWord(Rest) != "once")
@@ -63,6 +63,7 @@ bool takeGuard(StringRef &Text) {
     skipTrivia(Rest);
     if (!takeDirective(Rest, "define") || takeWord(Rest) != Macro)
       return false;
+    Macros.push_back(Macro.str());
   }
   Text = Rest;
   return true;
@@ -120,13 +121,33 @@ struct IncludeScanner::SearchPath {
       Take("-iquote", Quoted);
       Take("-include", Forced);
       Take("-I", Angled);
+      Take("-isystem", System);
+      Take("-idirafter", After);
     }
+    // A folder that is named twice is searched as Dialect.cpp describes.
+    for (const std::string &Folder : After)
+      if (is_contained(Quoted, Folder))
+        Last.push_back(Folder);
     append_range(Quoted, Angled);
   }
 
   std::vector<std::string> Quoted;
   std::vector<std::string> Angled;
   std::vector<std::string> Forced;
+  std::vector<std::string> System;
+  std::vector<std::string> After;
+  /// The project's folders that come after the system's.
+  std::vector<std::string> Last;
+};
+
+struct IncludeScanner::Walk {
+  SearchPath Search;
+  /// The real paths of the open headers, and of the files to avoid.
+  StringSet<> Barred;
+  /// The headers that are known to reach none of those.
+  StringSet<> Cleared;
+  StringSet<> Seen;
+  LeadingHeaders Found;
 };
 
 const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
@@ -136,10 +157,12 @@ const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
     return Made;
   Made.Text = expectedToOptional(readText(File)).value_or("");
 
+  Made.RealPath = realPath(File);
+
   StringRef Text = Made.Text;
   for (;;) {
     skipTrivia(Text);
-    if (Made.Includes.empty() && takeGuard(Text)) {
+    if (Made.Includes.empty() && takeGuard(Text, Made.Guards)) {
       Made.IsGuarded = true;
       continue;
     }
@@ -178,7 +201,7 @@ std::string IncludeScanner::resolve(StringRef Include, StringRef Includer,
     return In(path::parent_path(Includer));
   for (const std::string &Folder : IsQuoted ? Search.Quoted : Search.Angled)
     if (!In(Folder).empty())
-      return In(Folder);
+      return is_contained(Search.System, Folder) ? "" : In(Folder);
   return "";
 }
 
@@ -192,7 +215,7 @@ Reach IncludeScanner::reach(const CompileCommand &Command) {
     const std::string File = std::move(Pending.back());
     Pending.pop_back();
     if (!Seen.insert(File).second ||
-        !Reached.Files.insert(realPath(File)).second)
+        !Reached.Files.insert(scan(File).RealPath).second)
       continue;
     for (const std::string &Include : scan(File).Includes) {
       if (Include.empty())
@@ -200,45 +223,68 @@ Reach IncludeScanner::reach(const CompileCommand &Command) {
       else if (std::string Header = resolve(Include, File, Search);
                !Header.empty())
         Pending.push_back(std::move(Header));
-      else
-        Reached.Unresolved.insert(
-            path::filename(StringRef(Include).drop_front()));
+      else {
+        const StringRef Name = StringRef(Include).drop_front();
+        Reached.Unresolved.insert(path::filename(Name));
+        for (const std::string &Folder : Search.Last)
+          if (sys::fs::is_regular_file(joinPath(Folder, Name)))
+            Pending.push_back(joinPath(Folder, Name));
+      }
     }
   }
   return Reached;
 }
 
+bool IncludeScanner::reachesBarred(const std::string &Header, Walk &State) {
+  std::vector<std::string> Pending = {Header};
+  while (!Pending.empty()) {
+    const std::string File = std::move(Pending.back());
+    Pending.pop_back();
+    if (File.empty() || !State.Cleared.insert(File).second)
+      continue;
+    if (State.Barred.contains(scan(File).RealPath))
+      return true;
+    for (const std::string &Include : scan(File).Includes)
+      if (!Include.empty())
+        Pending.push_back(resolve(Include, File, State.Search));
+  }
+  return false;
+}
+
 /// Returns false where the list has to end.
-bool IncludeScanner::addLeading(StringRef File, const SearchPath &Search,
-                                StringSet<> &Seen,
-                                std::vector<std::string> &Headers) {
+bool IncludeScanner::addLeading(StringRef File, Walk &State) {
   constexpr size_t MaxHeaders = 200;
   const Scan &Scanned = scan(File);
+  const bool IsAvoided = !State.Barred.insert(Scanned.RealPath).second;
+  for (const std::string &Macro : Scanned.Guards)
+    State.Found.Guards.push_back({Macro, Scanned.RealPath});
   for (const StringRef Include :
        ArrayRef(Scanned.Includes).take_front(Scanned.Leading)) {
-    const std::string Header = resolve(Include, File, Search);
+    const std::string Header = resolve(Include, File, State.Search);
     const std::string Spelling = Header.empty()
                                      ? ("<" + Include.drop_front() + ">").str()
                                      : '"' + Header + '"';
     if ((Header.empty() && isInPrelude(Include.drop_front())) ||
-        !Seen.insert(Spelling).second)
+        !State.Seen.insert(Spelling).second)
       continue;
-    if (Seen.size() > MaxHeaders ||
-        (!Header.empty() && (!addLeading(Header, Search, Seen, Headers) ||
-                             !scan(Header).IsGuarded)))
+    if (State.Seen.size() > MaxHeaders ||
+        (!Header.empty() &&
+         (!addLeading(Header, State) || !scan(Header).IsGuarded ||
+          reachesBarred(Header, State))))
       return false;
-    Headers.push_back(Spelling);
+    State.Found.Names.push_back(Spelling);
   }
+  if (!IsAvoided)
+    State.Barred.erase(Scanned.RealPath);
   return true;
 }
 
-std::vector<std::string>
-IncludeScanner::leadingHeaders(const CompileCommand &Command) {
-  // A header that includes the main file back must find it half read.
-  StringSet<> Seen = {'"' + Command.Filename + '"'};
-  std::vector<std::string> Headers;
-  addLeading(Command.Filename, SearchPath(Command), Seen, Headers);
-  return Headers;
+LeadingHeaders IncludeScanner::leadingHeaders(const CompileCommand &Command,
+                                              ArrayRef<std::string> Avoid) {
+  Walk State{SearchPath(Command), {}, {}, {'"' + Command.Filename + '"'}, {}};
+  State.Barred.insert(Avoid.begin(), Avoid.end());
+  addLeading(Command.Filename, State);
+  return std::move(State.Found);
 }
 
 } // namespace cudatidy

@@ -18,15 +18,31 @@ struct Reach {
   bool HasComputedInclude = false;
 };
 
+struct IncludeGuard {
+  std::string Macro;
+  /// With links resolved.
+  std::string File;
+};
+
+/// The headers that are read before any other code.
+struct LeadingHeaders {
+  /// In order, as `<name>` or `"/path"`. Each comes after those that it starts
+  /// with itself, and has an include guard.
+  std::vector<std::string> Names;
+  /// Those that are defined by then, but would not be if the headers were read
+  /// ahead of the file. Unless a header tests one, that changes nothing.
+  std::vector<IncludeGuard> Guards;
+};
+
 /// Its commands are translated ones. It reads each file once.
 class IncludeScanner {
 public:
   Reach reach(const CompileCommand &Command);
 
-  /// The headers that are read before any other code, in order, as `<name>` or
-  /// `"/path"`. Each comes after those that it starts with itself, and each has
-  /// an include guard, so reading them ahead of the file changes nothing.
-  std::vector<std::string> leadingHeaders(const CompileCommand &Command);
+  /// They end before one that may include a file to Avoid, or a header that is
+  /// still open around it.
+  LeadingHeaders leadingHeaders(const CompileCommand &Command,
+                                llvm::ArrayRef<std::string> Avoid = {});
 
   /// Empty if it cannot be read.
   llvm::StringRef text(llvm::StringRef File) { return scan(File).Text; }
@@ -34,19 +50,23 @@ public:
 private:
   struct Scan {
     std::string Text;
+    std::string RealPath;
     /// Each with its opening `<` or `"`, or empty for a macro.
     std::vector<std::string> Includes;
     /// How many of them come before any other code.
     size_t Leading = 0;
     bool IsGuarded = false;
+    /// Empty for `#pragma once`.
+    std::vector<std::string> Guards;
   };
   struct SearchPath;
+  struct Walk;
 
   const Scan &scan(llvm::StringRef File);
   std::string resolve(llvm::StringRef Include, llvm::StringRef Includer,
                       const SearchPath &Search);
-  bool addLeading(llvm::StringRef File, const SearchPath &Search,
-                  llvm::StringSet<> &Seen, std::vector<std::string> &Headers);
+  bool addLeading(llvm::StringRef File, Walk &State);
+  bool reachesBarred(const std::string &Header, Walk &State);
 
   llvm::StringMap<Scan> Scans;
   /// From a place to look to the file that is there, or to nothing.

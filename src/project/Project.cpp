@@ -1,8 +1,10 @@
 #include "project/Project.h"
 #include "compile/Database.h"
 #include "compile/Files.h"
+#include "project/Sources.h"
 #include "report/Report.h"
 #include "support/Errors.h"
+#include "support/LlvmCompat.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -14,53 +16,42 @@ namespace path = llvm::sys::path;
 namespace cudatidy {
 namespace {
 
-bool isSource(StringRef File) { return File.ends_with_insensitive(".cu"); }
-
-/// Leaves out hidden folders, build trees, installed packages and links.
-void findFiles(StringRef Folder, std::vector<std::string> &Files) {
-  for (std::string &Each : listFolder(Folder)) {
-    const StringRef Name = path::filename(Each);
-    if (Name.starts_with("."))
-      continue;
-    if (fs::get_file_type(Each, /*Follow=*/false) !=
-        fs::file_type::directory_file) {
-      if (hasCudaExtension(Name))
-        Files.push_back(std::move(Each));
-    } else if (Name != "site-packages" && Name != "node_modules" &&
-               !fs::exists(joinPath(Each, "CMakeCache.txt"))) {
-      findFiles(Each, Files);
-    }
-  }
+Expected<CompileCommand> translateAny(const CompileCommand &Command,
+                                      const TranslateOptions &Options) {
+  return (isCudaCommand(Command) ? translate : translateHost)(Command, Options);
 }
 
 /// What tells two commands apart, which their output files do not.
 std::string identityOf(const CompileCommand &Command,
                        const TranslateOptions &Options) {
-  const auto Translated = expectedToOptional(translate(Command, Options));
+  const auto Translated = expectedToOptional(translateAny(Command, Options));
   return realPath(Command.Filename) + '\0' +
          (Translated ? join(ArrayRef(Translated->CommandLine).drop_back(), "\n")
                      : "");
 }
 
-/// Whether Text has Name before a parenthesis, as a declaration does.
-bool mayDeclare(StringRef Text, StringRef Name) {
-  for (size_t At = Text.find(Name); At != StringRef::npos;
-       At = Text.find(Name, At + 1))
-    if (At != 0 && !isAlnum(Text[At - 1]) && Text[At - 1] != '_' &&
-        Text.substr(At + Name.size()).ltrim().starts_with("("))
-      return true;
-  return false;
-}
-
 } // namespace
 
 Error Project::load(ArrayRef<std::string> Paths) {
+  Root = findReportRoot(absolutePath("."));
+  if (const std::string First = realPath(Paths.empty() ? "." : Paths.front());
+      !isUnder(First, Root))
+    Root = findReportRoot(
+        fs::is_directory(First) ? First : path::parent_path(First).str());
   if (Options.Flags)
     return Error::success();
   if (!Options.Database.empty()) {
     DatabasePath = absolutePath(Options.Database);
     if (fs::is_directory(DatabasePath))
       DatabasePath = joinPath(DatabasePath, DatabaseName);
+    if (const std::string Flags =
+            joinPath(path::parent_path(DatabasePath), FlagsFileName);
+        (DatabasePath == Flags || !fs::exists(DatabasePath)) &&
+        fs::exists(Flags)) {
+      FlagsFile = Flags;
+      DatabasePath.clear();
+      return Error::success();
+    }
     if (!fs::exists(DatabasePath))
       return failure(
           "there is no '" + DatabasePath +
@@ -88,25 +79,41 @@ Error Project::load(ArrayRef<std::string> Paths) {
   return Error::success();
 }
 
-CompileCommand Project::commandFor(StringRef File) const {
-  if (!Options.Flags)
-    return borrowCommand(File, Entries);
-  std::vector<std::string> Line = {"nvcc"};
-  append_range(Line, *Options.Flags);
-  return {absolutePath("."), File, std::move(Line), ""};
+Expected<CompileCommand> Project::commandFor(StringRef File) const {
+  if (!Options.Flags) {
+    const std::string Flags =
+        FlagsFile.empty() && Entries.empty()
+            ? findAbove(path::parent_path(File), FlagsFileName)
+            : FlagsFile;
+    return Flags.empty() ? borrowCommand(File, Entries)
+                         : commandFromFlagsFile(File, Flags);
+  }
+  // CMake passes the whole command, as clang-tidy allows.
+  std::vector<std::string> Line = *Options.Flags;
+  if (Line.empty() || StringRef(Line.front()).starts_with("-") ||
+      StringRef(Line.front()).starts_with("@"))
+    Line.insert(Line.begin(), "nvcc");
+  CompileCommand Command(absolutePath("."), File, std::move(Line), "");
+  if (!isCudaCommand(Command))
+    append_range(Command.CommandLine, ArrayRef<std::string>({"-x", "cu"}));
+  return Command;
 }
 
-ArrayRef<CompileCommand> Project::sources() {
-  if (!Entries.empty())
-    return Entries;
-  if (!Discovered) {
-    std::vector<std::string> Files;
-    findFiles(findReportRoot(absolutePath(".")), Files);
-    Discovered.emplace();
-    for (const std::string &File : make_filter_range(Files, isSource))
-      Discovered->push_back(commandFor(File));
+Error Project::discover() {
+  if (!Entries.empty() || std::exchange(HasDiscovered, true))
+    return Error::success();
+  std::vector<std::string> Files;
+  findFiles(Root, Files);
+  for (const std::string &File : Files) {
+    if (!isSource(File) && !hasCppExtension(File))
+      continue;
+    Expected<CompileCommand> Command = commandFor(File);
+    if (!Command)
+      return Command.takeError();
+    (isSource(File) ? Discovered : DiscoveredOthers)
+        .push_back(std::move(*Command));
   }
-  return *Discovered;
+  return Error::success();
 }
 
 Expected<Unit> Project::unitOf(CompileCommand Command) {
@@ -114,18 +121,27 @@ Expected<Unit> Project::unitOf(CompileCommand Command) {
   if (Error Failed = Settings.forFolder(path::parent_path(Command.Filename))
                          .moveInto(Made.Settings))
     return Failed;
-  // nvcc reads its options in any order.
-  for (const auto &Args : {Made.Settings->Options.ExtraArgsBefore,
-                           Made.Settings->Options.ExtraArgs,
-                           {Options.ExtraArgs}})
-    if (Args)
-      append_range(Command.CommandLine, *Args);
+  const clang::tidy::ClangTidyOptions &Tidy = Made.Settings->Options;
+  std::vector<std::string> &Line = Command.CommandLine;
+  const std::vector<std::string> Removed = removedArguments(Tidy);
+  erase_if(Line,
+           [&](const std::string &Arg) { return is_contained(Removed, Arg); });
+  // As in clang-tidy, the configuration's go around the command line's.
+  const std::vector<std::string> None;
+  for (const auto &Args :
+       {Options.ExtraArgsBefore, Tidy.ExtraArgsBefore.value_or(None)})
+    Line.insert(std::next(Line.begin(),
+                          std::min(compilerPosition(Line) + 1, Line.size())),
+                Args.begin(), Args.end());
+  append_range(Line, Options.ExtraArgs);
+  append_range(Line, Tidy.ExtraArgs.value_or(None));
   Made.Command = std::move(Command);
   return Made;
 }
 
 Expected<Unit> Project::standalone(StringRef File) {
-  return unitOf(commandFor(File));
+  Expected<CompileCommand> Command = commandFor(File);
+  return Command ? unitOf(std::move(*Command)) : Command.takeError();
 }
 
 const Reach &Project::reachOf(const CompileCommand &Command) {
@@ -133,20 +149,26 @@ const Reach &Project::reachOf(const CompileCommand &Command) {
                                                join(Command.CommandLine, "\n"));
   if (IsNew)
     It->second = Scanner.reach(
-        expectedToOptional(translate(Command, Options.Translation))
+        expectedToOptional(translateAny(Command, Options.Translation))
             .value_or(Command));
   return It->second;
 }
 
 Error Project::add(const CompileCommand &Command, std::vector<Unit> &Units) {
   if (!fs::exists(Command.Filename)) {
-    errs() << "cuda-tidy: warning: skipping '" << Command.Filename
+    errs() << "cuda-tidy: warning: skipping '" << printable(Command.Filename)
            << "', which no longer exists\n";
     return Error::success();
   }
   Expected<Unit> Made = unitOf(Command);
   if (!Made)
     return Made.takeError();
+  if (const std::string Absent =
+          absentToolkit(Made->Command, Options.Translation);
+      !Absent.empty() && AbsentToolkits.insert(Absent).second)
+    errs() << "cuda-tidy: warning: '" << printable(Absent)
+           << "' is not on this machine, so another toolkit's headers are "
+              "used; choose it with --cuda-path\n";
   if (Added.insert(identityOf(Made->Command, Options.Translation)).second)
     Units.push_back(std::move(*Made));
   return Error::success();
@@ -154,8 +176,10 @@ Error Project::add(const CompileCommand &Command, std::vector<Unit> &Units) {
 
 Error Project::addFile(StringRef File, std::vector<Unit> &Units) {
   const auto [First, Last] = EntriesByFile.equal_range(realPath(File));
-  if (First == Last)
-    return add(commandFor(File), Units);
+  if (First == Last) {
+    Expected<CompileCommand> Command = commandFor(File);
+    return Command ? add(*Command, Units) : Command.takeError();
+  }
   for (const auto &[Real, Index] : make_range(First, Last))
     if (Error Failed = add(Entries[Index], Units))
       return Failed;
@@ -163,7 +187,6 @@ Error Project::addFile(StringRef File, std::vector<Unit> &Units) {
 }
 
 Error Project::addFolder(StringRef Folder, std::vector<Unit> &Units) {
-  const size_t Before = Units.size();
   const std::string RealFolder = realPath(Folder);
   bool HasEntries = false;
   for (const auto &[File, Index] : EntriesByFile) {
@@ -181,20 +204,40 @@ Error Project::addFolder(StringRef Folder, std::vector<Unit> &Units) {
     });
     if (Unlisted != 0)
       errs() << "cuda-tidy: note: " << Unlisted << " of the .cu files in '"
-             << Folder << "' are not in the database; name one to lint it\n";
-    return Error::success();
+             << printable(Folder)
+             << "' are not in the database; name one to lint it\n";
   }
-  for (const std::string &File : make_filter_range(Files, isSource))
-    if (Error Failed = addFile(File, Units))
-      return Failed;
+  for (const std::string &File : Files)
+    if (!HasEntries && isSource(File))
+      if (Error Failed = addFile(File, Units))
+        return Failed;
+  return addHeadersOf(Files, HasEntries, Units);
+}
+
+/// Adds the headers with kernels that no unit includes. Where the database has
+/// the folder's sources, one that none of its files includes is only counted.
+Error Project::addHeadersOf(ArrayRef<std::string> Files, bool HasEntries,
+                            std::vector<Unit> &Units) {
   StringSet<> Included;
-  for (const Unit &Each : drop_begin(Units, Before))
+  for (const Unit &Each : Units)
     for (const auto &File : reachOf(Each.Command).Files)
       Included.insert(File.getKey());
-  for (const std::string &File : Files)
-    if (!isSource(File) && !Included.contains(realPath(File)))
-      if (Error Failed = addHeader(File, Units))
-        return Failed;
+  std::vector<std::string> Unused;
+  for (const std::string &File : Files) {
+    const std::string Real = realPath(File);
+    if (Included.contains(Real) || !isCudaHeader(File))
+      continue;
+    if (HasEntries && none_of(Entries, [&](const CompileCommand &Each) {
+          return reachOf(Each).Files.contains(Real);
+        }))
+      Unused.push_back(File);
+    else if (Error Failed = addHeader(File, Units))
+      return Failed;
+  }
+  if (!Unused.empty())
+    errs() << "cuda-tidy: note: no file of the database includes "
+           << Unused.size() << " of the CUDA headers, such as '"
+           << printable(Unused.front()) << "'; name one to lint it\n";
   return Error::success();
 }
 
@@ -207,6 +250,8 @@ Error Project::addHeader(StringRef Header, std::vector<Unit> &Units) {
   auto Known =
       find_if(Units, [&](const Unit &Each) { return Includes(Each.Command); });
   if (Known == Units.end()) {
+    if (Error Failed = discover())
+      return Failed;
     std::multimap<int, const CompileCommand *, std::greater<>> Nearest;
     for (const CompileCommand &Each : sources())
       Nearest.emplace(kinship(Header, Each.Filename), &Each);
@@ -229,7 +274,8 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
     return Failed;
   std::vector<Unit> Units;
   std::vector<std::string> Headers;
-  if (Paths.empty() && Entries.empty() && Options.Database.empty())
+  if (Paths.empty() && Entries.empty() &&
+      (Options.Database.empty() || !FlagsFile.empty()))
     if (Error Failed = addFolder(absolutePath("."), Units))
       return Failed;
   if (Paths.empty())
@@ -311,8 +357,11 @@ Expected<std::vector<Unit>> Project::witnesses(ArrayRef<Finding> Findings,
     return It->second;
   };
   std::vector<Unit> Units;
-  for (const CompileCommand &Command :
-       Findings.empty() ? ArrayRef<CompileCommand>() : sources()) {
+  if (Findings.empty())
+    return Units;
+  if (Error Failed = discover())
+    return Failed;
+  for (const CompileCommand &Command : sources()) {
     Expected<Unit> Made = unitOf(Command);
     if (!Made)
       return Made.takeError();
@@ -322,6 +371,39 @@ Expected<std::vector<Unit>> Project::witnesses(ArrayRef<Finding> Findings,
         any_of(reachOf(Made->Command).Files.keys(), HasSay))
       Units.push_back(std::move(*Made));
   }
+  return Units;
+}
+
+Expected<std::vector<Unit>> Project::affected(const StringSet<> &Files,
+                                              const StringSet<> &Names,
+                                              ArrayRef<Unit> Analysed) {
+  if (Error Failed = discover())
+    return Failed;
+  std::vector<Unit> Units = Analysed;
+  for (const CompileCommand &Command :
+       concat<const CompileCommand>(sources(), Others, DiscoveredOthers))
+    if (fs::exists(Command.Filename) &&
+        (isCudaCommand(Command) || hasCppExtension(Command.Filename) ||
+         path::extension(Command.Filename) == ".c"))
+      if (Error Failed = unitOf(Command).moveInto(Units.emplace_back()))
+        return Failed;
+  StringMap<bool> Matters;
+  const auto IsAffected = [&](StringRef File) {
+    const auto [It, IsNew] = Matters.try_emplace(File);
+    if (IsNew)
+      It->second =
+          Files.contains(File) || any_of(Names.keys(), [&](StringRef Name) {
+            return mayDeclare(Scanner.text(File), Name);
+          });
+    return It->second;
+  };
+  StringSet<> Known;
+  erase_if(Units, [&](const Unit &Each) {
+    const Reach &Reached = reachOf(Each.Command);
+    return (!Reached.HasComputedInclude &&
+            none_of(Reached.Files.keys(), IsAffected)) ||
+           !Known.insert(identityOf(Each.Command, Options.Translation)).second;
+  });
   return Units;
 }
 

@@ -15,6 +15,7 @@ struct ProjectOptions {
   std::string Database;
   /// What follows `--`. It takes the place of a database.
   std::optional<std::vector<std::string>> Flags;
+  std::vector<std::string> ExtraArgsBefore;
   std::vector<std::string> ExtraArgs;
   TranslateOptions Translation;
 };
@@ -36,6 +37,20 @@ public:
   llvm::Expected<std::vector<Unit>> witnesses(llvm::ArrayRef<Finding> Findings,
                                               llvm::ArrayRef<Unit> Analysed);
 
+  /// Every unit, plain C++ too, that may read one of the Files or declare one
+  /// of the Names.
+  llvm::Expected<std::vector<Unit>> affected(const llvm::StringSet<> &Files,
+                                             const llvm::StringSet<> &Names,
+                                             llvm::ArrayRef<Unit> Analysed);
+
+  llvm::StringRef text(llvm::StringRef File) { return Scanner.text(File); }
+
+  /// Call it when files have been changed.
+  void forgetTexts() {
+    Scanner = {};
+    Reaches.clear();
+  }
+
   /// The unit that analyses a file with no entry by itself.
   llvm::Expected<Unit> standalone(llvm::StringRef File);
 
@@ -49,8 +64,13 @@ public:
 
 private:
   llvm::Error load(llvm::ArrayRef<std::string> Paths);
-  llvm::ArrayRef<CompileCommand> sources();
-  CompileCommand commandFor(llvm::StringRef File) const;
+  llvm::ArrayRef<CompileCommand> sources() const {
+    return Entries.empty() ? Discovered : Entries;
+  }
+  llvm::Expected<CompileCommand> commandFor(llvm::StringRef File) const;
+  llvm::Error discover();
+  llvm::Error addHeadersOf(llvm::ArrayRef<std::string> Files, bool HasEntries,
+                           std::vector<Unit> &Units);
   llvm::Expected<Unit> unitOf(CompileCommand Command);
   llvm::Error addFolder(llvm::StringRef Folder, std::vector<Unit> &Units);
   llvm::Error addFile(llvm::StringRef File, std::vector<Unit> &Units);
@@ -59,13 +79,20 @@ private:
 
   ProjectOptions Options;
   Configs &Settings;
+  /// The checkout of the files that are linted, or their folder.
+  std::string Root;
   std::string DatabasePath;
   /// Those that are CUDA, and each one's file with links resolved.
   std::vector<CompileCommand> Entries;
   std::multimap<std::string, size_t> EntriesByFile;
   std::vector<CompileCommand> Others;
-  /// Without a database: commands for the .cu files of the checkout.
-  std::optional<std::vector<CompileCommand>> Discovered;
+  /// Without a database: commands for the .cu and the C++ files of the
+  /// checkout.
+  std::vector<CompileCommand> Discovered, DiscoveredOthers;
+  bool HasDiscovered = false;
+  /// What -p names if that is a compile_flags.txt.
+  std::string FlagsFile;
+  llvm::StringSet<> AbsentToolkits;
   llvm::StringSet<> Added;
   IncludeScanner Scanner;
   llvm::StringMap<Reach> Reaches;

@@ -1,4 +1,5 @@
 #include "report/Baseline.h"
+#include "compile/Files.h"
 #include "support/Json.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -84,30 +85,6 @@ static void print(const std::map<Identity, uint64_t> &Counts, raw_ostream &OS) {
   OS << "\n  ]\n}\n";
 }
 
-static Error replaceFile(StringRef Path, StringRef Text) {
-  SmallString<256> Target;
-  if (sys::fs::real_path(Path, Target))
-    Target = Path;
-  sys::fs::file_status Old;
-  const bool Exists = !sys::fs::status(Target, Old);
-  if (Exists && !sys::fs::is_regular_file(Old))
-    return failure("it is not a regular file");
-
-  Expected<sys::fs::TempFile> Temporary =
-      sys::fs::TempFile::create(Target + ".%%%%%%.tmp");
-  if (!Temporary)
-    return Temporary.takeError();
-  raw_fd_ostream OS(Temporary->FD, /*shouldClose=*/false, /*unbuffered=*/true);
-  OS << Text;
-  std::error_code Failed = OS.error();
-  OS.clear_error();
-  if (!Failed && Exists)
-    Failed = sys::fs::setPermissions(Temporary->FD, Old.permissions());
-  if (Failed)
-    return joinErrors(errorCodeToError(Failed), Temporary->discard());
-  return Temporary->keep(Target);
-}
-
 Error Baseline::write(StringRef Path, ArrayRef<Finding> Findings) {
   const std::string Folder = folderOf(Path);
   std::map<Identity, uint64_t> Counts;
@@ -117,10 +94,10 @@ Error Baseline::write(StringRef Path, ArrayRef<Finding> Findings) {
   std::string Text;
   raw_string_ostream OS(Text);
   print(Counts, OS);
-  if (Error Failed = replaceFile(Path, Text))
+  if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))
     return failure("cannot write the baseline '" + Path +
-                   "': " + toString(std::move(Failed)));
-  return Error::success();
+                   "': it is not a regular file");
+  return writeFile(Path, Text);
 }
 
 unsigned Baseline::filter(std::vector<Finding> &Findings) const {

@@ -19,5 +19,5 @@ cuda_tidy_library(CudaTidyReport
     Sarif.cpp
     Text.cpp
     ${embedded}
-  DEPENDS CudaTidyChecks)
+  DEPENDS CudaTidyChecks CudaTidyCompile)
 target_include_directories(CudaTidyReport PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -38,6 +38,17 @@ struct Span {
   unsigned Length = 0;
 };
 
+/// A declaration or definition of a function that a fix edits.
+struct EditedFunction {
+  /// Without its scope.
+  std::string Name;
+  std::string File;
+  /// The offsets of its first and last tokens.
+  unsigned Begin = 0;
+  unsigned End = 0;
+  bool InParameters = false;
+};
+
 /// A warning or one of its notes.
 struct Message {
   Location Where;
@@ -45,6 +56,7 @@ struct Message {
   std::vector<Span> Ranges;
   /// Sorted edits that are applied together or not at all.
   std::vector<Edit> Fix;
+  std::vector<EditedFunction> Edited;
 };
 
 enum class Severity { Warning, Error };
@@ -59,12 +71,25 @@ struct Finding {
   std::vector<Message> Notes;
   /// The qualified name of the enclosing function, or empty.
   std::string Function;
+  /// Why a fix that the check offered was taken away, or empty.
+  std::string Withheld = {};
 
   /// The order of output. Findings with equal keys are the same finding.
   auto key() const {
     return std::tie(Warning.Where.File, Warning.Where.Offset, Check,
                     Warning.Text);
   }
+};
+
+/// A function that was analysed only in part.
+struct Gap {
+  Location Where;
+  std::string Function;
+  std::string Reason;
+  /// Whether an instance of it in another file closes the gap.
+  bool LacksInstance = false;
+
+  auto key() const { return std::tie(Where.File, Where.Offset, Reason); }
 };
 
 /// The check name of a parse error.

@@ -14,9 +14,13 @@ static constexpr StringRef PropertySpecials = "%\r\n:,";
 
 static std::string escape(StringRef Text, StringRef Specials) {
   std::string Result;
-  for (const char C : toUtf8(Text))
-    Result +=
-        Specials.contains(C) ? "%" + toHex(StringRef(&C, 1)) : std::string{C};
+  for (const char C : toUtf8(Text)) {
+    const StringRef Byte(&C, 1);
+    if (Specials.contains(C))
+      Result += "%" + toHex(Byte);
+    else // The runner has no code for the other control characters.
+      Result += isASCII(C) && C != '\t' ? printable(Byte) : Byte.str();
+  }
   return Result;
 }
 

@@ -51,6 +51,13 @@ void writeJson(const Report &R, raw_ostream &OS) {
         J.value(json::Object{{"file", toUtf8(displayPath(R, F.File))},
                              {"cause", toUtf8(F.Cause)}});
     });
+    J.attributeArray("gaps", [&] {
+      for (const Gap &G : R.Gaps)
+        J.value(json::Object{{"file", toUtf8(displayPath(R, G.Where.File))},
+                             {"line", G.Where.Line},
+                             {"function", toUtf8(G.Function)},
+                             {"reason", toUtf8(G.Reason)}});
+    });
   });
   OS << '\n';
 }

@@ -40,6 +40,10 @@ StringRef displayPath(const Report &R, StringRef File) {
   return File;
 }
 
+std::string describe(const Gap &Left) {
+  return "'" + Left.Function + "' was analysed only in part: " + Left.Reason;
+}
+
 StringRef severityName(Severity Level) {
   return Level == Severity::Error ? "error" : "warning";
 }

@@ -30,7 +30,16 @@ struct Report {
   /// Paths below this absolute folder are written relative to it. When empty,
   /// all are absolute.
   std::string Root;
+  /// JSON and SARIF hold them; the summary names them for the other formats.
+  llvm::ArrayRef<Gap> Gaps = {};
 };
+
+/// Text as a terminal or a CI log may be given it: each control character, and
+/// each byte that is not UTF-8, in hexadecimal.
+std::string printable(llvm::StringRef Text);
+
+/// Such as "'scan' was analysed only in part: it has too many variables".
+std::string describe(const Gap &Left);
 
 /// Text has colour when OS.colors_enabled(). SARIF reads the source files for
 /// the lines and columns of fixes, so write the report before applying any.

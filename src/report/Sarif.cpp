@@ -20,6 +20,23 @@ static constexpr const char *RootId = "%SRCROOT%";
 
 static Object text(StringRef Text) { return Object{{"text", toUtf8(Text)}}; }
 
+/// In a message, `{0}` is a placeholder and `[a](1)` a link.
+static std::string literal(StringRef Text) {
+  std::string Escaped;
+  for (const char C : toUtf8(Text)) {
+    if (C == '{' || C == '}')
+      Escaped += C;
+    else if (C == '[' || C == ']' || C == '\\')
+      Escaped += '\\';
+    Escaped += C;
+  }
+  return Escaped;
+}
+
+static Object message(StringRef Text) {
+  return Object{{"text", literal(Text)}};
+}
+
 static std::string uriOf(StringRef Path) {
   std::string Uri = Path.starts_with("/") ? "file://" : "";
   for (const char C : Path)
@@ -69,12 +86,17 @@ public:
       // Code scanning rejects a result that has no location.
       if (F.Warning.Where.File.empty())
         Notifications.push_back(Object{{"level", severityName(F.Level)},
-                                       {"message", text(F.Warning.Text)}});
+                                       {"message", message(F.Warning.Text)}});
       else
         Results.push_back(result(F, Fingerprint));
     }
     for (const Failure &F : R.Failures)
       Notifications.push_back(notification(F));
+    for (const Gap &G : R.Gaps)
+      Notifications.push_back(
+          Object{{"level", "warning"},
+                 {"message", message(describe(G))},
+                 {"locations", Array{location({G.Where, "", {}, {}, {}})}}});
 
     Object Run{{"tool",
                 Object{{"driver", Object{{"name", "cuda-tidy"},
@@ -110,7 +132,7 @@ private:
   }
 
   Object notification(const Failure &F) const {
-    Object Result{{"level", "error"}, {"message", text(F.Cause)}};
+    Object Result{{"level", "error"}, {"message", message(F.Cause)}};
     if (!F.File.empty())
       Result["locations"] =
           Array{Object{{"physicalLocation",
@@ -177,12 +199,13 @@ private:
     for (auto &[File, Replacements] : ByFile)
       Changes.push_back(Object{{"artifactLocation", artifact(File)},
                                {"replacements", std::move(Replacements)}});
-    return Object{{"description", text(M.Text)},
+    return Object{{"description", message(M.Text)},
                   {"artifactChanges", std::move(Changes)}};
   }
 
   Object result(const Finding &F, StringRef Fingerprint) {
     Array Related, Fixes;
+    std::string Text = literal(F.Warning.Text);
     if (!F.Warning.Fix.empty())
       Fixes.push_back(fix(F.Warning));
     for (const Message &Note : F.Notes) {
@@ -192,14 +215,17 @@ private:
         continue;
       Object Where = location(Note);
       Where["id"] = Related.size() + 1;
-      Where["message"] = text(Note.Text);
+      Where["message"] = message(Note.Text);
+      // Code scanning shows only the related locations that the message links.
+      Text +=
+          "\n[" + literal(Note.Text) + "](" + utostr(Related.size() + 1) + ")";
       Related.push_back(std::move(Where));
     }
     // primaryLocationLineHash is the only one that code scanning reads.
     return Object{{"ruleId", F.Check},
                   {"ruleIndex", ruleIndex(F.Check)},
                   {"level", severityName(F.Level)},
-                  {"message", text(F.Warning.Text)},
+                  {"message", text(Text)},
                   {"locations", Array{location(F.Warning)}},
                   {"relatedLocations", std::move(Related)},
                   {"fixes", std::move(Fixes)},

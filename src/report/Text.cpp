@@ -52,6 +52,8 @@ struct Printable {
 
 } // namespace
 
+std::string printable(StringRef Text) { return Printable(Text).Text; }
+
 static void writeColoured(raw_ostream &OS, raw_ostream::Colors Colour,
                           const Twine &Text) {
   if (OS.colors_enabled())

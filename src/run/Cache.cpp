@@ -6,6 +6,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
 #include <link.h>
 
@@ -76,6 +77,9 @@ void Cache::prune() const {
 
 std::string Cache::key(ArrayRef<std::string> Parts, StringRef Root) {
   std::string Text = buildIdentity();
+  // What Clang's driver reads. The translated command shows the rest.
+  for (const char *Name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"})
+    Text += sys::Process::GetEnv(Name).value_or("") + '\0';
   for (const StringRef Part : Parts) {
     const size_t At = Root.empty() ? StringRef::npos : Part.find(Root);
     if (At != StringRef::npos && isUnder(Part.substr(At), Root))
@@ -104,7 +108,15 @@ std::optional<Result> Cache::load(StringRef Key, StringRef Root) {
       expectedToOptional(readBytes(pathOf(Key)));
   std::optional<Result> Value =
       Bytes ? deserialize(*Bytes, Root) : std::nullopt;
-  if (!Value || !Checker.areUnchanged(Value->Inputs))
+  // A result with absolute paths belongs to the checkout that holds its files.
+  const auto IsHere = [&](const ProjectFile &File) {
+    return isUnder(File.Path, Root);
+  };
+  if (Value && !Root.empty() && !Value->ProjectFiles.empty() &&
+      none_of(Value->ProjectFiles, IsHere))
+    return std::nullopt;
+  if (!Value || !Checker.areUnchanged(Value->Inputs) ||
+      !Checker.areInPlace(Value->ProjectFiles))
     return std::nullopt;
   return Value;
 }
@@ -117,7 +129,8 @@ void Cache::store(StringRef Key, const Result &Value, StringRef Root) {
   raw_fd_ostream OS(Draft, Failed);
   if (Failed)
     return;
-  OS << serialize(Value, Root);
+  // With absolute paths, it is a miss in any other checkout.
+  OS << serialize(Value, quotes(Value, Root) ? "" : Root);
   OS.close();
   // On a full disk the run goes on without the entry.
   if (!OS.has_error())

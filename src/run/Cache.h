@@ -20,8 +20,8 @@ public:
 
   bool isPersistent() const { return !Folder.empty(); }
 
-  /// Covers Parts and the build of this program. It is the same for the same
-  /// project under another Root.
+  /// Covers Parts, the build of this program and the environment. It is the
+  /// same for the same project under another Root.
   static std::string key(llvm::ArrayRef<std::string> Parts,
                          llvm::StringRef Root = "");
 

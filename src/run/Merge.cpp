@@ -76,6 +76,9 @@ private:
   std::map<uint64_t, DenseSet<const Site *>> Imports;
 };
 
+constexpr const char *Disagreement =
+    "it does not suit every file and pass that reads this code";
+
 struct Votes {
   Finding Merged;
   const Analysed *LastVoter = nullptr;
@@ -86,8 +89,10 @@ struct Votes {
     if (!LastVoter)
       Merged = Other;
     Count += std::exchange(LastVoter, &Voter) == &Voter ? 0 : 1;
-    if (Other.Warning.Fix != Merged.Warning.Fix)
+    if (Other.Warning.Fix != Merged.Warning.Fix) {
       Merged.Warning.Fix.clear();
+      Merged.Withheld = Disagreement;
+    }
     for (Message &Note : Merged.Notes)
       if (none_of(Other.Notes,
                   [&](const Message &Each) { return Each.Fix == Note.Fix; }))
@@ -124,22 +129,50 @@ std::vector<Finding> mergeFindings(ArrayRef<Analysed> Passes) {
       continue;
     const bool IsUnanimous =
         Tally.Count == Readers.lookup(First->Warning.Where.File);
+    Finding &Merged = Tally.Merged;
     const auto Review = [&](Message &Said) {
       if (Said.Fix.empty())
         return;
       if (!Declarations)
         Declarations.emplace(Passes);
-      if (!IsUnanimous || Declarations->isLeftHalfDone(Said.Fix) ||
-          any_of(Said.Fix, [&](const Edit &Each) {
-            return !Readers.contains(Each.File);
+      const bool IsHalfDone = Declarations->isLeftHalfDone(Said.Fix);
+      if (IsUnanimous && !IsHalfDone && all_of(Said.Fix, [&](const Edit &Each) {
+            return Readers.contains(Each.File);
           }))
-        Said.Fix.clear();
+        return;
+      Said.Fix.clear();
+      Merged.Withheld =
+          IsHalfDone ? "another file declares the function too" : Disagreement;
     };
-    Review(Tally.Merged.Warning);
-    for_each(Tally.Merged.Notes, Review);
-    Findings.push_back(std::move(Tally.Merged));
+    Review(Merged.Warning);
+    for_each(Merged.Notes, Review);
+    Findings.push_back(std::move(Merged));
   }
   return Findings;
+}
+
+std::vector<Gap> mergeGaps(ArrayRef<Analysed> Passes) {
+  StringMap<unsigned> Readers;
+  std::map<decltype(Gap().key()), std::pair<const Gap *, unsigned>> All;
+  for (const Analysed &Pass : Passes) {
+    for (const ProjectFile &File : Pass.Made.ProjectFiles)
+      ++Readers[File.Path];
+    for (const Gap &Each : Pass.Made.Gaps) {
+      const StringRef File = Each.Where.File;
+      auto &[Shown, Count] = All[Each.key()];
+      ++Count;
+      if (is_contained(Pass.Of.Headers, File) ||
+          (Pass.Of.IsSelected && (Pass.Of.Settings->showsHeader(File) ||
+                                  File == realPath(Pass.Of.Command.Filename))))
+        Shown = &Each;
+    }
+  }
+  std::vector<Gap> Gaps;
+  for (const auto &[Shown, Count] : make_second_range(All))
+    if (Shown &&
+        (!Shown->LacksInstance || Count >= Readers.lookup(Shown->Where.File)))
+      Gaps.push_back(*Shown);
+  return Gaps;
 }
 
 } // namespace cudatidy

@@ -12,6 +12,10 @@ namespace cudatidy {
 /// fix, and no other file declares a function whose parameters it changes.
 std::vector<Finding> mergeFindings(llvm::ArrayRef<Analysed> Passes);
 
+/// Each function that was analysed only in part, once for each reason. A
+/// template counts only if no pass has an instance of it.
+std::vector<Gap> mergeGaps(llvm::ArrayRef<Analysed> Passes);
+
 } // namespace cudatidy
 
 #endif

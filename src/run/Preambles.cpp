@@ -7,8 +7,26 @@ using namespace llvm;
 
 namespace cudatidy {
 
+/// Whether a precompiled header reads as its headers would in the file. It does
+/// not if one of them tests the guard of a header that was open around it.
+static bool fits(const Result &Built, ArrayRef<IncludeGuard> Guards,
+                 ArrayRef<std::string> Avoid) {
+  const auto IsTested = [&](const IncludeGuard &Open) {
+    const uint64_t Macro = hashBytes(Open.Macro);
+    for (auto It = lower_bound(Built.Undefined, MacroInFile(Macro, 0));
+         It != Built.Undefined.end() && It->first == Macro; ++It)
+      if (It->second != hashBytes(Open.File))
+        return true;
+    return false;
+  };
+  return none_of(Guards, IsTested) &&
+         none_of(Built.ProjectFiles, [&](const ProjectFile &Read) {
+           return is_contained(Avoid, Read.Path);
+         });
+}
+
 void Preambles::add(const CompileCommand &Command, bool IsBeingEdited,
-                    Continuation Then) {
+                    const std::vector<std::string> &Avoid, Continuation Then) {
   // The file's name comes last. Only a Clang command has relative paths.
   std::vector<std::string> Flags = ArrayRef(Command.CommandLine).drop_back();
   if (none_of(Flags,
@@ -21,12 +39,17 @@ void Preambles::add(const CompileCommand &Command, bool IsBeingEdited,
     At->Key = Key;
   };
   Enter();
-  for (const std::string &Header : Scanner.leadingHeaders(Command)) {
+  LeadingHeaders Leading = Scanner.leadingHeaders(Command, Avoid);
+  for (const std::string &Header : Leading.Names) {
     Key = Cache::key({Key, Header});
     At = &At->Children[Header];
     Enter();
   }
-  At->Files.push_back(std::move(Then));
+  At->Files.emplace_back([Then = std::move(Then),
+                          Guards = std::move(Leading.Guards),
+                          Avoid](const Result *Built) {
+    Then(Built && fits(*Built, Guards, Avoid) ? Built : nullptr);
+  });
   At->HasEditedFile |= IsBeingEdited;
 }
 

@@ -18,9 +18,10 @@ public:
 
   Preambles(Cache &Store, Workers &Pool) : Store(Store), Pool(Pool) {}
 
-  /// A file that is being edited will be back soon, and gets its own.
+  /// A file that is being edited will be back soon, and gets its own. It gets
+  /// none that has read one of the files to Avoid.
   void add(const CompileCommand &Command, bool IsBeingEdited,
-           Continuation Then);
+           const std::vector<std::string> &Avoid, Continuation Then);
 
   /// Calls each continuation, now or from a task of the pool.
   void start();

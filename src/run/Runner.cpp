@@ -18,11 +18,15 @@ namespace {
 struct Job {
   Analysed Outcome;
   CompileCommand Translated;
+  /// Null for an analysis.
+  const SurveyJob *Survey = nullptr;
+  std::vector<Repair> Repairs;
   std::string Key;
   /// The checkout, which may lie elsewhere when the cache is next read.
   std::string Root;
   uint64_t Size = 0;
   bool IsBeingEdited = false;
+  bool IsCuda = true;
 };
 
 class Runner {
@@ -35,10 +39,14 @@ public:
   int run(ArrayRef<Unit> Units) {
     for (const Unit &Each : Units)
       add(Each, Pass());
-    if (const int Signal = drain(); Signal != 0 || !Options.AllPasses)
-      return Signal;
-    for (size_t I = 0, First = Jobs.size(); I < First; ++I)
-      addOtherPasses(Jobs[I].Outcome);
+    for (const Unit &Each : Options.AllPasses ? Units : ArrayRef<Unit>())
+      addOtherPasses(Each);
+    return drain();
+  }
+
+  int run(ArrayRef<SurveyJob> Surveys) {
+    for (const SurveyJob &Each : Surveys)
+      add(Each.Of, Each.Which, &Each);
     return drain();
   }
 
@@ -51,14 +59,11 @@ public:
   }
 
 private:
-  void addOtherPasses(const Analysed &First) {
-    if (none_of(First.Made.ProjectFiles,
-                [](const ProjectFile &File) { return File.NamesArchitecture; }))
-      return;
+  void addOtherPasses(const Unit &Of) {
     if (const auto Passes =
-            expectedToOptional(passesOf(First.Of.Command, Options.Translation)))
+            expectedToOptional(passesOf(Of.Command, Options.Translation)))
       for (const Pass &Next : drop_begin(*Passes))
-        add(First.Of, Next);
+        add(Of, Next);
   }
 
   static Error prepare(Job &New, const TranslateOptions &Translation) {
@@ -67,11 +72,15 @@ private:
     if (!Text)
       return Text.takeError();
     New.Size = Text->size();
-    return translate(Command, Translation).moveInto(New.Translated);
+    New.IsCuda = !New.Survey || isCudaCommand(Command);
+    return (New.IsCuda ? translate : translateHost)(Command, Translation)
+        .moveInto(New.Translated);
   }
 
-  void add(const Unit &Of, const Pass &Which) {
+  void add(const Unit &Of, const Pass &Which,
+           const SurveyJob *Survey = nullptr) {
     Job &New = Jobs.emplace_back();
+    New.Survey = Survey;
     New.Outcome.Of = Of;
     TranslateOptions Translation = Options.Translation;
     Translation.ThePass = Which;
@@ -80,12 +89,14 @@ private:
       return;
     }
     New.Root = findReportRoot(sys::path::parent_path(New.Translated.Filename));
-    if (realPath(New.Root) != New.Root || New.Root == "/")
+    if (realPath(New.Root) != New.Root || New.Root == "/" || Survey)
       New.Root.clear();
     std::vector<std::string> Parts = New.Translated.CommandLine;
-    append_range(Parts, ArrayRef<std::string>(
-                            {New.Translated.Directory, Of.Settings->Text,
-                             Options.UseShortcuts ? "quick" : "full"}));
+    append_range(Parts,
+                 ArrayRef<std::string>(
+                     {New.Translated.Directory,
+                      Survey ? Survey->Asked.digest() : Of.Settings->Text,
+                      Options.UseShortcuts ? "quick" : "full"}));
     New.Key = Cache::key(Parts, New.Root);
     if (std::optional<Result> Known = Store.load(New.Key, New.Root)) {
       accept(New, std::move(*Known));
@@ -112,17 +123,19 @@ private:
     for (Job *Each : std::exchange(Pending, {})) {
       // More stale files than this come from a new branch, not from an editor.
       constexpr size_t MaxEditedFiles = 4;
-      Each->IsBeingEdited = Left <= MaxEditedFiles && Store.has(Each->Key);
+      Each->IsBeingEdited =
+          Left <= MaxEditedFiles && !Each->Survey && Store.has(Each->Key);
       // clang-tidy's own checks watch the preprocessor and read any body.
-      if (!Options.UseShortcuts ||
+      if (!Options.UseShortcuts || !Each->IsCuda ||
           !Each->Outcome.Of.Settings->HasOnlyCudaChecks)
         submit(*Each, {});
       else
-        Shared.add(Each->Translated,
-                   Each->IsBeingEdited && Store.has(markOf(*Each)),
-                   [this, Each](const Result *Preamble) {
-                     submit(*Each, {true, Preamble, Store.home()});
-                   });
+        Shared.add(
+            Each->Translated, Each->IsBeingEdited && Store.has(markOf(*Each)),
+            Each->Survey ? Each->Survey->Edited : std::vector<std::string>(),
+            [this, Each](const Result *Preamble) {
+              submit(*Each, {true, Preamble, Store.home()});
+            });
     }
     Shared.start();
     showProgress();
@@ -131,25 +144,46 @@ private:
 
   void submit(Job &Next, const Shortcuts &Allowed) {
     const auto Work = [&Next, Allowed] {
-      return serialize(
-          analyse(Next.Translated, *Next.Outcome.Of.Settings, Allowed));
+      return serialize(Next.Survey
+                           ? survey(Next.Translated, Next.Survey->Asked,
+                                    Allowed, Next.Repairs)
+                           : analyse(Next.Translated, *Next.Outcome.Of.Settings,
+                                     Allowed, Next.Repairs));
     };
     const auto Done = [this, &Next, Allowed](const Outcome &Ended) {
-      finish(Next, Ended, Allowed.SkipLibraryBodies);
+      finish(Next, Ended, Allowed);
     };
     Pool.submit(Next.Size, {Work, Done});
   }
 
-  void finish(Job &Done, const Outcome &Ended, bool TookShortcuts) {
+  /// Returns whether another parse would get further. One error can hide the
+  /// next.
+  static bool addRepairs(Job &Next, ArrayRef<Repair> Found) {
+    const size_t Before = Next.Repairs.size();
+    for (const Repair &Each : Found)
+      if (!is_contained(Next.Repairs, Each))
+        Next.Repairs.push_back(Each);
+    return Next.Repairs.size() > Before;
+  }
+
+  void finish(Job &Done, const Outcome &Ended, const Shortcuts &Taken) {
     const bool HasFinished = Ended.How == Outcome::Finished;
     std::optional<Result> Made =
         HasFinished ? deserialize(Ended.Text) : std::nullopt;
+    const bool IsRepaired = Made && addRepairs(Done, Made->Repairs);
     // Only a full parse may say that something is wrong with a file.
-    if (TookShortcuts &&
-        (Made ? !Made->ParseError.empty() : Ended.How <= Outcome::Crashed)) {
+    if (IsRepaired ||
+        (Taken.SkipLibraryBodies &&
+         (Made ? !Made->ParseError.empty() : Ended.How <= Outcome::Crashed))) {
+      // Another run may have pruned a precompiled header from the cache.
+      const StringRef Cause = Made ? Made->ParseError : Ended.Text;
+      if (Done.Repairs.empty() && !Cause.contains("llvmcache-"))
+        Done.Outcome.Retried = Cause.str();
       submit(Done, {});
       return;
     }
+    if (!Made || !Made->ParseError.empty() || !Done.Repairs.empty())
+      Done.Outcome.Retried.clear();
     if (Made) {
       // Fewer are parsed sooner than they are precompiled, for many edits.
       constexpr uint64_t ManyHeaderBytes = 3 << 20;
@@ -178,20 +212,31 @@ private:
   size_t Left = 0;
 };
 
-} // namespace
-
-std::vector<Analysed> analyseUnits(ArrayRef<Unit> Units,
-                                   const RunOptions &Options) {
+template <class Request>
+std::vector<Analysed> runAll(ArrayRef<Request> Requests,
+                             const RunOptions &Options) {
   int Signal = 0;
   {
     Runner All(Options);
-    Signal = All.run(Units);
+    Signal = All.run(Requests);
     if (Signal == 0)
       return All.take();
   }
   std::signal(Signal, SIG_DFL);
   std::raise(Signal);
   std::_Exit(128 + Signal);
+}
+
+} // namespace
+
+std::vector<Analysed> analyseUnits(ArrayRef<Unit> Units,
+                                   const RunOptions &Options) {
+  return runAll(Units, Options);
+}
+
+std::vector<Analysed> surveyUnits(ArrayRef<SurveyJob> Surveys,
+                                  const RunOptions &Options) {
+  return runAll(Surveys, Options);
 }
 
 } // namespace cudatidy

@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_RUN_RUNNER_H
 #define CUDA_TIDY_RUN_RUNNER_H
 
-#include "parse/Result.h"
+#include "parse/Survey.h"
 #include "project/Unit.h"
 #include "run/Workers.h"
 
@@ -15,6 +15,9 @@ struct Analysed {
   /// Why there is no result, or empty.
   std::string Failure;
   bool WasCached = false;
+  /// Why a parse with shortcuts was repeated without them, though the file has
+  /// no error. That is a fault of cuda-tidy's, which costs only time.
+  std::string Retried;
 };
 
 struct RunOptions {
@@ -32,6 +35,19 @@ struct RunOptions {
 /// If a signal such as Ctrl-C comes, it cleans up and ends the process by it.
 std::vector<Analysed> analyseUnits(llvm::ArrayRef<Unit> Units,
                                    const RunOptions &Options);
+
+struct SurveyJob {
+  /// Its command may compile plain C++.
+  Unit Of;
+  Pass Which;
+  Inquiry Asked;
+  /// The files that this or a related inquiry edits.
+  std::vector<std::string> Edited;
+};
+
+/// The same for surveys, with one result for each, in order.
+std::vector<Analysed> surveyUnits(llvm::ArrayRef<SurveyJob> Surveys,
+                                  const RunOptions &Options);
 
 } // namespace cudatidy
 

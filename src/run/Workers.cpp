@@ -48,6 +48,7 @@ template <class Resource> void limit(Resource Which, rlim_t Value) {
   if (Megabytes != 0 && LLVM_ADDRESS_SANITIZER_BUILD == 0)
     limit(RLIMIT_DATA, rlim_t{Megabytes} << 20);
   std::set_new_handler([] { _exit(OutOfMemoryStatus); });
+  remove_bad_alloc_error_handler();
   install_bad_alloc_error_handler(
       [](void *, const char *, bool) { _exit(OutOfMemoryStatus); });
 

@@ -5,6 +5,7 @@
 #include "llvm/Config/llvm-config.h"
 #include <memory>
 #include <string>
+#include <vector>
 
 /// The header that declares ClangTidyModuleRegistry.
 #if LLVM_VERSION_MAJOR >= 22
@@ -29,6 +30,16 @@ std::unique_ptr<Engine> attachDiagnosticsEngine(Context &Tidy,
   Tidy.setDiagnosticsEngine(Made.get());
 #endif
   return Made;
+}
+
+/// The RemovedArgs of a ClangTidyOptions.
+template <class Options>
+std::vector<std::string> removedArguments(const Options &Tidy) {
+#if LLVM_VERSION_MAJOR >= 22
+  return Tidy.RemovedArgs.value_or(std::vector<std::string>());
+#else
+  return (void)Tidy, std::vector<std::string>();
+#endif
 }
 
 /// The text of a GCCAsmStmt.

@@ -123,6 +123,46 @@ static bool mayGiveAddress(const FunctionDecl &Callee, const Term *Object,
          IsOwn(Object) || llvm::any_of(Values, IsOwn);
 }
 
+static bool usesShared(const Outline &Callee, const Term *Object,
+                       ArrayRef<const Term *> Values) {
+  const auto IsShared = [](const Term *Value) {
+    return Value && pointsToShared(Value);
+  };
+  return Callee.reaches(Outline::SharedMemory) || IsShared(Object) ||
+         llvm::any_of(Values, IsShared);
+}
+
+/// Up to which step of the trace a call is worth following, or zero.
+unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
+                           const Arguments &Values) {
+  const Outline &Summary = Unit.index().outline(Callee);
+  if (Out.IsSketch && !Out.Function->Encloses(&Callee) &&
+      !Summary.reaches(Outline::Launches))
+    return Summary.TotalSize <= SmallOnDevice &&
+                   mayGiveAddress(Callee, Object, Values)
+               ? SoftBudget
+               : 0;
+  // A helper that is handed a kernel is followed to find the launch.
+  const bool TakesKernel = Summary.reaches(Outline::Launches) &&
+                           llvm::any_of(Values, [](const Term *Value) {
+                             return Value->is(Op::Function);
+                           });
+  if (TakesKernel || Out.Function->Encloses(&Callee) ||
+      (OnDevice && Summary.reaches(Outline::Collectives)))
+    return HardBudget;
+  if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost))
+    return SoftBudget;
+  const bool TakesLambda =
+      llvm::any_of(Callee.parameters(), [](const ParmVarDecl *P) {
+        const CXXRecordDecl *Class =
+            P->getType().getNonReferenceType()->getAsCXXRecordDecl();
+        return Class && Class->isLambda();
+      });
+  return TakesLambda || (OnDevice && usesShared(Summary, Object, Values))
+             ? SoftBudget
+             : 0;
+}
+
 bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
                           const Arguments &Values) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
@@ -130,44 +170,28 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
       Callee.isDependentContext() || (Method && Method->isVirtual()) ||
       Values.size() < Callee.getNumParams())
     return false;
-  unsigned Depth = 0;
-  for (const Frame *F = Current.In; F; F = F->Caller)
-    if (F->Function == &Callee || ++Depth > MaxCallDepth)
-      return false;
   const Outline &Summary = Unit.index().outline(Callee);
-  if (Summary.has(Outline::Broken))
+  if (Summary.has(Outline::Broken)) {
+    noteGap(Callee, Limit::Broken);
     return false;
-  if (Out.IsSketch && !Out.Function->Encloses(&Callee) &&
-      !Summary.reaches(Outline::Launches))
-    return Steps <= SoftBudget && Summary.TotalSize <= SmallOnDevice &&
-           mayGiveAddress(Callee, Object, Values);
-  if (OnDevice && Summary.reaches(Outline::Collectives)) {
-    Out.Exhausted |= Steps > HardBudget;
-    return Steps <= HardBudget;
   }
-  // A helper that is handed a kernel is followed to find the launch.
-  const bool TakesKernel = Summary.reaches(Outline::Launches) &&
-                           llvm::any_of(Values, [](const Term *Value) {
-                             return Value->is(Op::Function);
-                           });
-  if (TakesKernel || Out.Function->Encloses(&Callee))
-    return Steps <= HardBudget;
-  if (Steps > SoftBudget)
+  const unsigned Budget = budgetFor(Callee, Object, Values);
+  if (Budget == 0)
     return false;
-  if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost))
+  unsigned Depth = 0;
+  for (const Frame *F = Current.In; F; F = F->Caller, ++Depth) {
+    if (F->Function != &Callee)
+      continue;
+    // Its body has been seen once; only the order of its events is lost.
+    if (OnDevice && (Summary.reaches(Outline::Collectives) ||
+                     usesShared(Summary, Object, Values)))
+      reach(Limit::Recursion);
+    return false;
+  }
+  if (Depth <= MaxCallDepth && Steps <= Budget)
     return true;
-  const bool TakesLambda =
-      llvm::any_of(Callee.parameters(), [](const ParmVarDecl *P) {
-        const CXXRecordDecl *Class =
-            P->getType().getNonReferenceType()->getAsCXXRecordDecl();
-        return Class && Class->isLambda();
-      });
-  const auto IsShared = [](const Term *Value) {
-    return Value && pointsToShared(Value);
-  };
-  return TakesLambda ||
-         (OnDevice && (Summary.reaches(Outline::SharedMemory) ||
-                       IsShared(Object) || llvm::any_of(Values, IsShared)));
+  reach(Steps > Budget ? Limit::Steps : Limit::CallDepth);
+  return false;
 }
 
 const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,

@@ -288,7 +288,7 @@ void Tracer::leaveLoop(Loop &This, const State &Before, const Guard *Entry,
 void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
                   Action Body, const Expr *Step) {
   if (LoopDepth >= 30) {
-    Out.Exhausted = true;
+    reach(Limit::Loops);
     return;
   }
   const Activation Outer = Current;
@@ -343,7 +343,7 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
           IsOlder(Address) && Now.Values.get(Slot) != Top.Values.get(Slot))
         Again |= Changed.insert(Address);
     if (Again && (++Rounds > 16 || Steps > 4 * HardBudget)) {
-      Out.Exhausted = true;
+      reach(Steps > 4 * HardBudget ? Limit::Steps : Limit::Loops);
       break;
     }
   }

@@ -533,7 +533,7 @@ const Term *Tracer::evaluate(const Expr *E) {
   const llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
   ++Steps;
   if (Nesting > MaxNesting) {
-    Out.Exhausted = true;
+    reach(Limit::Nesting);
     return Pool.unknown();
   }
   if (const Expr *Inner = decorated(*E))

@@ -32,7 +32,7 @@ const Term *Tracer::local(Op Kind, const void *Origin) {
 
 unsigned Tracer::slot(const Term *Base) {
   if (Bases.size() >= Store::Capacity && !Slots.contains(Base)) {
-    Out.Exhausted = true;
+    reach(Limit::Variables);
     Steps = 4 * HardBudget;
     return Store::Capacity - 1;
   }

@@ -60,8 +60,12 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
 
 void Tracer::bindRestrictLocal(const VarDecl &Variable, const Term *Pointer,
                                const Stmt &Site) {
-  if (!isOwnCode(*Current.In) || RestrictLocals.size() > 32)
+  if (!isOwnCode(*Current.In))
     return;
+  if (RestrictLocals.size() > 32) {
+    reach(Limit::Promises);
+    return;
+  }
   // A pointer that is made from a restrict pointer may stand in for it.
   for (const auto &[Earlier, Other] : RestrictLocals)
     if (!mentions(Variable.getInit(), *Earlier))

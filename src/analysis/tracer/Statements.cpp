@@ -242,7 +242,7 @@ void Tracer::execute(const Stmt *S, bool Tail) {
     return;
   const llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
   if (Nesting > MaxNesting || ++Steps > 4 * HardBudget) {
-    Out.Exhausted = true;
+    reach(Nesting > MaxNesting ? Limit::Nesting : Limit::Steps);
     emit(Event::OpaqueCall, *S);
   } else if (const auto *E = dyn_cast<Expr>(S)) {
     Discarded = E->IgnoreImplicit()->IgnoreParenCasts();

@@ -8,6 +8,7 @@
 #ifndef CUDA_TIDY_ANALYSIS_TRACER_TRACER_H
 #define CUDA_TIDY_ANALYSIS_TRACER_TRACER_H
 
+#include "analysis/Gaps.h"
 #include "analysis/Program.h"
 #include "analysis/Store.h"
 #include "cuda/Library.h"
@@ -58,6 +59,8 @@ private:
     bool IsTail = false;
     const void *BreakTarget = nullptr, *ContinueTarget = nullptr;
   };
+
+  void reach(Limit Reached) const { noteGap(*Out.Function, Reached); }
 
   // Control.cpp
   Guard *push(Guard::Kinds Kind, const Term *Condition, const Stmt *Site,
@@ -144,6 +147,8 @@ private:
                       ArrayRef<const Expr *> Written);
   const Term *invoke(const Expr &Site, const FunctionDecl *Callee,
                      const Term *Object, const Arguments &Values);
+  unsigned budgetFor(const FunctionDecl &Callee, const Term *Object,
+                     const Arguments &Values);
   bool shouldFollow(const FunctionDecl &Callee, const Term *Object,
                     const Arguments &Values);
   const Term *follow(const Expr &Site, const FunctionDecl &Callee,

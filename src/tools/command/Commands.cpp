@@ -13,13 +13,6 @@ using namespace llvm;
 namespace cudatidy {
 namespace {
 
-Error writeFile(StringRef Path, StringRef Text) {
-  return writeToOutput(Path, [&](raw_ostream &OS) {
-    OS << Text;
-    return Error::success();
-  });
-}
-
 Error writeIfMissing(StringRef Name, StringRef Text) {
   if (sys::fs::exists(Name) || sys::fs::is_symlink_file(Name)) {
     outs() << "kept " << Name << "\n";
@@ -31,12 +24,26 @@ Error writeIfMissing(StringRef Name, StringRef Text) {
   return Error::success();
 }
 
+/// The configuration of the first path that is named, or of this folder.
+Expected<const Config *> configOf(const Options &Wanted, Configs &Settings) {
+  return Settings.forFolder(
+      absolutePath(Wanted.Paths.empty() ? "." : Wanted.Paths.front()));
+}
+
 } // namespace
+
+Error dumpConfig(const Options &Wanted) {
+  Configs Settings(Wanted.Configuration);
+  Expected<const Config *> Here = configOf(Wanted, Settings);
+  if (!Here)
+    return Here.takeError();
+  outs() << (*Here)->dump();
+  return Error::success();
+}
 
 Error listChecks(const Options &Wanted) {
   Configs Settings(Wanted.Configuration);
-  Expected<const Config *> Here = Settings.forFolder(
-      absolutePath(Wanted.Paths.empty() ? "." : Wanted.Paths.front()));
+  Expected<const Config *> Here = configOf(Wanted, Settings);
   if (!Here)
     return Here.takeError();
   const std::vector<std::string> &Enabled = (*Here)->Enabled;

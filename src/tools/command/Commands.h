@@ -9,6 +9,7 @@ namespace cudatidy {
 llvm::Expected<ExitCode> lint(const Options &Wanted);
 
 llvm::Error listChecks(const Options &Wanted);
+llvm::Error dumpConfig(const Options &Wanted);
 llvm::Error explain(llvm::StringRef Check);
 llvm::Error printPluginPath();
 llvm::Error initProject();

@@ -1,5 +1,7 @@
 // One run of the linter: select, analyse, report, fix, sum up.
 #include "apply/FixFormats.h"
+#include "apply/Proof.h"
+#include "apply/Writing.h"
 #include "compile/Files.h"
 #include "parse/Inputs.h"
 #include "project/Git.h"
@@ -7,7 +9,9 @@
 #include "run/Merge.h"
 #include "support/Errors.h"
 #include "tools/command/Commands.h"
-#include "llvm/ADT/StringExtras.h"
+#include "tools/command/Summary.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include <set>
 
 using namespace llvm;
@@ -15,19 +19,27 @@ using namespace llvm;
 namespace cudatidy {
 namespace {
 
-std::string counted(size_t Count, StringRef Noun) {
-  return utostr(Count) + " " + Noun.str() + (Count == 1 ? "" : "s");
-}
-
 void showProgress(size_t Done, size_t All) {
   errs() << "\r\033[K";
   if (Done != All)
     errs() << "cuda-tidy: " << Done << " of " << All;
 }
 
-/// Whether the user asked about it, and it is not just there to vet fixes.
-bool isAskedFor(const Analysed &Pass) {
-  return Pass.Of.IsSelected || !Pass.Of.Headers.empty();
+/// As in clang-tidy, one of its notes may stand in for the warning.
+bool passes(const Finding &Found, ArrayRef<clang::tidy::FileFilter> Filters) {
+  const auto IsInside = [&](const Message &Said) {
+    const auto *Filter = find_if(Filters, [&](const auto &Each) {
+      return StringRef(Said.Where.File).ends_with(Each.Name);
+    });
+    return Filter != Filters.end() &&
+           (Filter->LineRanges.empty() ||
+            any_of(Filter->LineRanges, [&](const auto &Lines) {
+              return Lines.first <= Said.Where.Line &&
+                     Said.Where.Line <= Lines.second;
+            }));
+  };
+  return Filters.empty() || Found.Check == ParseErrorCheck ||
+         IsInside(Found.Warning) || any_of(Found.Notes, IsInside);
 }
 
 class Lint {
@@ -43,6 +55,10 @@ public:
     if (Error Failed = select())
       return Failed;
     if (Error Failed = analyse())
+      return Failed;
+    if (Error Failed = finishEarlierRounds())
+      return Failed;
+    if (Error Failed = prove())
       return Failed;
     if (Error Failed = report())
       return Failed;
@@ -100,6 +116,10 @@ private:
   void merge() {
     Findings = mergeFindings(Passes);
     InBaseline = Accepted ? Accepted->filter(Findings) : 0;
+    erase_if(Findings, [&](const Finding &Each) {
+      return !passes(Each, Wanted.LineFilter);
+    });
+    Gaps = mergeGaps(Passes);
   }
 
   Error analyse() {
@@ -107,11 +127,16 @@ private:
     if (Error Failed = analyseUnreadHeaders())
       return Failed;
     merge();
-    if (!Wanted.Fix && !Wanted.Diff && Wanted.ExportFixes.empty())
+    // The tests set this, so that a second parse hides no fault of the first.
+    for (const Analysed &Pass : Passes)
+      if (!Pass.Retried.empty() &&
+          sys::Process::GetEnv("CUDA_TIDY_FAIL_ON_RETRY"))
+        Problems.insert(describeRetry(Pass));
+    if (!Wanted.wantsFixes())
       return Error::success();
     std::vector<Finding> Fixable;
-    copy_if(Findings, std::back_inserter(Fixable), [&](const Finding &Each) {
-      return !fixOf(Each, Wanted.FixNotes).empty();
+    copy_if(Findings, std::back_inserter(Fixable), [&](Finding &Each) {
+      return fixOf(Each, Wanted.FixNotes || !Wanted.ExportFixes.empty());
     });
     Expected<std::vector<Unit>> Witnesses = Sources.witnesses(Fixable, Units);
     if (!Witnesses)
@@ -123,9 +148,63 @@ private:
         for (const StringRef File :
              Sources.reachOf(Pass.Of.Command).Files.keys())
           Pass.Made.ProjectFiles.push_back(
-              {File.str(), hashFile(File).value_or(0), false});
+              {File.str(), hashFile(File).value_or(0), File.str()});
     merge();
     return Error::success();
+  }
+
+  Error analyseAgain() {
+    Sources.forgetTexts();
+    return analyse();
+  }
+
+  /// Half a round of fixes may parse, and fail only in the linker.
+  Error finishEarlierRounds() {
+    std::set<StringRef> Folders;
+    for (const Analysed &Pass : Passes)
+      for (const ProjectFile &File : Pass.Made.ProjectFiles)
+        Folders.insert(sys::path::parent_path(File.Path));
+    bool HasFinishedAny = false;
+    for (const StringRef Folder :
+         make_filter_range(Folders, hasUnfinishedRound)) {
+      if (!Wanted.Fix) {
+        Problems.insert("an earlier --fix was cut off in '" + Folder.str() +
+                        "'; run cuda-tidy --fix to finish it");
+        continue;
+      }
+      if (Error Failed = finishRound(Folder))
+        return Failed;
+      say("note", "finished the fixes of an earlier run, which was cut off");
+      HasFinishedAny = true;
+    }
+    return HasFinishedAny ? analyseAgain() : Error::success();
+  }
+
+  Error plan() {
+    return proveFixes(Findings, Passes, Sources, Running,
+                      {Wanted.FixNotes, Wanted.Fix})
+        .moveInto(Plan);
+  }
+
+  Error prove() {
+    if (!Wanted.ExportFixes.empty()) {
+      // clang-apply-replacements takes the fixes on notes too, and none that
+      // overlap.
+      Expected<FixPlan> Proved =
+          proveFixes(Findings, Passes, Sources, Running,
+                     {/*FromNotes=*/true, /*WillWrite=*/false});
+      if (!Proved)
+        return Proved.takeError();
+      std::set<const Message *> Kept;
+      for (const ChosenFix &Each : Proved->Fixes)
+        Kept.insert(Each.Said);
+      for (Finding &Each : Findings)
+        for (Message &Said :
+             concat<Message>(MutableArrayRef(Each.Warning), Each.Notes))
+          if (Kept.count(&Said) == 0)
+            Said.Fix.clear();
+    }
+    return Wanted.Fix || Wanted.Diff ? plan() : Error::success();
   }
 
   std::vector<Failure> failures() const {
@@ -151,6 +230,8 @@ private:
   }
 
   Error report() {
+    if (Wanted.Diff)
+      writeDiff(Plan.changes(), Here, outs());
     if (!Wanted.NewBaseline.empty()) {
       if (!isIncomplete())
         if (Error Failed = Baseline::write(Wanted.NewBaseline, Findings))
@@ -164,146 +245,58 @@ private:
         Problems.insert(
             "wrote no baseline, as it would lack what was not analysed");
     }
-    if (Wanted.Diff) {
-      const FixPlan Plan =
-          planFixes(Findings, Passes, {Wanted.FixNotes, /*WillWrite=*/false});
-      for (const FileChange &Change : Plan.Changes)
-        writeDiff(Change, Here, outs());
-    } else {
+    if (!Wanted.Diff) {
       outs().enable_colors(Wanted.UseColor);
       const bool IsText = Wanted.Format == OutputFormat::Text;
-      writeReport({Findings, failures(), IsText ? Here : findReportRoot(Here)},
-                  Wanted.Format, outs());
+      writeReport(
+          {Findings, failures(), IsText ? Here : findReportRoot(Here), Gaps},
+          Wanted.Format, outs());
     }
     outs().flush();
     if (Wanted.ExportFixes.empty())
       return Error::success();
-    return writeToOutput(Wanted.ExportFixes, [&](raw_ostream &OS) {
-      exportFixes(Findings, OS);
-      return Error::success();
-    });
-  }
-
-  std::set<std::string> brokenFiles() const {
-    std::set<std::string> Files;
-    for (const Analysed &Pass : Passes)
-      if (!Pass.Failure.empty() || !Pass.Made.ParseError.empty())
-        Files.insert(Pass.Of.Command.Filename);
-    return Files;
+    std::string Yaml;
+    raw_string_ostream OS(Yaml);
+    exportFixes(Findings, OS);
+    return writeFile(Wanted.ExportFixes, Yaml);
   }
 
   /// One fix can overlap another or make room for one, so this goes on until
-  /// none is left. Each round is parsed again, and undone if that fails.
+  /// none is left.
   Error fix() {
     constexpr unsigned MaxRounds = 10;
     for (unsigned Round = 0; Round < MaxRounds; ++Round) {
-      const FixPlan Plan =
-          planFixes(Findings, Passes, {Wanted.FixNotes, /*WillWrite=*/true});
       for (const Failure &Each : Plan.Refused)
         Problems.insert("not fixed: " + Each.Cause);
-      if (Plan.Changes.empty())
+      if (Plan.Fixes.empty())
         break;
-      const std::set<std::string> BrokenBefore = brokenFiles();
-      if (Error Failed = writeChanges(Plan.Changes)) {
+      if (Error Failed = writeChanges(Plan.changes())) {
         Problems.insert("not fixed: " + toString(std::move(Failed)));
         break;
       }
-      if (Error Failed = analyse())
+      Fixed += Plan.Fixes.size();
+      if (Error Failed = analyseAgain())
         return Failed;
-      for (const std::string &File : brokenFiles()) {
-        if (BrokenBefore.count(File) != 0 || !isReached(File, Plan))
-          continue;
-        Problems.insert("undid fixes, after which '" + shorten(File) +
-                        "' no longer parsed; fix with fewer checks, and please "
-                        "report this");
-        if (Error Failed = writeChanges(Plan.Changes, /*Undo=*/true))
-          return Failed;
-        return analyse();
-      }
-      Fixed += Plan.Fixed;
+      if (Error Failed = plan())
+        return Failed;
     }
     return Error::success();
   }
 
-  /// Whether the analysis of File read one of the changed files.
-  bool isReached(StringRef File, const FixPlan &Plan) const {
-    return any_of(Passes, [&](const Analysed &Pass) {
-      return Pass.Of.Command.Filename == File &&
-             any_of(Pass.Made.ProjectFiles, [&](const ProjectFile &Read) {
-               return any_of(Plan.Changes, [&](const FileChange &Each) {
-                 return Each.Path == Read.Path;
-               });
-             });
-    });
-  }
-
-  std::string shorten(StringRef Path) const {
-    Path.consume_front(Here + "/");
-    return Path.str();
-  }
-
-  /// One line for each cause, as a missing toolkit fails every file.
-  void explainFailures(ArrayRef<Failure> Failures) const {
-    constexpr size_t MaxNames = 5;
-    std::map<StringRef, std::vector<std::string>> ByCause;
-    for (const Failure &Each : Failures)
-      ByCause[Each.Cause].push_back(shorten(Each.File));
-    for (const auto &[Cause, Files] : ByCause) {
-      errs() << "cuda-tidy: " << (isIncomplete() ? "error" : "warning")
-             << ": could not fully analyse "
-             << join(ArrayRef(Files).take_front(MaxNames), ", ");
-      if (Files.size() > MaxNames)
-        errs() << " and " << Files.size() - MaxNames << " more";
-      errs() << ": " << Cause << "\n";
-    }
-  }
-
-  void summarise(size_t Found, ArrayRef<Failure> Failures) const {
-    std::set<StringRef> Files;
-    std::set<StringRef> Parsed;
-    std::set<StringRef> Failed;
-    size_t Exhausted = 0;
-    for (const Analysed &Pass : make_filter_range(Passes, isAskedFor)) {
-      Files.insert(Pass.Of.Command.Filename);
-      if (!Pass.WasCached)
-        Parsed.insert(Pass.Of.Command.Filename);
-      Exhausted += Pass.Made.ExhaustedBudgets;
-    }
-    for (const Failure &Each : Failures)
-      Failed.insert(Each.File);
-    errs() << "cuda-tidy: " << counted(Found, "finding")
-           << (Wanted.Fix ? " left" : "") << " in "
-           << counted(Files.size(), "file");
-    const auto Add = [](size_t Count, const Twine &What) {
-      if (Count != 0)
-        errs() << ", " << Count << " " << What;
-    };
-    Add(Wanted.Fix ? 0 : Files.size() - Parsed.size(), "from the cache");
-    Add(Failed.size(), "not fully analysed");
-    Add(Fixed, "fixed");
-    Add(count_if(Findings,
-                 [](const Finding &Each) { return !Each.Warning.Fix.empty(); }),
-        "fixable with --fix");
-    Add(InBaseline, "in the baseline");
-    if (Exhausted != 0)
-      errs() << ", " << counted(Exhausted, "function")
-             << " too large to analyse";
-    errs() << "\n";
-  }
-
   ExitCode conclude() const {
-    const std::vector<Failure> Failures = failures();
-    explainFailures(Failures);
     for (const std::string &Each : Problems)
-      errs() << "cuda-tidy: error: " << Each << "\n";
-    const size_t Found = count_if(Findings, [](const Finding &Each) {
-      return Each.Check != ParseErrorCheck;
-    });
-    if (!Wanted.Quiet)
-      summarise(Found, Failures);
-    if (isIncomplete() || !Problems.empty())
+      say("error", Each);
+    const std::vector<Failure> Failures = failures();
+    const Summary Run{{Findings, Failures, Here, Gaps},
+                      Passes,
+                      isIncomplete(),
+                      Fixed,
+                      InBaseline};
+    Run.print(Wanted);
+    if (Run.IsIncomplete || !Problems.empty() ||
+        (Wanted.Strict && !Gaps.empty()))
       return CouldNotAnalyse;
-    return Found == 0 ? Clean : HasFindings;
+    return Run.found() == 0 ? Clean : HasFindings;
   }
 
   const Options &Wanted;
@@ -316,6 +309,9 @@ private:
   std::vector<Unit> Units;
   std::vector<Analysed> Passes;
   std::vector<Finding> Findings;
+  std::vector<Gap> Gaps;
+  /// It points into Findings.
+  FixPlan Plan;
   std::set<std::string> Problems;
   size_t InBaseline = 0;
   size_t Fixed = 0;

@@ -1,6 +1,8 @@
 #include "tools/command/Commands.h"
+#include "tools/command/Summary.h"
 #include "llvm/Support/raw_ostream.h"
 #include <csignal>
+#include <new>
 
 using namespace cudatidy;
 using namespace llvm;
@@ -16,6 +18,8 @@ static Expected<ExitCode> dispatch(ArrayRef<const char *> Args) {
   };
   if (Wanted->ListChecks)
     return Ending(listChecks(*Wanted));
+  if (Wanted->DumpConfig)
+    return Ending(dumpConfig(*Wanted));
   if (!Wanted->Explain.empty())
     return Ending(explain(Wanted->Explain));
   if (Wanted->PrintPluginPath)
@@ -27,16 +31,28 @@ static Expected<ExitCode> dispatch(ArrayRef<const char *> Args) {
   return lint(*Wanted);
 }
 
+[[noreturn]] static void runOutOfMemory() {
+  errs() << "cuda-tidy: error: out of memory; raise this process's limit, or "
+            "use a smaller database\n";
+  std::_Exit(CouldNotAnalyse);
+}
+
 int main(int Count, const char **Args) {
   // A limit on the size of files is then an error like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::set_new_handler(runOutOfMemory);
+  install_bad_alloc_error_handler(
+      [](void *, const char *, bool) { runOutOfMemory(); });
   Expected<ExitCode> Code = dispatch(ArrayRef(Args, Count));
   outs().flush();
   if (Code && outs().has_error())
     Code = createFileError("standard output", outs().error());
   outs().clear_error();
-  if (Code)
-    return *Code;
-  errs() << "cuda-tidy: error: " << toString(Code.takeError()) << "\n";
-  return CouldNotAnalyse;
+  const ExitCode Status = Code ? *Code : CouldNotAnalyse;
+  handleAllErrors(Code.takeError(), [](const ErrorInfoBase &Each) {
+    say("error", Each.message());
+  });
+  errs()
+      .clear_error(); // With no room for messages, the status is all there is.
+  return Status;
 }

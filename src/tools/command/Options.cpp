@@ -44,6 +44,11 @@ Text CudaPath(Files, "cuda-path", "DIR",
 cl::list<std::string>
     ExtraArgs("extra-arg", cl::cat(Files), cl::value_desc("FLAG"),
               cl::desc("Add a flag to every compile command"));
+cl::list<std::string>
+    ExtraArgsBefore("extra-arg-before", cl::cat(Files), cl::value_desc("FLAG"),
+                    cl::desc("The same, ahead of the command's own flags"));
+Switch Strict(Files, "strict", "",
+              "Exit with 2 for a function that was analysed only in part");
 Flag<bool>
     AllowParseErrors(Files, "allow-parse-errors", "",
                      "Do not exit with 2 for a file that parsed only in part");
@@ -67,6 +72,9 @@ Text HeaderFilter(Checks, "header-filter", "REGEX",
                   "Report only in these headers");
 Text ExcludeHeaders(Checks, "exclude-header-filter", "REGEX",
                     "Do not report in these headers");
+Text LineFilter(
+    Checks, "line-filter", "JSON",
+    R"(Report only in these lines: [{"name":"a.cu","lines":[[1,9]]}])");
 Text AsErrors(Checks, "warnings-as-errors", "GLOBS",
               "Checks to report as errors");
 
@@ -80,6 +88,8 @@ Flag<OutputFormat> Format(
                           "GitLab Code Quality")));
 Switch UseColor(Output, "use-color", "", "Use colour (default: on a terminal)");
 Switch Quiet(Output, "quiet", "", "Show no progress and no summary");
+Switch Verbose(Output, "verbose", "",
+               "Name all that was not analysed, and why fixes are withheld");
 Text BaselineFile(Output, "baseline", "FILE", "Leave out the findings in FILE");
 Text NewBaseline(Output, "write-baseline", "FILE",
                  "Accept all findings, in FILE");
@@ -108,6 +118,8 @@ Switch NoShortcuts(Resources, "no-shortcuts", "",
 
 Switch ListChecks(Actions, "list-checks", "",
                   "List the checks, and which are on");
+Switch DumpConfig(Actions, "dump-config", "",
+                  "Print the configuration, with the options of the checks");
 Text Explain(Actions, "explain", "CHECK", "Print the page of a check");
 Switch Init(Actions, "init", "",
             "Write .clang-tidy and .clangd where there are none");
@@ -126,6 +138,15 @@ Error readShard(Options &Made) {
   return Error::success();
 }
 
+Error readLineFilter(Options &Made) {
+  clang::tidy::ClangTidyGlobalOptions Parsed;
+  if (!LineFilter.empty() && clang::tidy::parseLineFilter(LineFilter, Parsed))
+    return failure(
+        R"(--line-filter is malformed; write one such as [{"name":"a.cu","lines":[[1,9]]}])");
+  Made.LineFilter = std::move(Parsed.LineFilter);
+  return Error::success();
+}
+
 Error rejectConflicts() {
   const std::initializer_list<std::pair<const cl::Option *, const cl::Option *>>
       Pairs = {{&Fix, &Diff},
@@ -134,6 +155,7 @@ Error rejectConflicts() {
                {&Fix, &NewBaseline},
                {&FixNotes, &NewBaseline},
                {&Shard, &NewBaseline},
+               {&LineFilter, &NewBaseline},
                {&ChangedSince, &NewBaseline}};
   for (const auto &[A, B] : Pairs)
     if (A->getNumOccurrences() != 0 && B->getNumOccurrences() != 0)
@@ -163,11 +185,14 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
           "findings, and 2 if something could not be analysed.\n",
           &errs()))
     std::exit(CouldNotAnalyse);
-  if (Error Failed = joinErrors(rejectConflicts(), readShard(Made)))
+  if (Error Failed = joinErrors(joinErrors(rejectConflicts(), readShard(Made)),
+                                readLineFilter(Made)))
     return Failed;
 
   Made.Paths.assign(Paths.begin(), Paths.end());
   Made.Sources.Database = Database;
+  Made.Sources.ExtraArgsBefore.assign(ExtraArgsBefore.begin(),
+                                      ExtraArgsBefore.end());
   Made.Sources.ExtraArgs.assign(ExtraArgs.begin(), ExtraArgs.end());
   Made.Sources.Translation.CudaPath =
       CudaPath.empty() ? "" : absolutePath(CudaPath);
@@ -198,6 +223,8 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
       outs().has_colors() &&
       sys::Process::GetEnv("NO_COLOR").value_or("").empty());
   Made.Quiet = Quiet;
+  Made.Verbose = Verbose;
+  Made.Strict = Strict;
   Made.Baseline = BaselineFile;
   Made.NewBaseline = NewBaseline;
   Made.Fix = (Fix || FixNotes) && !Diff;
@@ -205,6 +232,7 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   Made.Diff = Diff;
   Made.ExportFixes = ExportFixes;
   Made.ListChecks = ListChecks;
+  Made.DumpConfig = DumpConfig;
   Made.PrintPluginPath = PrintPluginPath;
   Made.Init = Init;
   Made.Explain = Explain;

@@ -20,10 +20,13 @@ struct Options {
   unsigned Shard = 1;
   unsigned Shards = 1;
   bool AllowParseErrors = false;
+  bool Strict = false;
+  std::vector<clang::tidy::FileFilter> LineFilter;
 
   OutputFormat Format = OutputFormat::Text;
   bool UseColor = false;
   bool Quiet = false;
+  bool Verbose = false;
   std::string Baseline;
   std::string NewBaseline;
 
@@ -34,10 +37,13 @@ struct Options {
 
   /// Each of these is done in place of linting.
   bool ListChecks = false;
+  bool DumpConfig = false;
   bool PrintPluginPath = false;
   bool Init = false;
   std::string Explain;
   std::string ExportCommands;
+
+  bool wantsFixes() const { return Fix || Diff || !ExportFixes.empty(); }
 };
 
 /// Ends the process after --help, --version or an unknown option.

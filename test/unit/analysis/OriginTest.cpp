@@ -1,5 +1,6 @@
 #include "analysis/Origin.h"
 #include "Parsed.h"
+#include "analysis/Gaps.h"
 
 #include <gtest/gtest.h>
 
@@ -36,7 +37,8 @@ TEST(Traces, EndOnRecursionAndOnLoopsThatChasePointers) {
     }
     __device__ int depth(int n) { __syncthreads(); return n ? depth(n - 1) : 0; })");
   ASSERT_FALSE(Code.hasErrors());
-  EXPECT_FALSE(Code.trace("chase").Exhausted);
+  Code.trace("chase");
+  EXPECT_TRUE(takeGaps().empty());
   EXPECT_EQ(Code.trace("depth").Frames.size(), 1U);
 }
 
@@ -48,7 +50,6 @@ TEST(Traces, CountAnExhaustedBudget) {
         "__device__ void f" + std::to_string(I) + "() {" + Call + Call + "}\n";
   }
   Parsed Code(Source);
-  Program::takeExhausted();
-  EXPECT_TRUE(Code.trace("f24").Exhausted);
-  EXPECT_EQ(Program::takeExhausted(), 1U);
+  const FunctionDecl *Traced = Code.trace("f24").Function;
+  EXPECT_EQ(takeGaps(), (std::vector{std::pair(Traced, Limit::Steps)}));
 }

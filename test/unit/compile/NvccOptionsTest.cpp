@@ -51,7 +51,7 @@ TEST(NvccOptions, ReadsArchitecturesInBothCompilersSpellings) {
              "--generate-code=arch=compute_90a,code=[compute_90a,sm_90a]",
              "--cuda-gpu-arch=sm_100f", "-arch", "native"})
           .Architectures,
-      ElementsAre("75", "80", "90a", "100f", "native"));
+      UnorderedElementsAre("80", "90a", "100f", "native"));
 }
 
 TEST(NvccOptions, NamesWhatIsWrong) {

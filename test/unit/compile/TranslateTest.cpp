@@ -42,8 +42,8 @@ TEST_F(Translate, TakesTheHighestArchitecture) {
 }
 
 TEST_F(Translate, HasAHostPassWithoutAnArchitecture) {
-  const auto Passes =
-      cantFail(passesOf(command({"nvcc", "-arch=sm_80", "-arch=sm_100"})));
+  const auto Passes = cantFail(passesOf(command(
+      {"nvcc", "-arch=sm_80", "-gencode=arch=compute_100,code=sm_100"})));
   ASSERT_EQ(Passes.size(), 3U);
   EXPECT_EQ(Passes[0].Arch, "100");
   EXPECT_THAT(flags({"nvcc"}, {"", "", Passes[2]}),

@@ -1,0 +1,134 @@
+#include "compile/Repairs.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/Basic/DiagnosticParse.h"
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Lex/Preprocessor.h"
+
+using namespace clang;
+
+namespace cudatidy {
+namespace {
+
+/// A place in the text of a file, also for a token that a macro yields.
+struct Spelling {
+  Spelling(SourceLocation Where, const SourceManager &Sources) {
+    const auto [Id, At] = Sources.getDecomposedSpellingLoc(Where);
+    if (const OptionalFileEntryRef Entry = Sources.getFileEntryRefForID(Id))
+      File = Entry->getName();
+    Offset = At;
+    Before = Sources.getBufferData(Id).take_front(At);
+    After = Sources.getBufferData(Id).substr(At);
+  }
+
+  std::optional<Repair> insert(StringRef Word) const {
+    if (File.empty())
+      return std::nullopt;
+    return Repair{File.str(), Offset, 0, Word.str()};
+  }
+
+  /// From the start of `A<T>::B::run<N>(x)` to its `run`.
+  Spelling lastName() const {
+    Spelling Name = *this;
+    int Depth = 0;
+    for (StringRef Rest = After; !Rest.empty() && Rest.front() != ';';) {
+      if (Depth == 0 && Rest.consume_front("::")) {
+        Name.After = Rest = Rest.ltrim();
+        continue;
+      }
+      Depth += static_cast<int>(Rest.front() == '<') -
+               static_cast<int>(Rest.front() == '>');
+      if (Depth == 0 && StringRef("(),=").contains(Rest.front()))
+        break;
+      Rest = Rest.drop_front();
+    }
+    Name.Offset += After.size() - Name.After.size();
+    return Name;
+  }
+
+  StringRef File, Before, After;
+  unsigned Offset;
+};
+
+/// `half2 sum; sum = {};` may mean two of its assignments. nvcc takes that from
+/// the class itself, as in `sum = __half2{}`.
+std::optional<Repair> nameAssignedClass(const Diagnostic &Error) {
+  if (Error.getNumRanges() != 2 ||
+      Error.getArgKind(1) != DiagnosticsEngine::ak_qualtype)
+    return std::nullopt;
+  const SourceManager &Sources = Error.getSourceManager();
+  const Spelling Braces(Error.getRange(1).getBegin(), Sources);
+  const CXXRecordDecl *Class =
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      QualType::getFromOpaquePtr(reinterpret_cast<void *>(Error.getRawArg(1)))
+          ->getAsCXXRecordDecl();
+  if (!Class || !Class->getIdentifier() || !Braces.After.starts_with("{"))
+    return std::nullopt;
+  return Braces.insert(Class->getName());
+}
+
+/// `template <int N> void convert<float>(...)` is one more overload to nvcc.
+std::optional<Repair> dropArguments(const Diagnostic &Error) {
+  if (Error.getNumRanges() == 0)
+    return std::nullopt;
+  const SourceManager &Sources = Error.getSourceManager();
+  const Spelling First(Error.getRange(0).getBegin(), Sources),
+      Last(Error.getRange(0).getEnd(), Sources);
+  if (First.File.empty() || First.File != Last.File)
+    return std::nullopt;
+  return Repair{First.File.str(), First.Offset, Last.Offset + 1 - First.Offset,
+                ""};
+}
+
+} // namespace
+
+std::optional<Repair> repairFor(const Diagnostic &Error) {
+  if (!Error.hasSourceManager() || Error.getLocation().isInvalid())
+    return std::nullopt;
+  const SourceManager &Sources = Error.getSourceManager();
+  const Spelling At(Error.getLocation(), Sources);
+  switch (Error.getID()) {
+  case diag::err_template_kw_missing:
+    return At.lastName().insert("template");
+  case diag::err_typename_missing:
+    return At.insert("typename");
+  case diag::err_expected_expression: // k<<<blocks, {32, 4}>>>()
+    if (At.After.starts_with("{") &&
+        At.Before.substr(At.Before.rfind(';') + 1).contains("<<<"))
+      return At.insert("dim3");
+    return std::nullopt;
+  case diag::err_ovl_ambiguous_oper_binary:
+    return nameAssignedClass(Error);
+  case diag::err_function_template_partial_spec:
+    return dropArguments(Error);
+  default:
+    return std::nullopt;
+  }
+}
+
+void applyRepairs(ArrayRef<Repair> Repairs, Preprocessor &PP) {
+  if (Repairs.empty())
+    return;
+  // The watcher is shown the very token that the parser is about to get, once.
+  PP.setTokenWatcher([Repairs, &PP](const Token &Seen) {
+    if (Seen.isAnnotation() || Seen.is(tok::eof))
+      return;
+    const Spelling At(Seen.getLocation(), PP.getSourceManager());
+    const auto *Found = llvm::find_if(Repairs, [&](const Repair &Each) {
+      return At.Offset - Each.Offset < std::max(Each.Length, 1U) &&
+             At.File == Each.File;
+    });
+    if (Found == Repairs.end())
+      return;
+    Token &Next = const_cast<Token &>(Seen);
+    if (Found->Word.empty()) {
+      PP.Lex(Next);
+      return;
+    }
+    PP.EnterToken(Next, /*IsReinject=*/true);
+    IdentifierInfo *Word = PP.getIdentifierInfo(Found->Word);
+    Next.setIdentifierInfo(Word);
+    Next.setKind(Word->getTokenID());
+  });
+}
+
+} // namespace cudatidy

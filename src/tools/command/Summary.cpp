@@ -1,0 +1,131 @@
+#include "tools/command/Summary.h"
+#include "report/Formats.h"
+#include "llvm/ADT/StringExtras.h"
+#include <set>
+
+using namespace llvm;
+
+namespace cudatidy {
+namespace {
+
+std::string counted(size_t Count, StringRef Noun) {
+  return utostr(Count) + " " + Noun.str() + (Count == 1 ? "" : "s");
+}
+
+std::string listed(ArrayRef<std::string> Names, size_t Most) {
+  return join(Names.take_front(Most), ", ") +
+         (Names.size() > Most ? " and " + utostr(Names.size() - Most) + " more"
+                              : "");
+}
+
+std::string placeOf(const Report &R, const Location &Where) {
+  return displayPath(R, Where.File).str() + ":" + utostr(Where.Line);
+}
+
+/// One line for each cause, as a missing toolkit fails every file.
+void explainFailures(const Summary &Run, const Options &Wanted) {
+  std::map<StringRef, std::vector<std::string>> ByCause;
+  for (const Failure &Each : Run.Of.Failures)
+    ByCause[Each.Cause].emplace_back(displayPath(Run.Of, Each.File));
+  for (const auto &[Cause, Files] : ByCause)
+    say(Run.IsIncomplete ? "error" : "warning",
+        "could not fully analyse " +
+            listed(Files, Wanted.Verbose ? Files.size() : 5) + ": " + Cause);
+}
+
+void explainGaps(const Report &R, const Options &Wanted) {
+  const StringRef Level = Wanted.Strict ? "error" : "note";
+  std::map<StringRef, std::vector<std::string>> ByReason;
+  for (const Gap &Each : R.Gaps) {
+    if (Wanted.Verbose)
+      say(Level, placeOf(R, Each.Where) + ": " + describe(Each));
+    else if (Wanted.Strict || !Wanted.Quiet)
+      ByReason[Each.Reason].push_back("'" + Each.Function + "' (" +
+                                      placeOf(R, Each.Where) + ")");
+  }
+  constexpr size_t Most = 3;
+  for (const auto &[Reason, Names] : ByReason)
+    say(Level, "analysed only in part, as " + Reason + ": " +
+                   listed(Names, Most) +
+                   (Names.size() > Most ? "; --verbose names them all" : ""));
+}
+
+void explainDetails(const Summary &Run) {
+  for (const Finding &Each : Run.Of.Findings)
+    if (!Each.Withheld.empty())
+      say("note", placeOf(Run.Of, Each.Warning.Where) + ": the fix of " +
+                      Each.Check + " is withheld: " + Each.Withheld);
+  for (const Analysed &Pass : Run.Passes)
+    if (!Pass.Retried.empty())
+      say("note", describeRetry(Pass));
+}
+
+void count(const Summary &Run, const Options &Wanted) {
+  std::set<StringRef> Files;
+  std::set<StringRef> Parsed;
+  for (const Analysed &Pass : make_filter_range(Run.Passes, isAskedFor)) {
+    Files.insert(Pass.Of.Command.Filename);
+    if (!Pass.WasCached)
+      Parsed.insert(Pass.Of.Command.Filename);
+  }
+  std::set<StringRef> Failed;
+  for (const Failure &Each : Run.Of.Failures)
+    Failed.insert(Each.File);
+  std::set<std::pair<StringRef, unsigned>> Partial;
+  for (const Gap &Each : Run.Of.Gaps)
+    Partial.emplace(Each.Where.File, Each.Where.Offset);
+  errs() << "cuda-tidy: " << counted(Run.found(), "finding")
+         << (Wanted.Fix ? " left" : "") << " in "
+         << counted(Files.size(), "file");
+  const auto Add = [](size_t Count, const Twine &What) {
+    if (Count != 0)
+      errs() << ", " << Count << " " << What;
+  };
+  Add(Wanted.Fix ? 0 : Files.size() - Parsed.size(), "from the cache");
+  Add(Failed.size(), "not fully analysed");
+  Add(Run.Fixed, "fixed");
+  Add(count_if(Run.Of.Findings,
+               [](const Finding &Each) { return !Each.Warning.Fix.empty(); }),
+      "fixable with --fix");
+  if (Wanted.wantsFixes())
+    Add(count_if(Run.Of.Findings,
+                 [](const Finding &Each) { return !Each.Withheld.empty(); }),
+        Wanted.Verbose ? "withheld" : "withheld (--verbose says why)");
+  Add(Run.InBaseline, "in the baseline");
+  if (!Partial.empty())
+    errs() << ", " << counted(Partial.size(), "function")
+           << " analysed only in part";
+  errs() << "\n";
+}
+
+} // namespace
+
+void say(StringRef Level, const Twine &Text) {
+  errs() << "cuda-tidy: " << Level << ": " << printable(Text.str()) << "\n";
+}
+
+std::string describeRetry(const Analysed &Pass) {
+  return "'" + Pass.Of.Command.Filename + "' parsed only without shortcuts (" +
+         Pass.Retried + "); please report this";
+}
+
+bool isAskedFor(const Analysed &Pass) {
+  return Pass.Of.IsSelected || !Pass.Of.Headers.empty();
+}
+
+size_t Summary::found() const {
+  return count_if(Of.Findings, [](const Finding &Each) {
+    return Each.Check != ParseErrorCheck;
+  });
+}
+
+void Summary::print(const Options &Wanted) const {
+  explainFailures(*this, Wanted);
+  explainGaps(Of, Wanted);
+  if (Wanted.Verbose)
+    explainDetails(*this);
+  if (!Wanted.Quiet)
+    count(*this, Wanted);
+}
+
+} // namespace cudatidy

@@ -1,0 +1,37 @@
+// What the command says about a run, on the standard error.
+
+#ifndef CUDA_TIDY_TOOLS_COMMAND_SUMMARY_H
+#define CUDA_TIDY_TOOLS_COMMAND_SUMMARY_H
+
+#include "tools/command/Options.h"
+
+namespace cudatidy {
+
+/// Prints "cuda-tidy: Level: Text" on one line, whatever Text holds.
+void say(llvm::StringRef Level, const llvm::Twine &Text);
+
+struct Summary {
+  /// Its root is the current folder.
+  Report Of;
+  llvm::ArrayRef<Analysed> Passes;
+  /// Whether the failures decide the exit code.
+  bool IsIncomplete = false;
+  size_t Fixed = 0;
+  size_t InBaseline = 0;
+
+  /// Findings other than parse errors.
+  size_t found() const;
+
+  /// Names what was not analysed or not fixed, and ends with the counts.
+  void print(const Options &Wanted) const;
+};
+
+/// What to say of a pass whose shortcuts failed.
+std::string describeRetry(const Analysed &Pass);
+
+/// Whether the user asked about it, and it is not just there to vet fixes.
+bool isAskedFor(const Analysed &Pass);
+
+} // namespace cudatidy
+
+#endif
