@@ -114,7 +114,7 @@ private:
 
 void ChosenFix::withhold(std::string Reason) const {
   Said->Fix.clear();
-  Of->Withheld = std::move(Reason);
+  Said->Withheld = std::move(Reason);
 }
 
 std::vector<FileChange> FixPlan::changesOf(ArrayRef<ChosenFix> Some) const {

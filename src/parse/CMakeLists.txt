@@ -4,5 +4,6 @@ cuda_tidy_library(CudaTidyResult
 
 # The part that runs Clang, in a worker.
 cuda_tidy_library(CudaTidyParse CLANG_PCH
-  SOURCES Diagnostics.cpp Frontend.cpp Functions.cpp LibraryBodies.cpp Survey.cpp
+  SOURCES Diagnostics.cpp Frontend.cpp Functions.cpp LibraryBodies.cpp Parse.cpp
+          Precompile.cpp Survey.cpp
   DEPENDS CudaTidyConfig CudaTidyDialect CudaTidyResult)

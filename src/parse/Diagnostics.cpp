@@ -104,7 +104,7 @@ void ParseErrors::HandleDiagnostic(DiagnosticsEngine::Level Level,
   }
   if (!IsShown)
     return;
-  Message Said{Converter.locate(Where), std::string(Text), {}, {}, {}};
+  Message Said{Converter.locate(Where), std::string(Text), {}, {}};
   if (!IsNote)
     Shown.push_back(
         {ParseErrorCheck, Severity::Error, std::move(Said), {}, ""});

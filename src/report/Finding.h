@@ -56,7 +56,9 @@ struct Message {
   std::vector<Span> Ranges;
   /// Sorted edits that are applied together or not at all.
   std::vector<Edit> Fix;
-  std::vector<EditedFunction> Edited;
+  std::vector<EditedFunction> Edited = {};
+  /// Why the fix that the check offered was taken away, or empty.
+  std::string Withheld = {};
 };
 
 enum class Severity { Warning, Error };
@@ -71,8 +73,6 @@ struct Finding {
   std::vector<Message> Notes;
   /// The qualified name of the enclosing function, or empty.
   std::string Function;
-  /// Why a fix that the check offered was taken away, or empty.
-  std::string Withheld = {};
 
   /// The order of output. Findings with equal keys are the same finding.
   auto key() const {

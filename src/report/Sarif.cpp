@@ -96,7 +96,7 @@ public:
       Notifications.push_back(
           Object{{"level", "warning"},
                  {"message", message(describe(G))},
-                 {"locations", Array{location({G.Where, "", {}, {}, {}})}}});
+                 {"locations", Array{location({G.Where, "", {}, {}})}}});
 
     Object Run{{"tool",
                 Object{{"driver", Object{{"name", "cuda-tidy"},

@@ -91,7 +91,7 @@ struct Votes {
     Count += std::exchange(LastVoter, &Voter) == &Voter ? 0 : 1;
     if (Other.Warning.Fix != Merged.Warning.Fix) {
       Merged.Warning.Fix.clear();
-      Merged.Withheld = Disagreement;
+      Merged.Warning.Withheld = Disagreement;
     }
     for (Message &Note : Merged.Notes)
       if (none_of(Other.Notes,
@@ -129,7 +129,6 @@ std::vector<Finding> mergeFindings(ArrayRef<Analysed> Passes) {
       continue;
     const bool IsUnanimous =
         Tally.Count == Readers.lookup(First->Warning.Where.File);
-    Finding &Merged = Tally.Merged;
     const auto Review = [&](Message &Said) {
       if (Said.Fix.empty())
         return;
@@ -141,12 +140,12 @@ std::vector<Finding> mergeFindings(ArrayRef<Analysed> Passes) {
           }))
         return;
       Said.Fix.clear();
-      Merged.Withheld =
+      Said.Withheld =
           IsHalfDone ? "another file declares the function too" : Disagreement;
     };
-    Review(Merged.Warning);
-    for_each(Merged.Notes, Review);
-    Findings.push_back(std::move(Merged));
+    Review(Tally.Merged.Warning);
+    for_each(Tally.Merged.Notes, Review);
+    Findings.push_back(std::move(Tally.Merged));
   }
   return Findings;
 }

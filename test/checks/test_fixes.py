@@ -5,7 +5,6 @@ With BLESS=1 in the environment, those that exist are written anew.
 """
 
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -30,6 +29,5 @@ def test_fix(stored, tmp_path):
     again = lint(source, "--fix")
     assert again.returncode != 2, again.stdout
     assert source.read_text() == after
-    if shutil.which("nvcc"):
-        command = ["nvcc", "-ptx", *flags(source), source, "-o", tmp_path / "out"]
-        subprocess.run(command, check=True)
+    command = ["nvcc", "-ptx", *flags(source), source, "-o", tmp_path / "out"]
+    subprocess.run(command, check=True)

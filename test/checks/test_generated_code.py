@@ -1,13 +1,10 @@
 """Holds what the checks' pages say about generated code to the installed nvcc."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
 from marked import found, lint
-
-pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 
 TWICE = "b[threadIdx.x] += a[threadIdx.x]; b[threadIdx.x] += a[threadIdx.x];"
 LOCALS = "const float *__restrict__ a = p; float *__restrict__ b = q;"

@@ -50,11 +50,21 @@ void explainGaps(const Report &R, const Options &Wanted) {
                    (Names.size() > Most ? "; --verbose names them all" : ""));
 }
 
-void explainDetails(const Summary &Run) {
+/// Why a fix that was asked for is not there, or empty.
+StringRef withheld(const Finding &Found, const Options &Wanted) {
+  if (Found.Warning.Withheld.empty() &&
+      (Wanted.FixNotes || !Wanted.ExportFixes.empty()))
+    for (const Message &Note : Found.Notes)
+      if (!Note.Withheld.empty())
+        return Note.Withheld;
+  return Found.Warning.Withheld;
+}
+
+void explainDetails(const Summary &Run, const Options &Wanted) {
   for (const Finding &Each : Run.Of.Findings)
-    if (!Each.Withheld.empty())
+    if (const StringRef Reason = withheld(Each, Wanted); !Reason.empty())
       say("note", placeOf(Run.Of, Each.Warning.Where) + ": the fix of " +
-                      Each.Check + " is withheld: " + Each.Withheld);
+                      Each.Check + " is withheld: " + Reason);
   for (const Analysed &Pass : Run.Passes)
     if (!Pass.Retried.empty())
       say("note", describeRetry(Pass));
@@ -89,7 +99,9 @@ void count(const Summary &Run, const Options &Wanted) {
       "fixable with --fix");
   if (Wanted.wantsFixes())
     Add(count_if(Run.Of.Findings,
-                 [](const Finding &Each) { return !Each.Withheld.empty(); }),
+                 [&](const Finding &Each) {
+                   return !withheld(Each, Wanted).empty();
+                 }),
         Wanted.Verbose ? "withheld" : "withheld (--verbose says why)");
   Add(Run.InBaseline, "in the baseline");
   if (!Partial.empty())
@@ -123,7 +135,7 @@ void Summary::print(const Options &Wanted) const {
   explainFailures(*this, Wanted);
   explainGaps(Of, Wanted);
   if (Wanted.Verbose)
-    explainDetails(*this);
+    explainDetails(*this, Wanted);
   if (!Wanted.Quiet)
     count(*this, Wanted);
 }

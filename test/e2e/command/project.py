@@ -67,6 +67,12 @@ class Project:
     def lint(self, *arguments, status=1, **options):
         return self.run(CUDA_TIDY, *arguments, status=status, **options)
 
+    def plugin(self, *arguments, status=0):
+        """Runs stock clang-tidy with the plugin, which proves nothing."""
+        self.lint("--export-compile-commands=lint", status=0)
+        load = f"--load={os.environ['CUDA_TIDY_PLUGIN']}"
+        return self.run(os.environ["CLANG_TIDY"], load, "-p=lint", *arguments, status=status)
+
     def commit(self):
         self.run("git", "init", "-q")
         self.run("git", "add", "-A")

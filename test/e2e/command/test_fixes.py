@@ -120,3 +120,12 @@ def test_the_fix_on_a_note_needs_fix_notes(project):
     assert project.read("a.cu") == text
     project.lint("--fix-notes", status=0)
     assert project.read("a.cu").count("__restrict__") < 2
+
+
+def test_a_diff_from_the_build_folder_applies_at_the_top(project):
+    project.write({"src/a\tb.cu": kernel()})
+    project.database([("src/a\tb.cu", "nvcc")])
+    project.commit()
+    patch = project.lint("--diff", cwd=project.root / "build").out
+    project.run("git", "apply", input=patch)
+    assert project.read("src/a\tb.cu") == fixed()

@@ -1,5 +1,6 @@
 """The cache and the shortcuts never change the answer."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -116,3 +117,63 @@ def test_an_edited_file_precompiles_only_large_headers(
         assert run.findings == [f"a.cu:{edit + 2}:{CONST}"]
         counts.append(len(list((tmp_path / "cache").glob("*.pch"))))
     assert counts == [1, 1, 1 + built, 1 + built]
+
+
+def test_the_environment_is_part_of_the_key(project):
+    project.write({"on/c.h": "", "off/c.h": "#define OFF\n"})
+    project.write({"a.cu": f"#include <c.h>\n#ifndef OFF\n{kernel()}#endif\n"})
+    for variable in ("CPATH", "CPLUS_INCLUDE_PATH"):
+        for folder, status in (("off", 0), ("on", 1)):
+            environment = {**os.environ, variable: str(project.root / folder)}
+            project.lint("a.cu", status=status, env=environment)
+
+
+def test_a_result_never_names_another_checkout(project):
+    for copy in "xy":
+        project.write({f"{copy}/k.h": kernel(), f"{copy}/lib/a.cu": '#include "../k.h"\n'})
+        project.run("git", "init", "-q", f"{copy}/lib")
+    project.lint(cwd=project.root / "x/lib")
+    project.lint("--fix", status=0, cwd=project.root / "y/lib")
+    assert (project.read("x/k.h"), project.read("y/k.h")) == (kernel(), fixed())
+
+
+ORDERS = {
+    "guard": {
+        "outer.h": '#ifndef OUTER\n#define OUTER\n#include "inner.h"\n#endif\n',
+        "inner.h": "#pragma once\n#ifdef OUTER\n#define ON 1\n#endif\n",
+    },
+    "guard-in-library": {
+        "outer.h": "#ifndef OUTER\n#define OUTER\n#include <inner.h>\n#endif\n",
+        "lib/inner.h": "#pragma once\n#if defined(OUTER)\n#define ON 1\n#endif\n",
+    },
+    "cycle": {
+        "outer.h": '#pragma once\n#include "inner.h"\n#ifndef ON\n#define ON 0\n#endif\n',
+        "inner.h": '#pragma once\n#include "outer.h"\n#ifndef ON\n#define ON 1\n#endif\n',
+    },
+}
+
+
+@pytest.mark.parametrize("case", ORDERS)
+def test_shortcuts_keep_the_order_of_headers(project, case):
+    source = f'#include "outer.h"\n#if ON\n{kernel()}#endif\n'
+    project.write({**ORDERS[case], **{f"{name}.cu": source for name in "abc"}})
+    assert len(project.lint("--", "-isystem", "lib").findings) == 3
+
+
+def test_the_fast_path_knows_the_macros(project):
+    loop = "for (int i = 0; i < 9; ++i) p[i] = 0;"
+    body = f"constexpr int Factor = 3;\n#pragma unroll Factor\n{loop}"
+    project.write({"a.cu": f"__global__ void k(int *p) {{\n{body}\n}}\n"})
+    assert "shortcuts" not in project.lint("--verbose", status=0).err
+
+
+def test_a_second_parse_that_succeeds_fails_the_tests(project):
+    # With shortcuts, `pick` is looked up after the project has added an overload.
+    library = "int pick(long);\ntemplate <class T> int use(T) { return pick(0); }\n"
+    source = "#include <lib.h>\nint pick(short);\nstruct Own {};\nint n = use(Own{});\n"
+    project.write({"lib/lib.h": library, "a.cu": source})
+    run = project.lint("a.cu", "--", "-isystem", "lib", status=2)
+    assert "parsed only without shortcuts" in run.err
+    environment = {**os.environ}
+    del environment["CUDA_TIDY_FAIL_ON_RETRY"]
+    project.lint("--no-cache", "a.cu", "--", "-isystem", "lib", status=0, env=environment)
