@@ -70,22 +70,10 @@ std::optional<std::vector<StringRef>> splitList(StringRef Text) {
     return std::nullopt;
   std::vector<StringRef> Items;
   size_t Start = 0;
-  int Depth = 0;
-  bool InString = false;
-  for (size_t I = 0; I < Text.size(); ++I) {
-    const char C = Text[I];
-    if (C == '\\')
-      ++I;
-    else if (C == '"')
-      InString = !InString;
-    else if (InString)
-      continue;
-    else if (C == ',' && Depth == 0)
+  forEachJsonByte(Text, [&](size_t I, int Depth) {
+    if (Text[I] == ',' && Depth == 0)
       Items.push_back(Text.slice(std::exchange(Start, I + 1), I));
-    else
-      Depth += static_cast<int>(C == '[' || C == '{') -
-               static_cast<int>(C == ']' || C == '}');
-  }
+  });
   if (!Text.trim().empty())
     Items.push_back(Text.substr(Start));
   return Items;

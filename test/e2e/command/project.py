@@ -71,7 +71,9 @@ class Project:
         """Runs stock clang-tidy with the plugin, which proves nothing."""
         self.lint("--export-compile-commands=lint", status=0)
         load = f"--load={os.environ['CUDA_TIDY_PLUGIN']}"
-        return self.run(os.environ["CLANG_TIDY"], load, "-p=lint", *arguments, status=status)
+        return self.run(
+            os.environ["CLANG_TIDY"], load, "-p=lint", *arguments, status=status
+        )
 
     def commit(self):
         self.run("git", "init", "-q")

@@ -89,10 +89,16 @@ def test_macros_and_headers(project, seed):
     values = re.findall(r"^probe (.*)$", project.run("sh", "-c", command).out, re.M)
 
     checks = "".join(
-        f"static_assert(__builtin_strcmp(TEXT({name}), {value}) == 0, {value} \" is not \" TEXT({name}));\n"
+        f'static_assert(__builtin_strcmp(TEXT({name}), {value}) == 0, {value} " is not " TEXT({name}));\n'
         for name, value in zip(names, values, strict=True)
     )
-    entry = {"directory": ".", "file": "a.cu", "command": shlex.join(["nvcc", *flags, "-c", "a.cu"])}
-    project.write({"a.cu": SHOW + INCLUDES + checks, "compile_commands.json": json.dumps([entry])})
+    entry = {
+        "directory": ".",
+        "file": "a.cu",
+        "command": shlex.join(["nvcc", *flags, "-c", "a.cu"]),
+    }
+    project.write(
+        {"a.cu": SHOW + INCLUDES + checks, "compile_commands.json": json.dumps([entry])}
+    )
     print(flags, command)
     project.lint("--no-cache", status=0, env=environment)

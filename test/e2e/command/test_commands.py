@@ -56,7 +56,9 @@ def test_a_large_database_needs_little_memory(project):
 
 @pytest.mark.parametrize("arguments", [[], ["-p", "."]])
 def test_compile_flags_txt(project, arguments):
-    project.write({"a.cu": under("SIZE == 2"), "compile_flags.txt": "-xcuda\r\n-DSIZE=(1,2)\r\n"})
+    project.write(
+        {"a.cu": under("SIZE == 2"), "compile_flags.txt": "-xcuda\r\n-DSIZE=(1,2)\r\n"}
+    )
     assert project.lint(*arguments).findings == FOUND
 
 
@@ -68,7 +70,13 @@ def test_a_guessed_folder_hides_no_system_header(project):
 
 
 def test_an_empty_configuration_is_passed_over(project):
-    project.write({".clang-tidy": f"Checks: -{CONST}", "sub/.clang-tidy": "", "sub/a.cu": kernel()})
+    project.write(
+        {
+            ".clang-tidy": f"Checks: -{CONST}",
+            "sub/.clang-tidy": "",
+            "sub/a.cu": kernel(),
+        }
+    )
     project.lint(status=0)
 
 
@@ -82,10 +90,18 @@ def test_an_empty_configuration_is_passed_over(project):
     ],
 )
 def test_where_extra_arguments_go(project, configuration, arguments, value):
-    if "Removed" in configuration and "LLVM 19" in project.lint("--version", status=0).out:
+    if (
+        "Removed" in configuration
+        and "LLVM 19" in project.lint("--version", status=0).out
+    ):
         pytest.skip("clang-tidy 19 has no RemovedArgs")
     project.write({"own/v.h": "#define V 1\n", "other/v.h": "#define V 2\n"})
-    project.write({"a.cu": f"#include <v.h>\nstatic_assert(V == {value});\n", ".clang-tidy": configuration})
+    project.write(
+        {
+            "a.cu": f"#include <v.h>\nstatic_assert(V == {value});\n",
+            ".clang-tidy": configuration,
+        }
+    )
     project.database([("a.cu", "ccache nvcc -Iown")])
     project.lint(*arguments, status=0)
 
@@ -105,13 +121,29 @@ def test_a_dumped_configuration_means_the_same(project):
     before = project.lint().out
     project.write({".clang-tidy": dumped})
     assert project.lint().out == before
-    assert re.search(r"cuda-group-copy +off", project.lint("--list-checks", status=0).out)
+    assert re.search(
+        r"cuda-group-copy +off", project.lint("--list-checks", status=0).out
+    )
 
 
 def test_it_stands_in_for_clang_tidy_in_a_cmake_build(project):
     project.write({"a.cu": under("defined(ON)")})
-    tidy = ["cmake", "-E", "__run_co_compile", f"--tidy={CUDA_TIDY}", "--source=a.cu", "--"]
-    command = [os.environ.get("CUDACXX", "nvcc"), "-forward-unknown-to-host-compiler", "-x", "cu", "-c", "a.cu"]
+    tidy = [
+        "cmake",
+        "-E",
+        "__run_co_compile",
+        f"--tidy={CUDA_TIDY}",
+        "--source=a.cu",
+        "--",
+    ]
+    command = [
+        os.environ.get("CUDACXX", "nvcc"),
+        "-forward-unknown-to-host-compiler",
+        "-x",
+        "cu",
+        "-c",
+        "a.cu",
+    ]
     project.run(*tidy, *command)
     assert CONST in project.run(*tidy, *command, "-DON", status=1).err
 

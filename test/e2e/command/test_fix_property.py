@@ -42,8 +42,28 @@ __device__ int load(const int *p, int) { return -*p; }
 #define BUMP ++off
 """
 LOCALS = "int off = 1; const int two = 2; Pair pair{1, 2}; const int &alias = pair.a; auto [a, b] = Pair{2, 3};"
-OFFSETS = ["0", "n", "two", "off", "i", "alias", "pair.b", "a", "threadIdx.x", "Ticket(off).v", "sizeof(Pair)"]
-CHANGES = ["++off;", "++pair.a;", "pair.b += 2;", "++a;", "BUMP;", "take(&off);", "[&] { ++off; }();"]
+OFFSETS = [
+    "0",
+    "n",
+    "two",
+    "off",
+    "i",
+    "alias",
+    "pair.b",
+    "a",
+    "threadIdx.x",
+    "Ticket(off).v",
+    "sizeof(Pair)",
+]
+CHANGES = [
+    "++off;",
+    "++pair.a;",
+    "pair.b += 2;",
+    "++a;",
+    "BUMP;",
+    "take(&off);",
+    "[&] { ++off; }();",
+]
 READS = [
     "in[{}]",
     "*(in + {})",
@@ -53,7 +73,15 @@ READS = [
     "[q = in + {}] {{ return ++*q; }}()",
     "((int *)in)[{}]",
 ]
-PARTS = ["threadIdx.x", "(threadIdx.x - 1)", "(threadIdx.x + d)", "d", "left", "1", "-1u"]
+PARTS = [
+    "threadIdx.x",
+    "(threadIdx.x - 1)",
+    "(threadIdx.x + d)",
+    "d",
+    "left",
+    "1",
+    "-1u",
+]
 
 
 def maybe_dropped(rng, statement):
@@ -66,8 +94,12 @@ def make_kernel(rng, name):
     if rng.random() < 0.2:
         inside.insert(0, rng.choice(["const int two = 5;", "const int n = i;"]))
     inside.append(f"*p += {rng.choice(READS).format(rng.choice(['i', 'n']))};")
-    inside += [maybe_dropped(rng, each) for each in rng.sample(CHANGES, rng.randrange(3))]
-    head = rng.choice(["for (int i = 0; i < n; ++i)", "if (int i = threadIdx.x + 1; i < n)"])
+    inside += [
+        maybe_dropped(rng, each) for each in rng.sample(CHANGES, rng.randrange(3))
+    ]
+    head = rng.choice(
+        ["for (int i = 0; i < n; ++i)", "if (int i = threadIdx.x + 1; i < n)"]
+    )
     index = " + ".join(rng.sample(["blockIdx.x * n", rng.choice(PARTS)], 2))
     copy = maybe_dropped(rng, "++*copy;") if rng.random() < 0.2 else ""
     return (
@@ -88,7 +120,9 @@ def test_fixes_keep_what_is_computed(project, seed, fixer):
 
     def results():
         for flags in ([], ["-DOTHER"]):
-            project.run("g++", "-std=c++17", "-w", "-I.", *flags, "-xc++", "host/main.txt")
+            project.run(
+                "g++", "-std=c++17", "-w", "-I.", *flags, "-xc++", "host/main.txt"
+            )
             yield project.run("./a.out").out.splitlines()
 
     before = list(results())

@@ -6,15 +6,22 @@ import re
 import pytest
 from project import CONST, fixed, kernel
 
-STEP = "s[threadIdx.x] = *p; __syncthreads(); *p = s[63 - threadIdx.x]; __syncthreads();\n"
+STEP = (
+    "s[threadIdx.x] = *p; __syncthreads(); *p = s[63 - threadIdx.x]; __syncthreads();\n"
+)
 BARRIER = "__device__ void f0() { __syncthreads(); }\n"
 TEMPLATE = "template <class T> __global__ void k(T *p) { *p = 0; }\n"
 
 
 def chain(length, calls):
-    return BARRIER + "".join(
-        f"__device__ void f{n + 1}() {{ {f'f{n}();' * calls} }}\n" for n in range(length)
-    ) + f"__global__ void k() {{ f{length}(); }}\n"
+    return (
+        BARRIER
+        + "".join(
+            f"__device__ void f{n + 1}() {{ {f'f{n}();' * calls} }}\n"
+            for n in range(length)
+        )
+        + f"__global__ void k() {{ f{length}(); }}\n"
+    )
 
 
 def pointers(count, pattern):
@@ -56,7 +63,10 @@ def test_the_summary_is_brief_and_verbose_is_not(project):
     brief = project.lint(status=0).err
     assert "'k0' (a.cu:1)" in brief and "and 2 more" in brief
     assert "5 functions analysed only in part" in brief
-    assert "a.cu:5: 'k4' was analysed only in part" in project.lint("--verbose", status=0).err
+    assert (
+        "a.cu:5: 'k4' was analysed only in part"
+        in project.lint("--verbose", status=0).err
+    )
 
 
 def test_strict_fails_on_a_gap_only(project):
@@ -139,7 +149,9 @@ def test_a_changed_submodule_counts_by_its_files(project):
         project.run("git", *identity, *words)
 
     project.write({"lib/one.cuh": fixed("one"), "lib/two.cuh": kernel("two")})
-    project.write({"a.cu": '#include "lib/one.cuh"\n', "b.cu": '#include "lib/two.cuh"\n'})
+    project.write(
+        {"a.cu": '#include "lib/one.cuh"\n', "b.cu": '#include "lib/two.cuh"\n'}
+    )
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "T"]):
         git("-C", "lib", *words)
     project.commit()

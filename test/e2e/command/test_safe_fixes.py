@@ -38,7 +38,9 @@ UNCHANGED = {
     "shared-auto": reading("auto to = out + 1, from = in + 1;\n*to = *from;"),
     "type-of-a-copy": reading("auto *q = in;\ndecltype(q) r = out;\n*r = *q;"),
     "init-capture": reading("*out = *in;\n[q = in] { *q = 0; }();"),
-    "dropped-write-through-copy": reading("auto *q = in;\n*out = *q;\n#ifdef X\n*q = 0;\n#endif"),
+    "dropped-write-through-copy": reading(
+        "auto *q = in;\n*out = *q;\n#ifdef X\n*q = 0;\n#endif"
+    ),
     "dropped-write-through-macro": "#define CLEAR *in = 0\n"
     + reading("*out = *in;\n#ifdef X\nCLEAR;\n#endif"),
     "other-definition-of-macro": "#ifndef X\n#define GET(p) *(p)\n#else\n#define GET(p) atomicExch(p, 0)\n#endif\n"
@@ -52,18 +54,26 @@ UNCHANGED = {
     "local-tile-size": GROUPS
     + "__global__ void k(int *p) {\nconst auto b = cg::this_thread_block();\nif (threadIdx.x < 64) {\n"
     + "constexpr int N = 64;\nauto t = cg::tiled_partition<N>(b);\n*p = t.thread_rank();\n}\n}\n",
-    "hoist-reference": hoisting("data + at", "const int &at = c.a;", "++c.a;", ", Pair &c"),
+    "hoist-reference": hoisting(
+        "data + at", "const int &at = c.a;", "++c.a;", ", Pair &c"
+    ),
     "hoist-binding": hoisting("data + a", "auto [a, b] = c;", "++a;", ", Pair c"),
     "hoist-constructor": "__device__ int count;\nstruct Next { int v; __device__ Next() : v(count++) {} };\n"
     + hoisting("data + Next().v"),
-    "hoist-dropped-write": hoisting("data + at", "int at = 0;", "#ifdef X\n++at;\n#endif"),
-    "hoist-over-pragma": hoisting("data", "#ifndef __CUDA_ARCH__\n#pragma omp simd\n#endif"),
+    "hoist-dropped-write": hoisting(
+        "data + at", "int at = 0;", "#ifdef X\n++at;\n#endif"
+    ),
+    "hoist-over-pragma": hoisting(
+        "data", "#ifndef __CUDA_ARCH__\n#pragma omp simd\n#endif"
+    ),
     "hoist-over-macro": "#define HINT\n" + hoisting("data", "HINT"),
     "hoist-hides-global": "__device__ int p;\n#define COUNT ++p\n"
     + hoisting("data", after="}\n{ COUNT;"),
     "halo": indexing("blockIdx.x * w + (threadIdx.x - 1)"),
     "signed-halo": indexing("threadIdx.x + d + blockIdx.x * w"),
-    "halo-in-variable": indexing("blockIdx.x * w + left", "unsigned left = threadIdx.x - 1;"),
+    "halo-in-variable": indexing(
+        "blockIdx.x * w + left", "unsigned left = threadIdx.x - 1;"
+    ),
     "hash": indexing("blockIdx.x * 2654435761u + w * blockIdx.y"),
     "reference-never-launched": by_reference(""),
     "reference-through-wrapper": by_reference(
@@ -71,14 +81,21 @@ UNCHANGED = {
     ),
     "reference-in-graph": by_reference(LAUNCH + "void *node = (void *)k;"),
     "reference-in-dropped-launch": by_reference(
-        LAUNCH + "#ifdef X\nvoid other(int *out, int2 *d) { k<<<1, 1>>>(out, *d); }\n#endif"
+        LAUNCH
+        + "#ifdef X\nvoid other(int *out, int2 *d) { k<<<1, 1>>>(out, *d); }\n#endif"
     ),
     "ambiguous-pragma": "__global__ void k(int *p) {\n#pragma noroll\nfor (int i = 0; i < 9; ++i) p[i] = 0;\n}\n",
 }
 # The text, and what the fixed one has.
 CHANGED = {
-    "opposite-pragma": (UNCHANGED["ambiguous-pragma"].replace("noroll", "NoUnroll"), "#pragma unroll 1\n"),
-    "swapped-letters": (UNCHANGED["ambiguous-pragma"].replace("noroll", "unorll"), "#pragma unroll\n"),
+    "opposite-pragma": (
+        UNCHANGED["ambiguous-pragma"].replace("noroll", "NoUnroll"),
+        "#pragma unroll 1\n",
+    ),
+    "swapped-letters": (
+        UNCHANGED["ambiguous-pragma"].replace("noroll", "unorll"),
+        "#pragma unroll\n",
+    ),
     "unnamed-default": (
         GROUPS + "__device__ void f(cg::thread_block = cg::this_thread_block());\n"
         "__device__ void f(cg::thread_block b) { b.sync(); }\n",
@@ -95,11 +112,18 @@ CHANGED = {
         "const int *in",
     ),
     "macro-that-only-loads": (
-        "#ifndef X\n#define GET(p) *(p)\n#else\n#define GET(p) __ldg(p)\n#endif\n" + reading("*out = GET(in);"),
+        "#ifndef X\n#define GET(p) *(p)\n#else\n#define GET(p) __ldg(p)\n#endif\n"
+        + reading("*out = GET(in);"),
         "const int *in",
     ),
-    "hoist": (hoisting("data + n").replace("\n*p", "\n  *p"), "n;\nfor (int i = 0; i < n; ++i) {\n  *p"),
-    "signed-offset": (indexing("blockIdx.x * w + d"), "static_cast<size_t>(blockIdx.x) * w + d"),
+    "hoist": (
+        hoisting("data + n").replace("\n*p", "\n  *p"),
+        "n;\nfor (int i = 0; i < n; ++i) {\n  *p",
+    ),
+    "signed-offset": (
+        indexing("blockIdx.x * w + d"),
+        "static_cast<size_t>(blockIdx.x) * w + d",
+    ),
     "reference-to-host": (by_reference(LAUNCH), "const int2 v"),
 }
 

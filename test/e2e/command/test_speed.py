@@ -130,7 +130,9 @@ def test_the_environment_is_part_of_the_key(project):
 
 def test_a_result_never_names_another_checkout(project):
     for copy in "xy":
-        project.write({f"{copy}/k.h": kernel(), f"{copy}/lib/a.cu": '#include "../k.h"\n'})
+        project.write(
+            {f"{copy}/k.h": kernel(), f"{copy}/lib/a.cu": '#include "../k.h"\n'}
+        )
         project.run("git", "init", "-q", f"{copy}/lib")
     project.lint(cwd=project.root / "x/lib")
     project.lint("--fix", status=0, cwd=project.root / "y/lib")
@@ -176,4 +178,6 @@ def test_a_second_parse_that_succeeds_fails_the_tests(project):
     assert "parsed only without shortcuts" in run.err
     environment = {**os.environ}
     del environment["CUDA_TIDY_FAIL_ON_RETRY"]
-    project.lint("--no-cache", "a.cu", "--", "-isystem", "lib", status=0, env=environment)
+    project.lint(
+        "--no-cache", "a.cu", "--", "-isystem", "lib", status=0, env=environment
+    )

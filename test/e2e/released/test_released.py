@@ -50,5 +50,7 @@ def test_json_keeps_its_fields(release):
     assert report["version"] == 1 and report["failures"] == [] and report["root"]
     message = {"file", "line", "column", "message", "fix"}
     for finding in report["findings"]:
-        assert message | {"check", "severity", "function", "fingerprint"} <= set(finding)
+        assert message | {"check", "severity", "function", "fingerprint"} <= set(
+            finding
+        )
         assert all(message <= set(note) for note in finding["notes"])
