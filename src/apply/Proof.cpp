@@ -56,6 +56,7 @@ public:
       Common.Edited.push_back(File.str());
     addProbes(*Units, Common);
     std::vector<SurveyJob> Jobs;
+    Jobs.reserve(Probes.size());
     for (const Probe &Each : Probes)
       Jobs.push_back(Each.Job);
     for (auto [Each, Made] : zip(Probes, surveyUnits(Jobs, Running))) {
