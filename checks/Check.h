@@ -2,10 +2,10 @@
 #ifndef CUDA_TIDY_CHECKS_CHECK_H
 #define CUDA_TIDY_CHECKS_CHECK_H
 
-#include "analysis/Program.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "cuda/Spaces.h"
 #include "fixes/Lines.h"
+#include "tracer/Program.h"
 
 namespace cudatidy {
 

@@ -1,6 +1,6 @@
 #include "Witness.h"
 
-#include "analysis/Walk.h"
+#include "source/Walk.h"
 
 namespace cudatidy {
 

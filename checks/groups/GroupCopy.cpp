@@ -1,7 +1,7 @@
 #include "Check.h"
-#include "analysis/Walk.h"
-#include "analysis/WrittenUses.h"
 #include "fixes/Qualifiers.h"
+#include "source/Walk.h"
+#include "source/WrittenUses.h"
 
 namespace cudatidy {
 namespace {

@@ -1,8 +1,8 @@
 #include "Check.h"
-#include "analysis/Range.h"
-#include "analysis/Simulation.h"
-#include "analysis/Uses.h"
 #include "fixes/Widening.h"
+#include "simulate/Simulation.h"
+#include "source/Uses.h"
+#include "values/Range.h"
 
 namespace cudatidy {
 namespace {

@@ -1,5 +1,5 @@
 #include "Check.h"
-#include "analysis/Uses.h"
+#include "source/Uses.h"
 
 namespace cudatidy {
 namespace {

@@ -1,8 +1,8 @@
 #include "Check.h"
-#include "analysis/Origin.h"
-#include "analysis/TripCount.h"
-#include "analysis/Unrolling.h"
-#include "analysis/Walk.h"
+#include "source/Unrolling.h"
+#include "source/Walk.h"
+#include "values/Origin.h"
+#include "values/TripCount.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace cudatidy {

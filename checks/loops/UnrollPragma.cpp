@@ -1,6 +1,6 @@
 #include "Check.h"
-#include "analysis/TripCount.h"
-#include "analysis/Unrolling.h"
+#include "source/Unrolling.h"
+#include "values/TripCount.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/MapVector.h"
 

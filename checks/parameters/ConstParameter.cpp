@@ -1,7 +1,7 @@
 #include "Check.h"
 #include "analysis/Footprint.h"
-#include "analysis/WrittenUses.h"
 #include "fixes/Qualifiers.h"
+#include "source/WrittenUses.h"
 
 namespace cudatidy {
 namespace {

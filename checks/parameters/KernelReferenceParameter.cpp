@@ -1,8 +1,8 @@
 #include "Check.h"
-#include "analysis/Origin.h"
-#include "analysis/Simulation.h"
-#include "analysis/Uses.h"
 #include "fixes/Qualifiers.h"
+#include "simulate/Simulation.h"
+#include "source/Uses.h"
+#include "values/Origin.h"
 #include "clang/Lex/Preprocessor.h"
 
 namespace cudatidy {

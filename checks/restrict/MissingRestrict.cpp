@@ -1,8 +1,8 @@
 #include "Check.h"
 #include "analysis/Conflicts.h"
 #include "analysis/Footprint.h"
-#include "analysis/Origin.h"
 #include "fixes/Qualifiers.h"
+#include "values/Origin.h"
 
 namespace cudatidy {
 namespace {

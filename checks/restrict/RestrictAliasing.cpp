@@ -1,7 +1,7 @@
 #include "Check.h"
 #include "analysis/Aliasing.h"
-#include "analysis/Uses.h"
 #include "fixes/Qualifiers.h"
+#include "source/Uses.h"
 
 namespace cudatidy {
 namespace {

@@ -1,8 +1,8 @@
 #include "Check.h"
 #include "analysis/Footprint.h"
-#include "analysis/Origin.h"
-#include "analysis/Uses.h"
 #include "fixes/Qualifiers.h"
+#include "source/Uses.h"
+#include "values/Origin.h"
 
 namespace cudatidy {
 namespace {

@@ -1,6 +1,6 @@
 #include "Check.h"
-#include "analysis/Walk.h"
 #include "fixes/Hoisting.h"
+#include "source/Walk.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace cudatidy {

@@ -1,6 +1,6 @@
 #include "Check.h"
-#include "analysis/Uses.h"
-#include "analysis/Walk.h"
+#include "source/Uses.h"
+#include "source/Walk.h"
 
 namespace cudatidy {
 namespace {

@@ -1,5 +1,5 @@
 #include "Check.h"
-#include "analysis/Walk.h"
+#include "source/Walk.h"
 
 namespace cudatidy {
 namespace {

@@ -1,6 +1,6 @@
 #include "Witness.h"
-#include "analysis/Origin.h"
-#include "analysis/Uses.h"
+#include "source/Uses.h"
+#include "values/Origin.h"
 
 namespace cudatidy {
 namespace {

@@ -1,82 +1,14 @@
 #include "analysis/Aliasing.h"
 
 #include "analysis/Footprint.h"
-#include "analysis/Gaps.h"
-#include "analysis/Origin.h"
-#include "analysis/Uses.h"
-#include "analysis/Walk.h"
 #include "cuda/Spaces.h"
+#include "source/Uses.h"
+#include "source/Walk.h"
+#include "values/Origin.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Expr.h"
 
 namespace cudatidy {
-
-constexpr unsigned MaxChannels = 48;
-
-/// Adds the pointers and integers in a parameter or field with that value.
-static void addInput(Promise &Made, const ValueDecl &Input, const Term *Value,
-                     unsigned Depth, Terms &Pool) {
-  const QualType Type = Input.getType();
-  const bool IsIndirect = Type->isPointerType() || Type->isReferenceType();
-  if (Type->isIntegralOrEnumerationType())
-    Made.Sizes.emplace_back(Value, Value);
-  if (IsIndirect && !Type->isFunctionPointerType()) {
-    Made.Channels.push_back({&Input, Value});
-    Made.Pointers.push_back(Value);
-  }
-  const RecordDecl *Class =
-      (IsIndirect ? Type->getPointeeType() : Type)->getAsRecordDecl();
-  // What lies behind a pointer is an input only if it holds restrict fields.
-  if (!Class || !Class->getDefinition() || Class->isUnion() || Depth > 2 ||
-      (IsIndirect && (Depth > 0 || !hasRestrictField(Type))))
-    return;
-  const Term *Object = IsIndirect ? Pool.make(Op::Load, Value) : Value;
-  for (const FieldDecl *Field : Class->getDefinition()->fields())
-    addInput(Made, *Field, Pool.part(Object, Pool.key(Field)), Depth + 1, Pool);
-}
-
-std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool) {
-  Promise Made{&Function, {}, {}, {}, Pool.constant(1), nullptr};
-  for (const ParmVarDecl *Parameter : Function.parameters())
-    addInput(Made, *Parameter,
-             Pool.leaf(Op::Input, Parameter, isKernel(Function)), 0, Pool);
-  if (const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
-      Method && Method->isInstance() &&
-      hasRestrictField(Method->getFunctionObjectParameterType())) {
-    const Term *Object = Pool.make(Op::Load, Pool.leaf(Op::Input, nullptr));
-    for (const FieldDecl *Field : Method->getParent()->fields())
-      if (!isa<CXXConstructorDecl>(Method))
-        addInput(Made, *Field, Pool.part(Object, Pool.key(Field)), 1, Pool);
-  }
-  if (Made.Channels.size() < 2 ||
-      llvm::none_of(Made.Channels, [](const Channel &C) {
-        return isRestrict(C.Declaration->getType());
-      }))
-    return std::nullopt;
-  if (Made.Channels.size() > MaxChannels) {
-    noteGap(Function, Limit::Pointers);
-    Made.Channels.resize(MaxChannels);
-    Made.Pointers.resize(MaxChannels);
-  }
-  if (isKernel(Function))
-    for (const Register Size : {Register::BlockDimX, Register::BlockDimY,
-                                Register::BlockDimZ, Register::GridDimX})
-      Made.Sizes.emplace_back(Pool.special(Size), Pool.special(Size));
-  return Made;
-}
-
-bool dependsOnCaller(const Promise &Made) {
-  const auto Count = [&](auto Is) { return llvm::count_if(Made.Pointers, Is); };
-  const auto Given =
-      Count([](const Term *P) { return baseOf(P)->mentions(Term::Inputs); });
-  // A caller may also pass the global that the function itself uses.
-  return Given > 0 && Given + Count([](const Term *P) {
-                        const Term *Base = baseOf(P);
-                        const VarDecl *Global =
-                            variableOf(Base->is(Op::Load) ? Base->A : Base);
-                        return Global && !Global->hasLocalStorage();
-                      }) > 1;
-}
 
 static bool isLeaf(const Term *T) {
   return !T->is(Op::Const) && !T->isOperator();

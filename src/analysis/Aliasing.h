@@ -2,15 +2,9 @@
 #ifndef CUDA_TIDY_ANALYSIS_ALIASING_H
 #define CUDA_TIDY_ANALYSIS_ALIASING_H
 
-#include "analysis/Program.h"
+#include "tracer/Program.h"
 
 namespace cudatidy {
-
-/// The promise that a function's own parameters make, if they make one.
-std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool);
-
-/// Whether a caller could make two of a promise's pointers the same.
-bool dependsOnCaller(const Promise &Made);
 
 struct Alias {
   enum Kinds : uint8_t {

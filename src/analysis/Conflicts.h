@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_ANALYSIS_CONFLICTS_H
 #define CUDA_TIDY_ANALYSIS_CONFLICTS_H
 
-#include "analysis/Simulation.h"
+#include "simulate/Simulation.h"
 
 namespace cudatidy {
 

@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_ANALYSIS_DIVERGENCE_H
 #define CUDA_TIDY_ANALYSIS_DIVERGENCE_H
 
-#include "analysis/Uniformity.h"
+#include "values/Uniformity.h"
 
 namespace cudatidy {
 

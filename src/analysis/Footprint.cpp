@@ -1,8 +1,8 @@
 #include "analysis/Footprint.h"
 
-#include "analysis/Origin.h"
-#include "analysis/Simulation.h"
 #include "cuda/Spaces.h"
+#include "simulate/Simulation.h"
+#include "values/Origin.h"
 
 namespace cudatidy {
 

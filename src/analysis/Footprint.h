@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_ANALYSIS_FOOTPRINT_H
 #define CUDA_TIDY_ANALYSIS_FOOTPRINT_H
 
-#include "analysis/Trace.h"
+#include "ir/Trace.h"
 
 namespace cudatidy {
 

@@ -1,7 +1,7 @@
 #include "analysis/Conflicts.h"
 
-#include "analysis/Origin.h"
-#include "analysis/Sampling.h"
+#include "simulate/Sampling.h"
+#include "values/Origin.h"
 
 namespace cudatidy {
 

@@ -1,8 +1,8 @@
 #include "analysis/Lanes.h"
 
-#include "analysis/Simulation.h"
-#include "analysis/Uses.h"
-#include "analysis/Walk.h"
+#include "simulate/Simulation.h"
+#include "source/Uses.h"
+#include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Expr.h"
 #include "clang/Basic/SourceManager.h"

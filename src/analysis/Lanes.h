@@ -3,7 +3,7 @@
 #ifndef CUDA_TIDY_ANALYSIS_LANES_H
 #define CUDA_TIDY_ANALYSIS_LANES_H
 
-#include "analysis/Trace.h"
+#include "ir/Trace.h"
 
 namespace cudatidy {
 

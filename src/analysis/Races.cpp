@@ -1,9 +1,9 @@
 #include "analysis/Conflicts.h"
 
-#include "analysis/Origin.h"
-#include "analysis/Program.h"
-#include "analysis/Sampling.h"
-#include "analysis/Uniformity.h"
+#include "simulate/Sampling.h"
+#include "tracer/Program.h"
+#include "values/Origin.h"
+#include "values/Uniformity.h"
 #include "llvm/ADT/bit.h"
 
 #include <bitset>

@@ -1,7 +1,7 @@
 #include "fixes/Hoisting.h"
 
-#include "analysis/Walk.h"
 #include "cuda/Spaces.h"
+#include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"

@@ -2,8 +2,8 @@
 #ifndef CUDA_TIDY_FIXES_HOISTING_H
 #define CUDA_TIDY_FIXES_HOISTING_H
 
-#include "analysis/WrittenUses.h"
 #include "fixes/Lines.h"
+#include "source/WrittenUses.h"
 
 namespace cudatidy {
 

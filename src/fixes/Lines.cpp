@@ -1,6 +1,6 @@
 #include "fixes/Lines.h"
 
-#include "analysis/Text.h"
+#include "source/Text.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Expr.h"
 #include "clang/Basic/SourceManager.h"

@@ -1,8 +1,8 @@
 #include "fixes/Qualifiers.h"
 
-#include "analysis/Index.h"
-#include "analysis/Text.h"
 #include "cuda/Spaces.h"
+#include "source/Index.h"
+#include "source/Text.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/TypeLoc.h"

@@ -1,8 +1,8 @@
 #include "fixes/Widening.h"
 
-#include "analysis/Term.h"
-#include "analysis/Text.h"
 #include "cuda/Collectives.h"
+#include "ir/Term.h"
+#include "source/Text.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Expr.h"
 

@@ -1,6 +1,5 @@
 #include "parse/Frontend.h"
 #include "Checks.h"
-#include "analysis/Gaps.h"
 #include "clang-tidy/ClangTidy.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "clang-tidy/ClangTidyModule.h"
@@ -10,6 +9,7 @@
 #include "parse/Survey.h"
 #include "project/Config.h"
 #include "project/TidyContext.h"
+#include "source/Gaps.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/PreprocessorOptions.h"
 

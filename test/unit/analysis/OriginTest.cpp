@@ -1,6 +1,6 @@
-#include "analysis/Origin.h"
+#include "values/Origin.h"
 #include "Parsed.h"
-#include "analysis/Gaps.h"
+#include "source/Gaps.h"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_TEST_UNIT_ANALYSIS_PARSED_H
 #define CUDA_TIDY_TEST_UNIT_ANALYSIS_PARSED_H
 
-#include "analysis/Program.h"
+#include "tracer/Program.h"
 
 namespace clang {
 class ASTUnit;

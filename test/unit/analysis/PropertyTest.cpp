@@ -2,7 +2,7 @@
 // analysis to the result: what it calls uniform never differs between threads.
 #include "Parsed.h"
 #include "analysis/Divergence.h"
-#include "analysis/Origin.h"
+#include "values/Origin.h"
 
 #include <gtest/gtest.h>
 #include <map>

@@ -1,5 +1,5 @@
-#include "analysis/Range.h"
-#include "analysis/Store.h"
+#include "tracer/Store.h"
+#include "values/Range.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/Uniformity.h"
+#include "values/Uniformity.h"
 #include "Parsed.h"
 
 #include <gtest/gtest.h>

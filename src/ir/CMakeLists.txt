@@ -1,0 +1,3 @@
+cuda_tidy_library(CudaTidyIr CLANG_PCH
+  SOURCES Term.cpp Trace.cpp
+  DEPENDS CudaTidyCuda)

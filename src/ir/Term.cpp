@@ -1,0 +1,444 @@
+#include "ir/Term.h"
+
+#include "cuda/Spaces.h"
+#include "ir/Trace.h"
+#include "clang/AST/Decl.h"
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace cudatidy {
+
+/// Taller terms become unknown, which bounds every recursion over them.
+constexpr unsigned MaxHeight = 250;
+
+int64_t IntType::wrap(int64_t Value) const {
+  if (Bits >= 64 || Bits == 0)
+    return Value;
+  return Signed ? llvm::SignExtend64(Value, Bits)
+                : Value & ((int64_t{1} << Bits) - 1);
+}
+
+std::optional<int64_t> compute(Op Kind, int64_t TypeCode, int64_t L,
+                               int64_t R) {
+  const auto UL = static_cast<uint64_t>(L), UR = static_cast<uint64_t>(R);
+  switch (Kind) {
+  case Op::Add:
+    return UL + UR;
+  case Op::Sub:
+    return UL - UR;
+  case Op::Mul:
+    return UL * UR;
+  case Op::Shl:
+    return UR < 64 ? std::optional<int64_t>(UL << UR) : std::nullopt;
+  case Op::BitAnd:
+    return L & R;
+  case Op::BitOr:
+    return L | R;
+  case Op::BitXor:
+    return L ^ R;
+  default:
+    break;
+  }
+  const IntType Type = IntType::fromCode(TypeCode);
+  L = Type.wrap(L);
+  R = Type.wrap(R);
+  const auto WL = static_cast<uint64_t>(L), WR = static_cast<uint64_t>(R);
+  const bool Less = Type.Signed ? L < R : WL < WR;
+  if ((Kind == Op::Div || Kind == Op::Rem) &&
+      (R == 0 || (R == -1 && L == INT64_MIN)))
+    return std::nullopt;
+  switch (Kind) {
+  case Op::Div:
+    return Type.Signed ? L / R : static_cast<int64_t>(WL / WR);
+  case Op::Rem:
+    return Type.Signed ? L % R : static_cast<int64_t>(WL % WR);
+  case Op::Shr:
+    if (WR >= 64)
+      return std::nullopt;
+    return Type.Signed ? L >> R : static_cast<int64_t>(WL >> R);
+  case Op::Min:
+    return Less ? L : R;
+  case Op::Max:
+    return Less ? R : L;
+  case Op::Lt:
+    return Less;
+  case Op::Eq:
+    return L == R;
+  default:
+    return std::nullopt;
+  }
+}
+
+void forEachTerm(const Term *Root,
+                 llvm::function_ref<bool(const Term *)> Visit) {
+  llvm::SmallPtrSet<const Term *, 32> Seen;
+  SmallVector<const Term *, 32> Work{Root};
+  while (!Work.empty()) {
+    const Term *T = Work.pop_back_val();
+    if (!T || !Seen.insert(T).second || !Visit(T))
+      continue;
+    if (T->is(Op::Carried))
+      Work.append({T->ref<Carry>()->Next, T->ref<Carry>()->Initial});
+    else
+      Work.append({T->C, T->B, T->A});
+  }
+}
+
+static unsigned hashOf(const Term *T) {
+  uint64_t Hash = static_cast<uint64_t>(T->N) ^
+                  (uint64_t{static_cast<uint8_t>(T->Kind)} << 56);
+  for (const void *P :
+       std::initializer_list<const void *>{T->A, T->B, T->C, T->Ref})
+    Hash = (Hash ^ (Hash >> 29) ^ reinterpret_cast<uintptr_t>(P)) *
+           0x9E3779B97F4A7C15;
+  return Hash >> 32;
+}
+
+static bool areEqual(const Term &L, const Term &R) {
+  return L.Kind == R.Kind && L.A == R.A && L.B == R.B && L.C == R.C &&
+         L.Ref == R.Ref && L.N == R.N;
+}
+
+bool Terms::Hasher::isEqual(const Hashed &L, const Hashed &R) {
+  return L.Hash == R.Hash && (L.Value && R.Value ? areEqual(*L.Value, *R.Value)
+                                                 : L.Value == R.Value);
+}
+
+static unsigned ownMentions(const Term &T) {
+  switch (T.Kind) {
+  case Op::Special: {
+    const auto Which = static_cast<Register>(T.N);
+    if (Which <= Register::ThreadZ || Which == Register::Rank)
+      return Term::Thread;
+    return Which >= Register::BlockDimX && Which <= Register::BlockDimZ
+               ? 0
+               : Term::Block;
+  }
+  case Op::Input:
+    return Term::Inputs;
+  case Op::Unknown:
+  case Op::Opaque:
+  case Op::Undefined:
+    return Term::Unknowns;
+  case Op::Varying:
+    return Term::Thread;
+  case Op::Load:
+    return Term::Memory;
+  case Op::Variable:
+    return memorySpace(*T.ref<VarDecl>()) == MemorySpace::Shared
+               ? Term::SharedMemory
+               : 0;
+  case Op::Carried:
+    return T.ref<Carry>()->Initial->Mentions;
+  default:
+    return 0;
+  }
+}
+
+/// Null if it would be too tall.
+const Term *Terms::create(Term New) {
+  New.Mentions = ownMentions(New);
+  for (const Term *Operand : {New.A, New.B, New.C}) {
+    if (!Operand)
+      continue;
+    New.Mentions |= Operand->Mentions;
+    New.Loops |= Operand->Loops;
+    New.Height = std::max<unsigned>(New.Height, Operand->Height + 1);
+  }
+  if (New.is(Op::Carried)) {
+    const Carry &Variable = *New.ref<Carry>();
+    New.Loops = Variable.In->bit() | Variable.Initial->Loops;
+    New.Height = Variable.Initial->Height + 1;
+  } else if (New.is(Op::AfterLoop)) {
+    New.Loops = New.ref<Loop>()->bit() - 1;
+  }
+  return New.Height > MaxHeight ? nullptr : new (Arena) Term(New);
+}
+
+const Term *Terms::unique(Op Kind, const void *Ref, int64_t N) {
+  const Term *Made = create({Kind, 0, 0, 0, nullptr, nullptr, nullptr, Ref, N});
+  return Made ? Made : unknown();
+}
+
+const Term *Terms::constant(int64_t Value) {
+  if (static_cast<uint64_t>(Value) >= SmallConstants.size())
+    return leaf(Op::Const, nullptr, Value);
+  const Term *&Known = SmallConstants[Value];
+  return Known ? Known : Known = unique(Op::Const, nullptr, Value);
+}
+
+// A term's tallest operand is mostly new, and so is in the processor's cache,
+// which a bucket of one large table is not.
+const Term *Terms::make(Op Kind, const Term *A, const Term *B, const Term *C,
+                        const void *Ref, int64_t N) {
+  constexpr unsigned MaxUsers = 4;
+  Term New{Kind, 0, 0, 0, A, B, C, Ref, N};
+  const Term *Owner = A;
+  for (const Term *Operand : {B, C})
+    if (Operand &&
+        (!Owner || Operand->Height > Owner->Height || Owner->is(Op::Const)))
+      Owner = Operand;
+  if (Owner) {
+    unsigned Users = 0;
+    for (const Term *Old = Owner->FirstUser; Old; Old = Old->NextUser, ++Users)
+      if (areEqual(*Old, New))
+        return Old;
+    if (Users < MaxUsers) {
+      New.NextUser = Owner->FirstUser;
+      const Term *Made = create(New);
+      return Made ? Owner->FirstUser = Made : unknown();
+    }
+  }
+  const unsigned Hash = hashOf(&New);
+  if (const auto Old = Interned.find({&New, Hash}); Old != Interned.end())
+    return Old->Value;
+  const Term *Made = create(New);
+  return Made ? Interned.insert({Made, Hash}).first->Value : unknown();
+}
+
+static bool isCondition(const Term &T) {
+  return (T.Kind >= Op::Lt && T.Kind <= Op::Or) || T.isConst(0) || T.isConst(1);
+}
+
+static bool isOwnAddress(const Term &T) {
+  return T.is(Op::Variable) || T.is(Op::Temporary) || T.is(Op::Function);
+}
+
+/// Identities for which R is the constant, if there is one.
+const Term *Terms::simplify(Op Kind, const Term *L, const Term *R) {
+  switch (Kind) {
+  case Op::Add:
+    if (R->is(Op::Const) && L->is(Op::Add) && L->B->is(Op::Const))
+      return binary(Op::Add, L->A, binary(Op::Add, L->B, R));
+    return R->isConst(0) ? L : nullptr;
+  case Op::Sub:
+    if (R->is(Op::Const))
+      return binary(Op::Add, L, binary(Op::Sub, constant(0), R));
+    if (L == R)
+      return constant(0);
+    if (L->is(Op::Add) && (L->A == R || L->B == R))
+      return L->A == R ? L->B : L->A;
+    // x - x % n and x - (x & m) round down.
+    if (R->is(Op::Rem) && R->A == L)
+      return binary(Op::Mul, binary(Op::Div, L, R->B, IntType::fromCode(R->N)),
+                    R->B);
+    if (R->is(Op::BitAnd) && R->A == L && R->B->is(Op::Const))
+      return binary(Op::BitAnd, L, constant(~R->B->N));
+    return nullptr;
+  case Op::Mul:
+    return R->isConst(0) ? R : R->isConst(1) ? L : nullptr;
+  case Op::Shl:
+    return R->is(Op::Const) && R->N >= 0 && R->N < 62
+               ? binary(Op::Mul, L, constant(int64_t{1} << R->N))
+               : nullptr;
+  case Op::Div:
+    return R->isConst(1) ? L : nullptr;
+  case Op::Rem:
+    return R->isConst(1) ? constant(0) : nullptr;
+  case Op::BitAnd:
+    if (isCondition(*L) && isCondition(*R))
+      return both(L, R);
+    return R->isConst(0) ? R : nullptr;
+  case Op::BitOr:
+    if (isCondition(*L) && isCondition(*R))
+      return either(L, R);
+    [[fallthrough]];
+  case Op::BitXor:
+  case Op::Shr:
+    return R->isConst(0) ? L : nullptr;
+  case Op::Lt:
+    return L == R ? constant(0) : nullptr;
+  case Op::Eq:
+    if (L == R)
+      return constant(1);
+    if (isCondition(*L) && (R->isConst(0) || R->isConst(1)))
+      return R->N ? L : negate(L);
+    if (isOwnAddress(*L) && (isOwnAddress(*R) || R->isConst(0)))
+      return constant(0);
+    return nullptr;
+  default:
+    return L == R ? L : nullptr;
+  }
+}
+
+const Term *Terms::binary(Op Kind, const Term *L, const Term *R, IntType Type) {
+  const int64_t Code = Kind >= Op::Div ? Type.code() : 0;
+  if (L->is(Op::Const) && R->is(Op::Const)) {
+    const std::optional<int64_t> Value = compute(Kind, Code, L->N, R->N);
+    return Value ? constant(Type.wrap(*Value)) : unknown();
+  }
+  const bool Commutes = Kind == Op::Add || Kind == Op::Mul || Kind == Op::Eq ||
+                        (Kind >= Op::BitAnd && Kind <= Op::BitXor);
+  if (Commutes && L->is(Op::Const))
+    std::swap(L, R);
+  // In a sum, 4294967295u stands for -1.
+  if ((Kind == Op::Add || Kind == Op::Sub) && R->is(Op::Const))
+    R = constant(IntType{Type.Bits, true}.wrap(R->N));
+  if (const Term *Simpler = simplify(Kind, L, R))
+    return Simpler;
+  // A test against zero is the same test in every type.
+  return make(Kind, L, R, nullptr, nullptr,
+              Kind == Op::Eq && R->isConst(0) ? IntType().code() : Code);
+}
+
+const Term *Terms::negate(const Term *Condition) {
+  if (Condition->is(Op::Const))
+    return constant(!Condition->N);
+  return Condition->is(Op::Not) ? Condition->A : make(Op::Not, Condition);
+}
+
+const Term *Terms::truth(const Term *Value) {
+  return isCondition(*Value) ? Value
+                             : negate(binary(Op::Eq, Value, constant(0)));
+}
+
+static bool areOpposite(const Term *L, const Term *R) {
+  return (L->is(Op::Not) && L->A == R) || (R->is(Op::Not) && R->A == L);
+}
+
+const Term *Terms::both(const Term *L, const Term *R) {
+  if (L->is(Op::Const))
+    return L->N ? R : L;
+  if (R->is(Op::Const))
+    return R->N ? L : R;
+  if (areOpposite(L, R))
+    return constant(0);
+  return L == R ? L : make(Op::And, L, R);
+}
+
+const Term *Terms::either(const Term *L, const Term *R) {
+  if (L->is(Op::Const))
+    return L->N ? L : R;
+  if (R->is(Op::Const))
+    return R->N ? R : L;
+  if (areOpposite(L, R))
+    return constant(1);
+  if (L->is(Op::And) && R->is(Op::And) && L->A == R->A)
+    return both(L->A, either(L->B, R->B));
+  return L == R ? L : make(Op::Or, L, R);
+}
+
+const Term *Terms::select(const Term *Condition, const Term *Then,
+                          const Term *Else) {
+  if (Condition->is(Op::Const))
+    return Condition->N ? Then : Else;
+  if (Then == Else || Else->is(Op::Undefined))
+    return Then;
+  if (Then->is(Op::Undefined))
+    return Else;
+  if (Condition->is(Op::Not))
+    return select(Condition->A, Else, Then);
+  if (Then->isConst(1) && Else->isConst(0))
+    return Condition;
+  if (Then->isConst(0) && Else->isConst(1))
+    return negate(Condition);
+  return make(Op::Select, Condition, Then, Else);
+}
+
+const Term *Terms::field(const Term *Object, const FieldDecl *Member) {
+  return make(Op::Field, Object, nullptr, nullptr, Member);
+}
+
+const Term *Terms::offset(const Term *Pointer, const Term *Index,
+                          int64_t Size) {
+  if (Index->isConst(0))
+    return Pointer;
+  if (Pointer->is(Op::Element) && Pointer->N == Size)
+    return make(Op::Element, Pointer->A, binary(Op::Add, Pointer->B, Index),
+                Pointer->C, nullptr, Size);
+  if (Pointer->is(Op::Offset) && Pointer->N == Size)
+    return offset(Pointer->A, binary(Op::Add, Pointer->B, Index), Size);
+  return make(Op::Offset, Pointer, Index, nullptr, nullptr, Size);
+}
+
+const Term *Terms::with(const Term *Aggregate, const Term *Key,
+                        const Term *Value) {
+  // Drop the old value, so that an aggregate does not grow with each store.
+  SmallVector<const Term *, 16> Later;
+  const Term *Old = Aggregate;
+  for (; Old->is(Op::With) && Old->B != Key; Old = Old->A)
+    Later.push_back(Old);
+  if (Old->is(Op::With)) {
+    Aggregate = Old->A;
+    for (const Term *Update : llvm::reverse(Later))
+      Aggregate = make(Op::With, Aggregate, Update->B, Update->C);
+  }
+  return make(Op::With, Aggregate, Key, Value);
+}
+
+const Term *Terms::part(const Term *Aggregate, const Term *Key) {
+  if (!Key->is(Op::Key) && !Key->is(Op::Const))
+    return make(Op::Part, Aggregate, Key);
+  for (; Aggregate->is(Op::With); Aggregate = Aggregate->A)
+    if (Aggregate->B == Key)
+      return Aggregate->C;
+  if (Aggregate->is(Op::Undefined) || Aggregate->isConst(0))
+    return Aggregate;
+  if (Aggregate->is(Op::Load) && Key->is(Op::Key))
+    return make(Op::Load, field(Aggregate->A, Key->ref<FieldDecl>()), nullptr,
+                nullptr, nullptr, Aggregate->N);
+  if (!Aggregate->is(Op::Select) && !Aggregate->is(Op::AfterLoop))
+    return make(Op::Part, Aggregate, Key);
+  if (const Term *Known = Parts.lookup({Aggregate, Key}))
+    return Known;
+  const Term *Result =
+      Aggregate->is(Op::Select)
+          ? select(Aggregate->A, part(Aggregate->B, Key),
+                   part(Aggregate->C, Key))
+          : afterLoop(part(Aggregate->A, Key), *Aggregate->ref<Loop>());
+  Parts[{Aggregate, Key}] = Result;
+  return Result;
+}
+
+const Term *Terms::afterLoop(const Term *Value, const Loop &Left) {
+  return Value->Loops & Left.bit()
+             ? make(Op::AfterLoop, Value, nullptr, nullptr, &Left)
+             : Value;
+}
+
+const Term *Terms::rebuild(const Term &Old, const Term *A, const Term *B,
+                           const Term *C) {
+  if (Old.Kind >= Op::Add && Old.Kind <= Op::Eq)
+    return binary(Old.Kind, A, B,
+                  Old.Kind >= Op::Div ? IntType::fromCode(Old.N) : IntType());
+  switch (Old.Kind) {
+  case Op::Not:
+    return negate(A);
+  case Op::And:
+    return both(A, B);
+  case Op::Or:
+    return either(A, B);
+  case Op::Select:
+    return select(A, B, C);
+  case Op::Offset:
+    return offset(A, B, Old.N);
+  case Op::Part:
+    return part(A, B);
+  default:
+    return make(Old.Kind, A, B, C, Old.Ref, Old.N);
+  }
+}
+
+const Term *Terms::substitute(const Term *Root, Replacer Replace, Memo &Done) {
+  if (!Root || Root->is(Op::Const))
+    return Root;
+  if (const Term *Known = Done.lookup(Root))
+    return Known;
+  const Term *Result = Replace(Root);
+  if (!Result) {
+    const Term *A = substitute(Root->A, Replace, Done);
+    const Term *B = substitute(Root->B, Replace, Done);
+    const Term *C = substitute(Root->C, Replace, Done);
+    Result = A == Root->A && B == Root->B && C == Root->C
+                 ? Root
+                 : rebuild(*Root, A, B, C);
+  }
+  Done[Root] = Result;
+  return Result;
+}
+
+const Term *Terms::substitute(const Term *Root, Replacer Replace) {
+  Memo Done;
+  return substitute(Root, Replace, Done);
+}
+
+} // namespace cudatidy

@@ -1,0 +1,26 @@
+#include "ir/Trace.h"
+
+#include "clang/AST/Expr.h"
+
+namespace cudatidy {
+
+const Term *conjunction(Terms &Pool, const Guard *Path, const Guard *Outer) {
+  SmallVector<const Term *, 16> Conditions;
+  const unsigned Stop = Outer ? Outer->Depth : 0;
+  for (; Path && Path->Depth > Stop; Path = Path->Outer)
+    Conditions.push_back(Path->Condition);
+  const Term *Result = Pool.constant(1);
+  for (const Term *Condition : llvm::reverse(Conditions))
+    Result = Pool.both(Result, Condition);
+  return Result;
+}
+
+const Stmt *siteWithin(const Event &Happened, const Frame *Within) {
+  const Stmt *Site = Happened.Site;
+  for (const Frame *F = Happened.In; F; Site = F->Call, F = F->Caller)
+    if (F == Within)
+      return Site;
+  return nullptr;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,197 @@
+// A trace is what one function does, with its callees followed: a list of
+// events in program order, each with the conditions under which a thread
+// reaches it. The other analyses read traces rather than the AST.
+#ifndef CUDA_TIDY_IR_TRACE_H
+#define CUDA_TIDY_IR_TRACE_H
+
+#include "cuda/Launches.h"
+#include "ir/Term.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <array>
+#include <deque>
+#include <vector>
+
+namespace cudatidy {
+
+/// The size of a kernel's blocks.
+struct BlockShape {
+  /// 0 where unknown.
+  std::array<unsigned, 3> Size = {0, 0, 0};
+  /// No block has more threads.
+  unsigned Limit = 1024;
+
+  bool isKnown() const { return Size[0] && Size[1] && Size[2]; }
+};
+
+/// One call of a function in a trace.
+struct Frame {
+  const FunctionDecl *Function;
+  /// Both null for the traced function itself.
+  const Frame *Caller;
+  const Expr *Call;
+  /// One for each parameter: its value, or its address for a reference.
+  SmallVector<const Term *, 4> Arguments;
+};
+
+/// A condition that a thread has met on its way to an event.
+struct Guard {
+  enum Kinds : uint8_t {
+    /// It took this arm of a branch, or passed a loop's test.
+    Branch,
+    /// It did not take an earlier break, continue, goto or return.
+    Jump,
+    /// It did not end earlier.
+    Exit,
+    /// It passed an assertion.
+    Assertion,
+    /// It did not leave the loop Repeats in an earlier iteration.
+    Iteration,
+  };
+
+  Kinds Kind;
+  /// Whether the threads that fail the condition do nothing more.
+  bool OthersFinish;
+  const Term *Condition;
+  /// The condition as it is written.
+  const Stmt *Site;
+  /// The statement that branches, or the jump that was not taken.
+  const Stmt *Cause;
+  const Frame *In;
+  const Guard *Outer;
+  unsigned Depth;
+  const Loop *Repeats = nullptr;
+};
+
+struct Loop {
+  const Stmt *Site;
+  const Frame *In;
+  unsigned Depth;
+  /// The indices of its LoopBegin and LoopEnd events.
+  unsigned Begin = 0, End = 0;
+  /// The loop's own test, if it has one.
+  const Term *Test = nullptr;
+  /// What holds in an iteration after which a thread is still in the loop.
+  SmallVector<const Guard *, 2> Stays = {};
+
+  uint32_t bit() const { return uint32_t{1} << Depth; }
+};
+
+struct Launch {
+  LaunchKind Kind;
+  const FunctionDecl *Kernel;
+  std::array<const Term *, 3> Grid, Block;
+  /// As in a Frame.
+  SmallVector<const Term *, 8> Arguments;
+  /// For the extended kinds: whether the configuration may have attributes.
+  bool HasAttributes = false;
+  /// Whether a helper that was handed the kernel makes the launch.
+  bool IsForwarded = false;
+};
+
+/// A pointer that a function receives, or a restrict local.
+struct Channel {
+  /// The parameter, field or local.
+  const ValueDecl *Declaration;
+  /// The pointer in terms of the inputs of its own function; null for a local.
+  const Term *Own;
+};
+
+/// Restrict pointers, which promise not to alias each other or their peers,
+/// and their values as the traced function supplies them.
+struct Promise {
+  const FunctionDecl *Maker;
+  SmallVector<Channel, 4> Channels;
+  /// One for each channel.
+  SmallVector<const Term *, 4> Pointers;
+  /// The maker's integer inputs and special registers, each with its value.
+  SmallVector<std::pair<const Term *, const Term *>, 4> Sizes;
+  /// Holds when the maker is reached.
+  const Term *Condition;
+  /// The call, or the declaration of the second local.
+  const Stmt *Site;
+  /// The same promise as the callee sees it, unless that is the maker.
+  const Promise *Inner = nullptr;
+};
+
+struct Event {
+  enum Kinds : uint8_t {
+    /// Value is the address, Stored what a write puts there. Accesses to a
+    /// thread's own variables appear only as Subscript.
+    Read,
+    Write,
+    Atomic,
+    /// Code that we do not follow may read, or also write, anywhere behind
+    /// Value.
+    OpaqueRead,
+    OpaqueWrite,
+    /// A call that we do not follow and that may hold a barrier.
+    OpaqueCall,
+    /// Value is the mask of lanes, or CUB's storage. For a shuffle, Stored is
+    /// the lane operand and Size the width, 0 if that is no constant. For a
+    /// CopyWait, Size counts the groups that go on; below 0, open copies end
+    /// too.
+    Sync,
+    Launched,
+    /// The status of the last launch is read and used.
+    StatusRead,
+    LoopBegin,
+    LoopEnd,
+    /// The integer expression Site, with a Value that depends on the grid, is a
+    /// 32-bit product, added to a pointer, made 64 bits wide, or cut to 32.
+    Product,
+    Indexed,
+    Widened,
+    Narrowed,
+    /// The address Value of an element of a local array, with a changing index.
+    Subscript,
+  };
+
+  Kinds Kind;
+  /// Whether a write may land as late as a CopyWait.
+  bool IsAsync = false;
+  Collective Operation;
+  const Stmt *Site;
+  const Frame *In;
+  const Guard *Path;
+  const Term *Value = nullptr, *Stored = nullptr;
+  int64_t Size = 0;
+  const Loop *Repeats = nullptr;
+  const Launch *Start = nullptr;
+
+  bool isAccess() const { return Kind <= Atomic; }
+};
+
+struct Trace {
+  const FunctionDecl *Function;
+  BlockShape Shape;
+  /// Whether it is made for its promises alone, and so follows only the calls
+  /// that may compute a pointer or an index.
+  bool IsSketch = false;
+  std::vector<Event> Events;
+  std::vector<const Promise *> Promises;
+  /// The functions whose bodies were followed.
+  llvm::DenseSet<const FunctionDecl *> Followed;
+
+  std::deque<Frame> Frames;
+  std::deque<Loop> Loops;
+  std::deque<Launch> Launches;
+  std::deque<Promise> PromiseStorage;
+  llvm::BumpPtrAllocator Arena;
+
+  ArrayRef<Event> eventsOf(const Loop &L) const {
+    return ArrayRef(Events).slice(L.Begin + 1, L.End - L.Begin - 1);
+  }
+};
+
+/// All conditions on Path, from Outer inwards, as one.
+const Term *conjunction(Terms &Pool, const Guard *Path,
+                        const Guard *Outer = nullptr);
+
+/// The statement in frame Within that leads to an event: the event's own site,
+/// or the call that it lies behind. Null if the event is outside that frame.
+const Stmt *siteWithin(const Event &Happened, const Frame *Within);
+
+} // namespace cudatidy
+
+#endif

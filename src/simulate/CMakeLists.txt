@@ -1,0 +1,3 @@
+cuda_tidy_library(CudaTidySimulate CLANG_PCH
+  SOURCES Sampling.cpp Simulation.cpp
+  DEPENDS CudaTidyTracer)

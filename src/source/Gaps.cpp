@@ -1,0 +1,46 @@
+#include "source/Gaps.h"
+
+#include "source/Index.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace cudatidy {
+
+using Gaps = std::vector<std::pair<const FunctionDecl *, Limit>>;
+static thread_local llvm::SetVector<Gaps::value_type, Gaps> Noted;
+
+StringRef describe(Limit Reached) {
+  switch (Reached) {
+  case Limit::Steps:
+    return "it takes too many steps to follow with all its calls";
+  case Limit::Nesting:
+    return "its code is nested too deeply";
+  case Limit::Loops:
+    return "its loops are nested too deeply or change too much";
+  case Limit::Variables:
+    return "it has too many variables";
+  case Limit::CallDepth:
+    return "its calls are nested too deeply";
+  case Limit::Recursion:
+    return "a recursive call in it was not followed";
+  case Limit::Promises:
+    return "it makes too many restrict promises";
+  case Limit::Pointers:
+    return "it takes too many pointers to compare";
+  case Limit::Simulation:
+    return "its threads take too many steps to simulate";
+  case Limit::NoInstance:
+    return "it is a template without an instance, so only what holds for all "
+           "template arguments was checked";
+  case Limit::Broken:
+    return "Clang could not make sense of a part of it";
+  }
+  llvm_unreachable("every limit has a description");
+}
+
+void noteGap(const FunctionDecl &Function, Limit Reached) {
+  Noted.insert({&writtenForm(Function), Reached});
+}
+
+Gaps takeGaps() { return Noted.takeVector(); }
+
+} // namespace cudatidy

@@ -1,0 +1,40 @@
+// Records the functions that an analysis gave up on, so that "no findings" is
+// never said of them.
+
+#ifndef CUDA_TIDY_SOURCE_GAPS_H
+#define CUDA_TIDY_SOURCE_GAPS_H
+
+#include "cuda/Clang.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+#include <vector>
+
+namespace cudatidy {
+
+enum class Limit : uint8_t {
+  Steps,
+  Nesting,
+  Loops,
+  Variables,
+  CallDepth,
+  Recursion,
+  Promises,
+  Pointers,
+  Simulation,
+  NoInstance,
+  Broken,
+};
+
+/// What a user is told, such as "it is too long to follow to its end".
+StringRef describe(Limit Reached);
+
+/// An instance counts as the template that it was made from.
+void noteGap(const FunctionDecl &Function, Limit Reached);
+
+/// What this thread has noted since the last call, each once.
+std::vector<std::pair<const FunctionDecl *, Limit>> takeGaps();
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,330 @@
+// Calls and constructors: which are followed, and what is assumed of the rest.
+#include "cuda/Spaces.h"
+#include "tracer/Tracer.h"
+#include "values/Origin.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
+#include "clang/AST/ExprCXX.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace cudatidy {
+
+/// Helpers of up to this many nodes are followed just for their results.
+constexpr unsigned SmallOnHost = 200, SmallOnDevice = 600;
+constexpr unsigned MaxCallDepth = 40;
+
+const Term *Tracer::result(const Expr &Call, const Term *Value) {
+  return Call.isGLValue() ? temporary(Call, Value) : Value;
+}
+
+Tracer::Arguments Tracer::arguments(const FunctionDecl *Callee,
+                                    ArrayRef<const Expr *> Written) {
+  Arguments Values;
+  for (const Expr *Argument : Written)
+    Values.push_back(
+        Callee && Values.size() < Callee->getNumParams()
+            ? bind(Callee->getParamDecl(Values.size())->getType(), Argument)
+            : evaluate(Argument));
+  return Values;
+}
+
+/// The value of an argument, even if it is passed by reference.
+const Term *Tracer::argumentValue(const FunctionDecl &Callee,
+                                  const Arguments &Values, unsigned Index) {
+  if (Index >= Values.size())
+    return Pool.unknown();
+  return Index < Callee.getNumParams() &&
+                 Callee.getParamDecl(Index)->getType()->isReferenceType()
+             ? peek(Values[Index], /*IsPointer=*/false)
+             : Values[Index];
+}
+
+const Term *Tracer::call(const CallExpr &E) {
+  const bool IsDiscarded = Discarded == &E,
+             IsTail = IsDiscarded && DiscardedIsTail;
+  if (const std::optional<LaunchKind> Kind = launchKind(E))
+    return launch(E, *Kind);
+  const FunctionDecl *Callee = E.getDirectCallee();
+  if (Callee && Callee->isConstexpr())
+    if (const Term *Value = E.isPRValue() ? folded(E) : nullptr)
+      return Value;
+  ArrayRef<const Expr *> Written(E.getArgs(), E.getNumArgs());
+  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
+  const auto *Member =
+      dyn_cast<MemberExpr>(E.getCallee()->IgnoreParenImpCasts());
+  const Expr *Receiver = Method && Member ? Member->getBase() : nullptr;
+  if (Method && isa<CXXOperatorCallExpr>(E) && !Written.empty()) {
+    Receiver = Written.front();
+    Written = Written.drop_front();
+  }
+  const Term *Object = nullptr;
+  if (Receiver) {
+    Object = evaluate(Receiver);
+    if (!Receiver->isGLValue() && !Receiver->getType()->isPointerType())
+      Object = temporary(*Receiver, Object);
+  } else if (!Callee) {
+    if (const Term *Target = evaluate(E.getCallee()); Target->is(Op::Function))
+      Callee = Target->ref<FunctionDecl>();
+  }
+  const Arguments Values = arguments(Callee, Written);
+  if (!Now.Live)
+    return Pool.undefined();
+  if (const Collective Operation = collectiveOf(E, Unit.names()))
+    return result(E, collective(E, Operation, Object, Values));
+  if (Callee) {
+    if (readsLaunchStatus(*Callee) &&
+        (!IsDiscarded || !nameOf(*Callee).starts_with("cuda")))
+      emit(Event::StatusRead, E);
+    if (const Term *Value = knownCall(E, *Callee, Object, Values))
+      return Value;
+  }
+  Discarded = IsDiscarded ? &E : nullptr;
+  DiscardedIsTail = IsTail;
+  return invoke(E, Callee, Object, Values);
+}
+
+/// Builds an object at an address, or in a temporary, and returns its value.
+const Term *Tracer::construct(const CXXConstructExpr &E, const Term *Object) {
+  const CXXConstructorDecl *Constructor = E.getConstructor();
+  if (Constructor->isCopyOrMoveConstructor() && E.getNumArgs() > 0 &&
+      (Constructor->isTrivial() || Constructor->isMoveConstructor() ||
+       groupScope(E.getType()) || isNumberClass(*Constructor->getParent()) ||
+       copySharesStorage(*Constructor->getParent())))
+    return value(E.getArg(0));
+  const Arguments Values =
+      arguments(Constructor, {E.getArgs(), E.getNumArgs()});
+  if (const Term *Value = knownConstruction(E, Values))
+    return Value;
+  const Term *Blank =
+      E.requiresZeroInitialization() ? Pool.constant(0) : Pool.undefined();
+  if (Constructor->isTrivial())
+    return Blank;
+  if (E.getType()->isArrayType())
+    return Pool.unknown();
+  if (!Object)
+    Object = temporary(E, Blank);
+  invoke(E, Constructor, Object, Values);
+  return peek(Object);
+}
+
+/// Whether a call may return more than a real number, or change a local that is
+/// more than that.
+static bool mayGiveAddress(const FunctionDecl &Callee, const Term *Object,
+                           ArrayRef<const Term *> Values) {
+  const auto IsOwn = [](const Term *Value) {
+    if (!Value || !isPrivateBase(baseOf(Value)))
+      return false;
+    const VarDecl *Local = variableOf(Value);
+    return !Local ||
+           !Local->getType()->getBaseElementTypeUnsafe()->isFloatingType();
+  };
+  const QualType Result = Callee.getReturnType();
+  return (!Result->isVoidType() && !Result->isFloatingType()) ||
+         IsOwn(Object) || llvm::any_of(Values, IsOwn);
+}
+
+static bool usesShared(const Outline &Callee, const Term *Object,
+                       ArrayRef<const Term *> Values) {
+  const auto IsShared = [](const Term *Value) {
+    return Value && pointsToShared(Value);
+  };
+  return Callee.reaches(Outline::SharedMemory) || IsShared(Object) ||
+         llvm::any_of(Values, IsShared);
+}
+
+/// Up to which step of the trace a call is worth following, or zero.
+unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
+                           const Arguments &Values) {
+  const Outline &Summary = Unit.index().outline(Callee);
+  if (Out.IsSketch && !Out.Function->Encloses(&Callee) &&
+      !Summary.reaches(Outline::Launches))
+    return Summary.TotalSize <= SmallOnDevice &&
+                   mayGiveAddress(Callee, Object, Values)
+               ? SoftBudget
+               : 0;
+  // A helper that is handed a kernel is followed to find the launch.
+  const bool TakesKernel = Summary.reaches(Outline::Launches) &&
+                           llvm::any_of(Values, [](const Term *Value) {
+                             return Value->is(Op::Function);
+                           });
+  if (TakesKernel || Out.Function->Encloses(&Callee) ||
+      (OnDevice && Summary.reaches(Outline::Collectives)))
+    return HardBudget;
+  if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost))
+    return SoftBudget;
+  const bool TakesLambda =
+      llvm::any_of(Callee.parameters(), [](const ParmVarDecl *P) {
+        const CXXRecordDecl *Class =
+            P->getType().getNonReferenceType()->getAsCXXRecordDecl();
+        return Class && Class->isLambda();
+      });
+  return TakesLambda || (OnDevice && usesShared(Summary, Object, Values))
+             ? SoftBudget
+             : 0;
+}
+
+bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
+                          const Arguments &Values) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
+  if (isLibrary(Callee) || Callee.isInvalidDecl() ||
+      Callee.isDependentContext() || (Method && Method->isVirtual()) ||
+      Values.size() < Callee.getNumParams())
+    return false;
+  const Outline &Summary = Unit.index().outline(Callee);
+  if (Summary.has(Outline::Broken)) {
+    noteGap(Callee, Limit::Broken);
+    return false;
+  }
+  const unsigned Budget = budgetFor(Callee, Object, Values);
+  if (Budget == 0)
+    return false;
+  unsigned Depth = 0;
+  for (const Frame *F = Current.In; F; F = F->Caller, ++Depth) {
+    if (F->Function != &Callee)
+      continue;
+    // Its body has been seen once; only the order of its events is lost.
+    if (OnDevice && (Summary.reaches(Outline::Collectives) ||
+                     usesShared(Summary, Object, Values)))
+      reach(Limit::Recursion);
+    return false;
+  }
+  if (Depth <= MaxCallDepth && Steps <= Budget)
+    return true;
+  reach(Steps > Budget ? Limit::Steps : Limit::CallDepth);
+  return false;
+}
+
+const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
+                           const Term *Object, const Arguments &Values) {
+  if (!Callee)
+    return skip(Site, nullptr, Object, Values);
+  const FunctionDecl *Definition = nullptr;
+  if (!Callee->hasBody(Definition))
+    Definition = nullptr;
+  inheritPromises(Site, Definition ? *Definition : *Callee, Object, Values);
+  if (Definition && shouldFollow(*Definition, Object, Values))
+    return follow(Site, *Definition, Object, Values);
+
+  return skip(Site, Callee, Object, Values);
+}
+
+void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
+  for (const CXXCtorInitializer *Initializer : Constructor.inits()) {
+    if (!Initializer->getInit())
+      continue;
+    if (const FieldDecl *Field = Initializer->getMember()) {
+      poke(Pool.field(Current.This, Field),
+           bind(Field->getType(), Initializer->getInit()));
+      continue;
+    }
+    const Expr *Part = Initializer->getInit()->IgnoreImplicit();
+    const auto *Construction = dyn_cast<CXXConstructExpr>(Part);
+    // In a template, a list of arguments has no type.
+    const CXXRecordDecl *Class = Part->getType().isNull()
+                                     ? nullptr
+                                     : Part->getType()->getAsCXXRecordDecl();
+    if (!Class || !Class->hasDefinition() ||
+        Initializer->isAnyMemberInitializer()) {
+      poke(Current.This, Pool.unknown());
+      continue;
+    }
+    // A base or a delegate works on this object, or else gives its fields.
+    const Term *Value =
+        Construction ? construct(*Construction, Current.This) : value(Part);
+    const auto Copy = [&](const CXXRecordDecl *From) {
+      for (const FieldDecl *Field : From->fields())
+        poke(Pool.field(Current.This, Field),
+             Pool.part(Value, Pool.key(Field)));
+      return true;
+    };
+    if (Value != peek(Current.This) && Copy(Class))
+      Class->forallBases(Copy);
+  }
+}
+
+/// Runs a function's body in the current activation.
+void Tracer::enter(const Frame &In) {
+  for (const auto [Parameter, Value] :
+       llvm::zip(In.Function->parameters(), In.Arguments))
+    create(variable(*Parameter), Value);
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(In.Function);
+      Constructor && Current.This)
+    initializeMembers(*Constructor);
+  execute(In.Function->getBody(), Current.IsTail);
+}
+
+const Term *Tracer::follow(const Expr &Site, const FunctionDecl &Callee,
+                           const Term *Object, const Arguments &Values) {
+  const Frame &In =
+      Out.Frames.emplace_back(Frame{&Callee, Current.In, &Site, Values});
+  Out.Followed.insert(&Callee);
+  int64_t &Id = FrameIds[{Current.Id, &Site}];
+  if (!Id)
+    Id = Pool.fresh();
+  const Guard *Entry = Path;
+  const size_t Mark = Pending.size();
+  const Term *Result = nullptr;
+  {
+    const llvm::SaveAndRestore Inside(
+        Current,
+        {&In, Id, Object, Entry, Discarded == &Site && DiscardedIsTail});
+    const llvm::SaveAndRestore OwnLocals(RestrictLocals, {});
+    enter(In);
+    Result = arrive(&In, Entry, Mark);
+  }
+  leave(Entry, Mark);
+  return Result->is(Op::Undefined) ? Pool.unknown() : Result;
+}
+
+const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
+                         const Term *Object, const Arguments &Values) {
+  const Outline *Summary = Callee ? &Unit.index().outline(*Callee) : nullptr;
+  const bool IsLibrary = Callee && isLibrary(*Callee);
+  const bool IsHidden = !Callee || (!Callee->hasBody() && !IsLibrary);
+  if (IsHidden || Summary->reaches(Outline::Collectives) ||
+      (IsLibrary && outermostNamespace(*Callee).starts_with("cub")))
+    emit(Event::OpaqueCall, Site);
+  if (Summary && Summary->reaches(Outline::ReadsStatus))
+    emit(Event::StatusRead, Site);
+  const Term *Operands = nullptr;
+  const auto Pass = [&](const Term *Value, bool IsAddress, bool Writable) {
+    const bool IsOwn = IsAddress && isPrivateBase(baseOf(Value));
+    Operands = Pool.make(Op::Opaque, Operands, IsOwn ? peek(Value) : Value);
+    if (IsAddress || Value->is(Op::With))
+      escape(Value, Writable, Site);
+    else
+      emit(Event::OpaqueWrite, Site, Value);
+  };
+  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
+  if (Object && Method && Method->isInstance())
+    Pass(Object, /*IsAddress=*/true, !Method->isConst());
+  for (const auto [Position, Value] : llvm::enumerate(Values)) {
+    const QualType Type = Callee && Position < Callee->getNumParams()
+                              ? Callee->getParamDecl(Position)->getType()
+                              : QualType();
+    const bool IsFormatted = Callee && nameOf(*Callee).contains("printf");
+    if (Type.isNull())
+      Pass(Value, /*IsAddress=*/true, !IsFormatted);
+    else if (Type->isPointerType() || Type->isReferenceType())
+      Pass(Value, /*IsAddress=*/true,
+           !Type->getPointeeType().isConstQualified());
+    else if (Type->isRecordType())
+      Pass(Value, /*IsAddress=*/false, /*Writable=*/false);
+    else
+      Operands = Pool.make(Op::Opaque, Operands, Value);
+  }
+  const bool IsPure = OnDevice && !IsHidden && !IsLibrary &&
+                      !Summary->reaches(Outline::ThreadState);
+  // A getter gives the same pointer each time it is asked.
+  if (Method && Method->isConst() && Object && Values.empty() &&
+      Method->getReturnType()->isPointerType() && !IsPure)
+    return Pool.make(
+        Op::Opaque,
+        identityOf(Object, Method->getFunctionObjectParameterType()),
+        Pool.leaf(Op::Unknown, Callee));
+  return IsPure ? Pool.make(Op::Opaque, Operands, nullptr, nullptr, Callee,
+                            Pool.fresh())
+                : Pool.unknown();
+}
+
+} // namespace cudatidy

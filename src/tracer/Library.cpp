@@ -1,0 +1,255 @@
+// Calls whose meaning is known from their declarations.
+#include "cuda/Spaces.h"
+#include "tracer/Tracer.h"
+#include "values/Origin.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+
+namespace cudatidy {
+
+/// What decides where an object's storage is: its value if it refers to that
+/// storage, and its address if it holds the storage itself, as std::array does.
+const Term *Tracer::identityOf(const Term *Address, QualType Type) {
+  const RecordDecl *Class = Type.isNull() ? nullptr : Type->getAsRecordDecl();
+  const auto Has = [&](bool (clang::Type::*Is)() const) {
+    return Class && llvm::any_of(Class->fields(), [&](const FieldDecl *Field) {
+             return (Field->getType().getTypePtr()->*Is)();
+           });
+  };
+  const Term *Value = peek(Address);
+  const bool IsInline =
+      Has(&clang::Type::isArrayType) && !Has(&clang::Type::isPointerType);
+  return IsInline || Value->is(Op::Undefined) || Value->is(Op::Const) ? Address
+                                                                      : Value;
+}
+
+/// The pointer to the storage of an object with that identity.
+const Term *Tracer::storageOf(const Term *Object, QualType Type) {
+  if (!Type.isNull() && isFancyPointer(Type))
+    return Object;
+  if (Object->is(Op::Select) && !Object->B->is(Op::Select) &&
+      !Object->C->is(Op::Select))
+    return Pool.select(Object->A, storageOf(Object->B, Type),
+                       storageOf(Object->C, Type));
+  return Object->is(Op::Undefined) || Object->is(Op::Const)
+             ? Pool.unknown()
+             : Pool.make(Op::Storage, Object);
+}
+
+/// An object whose fields are the arguments, in order; else null.
+const Term *Tracer::fromParts(QualType Type, const FunctionDecl &Maker,
+                              const Arguments &Values) {
+  const RecordDecl *Class = Type->getAsRecordDecl();
+  if (!Class || static_cast<size_t>(std::distance(
+                    Class->field_begin(), Class->field_end())) != Values.size())
+    return nullptr;
+  const Term *Result = Pool.undefined();
+  for (const FieldDecl *Field : Class->fields())
+    Result = Pool.with(Result, Pool.key(Field),
+                       argumentValue(Maker, Values, Field->getFieldIndex()));
+  return Result;
+}
+
+const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
+                                      const Arguments &Values) {
+  const CXXConstructorDecl &Constructor = *E.getConstructor();
+  const CXXRecordDecl &Class = *Constructor.getParent();
+  // A primitive is as good as its storage. Without one it has its own.
+  if (isCubCollective(Class))
+    return Values.empty() ? Pool.leaf(Op::Allocation, &Class) : Values.front();
+  if (Values.empty() || (Constructor.hasBody() && !isLibrary(Constructor)))
+    return nullptr;
+  const Term *First = argumentValue(Constructor, Values, 0);
+  if (nameOf(Class) == "dim3" && Values.size() == 1) {
+    Arguments Axes;
+    for (const char *Axis : {"x", "y", "z"})
+      Axes.push_back(namedPart(First, E.getArg(0)->getType(), Axis));
+    const Term *Result = Pool.undefined();
+    for (const auto [Field, Axis] : llvm::zip(Class.fields(), Axes))
+      Result = Pool.with(Result, Pool.key(Field), Axis);
+    return Result;
+  }
+  if (nameOf(Class) == "dim3" || nameOf(Class) == "pair")
+    return fromParts(E.getType(), Constructor, Values);
+  if (isNumberClass(Class))
+    return Pool.apply(&Class, First,
+                      argumentValue(Constructor, Values, Values.size() - 1));
+  // A class that cannot free memory only refers to what it is made from.
+  const bool IsView = Class.hasTrivialDestructor() && Values.size() == 1 &&
+                      E.getArg(0)->getType()->isRecordType();
+  return isFancyPointer(E.getType()) || IsView ? First : nullptr;
+}
+
+const Term *Tracer::memoryCall(const CallExpr &E, Behaviour Does,
+                               const Arguments &Values) {
+  const Term *Address = Values.front();
+  const int64_t Size = sizeOf(E.getArg(0)->getType()->getPointeeType());
+  if (Does == Behaviour::Load) {
+    emit(Event::Read, E, Address).Size = Size;
+    return peek(Address, /*IsPointer=*/false);
+  }
+  Event &Write =
+      emit(Does == Behaviour::Store ? Event::Write : Event::Atomic, E, Address);
+  Write.Size = Size;
+  Write.Stored = Values.back();
+  poke(Address, Pool.unknown());
+  return Pool.leaf(Op::Varying, &E, Pool.fresh());
+}
+
+/// Null if the call is not known.
+const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
+                              const Term *Object, const Arguments &Values) {
+  const auto Argument = [&](unsigned I) {
+    return argumentValue(Callee, Values, I);
+  };
+  if (ProjectNames::has(Unit.names().Uniform, Callee))
+    return result(E, Pool.apply(&Callee, nullptr));
+  if (ProjectNames::has(Unit.names().WarpUniform, Callee))
+    return result(E, Pool.make(Op::Combined, special(Register::Rank), nullptr,
+                               nullptr, &E, WarpScope));
+  const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
+  const auto *Member =
+      dyn_cast<MemberExpr>(E.getCallee()->IgnoreParenImpCasts());
+  QualType Receiver;
+  if (Method) {
+    Receiver = Member   ? Member->getBase()->IgnoreParenImpCasts()->getType()
+               : Object ? E.getArg(0)->IgnoreParenImpCasts()->getType()
+                        : QualType();
+    if (!Receiver.isNull() && Receiver->isPointerType())
+      Receiver = Receiver->getPointeeType();
+    if (const std::optional<Scope> Threads = groupScope(Receiver))
+      return result(E, groupQuery(E, *Threads, Object));
+    if (Object && Values.size() == 1 &&
+        (Method->isCopyAssignmentOperator() ||
+         Method->isMoveAssignmentOperator()) &&
+        (copySharesStorage(*Method->getParent()) ||
+         isNumberClass(*Method->getParent()))) {
+      const Expr &Source = *E.getArg(E.getNumArgs() - 1);
+      store(Object, Source.isGLValue() ? load(Values[0], Source) : Values[0],
+            Member ? *Member->getBase() : *E.getArg(0));
+      return Object;
+    }
+    if (Object && isNumberClass(*Method->getParent())) {
+      if (isa<CXXConversionDecl>(Method) && Member && !Member->isArrow())
+        return result(E, Pool.apply(Method, load(Object, *Member->getBase())));
+      if (Method->getOverloadedOperator() == OO_Equal && !Member) {
+        store(Object, Argument(0), *E.getArg(0));
+        return Object;
+      }
+    }
+    if (Object && !Receiver.isNull() && isFancyPointer(Receiver) &&
+        Values.size() == 1 && Method->getOverloadedOperator() == OO_Plus)
+      return Pool.make(Op::Opaque, peek(Object), Argument(0));
+  }
+  const Behaviour Does = behaviourOf(Callee);
+  switch (Does) {
+  case Behaviour::Identity:
+    if (Object)
+      return result(E, peek(Object));
+    if (Values.empty())
+      return nullptr;
+    return E.isGLValue() || nameOf(Callee) == "addressof" ? Values[0]
+                                                          : Argument(0);
+  case Behaviour::Storage: {
+    // A plain getter says more than its name does.
+    const Outline &Summary = Unit.index().outline(Callee);
+    if (Summary.Size > 0 && (OnDevice || Summary.Callees.empty()))
+      return nullptr;
+    return Object ? storageOf(identityOf(Object, Receiver), Receiver)
+                  : storageOf(Argument(0), E.getArg(0)->getType());
+  }
+  case Behaviour::Subscript:
+    return Object
+               ? Pool.offset(storageOf(identityOf(Object, Receiver), Receiver),
+                             Argument(0), sizeOf(referredType(E.getType())))
+               : nullptr;
+  case Behaviour::Swap: {
+    if (Values.size() != 2)
+      return nullptr;
+    const Term *First = peek(Values[0]);
+    poke(Values[0], peek(Values[1]));
+    poke(Values[1], First);
+    return Pool.undefined();
+  }
+  case Behaviour::Min:
+  case Behaviour::Max:
+  case Behaviour::Multiply:
+    if (Values.size() == 2 && E.getType()->isIntegerType())
+      return result(E, Pool.binary(Does == Behaviour::Min   ? Op::Min
+                                   : Does == Behaviour::Max ? Op::Max
+                                                            : Op::Mul,
+                                   Argument(0), Argument(1),
+                                   intType(E.getType())));
+    [[fallthrough]];
+  case Behaviour::Pure: {
+    if (nameOf(Callee).starts_with("make_"))
+      if (const Term *Whole = fromParts(E.getType(), Callee, Values))
+        return Whole;
+    const Term *Value = nullptr;
+    for (unsigned I = 0; I < Values.size(); ++I)
+      Value = Pool.apply(
+          &Callee, Value,
+          E.getArg(I)->isGLValue() ? load(Values[I], *E.getArg(I)) : Values[I]);
+    return result(E, Value ? Value : Pool.unknown());
+  }
+  case Behaviour::Load:
+  case Behaviour::Store:
+  case Behaviour::Atomic:
+    return Values.empty() ? nullptr : memoryCall(E, Does, Values);
+  case Behaviour::Copy:
+    if (Values.size() == 3)
+      copy(E, Values[0], Values[1], Values[2], /*IsAsync=*/false);
+    return nullptr;
+  case Behaviour::AsyncCopy:
+    startCopy(E, Values);
+    return nullptr;
+  case Behaviour::Update: {
+    const Term *Operand =
+        E.getArg(1)->isGLValue() ? load(Values[1], *E.getArg(1)) : Values[1];
+    store(Values[0],
+          Pool.apply(&Callee, load(Values[0], *E.getArg(0)), Operand),
+          *E.getArg(0));
+    return Values[0];
+  }
+  case Behaviour::MatrixLoad:
+  case Behaviour::MatrixStore:
+    moveMatrix(E, Does == Behaviour::MatrixStore, Values);
+    return nullptr;
+  case Behaviour::SharedAddress:
+    if (Values.empty())
+      return nullptr;
+    escape(Values[0], /*Writable=*/false, E);
+    return Values[0];
+  case Behaviour::Varying:
+    if (Object)
+      emit(Event::OpaqueCall, E);
+    return result(E, Pool.leaf(Op::Varying, &E, Pool.fresh()));
+  case Behaviour::ActiveMask:
+    return Pool.unknown();
+  case Behaviour::DeviceAllocation: {
+    if (Values.empty())
+      return nullptr;
+    skip(E, &Callee, Object, Values);
+    const Term *Target = Values[0]->is(Op::Punned) ? Values[0]->A : Values[0];
+    poke(Target, Pool.make(Op::Allocation, Pool.constant(1), nullptr, nullptr,
+                           &E, Pool.fresh()));
+    return Pool.unknown();
+  }
+  case Behaviour::HostAllocation:
+    return Pool.make(Op::Allocation, Pool.constant(OnDevice), nullptr, nullptr,
+                     &E, Pool.fresh());
+  case Behaviour::Assume:
+    branch(
+        Pool.truth(Argument(0)), &E, &E, /*Tail=*/false, [] {},
+        [&] { depart(Guard::Assertion, nullptr, &E); });
+    return Pool.undefined();
+  case Behaviour::Abort:
+    depart(Guard::Assertion, nullptr, &E);
+    return Pool.undefined();
+  case Behaviour::Unknown:
+    return nullptr;
+  }
+  return nullptr;
+}
+
+} // namespace cudatidy

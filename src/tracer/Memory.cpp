@@ -1,0 +1,259 @@
+// Loads and stores. The tracer knows what a thread's own variables hold and, in
+// host code, the objects behind pointers too. Other memory is only versioned,
+// since other threads write it.
+#include "cuda/Spaces.h"
+#include "tracer/Tracer.h"
+#include "values/Origin.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Expr.h"
+
+namespace cudatidy {
+
+Event &Tracer::emit(Event::Kinds Kind, const Stmt &Site, const Term *Value) {
+  return Out.Events.emplace_back(
+      Event{Kind, false, {}, &Site, Current.In, Path, Value});
+}
+
+static std::optional<Register> builtinAt(const Term *Base) {
+  return Base->is(Op::Variable) ? builtinVariable(*Base->ref<VarDecl>())
+                                : std::nullopt;
+}
+
+bool Tracer::isTracked(const Term *Base) const {
+  return isPrivateBase(Base) || builtinAt(Base) ||
+         (!OnDevice && !Base->is(Op::Select) && !Base->is(Op::Unknown));
+}
+
+/// The address of a variable or temporary of the current activation.
+const Term *Tracer::local(Op Kind, const void *Origin) {
+  const Term *&Address = Locals[{Origin, Current.Id}];
+  return Address ? Address : Address = Pool.unique(Kind, Origin, Current.Id);
+}
+
+unsigned Tracer::slot(const Term *Base) {
+  if (Bases.size() >= Store::Capacity && !Slots.contains(Base)) {
+    reach(Limit::Variables);
+    Steps = 4 * HardBudget;
+    return Store::Capacity - 1;
+  }
+  const auto [Entry, IsNew] = Slots.try_emplace(Base, Bases.size());
+  if (IsNew)
+    Bases.emplace_back(Base, 0);
+  return Entry->second;
+}
+
+const Term *Tracer::initialValue(const Term *Base) {
+  if (isPrivateBase(Base))
+    return Pool.undefined();
+  if (const std::optional<Register> First = builtinAt(Base))
+    return builtinAggregate(*Base->ref<VarDecl>(), *First);
+  return Pool.make(Op::Load, Base);
+}
+
+/// The innermost object that surely contains an address, and that is named by
+/// fields and constant subscripts alone.
+static const Term *exactPart(const Term *Address) {
+  const Term *Result = Address;
+  bool MayLeaveArray = false;
+  for (const Term *At = Address;;) {
+    const Term *Next = At->is(Op::Carried) ? At->ref<Carry>()->Initial : At->A;
+    if (At->is(Op::Offset) || At->is(Op::Punned) || At->is(Op::Carried) ||
+        At->is(Op::AfterLoop)) {
+      Result = Next;
+      MayLeaveArray = true;
+    } else if (At->is(Op::Element)) {
+      if (MayLeaveArray || !At->B->is(Op::Const))
+        Result = Next;
+    } else if (At->is(Op::Field)) {
+      if (At->ref<FieldDecl>()->getParent()->isUnion())
+        Result = Next;
+      MayLeaveArray = false;
+    } else {
+      return Result;
+    }
+    At = Next;
+  }
+}
+
+/// Address is exact and tracked, here and in write().
+const Term *Tracer::read(const Term *Address) {
+  if (Address->is(Op::Field))
+    return Pool.part(read(Address->A), Pool.key(Address->ref<FieldDecl>()));
+  if (Address->is(Op::Element))
+    return Pool.part(read(Address->A), Address->B);
+  const Term *Value = Now.Values.get(slot(Address));
+  return Value ? Value : initialValue(Address);
+}
+
+void Tracer::write(const Term *Address, const Term *Value) {
+  if (Address->is(Op::Field) || Address->is(Op::Element))
+    write(
+        Address->A,
+        Pool.with(read(Address->A),
+                  Address->B ? Address->B : Pool.key(Address->ref<FieldDecl>()),
+                  Value));
+  else
+    Now.Values.set(slot(Address), Value, Scratch);
+}
+
+static bool mayBePrivate(const Term *Base, unsigned Depth = 0) {
+  if (!Base->is(Op::Select))
+    return isPrivateBase(Base);
+  return Depth > 4 || mayBePrivate(baseOf(Base->B), Depth + 1) ||
+         mayBePrivate(baseOf(Base->C), Depth + 1);
+}
+
+/// The value of `buffers[i]`, for a few local pointers to shared memory; else
+/// null.
+const Term *Tracer::chosenPointer(const Term *Address) {
+  if (!Address->is(Op::Element) || !Address->C || Address->C->N > 4 ||
+      exactPart(Address->A) != Address->A)
+    return nullptr;
+  const Term *Result = nullptr;
+  for (int64_t I = 0; I < Address->C->N; ++I) {
+    const Term *Index = Pool.constant(I);
+    const Term *Pointer = Pool.part(read(Address->A), Index);
+    if (!pointsToShared(Pointer))
+      return nullptr;
+    Result = Result ? Pool.select(Pool.binary(Op::Eq, Address->B, Index),
+                                  Pointer, Result)
+                    : Pointer;
+  }
+  return Result;
+}
+
+/// What is at an address, without an event.
+const Term *Tracer::peek(const Term *Address, bool IsPointer) {
+  const Term *Base = baseOf(Address);
+  if (Base->is(Op::Select) && mayBePrivate(Base))
+    return Address == Base && !Base->B->is(Op::Select) &&
+                   !Base->C->is(Op::Select)
+               ? Pool.select(Base->A, peek(Base->B, IsPointer),
+                             peek(Base->C, IsPointer))
+               : Pool.unknown();
+  if (isTracked(Base)) {
+    const Term *Exact = exactPart(Address);
+    if (Exact == Address)
+      return read(Address);
+    if (isPrivateBase(Base)) {
+      const Term *Chosen = IsPointer ? chosenPointer(Address) : nullptr;
+      return Chosen ? Chosen : Pool.part(read(Exact), Address);
+    }
+  }
+  // Pointers are taken to stay put while other threads and iterations run.
+  return Pool.make(Op::Load, Address, nullptr, nullptr, nullptr,
+                   std::max(Versions.lookup(Base), IsPointer ? 0 : Epoch));
+}
+
+const Term *Tracer::load(const Term *Address, const Expr &Site) {
+  const QualType Type = Site.getType();
+  if (const Term *Base = baseOf(Address);
+      !isPrivateBase(Base) && !builtinAt(Base) && Now.Live) {
+    emit(Event::Read, Site, Address).Size = sizeOf(Type);
+    if (Type.isVolatileQualified())
+      Epoch = Pool.fresh();
+  }
+  return peek(Address, !Type->isArithmeticType());
+}
+
+/// Changes what is at an address, without an event.
+void Tracer::poke(const Term *Address, const Term *Value) {
+  const Term *Base = baseOf(Address);
+  if (Base->is(Op::Select) && Base->Height < 16 && mayBePrivate(Base)) {
+    poke(baseOf(Base->B), Pool.unknown());
+    poke(baseOf(Base->C), Pool.unknown());
+  }
+  if (!isPrivateBase(Base))
+    Versions[Base] = Pool.fresh();
+  if (!isTracked(Base))
+    return;
+  const Term *Exact = exactPart(Address);
+  if (Exact != Address)
+    Value = isPrivateBase(Base)
+                ? Pool.make(Op::Apply, read(Exact), Value, Address)
+                : Pool.make(Op::Load, Exact, nullptr, nullptr, nullptr,
+                            Pool.fresh());
+  write(Exact, Value);
+  if (LoopDepth == 0)
+    return;
+  // A loop changes the whole array.
+  for (const Term *At = Exact; At != Base; At = At->A)
+    if (At->is(Op::Element))
+      Exact = At->A;
+  if (Written.empty() || Written.back() != Exact)
+    Written.push_back(Exact);
+}
+
+void Tracer::store(const Term *Address, const Term *Value, const Expr &Site) {
+  if (!isPrivateBase(baseOf(Address)) && Now.Live) {
+    Event &Write = emit(Event::Write, Site, Address);
+    Write.Size = sizeOf(Site.getType());
+    Write.Stored = Value;
+  }
+  poke(Address, Value);
+}
+
+void Tracer::create(const Term *Base, const Term *Value) {
+  const unsigned Slot = slot(Base);
+  Bases[Slot].second = Steps;
+  Now.Values.set(Slot, Value, Scratch);
+}
+
+const Term *Tracer::temporary(const Expr &E, const Term *Value) {
+  const Term *Address = local(Op::Temporary, &E);
+  create(Address, Value);
+  return Address;
+}
+
+/// Hands a pointer, or an object that may hold some, to code we do not follow.
+void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
+                    unsigned Depth) {
+  for (; Value->is(Op::With); Value = Value->A) {
+    const QualType Type = Value->B->is(Op::Key)
+                              ? Value->B->ref<FieldDecl>()->getType()
+                              : QualType();
+    if (Depth > 2 || Type.isNull() || Type->isArithmeticType())
+      continue;
+    const QualType Pointee = Type->getPointeeType();
+    escape(Value->C, Pointee.isNull() || !Pointee.isConstQualified(), Site,
+           Depth + 1);
+  }
+  const Term *Base = baseOf(Value);
+  if (Base->is(Op::Const) || Base->is(Op::Unknown) || Base->is(Op::Undefined) ||
+      builtinAt(Base))
+    return;
+  const bool IsPrivate = isPrivateBase(Base);
+  if (!IsPrivate)
+    emit(Writable ? Event::OpaqueWrite : Event::OpaqueRead, Site, Value);
+  while (Value->is(Op::Element))
+    Value = Value->A;
+  if (IsPrivate && Depth < 3)
+    if (const Term *Contents = read(exactPart(Value)); Contents->is(Op::With))
+      escape(Contents, /*Writable=*/true, Site, Depth + 1);
+  if (Writable)
+    poke(Value, IsPrivate ? Pool.unknown()
+                          : Pool.make(Op::Load, Value, nullptr, nullptr,
+                                      nullptr, Pool.fresh()));
+}
+
+/// The declared type of the object at an address; null if unknown.
+QualType Tracer::typeAt(const Term *Address) const {
+  switch (Address->Kind) {
+  case Op::Variable:
+    return Address->ref<VarDecl>()->getType();
+  case Op::Field:
+    return Address->ref<FieldDecl>()->getType();
+  case Op::Temporary:
+    return Address->ref<Expr>()->getType();
+  case Op::Element: {
+    const QualType Whole = typeAt(Address->A);
+    const ArrayType *Array =
+        Whole.isNull() ? nullptr : Context.getAsArrayType(Whole);
+    return Array ? Array->getElementType() : QualType();
+  }
+  default:
+    return {};
+  }
+}
+
+} // namespace cudatidy

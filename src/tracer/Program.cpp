@@ -1,0 +1,272 @@
+#include "tracer/Program.h"
+
+#include "cuda/Spaces.h"
+#include "source/Gaps.h"
+#include "tracer/Tracer.h"
+#include "values/Extents.h"
+#include "values/Uniformity.h"
+#include "clang/AST/ASTLambda.h"
+
+#include <numeric>
+
+namespace cudatidy {
+
+/// How many wrappers a promise is handed up through.
+constexpr unsigned MaxNesting = 40;
+constexpr unsigned MaxPromises = 64;
+
+Program::Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP)
+    : Context(Context), Names(std::move(Names)),
+      Functions(Context, this->Names, PP), Folded(Context, Pool) {
+  takeGaps(); // Those of an earlier unit, which an editor never asks for.
+}
+
+Program::~Program() = default;
+
+bool isOwnCode(const Frame &In) {
+  const Frame *Root = &In;
+  while (Root->Caller)
+    Root = Root->Caller;
+  return Root->Function->Encloses(In.Function);
+}
+
+const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
+                           bool IsSketch) {
+  auto Result = std::make_unique<Trace>();
+  Result->Function = &Function;
+  Result->Shape = Shape;
+  Result->IsSketch = IsSketch;
+  ++Nesting;
+  Tracer(*this, *Result).run();
+  --Nesting;
+  if (IsSketch)
+    Result->Events = std::vector<Event>();
+  return Storage.emplace_back(std::move(Result)).get();
+}
+
+const Trace *Program::trace(const FunctionDecl &Function, bool IsSketch) {
+  const FunctionDecl *Definition = nullptr;
+  if (!Function.hasBody(Definition) || isLibrary(*Definition))
+    return nullptr;
+  auto &Made = IsSketch ? Sketches : Plain;
+  if (const auto Known = Made.find(Definition); Known != Made.end())
+    return Known->second;
+  if (Nesting > MaxNesting) {
+    noteGap(*Definition, Limit::CallDepth);
+    return nullptr;
+  }
+  Made[Definition] = nullptr;
+  const Trace *Result = keep(*Definition, {}, IsSketch);
+  return Made[Definition] = Result;
+}
+
+/// Null for a function whose body meets no promise.
+const Trace *Program::promiseTrace(const FunctionDecl &Function) {
+  const Outline &Summary = Functions.outline(Function);
+  // Host code is traced in full anyway, for its launches.
+  return Summary.has(Outline::RestrictLocals) ||
+                 Summary.Below & Outline::Restrict
+             ? trace(Function, /*IsSketch=*/runsOnDevice(Function))
+             : nullptr;
+}
+
+std::vector<const Trace *> Program::promiseTraces() {
+  return traces(
+      [this](const FunctionDecl &Function) { return promiseTrace(Function); });
+}
+
+/// A constant, or a value that a branch on the path has found equal to one.
+static std::optional<int64_t> knownValue(const Term *Value, const Guard *Path) {
+  for (; Path && !Value->is(Op::Const); Path = Path->Outer)
+    if (const Term *Test = Path->Condition;
+        Test->is(Op::Eq) && Test->A == Value)
+      Value = Test->B;
+  return Value->constant();
+}
+
+BlockShape Program::shapeOf(const FunctionDecl &Kernel) {
+  BlockShape Shape;
+  if (const unsigned Bound = launchBound(Kernel))
+    Shape.Limit = Bound;
+  const ArrayRef<const Event *> Starts = launchesOf(Kernel);
+  for (unsigned Axis = 0; Axis < 3 && !Starts.empty(); ++Axis) {
+    const auto SizeAt = [&](const Event *Started) {
+      return knownValue(Started->Start->Block[Axis], Started->Path).value_or(0);
+    };
+    const int64_t Size = SizeAt(Starts.front());
+    if (Size > 0 && Size <= 1024 &&
+        llvm::all_of(Starts,
+                     [&](const Event *Other) { return SizeAt(Other) == Size; }))
+      Shape.Size[Axis] = Size;
+  }
+  if (Shape.isKnown())
+    Shape.Limit =
+        std::min(Shape.Size[0] * Shape.Size[1] * Shape.Size[2], 1024U);
+  return Shape;
+}
+
+const Trace &Program::launchedTrace(const FunctionDecl &Function) {
+  if (const Trace *Known = Launched.lookup(&Function))
+    return *Known;
+  const BlockShape Shape =
+      isKernel(Function) ? shapeOf(Function) : BlockShape();
+  const bool Informative =
+      Shape.Limit != BlockShape().Limit || Shape.Size != BlockShape().Size;
+  const Trace *Result = Informative ? nullptr : trace(Function);
+  if (!Result)
+    Result = keep(Function, Shape, /*IsSketch=*/false);
+  Launched[&Function] = Result;
+  return *Result;
+}
+
+bool Program::isAnalysed(const FunctionDecl &Function) {
+  if (Function.isInvalidDecl() ||
+      Functions.outline(Function).has(Outline::Broken)) {
+    noteGap(Function, Limit::Broken);
+    return false;
+  }
+  if (!Function.isDependentContext())
+    return true;
+  if (isLambdaCallOperator(&Function))
+    if (const auto *Parent =
+            dyn_cast<FunctionDecl>(Function.getParent()->getParent()))
+      if (Parent->isDependentContext())
+        return isAnalysed(*Parent);
+  if (!Functions.instances(Function).empty())
+    return false;
+  if (isKernel(Function))
+    noteGap(Function, Limit::NoInstance);
+  return true;
+}
+
+ArrayRef<const Trace *> Program::deviceTraces(unsigned Features) {
+  if (const auto Known = ByFeatures.find(Features); Known != ByFeatures.end())
+    return Known->second;
+  std::vector<std::tuple<bool, unsigned, int, const FunctionDecl *>> Wanted;
+  for (const FunctionDecl *Function : Functions.functions())
+    if (runsOnDevice(*Function) && isAnalysed(*Function) &&
+        Functions.outline(*Function).reaches(Features))
+      Wanted.emplace_back(
+          isKernel(*Function),
+          isKernel(*Function) ? 0 : Functions.outline(*Function).TotalSize,
+          -static_cast<int>(Wanted.size()), Function);
+  // Callers first: they know their callees' arguments.
+  llvm::sort(Wanted, std::greater());
+  std::vector<const Trace *> Result;
+  llvm::DenseSet<const FunctionDecl *> Covered, Named, Called;
+  for (const auto &[IsKernel, Size, Order, Function] : Wanted) {
+    // An instance that is only called in dead code may make no sense. Had a
+    // trace reached it, its collectives would have left an event.
+    const bool IsDead =
+        !IsKernel && Function->isTemplateInstantiation() &&
+        Named.contains(Function) && !Called.contains(Function) &&
+        Functions.outline(*Function).reaches(Outline::Collectives);
+    for (const FunctionDecl *Callee : Functions.outline(*Function).Callees)
+      if (!isLambdaCallOperator(Callee))
+        Named.insert(Callee);
+    if (IsDead || Covered.contains(Function))
+      continue;
+    const Trace *Made = Result.emplace_back(&launchedTrace(*Function));
+    Covered.insert(Made->Followed.begin(), Made->Followed.end());
+    for (const Event &E : Made->Events)
+      if (E.Kind == Event::OpaqueCall || E.Kind == Event::Sync)
+        if (const auto *Call = dyn_cast<CallExpr>(E.Site))
+          Called.insert(Call->getDirectCallee());
+  }
+  return ByFeatures[Features] = std::move(Result);
+}
+
+std::vector<const Trace *>
+Program::traces(llvm::function_ref<const Trace *(const FunctionDecl &)> Make) {
+  std::vector<const Trace *> Result;
+  llvm::DenseSet<const FunctionDecl *> Covered;
+  for (const FunctionDecl *Function : Functions.functions()) {
+    if (Covered.contains(Function) || !isAnalysed(*Function))
+      continue;
+    if (const Trace *Made = Make(*Function)) {
+      Result.push_back(Made);
+      for (const FunctionDecl *Followed : Made->Followed)
+        if (Function->Encloses(Followed))
+          Covered.insert(Followed);
+    }
+  }
+  return Result;
+}
+
+ArrayRef<const Trace *> Program::launchers() {
+  if (Launchers)
+    return *Launchers;
+  Launchers = traces([&](const FunctionDecl &Function) {
+    const Outline &Summary = Functions.outline(Function);
+    const bool IsLauncher =
+        Summary.has(Outline::Launches) ||
+        (Summary.has(Outline::Lambdas | Outline::NamesKernel) &&
+         Summary.reaches(Outline::Launches));
+    return IsLauncher ? trace(Function) : nullptr;
+  });
+  for (const Trace *Launcher : *Launchers)
+    for (const Event &E : Launcher->Events)
+      if (E.Kind == Event::Launched && E.Start->Kernel)
+        Launches[E.Start->Kernel->getCanonicalDecl()].push_back(&E);
+  return *Launchers;
+}
+
+ArrayRef<const Event *> Program::launchesOf(const FunctionDecl &Kernel) {
+  if (launchers().empty())
+    return {};
+  const auto Found = Launches.find(Kernel.getCanonicalDecl());
+  return Found == Launches.end() ? ArrayRef<const Event *>()
+                                 : ArrayRef(Found->second);
+}
+
+ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
+  if (const auto Known = Promises.find(&Function); Known != Promises.end())
+    return Known->second;
+  std::vector<const Promise *> Result;
+  if (std::optional<Promise> Own = ownPromise(Function, Pool))
+    Result.push_back(&OwnPromises.emplace_back(std::move(*Own)));
+  if (const Trace *Body = promiseTrace(Function))
+    for (const Promise *Made : Body->Promises) {
+      if (!dependsOnCaller(*Made) ||
+          llvm::any_of(Result, [&](const Promise *Old) {
+            return Old->Pointers == Made->Pointers &&
+                   Old->Condition == Made->Condition &&
+                   &writtenForm(*Old->Maker) == &writtenForm(*Made->Maker);
+          }))
+        continue;
+      if (Result.size() == MaxPromises) {
+        noteGap(Function, Limit::Promises);
+        break;
+      }
+      Result.push_back(Made);
+    }
+  return Promises[&Function] = std::move(Result);
+}
+
+/// A number that divides a value, by how it is computed or by an assertion.
+static int64_t knownFactor(const Term *Value, const Guard *Path) {
+  const int64_t Factor =
+      Value->is(Op::Mul) ? Value->B->constant().value_or(1) : 1;
+  return std::gcd(std::max(Factor, divisorsOn(Path).lookup(Value)), 1024);
+}
+
+Uniformity &Program::uniformity(const Trace &Of) {
+  const ArrayRef<const Event *> Starts = isKernel(*Of.Function)
+                                             ? launchesOf(*Of.Function)
+                                             : ArrayRef<const Event *>();
+  std::unique_ptr<Uniformity> &Result = Uniformities[&Of];
+  if (Result)
+    return *Result;
+  Result = std::make_unique<Uniformity>(Of.Shape);
+  for (const auto [Position, Input] :
+       llvm::enumerate(Of.Frames.front().Arguments)) {
+    int64_t Given = Starts.empty();
+    for (const Event *Started : Starts)
+      Given = std::gcd(Given, knownFactor(Started->Start->Arguments[Position],
+                                          Started->Path));
+    Result->assumeMultiple(Input, Given);
+  }
+  return *Result;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,93 @@
+// The facts about one translation unit, computed on demand and shared by all
+// checks.
+#ifndef CUDA_TIDY_TRACER_PROGRAM_H
+#define CUDA_TIDY_TRACER_PROGRAM_H
+
+#include "ir/Trace.h"
+#include "source/Index.h"
+#include "tracer/Constants.h"
+
+#include <map>
+#include <memory>
+
+namespace cudatidy {
+
+class Uniformity;
+
+class Program {
+public:
+  Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP = nullptr);
+  ~Program();
+
+  ASTContext &context() const { return Context; }
+  const ProjectNames &names() const { return Names; }
+  Index &index() { return Functions; }
+  Terms &terms() { return Pool; }
+  Constants &constants() { return Folded; }
+
+  /// The trace of a function for any block shape. Null while that trace is
+  /// being made, which happens in recursion.
+  const Trace *trace(const FunctionDecl &Function) {
+    return trace(Function, /*IsSketch=*/false);
+  }
+
+  /// The trace of a function, for the block shape that its launches and its
+  /// launch bounds show if it is a kernel.
+  const Trace &launchedTrace(const FunctionDecl &Function);
+
+  /// Traces that cover the device code with one of the Outline features: of the
+  /// kernels, and of the device functions that no other trace follows.
+  ArrayRef<const Trace *> deviceTraces(unsigned Features);
+
+  /// Traces that hold the promises of all functions; some are sketches.
+  std::vector<const Trace *> promiseTraces();
+
+  /// The traces of the functions that launch kernels.
+  ArrayRef<const Trace *> launchers();
+
+  /// The Launched events of one kernel or instance.
+  ArrayRef<const Event *> launchesOf(const FunctionDecl &Kernel);
+
+  /// What callers of a function must honour, in terms of its inputs.
+  ArrayRef<const Promise *> promisesOf(const FunctionDecl &Function);
+
+  Uniformity &uniformity(const Trace &Of);
+
+  /// Whether a function is analysed: it parsed, and it is no template, or one
+  /// without instances, of which only what holds for all arguments is known.
+  bool isAnalysed(const FunctionDecl &Function);
+
+private:
+  BlockShape shapeOf(const FunctionDecl &Kernel);
+  const Trace *keep(const FunctionDecl &Function, BlockShape Shape,
+                    bool IsSketch);
+  const Trace *trace(const FunctionDecl &Function, bool IsSketch);
+  const Trace *promiseTrace(const FunctionDecl &Function);
+  /// Traces that cover the functions for which Make gives one. A lambda has one
+  /// of its own unless the function around it follows it.
+  std::vector<const Trace *>
+  traces(llvm::function_ref<const Trace *(const FunctionDecl &)> Make);
+
+  ASTContext &Context;
+  ProjectNames Names;
+  Index Functions;
+  Terms Pool;
+  Constants Folded;
+  std::vector<std::unique_ptr<Trace>> Storage;
+  llvm::DenseMap<const FunctionDecl *, const Trace *> Plain, Sketches, Launched;
+  std::map<unsigned, std::vector<const Trace *>> ByFeatures;
+  std::optional<std::vector<const Trace *>> Launchers;
+  llvm::DenseMap<const FunctionDecl *, std::vector<const Event *>> Launches;
+  std::deque<Promise> OwnPromises;
+  llvm::DenseMap<const FunctionDecl *, std::vector<const Promise *>> Promises;
+  llvm::DenseMap<const Trace *, std::unique_ptr<Uniformity>> Uniformities;
+  unsigned Nesting = 0;
+};
+
+/// Whether a frame's code is written in the traced function: it is that
+/// function, or one of its lambdas.
+bool isOwnCode(const Frame &In);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,247 @@
+// Makes a trace by executing a function symbolically. Both arms of a branch
+// run, and their results are merged into Select terms. A loop's body runs with
+// the variables that it changes made Carried. Every jump, whether break,
+// continue, goto or return, is a Departure that waits for its target, and until
+// then guards the statements that it skips: that is control dependence.
+//
+// This header is private to the files of this folder and to Program.cpp.
+#ifndef CUDA_TIDY_TRACER_TRACER_H
+#define CUDA_TIDY_TRACER_TRACER_H
+
+#include "cuda/Library.h"
+#include "source/Gaps.h"
+#include "tracer/Program.h"
+#include "tracer/Store.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace cudatidy {
+
+/// The promise that a function's own parameters make, if they make one.
+std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool);
+
+/// Whether a caller could make two of a promise's pointers the same.
+bool dependsOnCaller(const Promise &Made);
+
+class Tracer {
+public:
+  Tracer(Program &Unit, Trace &Out);
+  void run();
+
+private:
+  /// After this many steps, calls are followed only to reach collectives; after
+  /// the second, not at all. At four times that, the trace ends.
+  static constexpr unsigned SoftBudget = 30000, HardBudget = 250000;
+  /// Statements, expressions and calls inside each other.
+  static constexpr unsigned MaxNesting = 600;
+
+  using Action = llvm::function_ref<void()>;
+  using Arguments = SmallVector<const Term *, 4>;
+
+  struct State {
+    bool Live = true;
+    Store Values;
+  };
+
+  struct Departure {
+    /// The kind of the guard that it leaves behind.
+    Guard::Kinds Kind;
+    /// What it jumps to. Null if that is outside the trace.
+    const void *Target;
+    State From;
+    const Guard *Path;
+    const Term *Result;
+    const Stmt *Cause, *Site;
+    bool OthersFinish = false, Arrived = false;
+  };
+
+  /// What the tracer keeps about the function that it is in.
+  struct Activation {
+    const Frame *In = nullptr;
+    /// The same each time a loop's body is run again.
+    int64_t Id = 0;
+    const Term *This = nullptr;
+    const Guard *Entry = nullptr;
+    /// Whether the thread finishes when this function returns.
+    bool IsTail = false;
+    const void *BreakTarget = nullptr, *ContinueTarget = nullptr;
+  };
+
+  void reach(Limit Reached) const { noteGap(*Out.Function, Reached); }
+
+  // Control.cpp
+  Guard *push(Guard::Kinds Kind, const Term *Condition, const Stmt *Site,
+              const Stmt *Cause);
+  const Term *implied(const Term *Condition);
+  void branch(const Term *Condition, const Stmt *Site, const Stmt *Cause,
+              bool Tail, Action Then, Action Else);
+  void soften(Guard &Taken, const State &Other, size_t First, size_t Last);
+  void depart(Guard::Kinds Kind, const void *Target, const Stmt *Cause,
+              const Term *Result = nullptr);
+  const Term *conditionOf(const Departure &Jump, const Guard *Outer);
+  void join(const Term *Condition, const State &Other);
+  const Term *arrive(const void *Target, const Guard *Entry, size_t Mark);
+  void leave(const Guard *Entry, size_t Mark);
+  void loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
+            Action Body, const Expr *Step);
+  void iterate(Loop &This, const Expr *Test, bool TestFirst, bool Tail,
+               Action Body, const Expr *Step);
+  void leaveLoop(Loop &This, const State &Before, const Guard *Entry,
+                 size_t Mark);
+  void widen(const Term *Address, const Loop &In, unsigned Depth,
+             SmallVectorImpl<std::pair<const Term *, Carry *>> &Carried);
+
+  // Statements.cpp
+  void execute(const Stmt *S, bool Tail = false);
+  void executeAll(ArrayRef<const Stmt *> Statements, bool Tail);
+  void executeIf(const IfStmt &If, bool Tail);
+  void executeLoop(const Stmt &S, bool Tail);
+  void executeSwitch(const SwitchStmt &Switch, bool Tail);
+  void executeLabel(const LabelStmt &Label);
+  void declare(const VarDecl &Variable, const Stmt &Site);
+
+  // Expressions.cpp
+  /// The address of a glvalue, and the value of anything else.
+  const Term *evaluate(const Expr *E);
+  const Term *evaluateKnown(const Expr &E);
+  const Term *value(const Expr *E);
+  const Term *condition(const Expr *E) { return Pool.truth(value(E)); }
+  const Term *bind(QualType Type, const Expr *Initializer);
+  const Term *folded(const Expr &E) { return Unit.constants().of(E); }
+  const Term *reference(const DeclRefExpr &E);
+  const Term *variable(const ValueDecl &Declaration);
+  const Term *self();
+  const Term *member(const MemberExpr &E);
+  const Term *shortRead(const CastExpr &E);
+  const Term *cast(const CastExpr &E);
+  const Term *convert(const Term *Value, QualType From, QualType To);
+  const Term *unary(const UnaryOperator &E);
+  const Term *binary(const BinaryOperator &E);
+  const Term *arithmetic(const BinaryOperator &E, const Term *L, const Term *R,
+                         QualType Type);
+  const Term *advance(const Term *Pointer, QualType Type, const Expr &Index,
+                      const Term *By);
+  const Term *choice(const AbstractConditionalOperator &E, bool IsRead);
+  const Term *aggregate(QualType Type, ArrayRef<const Expr *> Parts);
+  const Term *closure(const LambdaExpr &E);
+  const Term *giveUp(const Expr &E);
+  IntType intType(QualType Type) const;
+  int64_t sizeOf(QualType Type) const;
+
+  // Memory.cpp
+  bool isTracked(const Term *Base) const;
+  const Term *local(Op Kind, const void *Origin);
+  unsigned slot(const Term *Base);
+  const Term *initialValue(const Term *Base);
+  const Term *peek(const Term *Address, bool IsPointer = true);
+  const Term *chosenPointer(const Term *Address);
+  const Term *read(const Term *Address);
+  void write(const Term *Address, const Term *Value);
+  const Term *load(const Term *Address, const Expr &Site);
+  void store(const Term *Address, const Term *Value, const Expr &Site);
+  void poke(const Term *Address, const Term *Value);
+  void create(const Term *Base, const Term *Value);
+  const Term *temporary(const Expr &E, const Term *Value);
+  void escape(const Term *Value, bool Writable, const Stmt &Site,
+              unsigned Depth = 0);
+  QualType typeAt(const Term *Address) const;
+  Event &emit(Event::Kinds Kind, const Stmt &Site, const Term *Value = nullptr);
+
+  // Calls.cpp
+  const Term *call(const CallExpr &E);
+  const Term *construct(const CXXConstructExpr &E, const Term *Object);
+  Arguments arguments(const FunctionDecl *Callee,
+                      ArrayRef<const Expr *> Written);
+  const Term *invoke(const Expr &Site, const FunctionDecl *Callee,
+                     const Term *Object, const Arguments &Values);
+  unsigned budgetFor(const FunctionDecl &Callee, const Term *Object,
+                     const Arguments &Values);
+  bool shouldFollow(const FunctionDecl &Callee, const Term *Object,
+                    const Arguments &Values);
+  const Term *follow(const Expr &Site, const FunctionDecl &Callee,
+                     const Term *Object, const Arguments &Values);
+  void enter(const Frame &In);
+  void initializeMembers(const CXXConstructorDecl &Constructor);
+  const Term *skip(const Expr &Site, const FunctionDecl *Callee,
+                   const Term *Object, const Arguments &Values);
+  const Term *argumentValue(const FunctionDecl &Callee, const Arguments &Values,
+                            unsigned Index);
+  const Term *result(const Expr &Call, const Term *Value);
+
+  // Library.cpp
+  const Term *knownCall(const CallExpr &E, const FunctionDecl &Callee,
+                        const Term *Object, const Arguments &Values);
+  const Term *identityOf(const Term *Address, QualType Type);
+  const Term *storageOf(const Term *Identity, QualType Type);
+  const Term *memoryCall(const CallExpr &E, Behaviour Does,
+                         const Arguments &Values);
+  const Term *knownConstruction(const CXXConstructExpr &E,
+                                const Arguments &Values);
+  const Term *fromParts(QualType Type, const FunctionDecl &Maker,
+                        const Arguments &Values);
+
+  // Collectives.cpp
+  const Term *special(Register Which);
+  const Term *builtinAggregate(const VarDecl &Variable, Register First);
+  const Term *collective(const CallExpr &E, Collective Operation,
+                         const Term *Object, const Arguments &Values);
+  const Term *groupQuery(const CallExpr &E, Scope Threads, const Term *Object);
+
+  // Transfers.cpp
+  const Term *lane();
+  void copy(const Stmt &Site, const Term *To, const Term *From,
+            const Term *Bytes, bool IsAsync);
+  void startCopy(const CallExpr &E, const Arguments &Values);
+  void moveMatrix(const CallExpr &E, bool Stores, const Arguments &Values);
+  const Term *resultOfPtx(StringRef Text, ArrayRef<const Term *> Inputs);
+  void executeAsm(const GCCAsmStmt &Ptx);
+
+  // Launches.cpp
+  const Term *launch(const CallExpr &E, LaunchKind Kind);
+  void announce(const Expr &E, Launch &Start, const Term *Target);
+  const Term *namedPart(const Term *Aggregate, QualType Type, StringRef Name);
+
+  // Promises.cpp
+  void inheritPromises(const Expr &Site, const FunctionDecl &Callee,
+                       const Term *Object, ArrayRef<const Term *> Values,
+                       const Launch *Start = nullptr);
+  void bindRestrictLocal(const VarDecl &Variable, const Term *Pointer,
+                         const Stmt &Site);
+
+  Program &Unit;
+  ASTContext &Context;
+  Terms &Pool;
+  Trace &Out;
+  const bool OnDevice;
+
+  State Now;
+  const Guard *Path = nullptr;
+  Activation Current;
+  std::vector<Departure> Pending;
+  /// The call that is a whole statement, and whether the thread then finishes.
+  const Expr *Discarded = nullptr;
+  bool DiscardedIsTail = false;
+  unsigned Steps = 0, Nesting = 0, LoopDepth = 0;
+
+  llvm::BumpPtrAllocator Scratch;
+  llvm::DenseMap<const Term *, unsigned> Slots;
+  /// The addresses of locals and temporaries, by their origin and activation.
+  llvm::DenseMap<std::pair<const void *, int64_t>, const Term *> Locals;
+  /// For each slot, its base and the step at which it was last created.
+  std::vector<std::pair<const Term *, unsigned>> Bases;
+  /// Versions of the memory whose contents are not tracked.
+  llvm::DenseMap<const Term *, int64_t> Versions;
+  int64_t Epoch = 0;
+  /// The tracked addresses written since the outermost loop began.
+  std::vector<const Term *> Written;
+  llvm::DenseMap<std::pair<int64_t, const Stmt *>, int64_t> FrameIds;
+  llvm::DenseMap<std::pair<int64_t, const Stmt *>,
+                 llvm::SmallSetVector<const Term *, 4>>
+      ChangedByLoop;
+  /// The values of the first operand of `?:`.
+  llvm::DenseMap<const Expr *, const Term *> Shared;
+  SmallVector<std::pair<const VarDecl *, const Term *>> RestrictLocals;
+};
+
+} // namespace cudatidy
+
+#endif

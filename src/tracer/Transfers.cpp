@@ -1,0 +1,176 @@
+// Inline PTX, asynchronous copies and WMMA: accesses that the language does not
+// show.
+#include "cuda/Ptx.h"
+#include "cuda/Spaces.h"
+#include "tracer/Tracer.h"
+#include "values/Origin.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/Expr.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace cudatidy {
+
+const Term *Tracer::lane() {
+  return Pool.binary(Op::Rem, special(Register::Rank),
+                     Pool.constant(WarpScope));
+}
+
+void Tracer::copy(const Stmt &Site, const Term *To, const Term *From,
+                  const Term *Bytes, bool IsAsync) {
+  if (!Bytes->is(Op::Const))
+    return;
+  if (pointsToShared(From))
+    emit(Event::Read, Site, From).Size = Bytes->N;
+  if (!pointsToShared(To))
+    return;
+  Event &Copy = emit(Event::Write, Site, To);
+  Copy.IsAsync = IsAsync;
+  Copy.Size = Bytes->N;
+  Copy.Stored = peek(From, /*IsPointer=*/false);
+}
+
+/// Of libcu++'s copies, those of a group or a barrier are left out: their wait
+/// orders the threads, too.
+void Tracer::startCopy(const CallExpr &E, const Arguments &Values) {
+  if (Values.size() < 3 ||
+      (nameOf(*E.getDirectCallee()) == "memcpy_async" &&
+       (Values.size() != 4 || !isOwnPipeline(E.getArg(3)->getType()))))
+    return;
+  const Term *Bytes = Values[2];
+  // An aligned_size_t<N> is a multiple of N.
+  if (const auto *Aligned = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+          E.getArg(2)->getType()->getAsCXXRecordDecl()))
+    if (const TemplateArgument &Step = Aligned->getTemplateArgs()[0];
+        Step.getKind() == TemplateArgument::Integral)
+      Bytes = Pool.constant(Step.getAsIntegral().getSExtValue());
+  copy(E, Values[0], Values[1], Bytes, /*IsAsync=*/true);
+}
+
+/// The side of a square that a fragment covers in either layout; 0 if unknown.
+static int64_t tileSide(QualType Fragment) {
+  const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+      Fragment->getAsCXXRecordDecl());
+  int64_t Side = Class ? 16 : 0;
+  if (Class)
+    for (const TemplateArgument &Size : Class->getTemplateArgs().asArray())
+      if (Size.getKind() == TemplateArgument::Integral)
+        Side = std::min(Side, Size.getAsIntegral().getSExtValue());
+  return Side;
+}
+
+/// Which lane moves which element is unspecified. So the tile is dealt out to
+/// the lanes in some way, and they are ordered among themselves.
+void Tracer::moveMatrix(const CallExpr &E, bool Stores,
+                        const Arguments &Values) {
+  if (Values.size() < 3 || !pointsToShared(Values[!Stores]))
+    return;
+  const QualType Element = E.getArg(!Stores)->getType()->getPointeeType();
+  const int64_t Side = tileSide(E.getArg(Stores)->getType());
+  if (Side < 2 || Element.isNull() || Element->isVoidType())
+    return;
+  const Term *Two = Pool.constant(2);
+  const Term *Row = Pool.binary(Op::Rem, Pool.binary(Op::Div, lane(), Two),
+                                Pool.constant(Side));
+  const Term *Column = Pool.binary(Op::Mul, Pool.binary(Op::Rem, lane(), Two),
+                                   Pool.constant(Side / 2));
+  const Term *Address = Pool.make(
+      Op::Offset, Values[!Stores],
+      Pool.binary(Op::Add, Pool.binary(Op::Mul, Row, Values[2]), Column),
+      nullptr, nullptr, sizeOf(Element));
+  emit(Event::Sync, E).Operation = {Collective::Handshake, WarpScope};
+  Event &Access = emit(Stores ? Event::Write : Event::Read, E, Address);
+  Access.Size = sizeOf(Element) * Side / 2;
+  Access.Stored = Pool.apply(&E, nullptr);
+  emit(Event::Sync, E).Operation = {Collective::Handshake, WarpScope};
+}
+
+/// What a move from a special register or a conversion of an address yields.
+const Term *Tracer::resultOfPtx(StringRef Text, ArrayRef<const Term *> Inputs) {
+  if (Text.contains("cvta.to.shared") && !Text.contains('[') &&
+      !Text.contains("add.") && Inputs.size() == 1)
+    return Inputs.front();
+  if (!Text.starts_with("mov.") || Text.count(';') > 1)
+    return nullptr;
+  if (Text.contains("%laneid"))
+    return lane();
+  if (Text.contains("%warpid"))
+    return Pool.binary(Op::Div, special(Register::Rank),
+                       Pool.constant(WarpScope));
+  if (Text.contains("%cluster_ctarank"))
+    return special(Register::ClusterRank);
+  for (const auto &[Name, First] : {std::pair("%tid.", Register::ThreadX),
+                                    std::pair("%ctaid.", Register::BlockX),
+                                    std::pair("%ntid.", Register::BlockDimX)})
+    for (unsigned Axis = 0; Axis < 3; ++Axis)
+      if (Text.contains(std::string(Name) + "xyz"[Axis]))
+        return special(onAxis(First, Axis));
+  return nullptr;
+}
+
+void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
+  const std::string Owned = asmText(Ptx);
+  const StringRef Text = StringRef(Owned).trim();
+  const bool Writes = Text.contains("st.") || Text.contains("atom.") ||
+                      Text.contains("red.") || Text.contains("cp.") ||
+                      Text.contains("stmatrix");
+  Arguments Inputs;
+  for (const Expr *Input : Ptx.inputs()) {
+    Inputs.push_back(value(Input));
+    if (Input->getType()->isPointerType())
+      escape(Inputs.back(),
+             Writes && !Input->getType()->getPointeeType().isConstQualified(),
+             Ptx);
+  }
+  const auto ValueOf = [&](const PtxOperand &Operand) {
+    const Term *Constant = Pool.constant(Operand.Constant);
+    if (!Operand.Position)
+      return Constant;
+    const unsigned Input = *Operand.Position - Ptx.getNumOutputs();
+    return Input >= Inputs.size() ? Pool.unknown()
+           : Operand.Constant ? Pool.make(Op::Offset, Inputs[Input], Constant,
+                                          nullptr, nullptr, 1)
+                              : Inputs[Input];
+  };
+  const Collective Operation = collectiveOfPtx(Text);
+  for (const PtxAccess &Access : sharedAccessesOfPtx(Text)) {
+    const Term *Address = ValueOf(Access.Address);
+    if (Access.Kind == PtxAccess::AsyncCopy) {
+      copy(Ptx, Address, ValueOf(Access.Source), ValueOf(Access.Bytes),
+           /*IsAsync=*/true);
+    } else if (pointsToShared(Address)) {
+      // The lanes of a matrix load meet before it, too.
+      if (Operation.Threads == WarpScope)
+        emit(Event::Sync, Ptx).Operation = Operation;
+      const llvm::SaveAndRestore Outer(Path);
+      if (Access.Lanes < WarpScope)
+        push(Guard::Branch,
+             Pool.binary(Op::Lt, lane(), Pool.constant(Access.Lanes)), &Ptx,
+             &Ptx);
+      Event &Made =
+          emit(Access.Kind == PtxAccess::Load ? Event::Read : Event::Write, Ptx,
+               Address);
+      Made.Size = Access.Bytes.Constant;
+      Made.Stored = Pool.unknown();
+    }
+  }
+  if (Operation) {
+    Event &Sync = emit(Event::Sync, Ptx);
+    Sync.Operation = Operation;
+    if (Operation.Kind == Collective::CopyWait) {
+      const std::optional<PtxOperand> Left =
+          parsePtxOperand(Text.split("wait_group").second.split(';').first);
+      Sync.Size = Left && !Text.contains("commit_group")
+                      ? ValueOf(*Left)->constant().value_or(0)
+                      : -1;
+    }
+    Epoch = Pool.fresh();
+  } else if (Text.starts_with("exit") || Text.starts_with("trap")) {
+    depart(Text.starts_with("exit") ? Guard::Exit : Guard::Assertion, nullptr,
+           &Ptx);
+  }
+  const Term *Result = resultOfPtx(Text, Inputs);
+  for (const Expr *Output : Ptx.outputs())
+    store(evaluate(Output), Result ? Result : Pool.unknown(), *Output);
+}
+
+} // namespace cudatidy
