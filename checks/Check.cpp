@@ -1,12 +1,13 @@
 #include "Check.h"
 
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
+#include "support/LlvmCompat.h"
 #include "clang/AST/ASTLambda.h"
 #include "llvm/Support/YAMLParser.h"
 
 namespace cudatidy {
 
-static ProjectNames projectNames(const tidy::ClangTidyOptions &Options) {
+ProjectNames projectNames(const tidy::ClangTidyOptions &Options) {
   ProjectNames Names;
   const std::array Sets = {&Names.Uniform, &Names.WarpUniform, &Names.Barriers,
                            &Names.WarpCollectives};
@@ -77,6 +78,28 @@ bool Check::warnAboutSignature(SourceLocation Where, const Twine &Message,
          "signature; 'cuda-tidy --fix' checks that",
          Edits);
   return true;
+}
+
+bool Check::isSilenced(SourceLocation Where) {
+  // clang-tidy tells that only of a diagnostic that an engine is handing out.
+  struct Asker : DiagnosticConsumer {
+    void HandleDiagnostic(DiagnosticsEngine::Level /*Level*/,
+                          const Diagnostic &Info) override {
+      SmallVector<tooling::Diagnostic, 0> Ignored;
+      Answer = tidy::NoLintDirectiveHandler().shouldSuppress(
+          DiagnosticsEngine::Warning, Info, Name, Ignored,
+          /*AllowIO=*/true, /*EnableNoLintBlocks=*/true);
+    }
+    StringRef Name;
+    bool Answer = false;
+  } Ask;
+  Ask.Name = CheckName;
+  DiagnosticsEngine &Compiler = Shared->context().getDiagnostics();
+  DiagnosticsEngine Engine(new DiagnosticIDs, optionsOf(Compiler), &Ask,
+                           /*ShouldOwnClient=*/false);
+  Engine.setSourceManager(&Shared->context().getSourceManager());
+  Engine.Report(Where, Engine.getCustomDiagID(DiagnosticsEngine::Error, ""));
+  return Ask.Answer;
 }
 
 void Check::note(SourceLocation Where, const Twine &Message, const Fix &Edits) {

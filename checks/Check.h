@@ -15,6 +15,8 @@ constexpr StringRef NamesOwner = "cuda-divergent-barrier";
 constexpr std::array<StringRef, 4> NameOptions = {
     "UniformValues", "WarpUniformValues", "Barriers", "WarpCollectives"};
 
+ProjectNames projectNames(const tidy::ClangTidyOptions &Options);
+
 class Check : public tidy::ClangTidyCheck {
 public:
   Check(StringRef Name, tidy::ClangTidyContext *Context)
@@ -27,6 +29,8 @@ public:
   /// against the other files that include a header, it goes on a note.
   bool warnAboutSignature(SourceLocation Where, const Twine &Message,
                           const Fix &Edits);
+  /// Whether a NOLINT comment would hide a finding at a place.
+  bool isSilenced(SourceLocation Where);
   bool hasWarned(SourceLocation Where) const {
     return Reported.contains(Where);
   }

@@ -64,7 +64,8 @@ void noteSplit(Check &Out, const Split &Cause, Scope Threads) {
   Out.note((Origin ? Origin : At.Site)->getBeginLoc(), "it depends on " + Name);
 }
 
-void noteBarrierBehind(Check &Out, const Event &Barrier, const Split &Cause) {
+void noteCollectiveBehind(Check &Out, const Event &Barrier,
+                          const Split &Cause) {
   const Frame *Outer = commonFrame(Barrier, Cause);
   if (Barrier.In != Outer) {
     Out.note(Barrier.Site->getBeginLoc(), "the threads wait here");
@@ -77,12 +78,19 @@ void noteBarrierBehind(Check &Out, const Event &Barrier, const Split &Cause) {
   Out.noteCalls(Outer);
 }
 
-std::string threadName(const ThreadIndex &Thread) {
-  const auto [X, Y, Z] = Thread;
-  if (!Y && !Z)
-    return "thread " + std::to_string(X);
-  return "thread (" + std::to_string(X) + ", " + std::to_string(Y) +
-         (Z ? ", " + std::to_string(Z) : "") + ")";
+void noteDivergence(Check &Out, const Divergence &Found) {
+  noteCollectiveBehind(Out, *Found.At, Found.Cause);
+  if (!Found.Absent.empty())
+    noteExecution(Out, Found.Shown,
+                  Found.Absent + (Found.Cause.isExit() ? " returns before it"
+                                                       : " skips it"),
+                  Found.Cause.At->Site->getBeginLoc());
+}
+
+void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
+                   SourceLocation Otherwise) {
+  Out.note(Shown.Started ? Shown.Started->Site->getBeginLoc() : Otherwise,
+           Shown.Description + ", " + Happens);
 }
 
 StringRef verb(const Event &Access) {

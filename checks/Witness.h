@@ -3,8 +3,8 @@
 #define CUDA_TIDY_CHECKS_WITNESS_H
 
 #include "Check.h"
-#include "analysis/Conflicts.h"
 #include "analysis/Divergence.h"
+#include "analysis/Races.h"
 
 namespace cudatidy {
 
@@ -15,11 +15,17 @@ const Stmt &siteUnder(const Event &Reached, const Split &Cause);
 /// Notes on the branch or jump, and on what makes its condition differ.
 void noteSplit(Check &Out, const Split &Cause, Scope Threads);
 
-/// Notes from a barrier, through the calls to it, to the split.
-void noteBarrierBehind(Check &Out, const Event &Barrier, const Split &Cause);
+/// Notes from a collective, through the calls to it, to the split.
+void noteCollectiveBehind(Check &Out, const Event &Collective,
+                          const Split &Cause);
 
-/// "thread 3" or "thread (3, 1)".
-std::string threadName(const ThreadIndex &Thread);
+/// The same, and the scenario in which a thread is absent.
+void noteDivergence(Check &Out, const Divergence &Found);
+
+/// A note with a scenario and what Happens in it: at its launch, or at
+/// Otherwise.
+void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
+                   SourceLocation Otherwise);
 
 /// "reads", "writes" or "updates".
 StringRef verb(const Event &Access);

@@ -18,6 +18,7 @@ os.environ.setdefault(
 )
 # A file that parses only without shortcuts shows a fault in them.
 os.environ["CUDA_TIDY_FAIL_ON_RETRY"] = "1"
+os.environ["CUDA_TIDY_VERIFY"] = "1"
 
 
 @pytest.fixture(scope="session", autouse=True)

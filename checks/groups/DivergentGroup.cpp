@@ -10,16 +10,14 @@ public:
   using Check::Check;
 
 private:
-  struct Creation {
-    const Event *Made;
-    Split Cause;
+  struct Creation : Divergence {
     /// The variable that it initialises, and the statement to move that above.
     const VarDecl *Handle = nullptr;
     const Stmt *Branch = nullptr;
   };
 
   static void locate(Creation &Found, const Uses &In) {
-    const Stmt *S = Found.Made->Site;
+    const Stmt *S = Found.At->Site;
     while (isa_and_nonnull<Expr>(S))
       S = In.parent(*S);
     const auto *Declaration = dyn_cast_or_null<DeclStmt>(S);
@@ -27,7 +25,7 @@ private:
                              ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
                              : nullptr;
     if (!Handle || !groupScope(Handle->getType()) ||
-        Found.Cause.At->In != Found.Made->In)
+        Found.Cause.At->In != Found.At->In)
       return;
     // The branch, or for a jump the statement that holds both it and the
     // handle.
@@ -39,11 +37,24 @@ private:
     Found.Branch = S;
   }
 
+  /// `this_thread_block(scratch)`, in a pass for sm_80 or later.
+  static bool waitsOnlyOnOlderGpus(const Event &E) {
+    const auto *Call = dyn_cast<CallExpr>(E.Site);
+    const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+    return E.Operation.Kind == Collective::WaitingCreation && Callee &&
+           nameOf(*Callee) == "this_thread_block" &&
+           architectureOf(Callee->getASTContext()) >= 80;
+  }
+
   void report(const Creation &Found, const Fix &Edits) {
-    const Event &E = *Found.Made;
+    const Event &E = *Found.At;
     const std::string Threads = scopeName(E.Operation.Threads);
     if (warn(siteUnder(E, Found.Cause).getBeginLoc(),
-             E.Operation.Kind == Collective::WaitingCreation
+             waitsOnlyOnOlderGpus(E)
+                 ? "only some threads of the block create this group, which "
+                   "waits for all of them if built for less than sm_80; "
+                   "create it above the branch"
+             : E.Operation.Kind == Collective::WaitingCreation
                  ? "creating this group waits for the whole " + Threads +
                        ", but only some of its threads arrive, which can "
                        "deadlock; create it above the branch"
@@ -51,24 +62,23 @@ private:
                        " create this handle; that does not block, but NVIDIA "
                        "advises creating it above the branch",
              Edits))
-      noteBarrierBehind(*this, E, Found.Cause);
+      noteDivergence(*this, Found);
   }
 
   void examine(Program &Unit) override {
     llvm::MapVector<const FunctionDecl *, std::vector<Creation>> ByFunction;
+    const auto ScopeOf = [](const Event &E) {
+      return E.Operation.isCreation() ? E.Operation.Threads : DynamicScope;
+    };
+    const auto Counts = [](const Event &E, const Split &Cause) {
+      return !Cause.isExit() &&
+             (Cause.At->In == E.In ||
+              E.Operation.Kind == Collective::WaitingCreation);
+    };
     for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
-      for (const Event &E : Code->Events) {
-        if (!E.Operation.isCreation() || E.Operation.Threads == DynamicScope)
-          continue;
-        for (const Split &Cause :
-             splitsBefore(E, E.Operation.Threads, Unit.uniformity(*Code)))
-          if (!Cause.isExit() &&
-              (Cause.At->In == E.In ||
-               E.Operation.Kind == Collective::WaitingCreation)) {
-            ByFunction[E.In->Function].push_back({&E, Cause});
-            break;
-          }
-      }
+      for (const Divergence &Found :
+           findDivergence(*Code, Unit, ScopeOf, Counts))
+        ByFunction[Found.At->In->Function].push_back({Found});
     for (auto &[Function, Creations] : ByFunction) {
       const Hoister Mover(*Function, Unit.index());
       // One handle may be made from another, so those of a branch move

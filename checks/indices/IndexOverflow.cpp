@@ -1,7 +1,7 @@
 #include "Check.h"
 #include "fixes/Widening.h"
-#include "simulate/Simulation.h"
 #include "source/Uses.h"
+#include "values/Origin.h"
 #include "values/Range.h"
 
 namespace cudatidy {

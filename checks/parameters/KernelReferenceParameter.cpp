@@ -1,6 +1,5 @@
 #include "Check.h"
 #include "fixes/Qualifiers.h"
-#include "simulate/Simulation.h"
 #include "source/Uses.h"
 #include "values/Origin.h"
 #include "clang/Lex/Preprocessor.h"

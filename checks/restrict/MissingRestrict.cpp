@@ -1,5 +1,4 @@
 #include "Check.h"
-#include "analysis/Conflicts.h"
 #include "analysis/Footprint.h"
 #include "fixes/Qualifiers.h"
 #include "values/Origin.h"
@@ -87,7 +86,7 @@ private:
     SmallVector<const ParmVarDecl *> Lacking;
     for (const ParmVarDecl *Parameter : Kernel.parameters())
       if (Parameter->getType()->isPointerType() &&
-          !isRestrict(Parameter->getType()))
+          !promisesRestrict(*Parameter))
         Lacking.push_back(Parameter);
     const ArrayRef<const FunctionDecl *> Instances =
         Unit.index().instances(Kernel);

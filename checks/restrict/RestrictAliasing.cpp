@@ -15,8 +15,10 @@ private:
   static Fix dropPromise(ArrayRef<const ValueDecl *> Pair, Index &Functions) {
     Fix Result;
     for (const ValueDecl *Declaration : Pair) {
-      if (!isRestrict(Declaration->getType()))
+      if (!promisesRestrict(*Declaration))
         continue;
+      if (!isRestrict(Declaration->getType()))
+        return {};
       const Fix Edits =
           dropRestrict(*cast<DeclaratorDecl>(Declaration), Functions);
       if (Edits.empty())
@@ -48,7 +50,10 @@ private:
     for (const ValueDecl *Declaration : {First, Second})
       note(Declaration->getLocation(),
            quoted(*Declaration) + " is declared " +
-               (isRestrict(Declaration->getType()) ? "restrict here" : "here"));
+               (isRestrict(Declaration->getType()) ? "restrict here"
+                : promisesRestrict(*Declaration)
+                    ? "here, and nvcc's --restrict makes it restrict"
+                    : "here"));
     if (const Fix Drop = dropPromise({First, Second}, Unit.index());
         !Drop.empty())
       note((isRestrict(First->getType()) ? First : Second)->getLocation(),

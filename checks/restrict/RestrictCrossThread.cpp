@@ -13,7 +13,7 @@ private:
                       Program &Unit) {
     const Term *Pointer =
         Code.Frames.front().Arguments[Parameter.getFunctionScopeIndex()];
-    const std::optional<Conflict> Handover = findHandover(Code, Pointer);
+    const std::optional<Conflict> Handover = findHandover(Code, Pointer, Unit);
     const FunctionDecl &Written = writtenForm(*Code.Function);
     if (!Handover || Written.getNumParams() != Code.Function->getNumParams())
       return;
@@ -30,6 +30,8 @@ private:
     note(Handover->Second->Site->getBeginLoc(),
          threadName(Handover->SecondThread) +
              " reads it here, after a barrier");
+    noteExecution(*this, Handover->Shown, "the two threads meet at one element",
+                  Declared.getLocation());
     if (const Fix Drop = dropRestrict(Declared, Unit.index()); !Drop.empty())
       note(Declared.getLocation(), "drop restrict", Drop);
   }

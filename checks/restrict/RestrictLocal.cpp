@@ -30,6 +30,23 @@ private:
     return false;
   }
 
+  /// In `const float *__restrict__ row = in + i`, a restrict `in` has promised
+  /// it all.
+  static bool derivesFromRestrictParameter(const VarDecl &Local) {
+    unsigned Promised = 0, Others = 0;
+    forEach<Expr>(Local.getInit(), [&](const Expr &Part) {
+      if (!isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr>(Part) ||
+          !Part.getType()->isPointerType())
+        return;
+      const auto *Name = dyn_cast<DeclRefExpr>(&Part);
+      ++(Name && isa<ParmVarDecl>(Name->getDecl()) &&
+                 isRestrict(Name->getDecl()->getType())
+             ? Promised
+             : Others);
+    });
+    return Promised > 0 && Others == 0;
+  }
+
   /// At the top, the promise covers more code, which must not use the memory
   /// by its old name.
   static bool keepsPromise(const VarDecl &Local, const Stmt &Scope,
@@ -64,7 +81,7 @@ private:
     forEachVariable(Function.getBody(), [&](const VarDecl &Local,
                                             const DeclStmt &Declaration) {
       if (Local.getDeclContext() != &Function || !isRestrict(Local.getType()) ||
-          !isNested(Declaration, In))
+          !isNested(Declaration, In) || derivesFromRestrictParameter(Local))
         return;
       auto &[All, Movable] =
           ByStatement[topLevelStatement(Declaration, Function, In)];

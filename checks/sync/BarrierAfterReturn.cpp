@@ -9,18 +9,21 @@ public:
 
 private:
   void examine(Program &Unit) override {
+    const auto ScopeOf = [](const Event &E) {
+      return E.Operation.waitsForBlock() ? BlockScope : DynamicScope;
+    };
+    const auto Counts = [](const Event &, const Split &Cause) {
+      return Cause.isExit();
+    };
     for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
-      for (const Event &E : Code->Events)
-        if (E.Operation.waitsForBlock())
-          for (const Split &Cause :
-               splitsBefore(E, BlockScope, Unit.uniformity(*Code)))
-            if (Cause.isExit() &&
-                warn(siteUnder(E, Cause).getBeginLoc(),
-                     "some threads return before this barrier, which is not "
-                     "portable and leaves "
-                     "their shared slots unwritten; keep them running and "
-                     "guard their work instead"))
-              noteBarrierBehind(*this, E, Cause);
+      for (const Divergence &Found :
+           findDivergence(*Code, Unit, ScopeOf, Counts))
+        if (warn(siteUnder(*Found.At, Found.Cause).getBeginLoc(),
+                 "some threads return before this barrier, which is not "
+                 "portable and leaves "
+                 "their shared slots unwritten; keep them running and guard "
+                 "their work instead"))
+          noteDivergence(*this, Found);
   }
 };
 

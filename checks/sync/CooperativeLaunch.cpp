@@ -13,8 +13,8 @@ private:
   /// anywhere unless the function fills in attributes itself.
   static bool mayBeCooperative(const Launch &Start,
                                const FunctionDecl &Launcher) {
-    if (!Start.HasAttributes)
-      return Start.Kind == LaunchKind::Cooperative;
+    if (Start.IsCooperative)
+      return *Start.IsCooperative;
     bool NamesAny = false, NamesCooperative = false;
     forEach<DeclRefExpr>(Launcher.getBody(), [&](const DeclRefExpr &Name) {
       NamesAny |= nameOf(*Name.getDecl()).starts_with("cudaLaunchAttribute");

@@ -13,33 +13,48 @@ public:
 
 private:
   void examine(Program &Unit) override {
-    for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
-      for (const Event &E : Code->Events)
-        if (E.Operation.waitsForBlock())
-          for (const Split &Cause :
-               splitsBefore(E, E.Operation.Threads, Unit.uniformity(*Code)))
-            // A barrier of the grid counts blocks, and so waits for those that
-            // have returned.
-            if (!Cause.isExit() ||
-                (E.Operation.Threads == GridScope &&
-                 leavesBlocks(Cause, Unit.uniformity(*Code))))
-              report(E, Cause);
+    for (const Trace *Code : Unit.deviceTraces(Outline::Collectives)) {
+      const auto ScopeOf = [](const Event &E) {
+        return E.Operation.waitsForBlock() ? E.Operation.Threads : DynamicScope;
+      };
+      // A barrier of the grid counts blocks, and so waits for those that have
+      // returned.
+      const auto Counts = [&](const Event &E, const Split &Cause) {
+        return !Cause.isExit() || (E.Operation.Threads == GridScope &&
+                                   Unit.uniformity(*Code)
+                                       .of(Cause.At->Condition, BlockScope)
+                                       .isUniform());
+      };
+      const std::vector<Divergence> All =
+          findDivergence(*Code, Unit, ScopeOf, Counts);
+      for (const Divergence &Found : All)
+        report(Found, llvm::any_of(All, [&](const Divergence &Other) {
+                 return Other.Cause.At != Found.Cause.At &&
+                        Other.Cause.At->Cause == Found.Cause.At->Cause &&
+                        Other.Cause.At->In == Found.Cause.At->In &&
+                        isa<IfStmt>(Found.Cause.At->Cause);
+               }));
+    }
   }
 
-  static bool leavesBlocks(const Split &Cause, Uniformity &Facts) {
-    return Facts.of(Cause.At->Condition, BlockScope).isUniform();
-  }
-
-  void report(const Event &Barrier, const Split &Cause) {
-    const Stmt &Site = siteUnder(Barrier, Cause);
-    if (warn(Site.getBeginLoc(),
-             "only some threads of the " +
-                 scopeName(Barrier.Operation.Threads) +
-                 (&Site == Barrier.Site ? " reach this barrier"
-                                        : " reach the barrier in this call") +
-                 ", which can hang or give wrong results; move it to where all "
-                 "of them arrive"))
-      noteBarrierBehind(*this, Barrier, Cause);
+  void report(const Divergence &Found, bool IsInEachArm) {
+    const Event &Barrier = *Found.At;
+    const Stmt &Site = siteUnder(Barrier, Found.Cause);
+    if (!warn(Site.getBeginLoc(),
+              "only some threads of the " +
+                  scopeName(Barrier.Operation.Threads) +
+                  (&Site == Barrier.Site ? " reach this barrier"
+                                         : " reach the barrier in this call") +
+                  ", which can hang or give wrong results; move it to where "
+                  "all of them arrive"))
+      return;
+    noteDivergence(*this, Found);
+    if (IsInEachArm)
+      note(Found.Cause.At->Site->getBeginLoc(),
+           "a barrier in each arm often works, as the hardware only counts "
+           "arrivals; but CUDA "
+           "requires all threads at the same one, and the compiler may rely on "
+           "that");
   }
 };
 

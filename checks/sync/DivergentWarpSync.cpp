@@ -1,5 +1,7 @@
 #include "Witness.h"
 #include "analysis/Lanes.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace cudatidy {
 namespace {
@@ -9,144 +11,99 @@ public:
   using Check::Check;
 
 private:
-  static bool isWarpOperation(const Event &E) {
-    return E.Operation.waits() && E.Operation.Threads != DynamicScope &&
-           E.Operation.Threads < BlockScope;
-  }
-
-  /// The threads that must arrive, if a mask or a type names a whole tile.
-  static std::optional<Scope> namedThreads(const Event &E) {
-    if (!E.Operation.HasMask)
-      return E.Operation.Threads;
-    const uint32_t Mask = E.Value->constant().value_or(0);
-    return Mask == UINT32_MAX ? std::optional(WarpScope) : std::nullopt;
-  }
-
-  /// Since Volta, the two arms of a branch may meet in the same operation.
-  static bool hasPartner(const Trace &Code, const Event &E, const Guard &Arm,
-                         Terms &Pool) {
-    const Term *Opposite = Pool.negate(Arm.Condition);
-    return llvm::any_of(Code.Events, [&](const Event &Other) {
-      if (Other.Operation.Kind != E.Operation.Kind || Other.Value != E.Value)
-        return false;
-      const Guard *G = Other.Path;
-      while (G && G->Condition != Opposite)
-        G = G->Outer;
-      return G && G->Cause == Arm.Cause && G->Kind == Guard::Branch;
-    });
-  }
-
-  /// Whether lanes that have left matter to the operation. The lanes that leave
-  /// at a bounds check are the last ones.
-  static bool readsLaterLanes(const Event &E) {
-    switch (E.Operation.Kind) {
-    case Collective::Shuffle:
-      return !E.Stored->isConst(0) &&
-             !E.Stored->mentions(Term::Unknowns | Term::Memory | Term::Inputs);
-    case Collective::ShuffleDown:
-    case Collective::ShuffleXor:
-    case Collective::Reduction:
-      return true;
-    default:
-      return false;
-    }
-  }
-
   void examine(Program &Unit) override {
     for (const Trace *Code : Unit.deviceTraces(Outline::Collectives)) {
-      // What the splits alone cannot settle is tried on concrete lanes.
-      llvm::DenseSet<const Event *> Doubtful;
-      llvm::DenseMap<const Event *, Split> Exits;
-      for (const Event &E : Code->Events) {
-        if (!isWarpOperation(E) || hasBadWidth(E))
-          continue;
-        const std::optional<Scope> Threads = namedThreads(E);
-        if (!Threads &&
-            !E.Value->mentions(Term::Unknowns | Term::Memory | Term::Inputs))
-          Doubtful.insert(&E);
-        if (!Threads || reportAbsent(E, *Code, *Threads, Unit) ||
-            !readsLaterLanes(E) || E.Size <= 0)
-          continue;
-        for (const Split &Cause :
-             splitsBefore(E, E.Size, Unit.uniformity(*Code)))
-          if (Cause.othersFinish() &&
-              !hasPartner(*Code, E, *Cause.At, Unit.terms())) {
-            Exits.try_emplace(&E, Cause);
-            Doubtful.insert(&E);
-          }
-      }
-      const auto Reports = compareLanes(*Code, Doubtful);
-      for (const Event &E : Code->Events)
-        if (const auto Found = Reports.find(&E); Found != Reports.end())
-          reportLanes(E, Found->second,
-                      Exits.contains(&E) ? std::optional(Exits.at(&E))
-                                         : std::nullopt);
+      for (const Event &E :
+           llvm::make_filter_range(Code->Events, isWarpOperation))
+        checkWidth(E);
+      reportByCause(findLaneFaults(*Code, Unit));
     }
   }
 
-  bool hasBadWidth(const Event &E) {
-    if (!E.Operation.isShuffle() || !E.Operation.HasMask || E.Size == 0 ||
-        (E.Size > 0 && E.Size <= WarpScope && llvm::isPowerOf2_64(E.Size)))
-      return false;
-    if (warn(E.Site->getBeginLoc(), "a shuffle's width must be a power of two "
+  void checkWidth(const Event &E) {
+    if (E.Operation.isShuffle() && E.Operation.HasMask && E.Size != 0 &&
+        (E.Size < 0 || E.Size > WarpScope || !llvm::isPowerOf2_64(E.Size)) &&
+        warn(E.Site->getBeginLoc(), "a shuffle's width must be a power of two "
                                     "up to 32, or its result is undefined"))
       noteCalls(E.In);
+  }
+
+  static std::string messageOf(const LaneFault &Fault) {
+    const Collective &Operation = Fault.At->Operation;
+    const std::string Lane = "lane " + std::to_string(Fault.Lane);
+    if (Fault.Kind == LaneFault::CallerNotInMask)
+      return Lane + " calls this with a mask that leaves it out, which is "
+                    "undefined; name every calling lane";
+    if (Fault.Kind == LaneFault::SourceLaneAbsent)
+      return Fault.Cause.At
+                 ? "this reads lanes that take no part, whose values are "
+                   "undefined; keep them running with a neutral value"
+                 : "this reads lanes that the block does not have, whose "
+                   "values are undefined; launch whole warps";
+    if (!Operation.HasMask)
+      return "only some threads of the " + scopeName(Operation.Threads) +
+             " arrive at this collective, which can hang; let all of them call "
+             "it";
+    return "the mask names " + Lane +
+           ", which does not arrive here, so this can hang; let all "
+           "lanes call this, or take the mask from a ballot before the branch";
+  }
+
+  /// A helper that is called by too few lanes is right, and its caller is
+  /// wrong.
+  static const Stmt &siteOf(const LaneFault &Fault) {
+    const Event &E = *Fault.At;
+    // One that takes a ballot of a constant means to ask which lanes are there.
+    const bool AsksWhoCalls = E.Operation.Tally == Collective::Ballot &&
+                              E.Result && E.Result->A->is(Op::Const);
+    return Fault.Cause.At && !AsksWhoCalls ? siteUnder(E, Fault.Cause)
+                                           : *E.Site;
+  }
+
+  /// The faults of one branch or return are one finding.
+  void reportByCause(ArrayRef<LaneFault> Faults) {
+    llvm::MapVector<std::pair<const void *, unsigned>,
+                    SmallVector<const LaneFault *>>
+        ByCause;
+    for (const LaneFault &Fault : Faults)
+      if (!isSilenced(Fault.At->Site->getBeginLoc()) &&
+          !isSilenced(siteOf(Fault).getBeginLoc()))
+        ByCause[{Fault.Cause.At ? static_cast<const void *>(Fault.Cause.At)
+                                : &Fault,
+                 Fault.Kind}]
+            .push_back(&Fault);
+      else // The command counts what a comment hides.
+        report(Fault);
+    for (const auto &[Cause, Group] : ByCause) {
+      llvm::SmallSetVector<const Stmt *, 4> Sites;
+      for (const LaneFault *Each : Group)
+        Sites.insert(&siteOf(*Each));
+      if (report(*Group.front()))
+        for (const Stmt *Other : llvm::drop_begin(Sites))
+          note(Other->getBeginLoc(), "the same lanes are missing here");
+    }
+  }
+
+  bool report(const LaneFault &Fault) {
+    const Event &E = *Fault.At;
+    const Stmt &Site = siteOf(Fault);
+    if ((&Site != E.Site && isSilenced(E.Site->getBeginLoc())) ||
+        !warn(Site.getBeginLoc(), messageOf(Fault)))
+      return false;
+    if (&Site != E.Site) {
+      noteCollectiveBehind(*this, E, Fault.Cause);
+    } else {
+      noteCalls(E.In);
+      if (Fault.Cause.At)
+        noteSplit(*this, Fault.Cause, std::min(E.Operation.Threads, WarpScope));
+    }
+    noteExecution(*this, Fault.Shown,
+                  Fault.Kind == LaneFault::CallerNotInMask
+                      ? Fault.Thread + " is not in the mask"
+                  : Fault.Cause.At ? Fault.Thread + " skips it"
+                                   : "the last warp ends at " + Fault.Thread,
+                  Site.getBeginLoc());
     return true;
-  }
-
-  /// In a dependency's helper, the project's branch is a fault of its call.
-  static SourceLocation placeOf(const Event &E, const Guard &Cause) {
-    return (isSystem(*Cause.In->Function) ? E.Site : projectSite(E).first)
-        ->getBeginLoc();
-  }
-
-  bool reportAbsent(const Event &E, const Trace &Code, Scope Threads,
-                    Program &Unit) {
-    for (const Split &Cause : splitsBefore(E, Threads, Unit.uniformity(Code))) {
-      if (Cause.othersFinish() || hasPartner(Code, E, *Cause.At, Unit.terms()))
-        continue;
-      if (warn(placeOf(E, *Cause.At),
-               E.Operation.HasMask
-                   ? "the mask names lanes that do not arrive here, which can "
-                     "hang; let all lanes "
-                     "call this, or take the mask from a ballot before the "
-                     "branch"
-                   : "only some threads of the " + scopeName(Threads) +
-                         " arrive at this collective, which can hang; let all "
-                         "of them call it"))
-        explain(E, Cause, Threads);
-      return true;
-    }
-    return false;
-  }
-
-  void reportLanes(const Event &E, const LaneReport &Lanes,
-                   std::optional<Split> Exit) {
-    const SourceLocation Where = E.Site->getBeginLoc();
-    const std::string Lane = "lane " + std::to_string(Lanes.Lane);
-    if (Lanes.Kind == LaneReport::CallerNotInMask) {
-      if (warn(Where, Lane + " calls this with a mask that leaves it out, "
-                             "which is undefined; name every calling lane"))
-        noteCalls(E.In);
-    } else if (Lanes.Kind == LaneReport::NamedLaneAbsent && Lanes.Failed) {
-      if (warn(placeOf(E, *Lanes.Failed),
-               "the mask names " + Lane +
-                   ", which does not arrive here, so this can hang; "
-                   "make the mask match the branch"))
-        explain(E, {Lanes.Failed, nullptr}, WarpScope);
-    } else if (Exit &&
-               (!E.Operation.isShuffle() ||
-                (Lanes.Kind != LaneReport::Fits && !isResultTested(E)))) {
-      if (warn(placeOf(E, *Exit->At),
-               "this reads lanes that have left, whose values are "
-               "undefined; keep them running with a neutral value"))
-        explain(E, *Exit, E.Size);
-    }
-  }
-
-  void explain(const Event &E, const Split &Cause, Scope Threads) {
-    noteCalls(E.In);
-    noteSplit(*this, Cause, Threads);
   }
 };
 

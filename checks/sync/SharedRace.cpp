@@ -87,6 +87,16 @@ private:
     }
     if (EarlierIn != In)
       noteCalls(EarlierIn);
+    llvm::DenseSet<SourceLocation> Named = {Where, Earlier};
+    for (const Event *Other : Race.Others)
+      if (const SourceLocation Also = placeOf(*Other).first;
+          Named.insert(Also).second)
+        note(Also, "this access lacks the same barrier");
+    noteExecution(*this, Race.Shown, "the two threads meet", Where);
+    if (Race.IsWithinWarp)
+      note(Where, "they are lanes of one warp, which often run in step; since "
+                  "Volta nothing "
+                  "promises that, and __syncwarp() is enough to order them");
     // One instance's branches say nothing about another's.
     if (Unit.index().instances(writtenForm(*Code.Function)).size() != 1)
       return;
@@ -98,8 +108,7 @@ private:
   void examine(Program &Unit) override {
     for (const Trace *Code :
          Unit.deviceTraces(Outline::SharedMemory | Outline::Collectives))
-      for (const Conflict &Race :
-           findSharedRaces(*Code, Unit.uniformity(*Code)))
+      for (const Conflict &Race : findSharedRaces(*Code, Unit))
         report(Race, *Code, Unit);
   }
 };

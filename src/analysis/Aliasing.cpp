@@ -172,9 +172,9 @@ private:
         Pool.substitute(Distance, Choose)->constant();
     if (!Bytes || *Bytes > Far || *Bytes < -Far)
       return Overlap::Incomplete;
-    Scenario Case{{Made.Channels[Index[0]].Own, Made.Channels[Index[1]].Own},
-                  {Accesses[0], Accesses[1]},
-                  *Bytes};
+    PointerPair Case{{Made.Channels[Index[0]].Own, Made.Channels[Index[1]].Own},
+                     {Accesses[0], Accesses[1]},
+                     *Bytes};
     Case.IsShared = !Values[0]->mentions(Term::Thread) &&
                     !Values[1]->mentions(Term::Thread);
     for (const auto &[Own, Value] : Made.Sizes)
@@ -257,7 +257,7 @@ private:
 std::vector<Alias> findAliases(const Promise &Made, Program &Unit) {
   std::vector<Alias> Result;
   const auto Promises = [&](unsigned I) {
-    return isRestrict(Made.Channels[I].Declaration->getType());
+    return promisesRestrict(*Made.Channels[I].Declaration);
   };
   for (unsigned Second = 1; Second < Made.Channels.size(); ++Second)
     for (unsigned First = 0; First < Second; ++First) {

@@ -1,3 +1,4 @@
 cuda_tidy_library(CudaTidyAnalysis CLANG_PCH
-  SOURCES Aliasing.cpp Divergence.cpp Footprint.cpp Handover.cpp Lanes.cpp Races.cpp
+  SOURCES Aliasing.cpp Divergence.cpp Footprint.cpp Handover.cpp Intervals.cpp
+          Lanes.cpp Races.cpp
   DEPENDS CudaTidySimulate)

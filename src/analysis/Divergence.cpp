@@ -23,8 +23,7 @@ SmallVector<Split, 2> splitsBefore(const Event &Reached, Scope Threads,
   SmallVector<Split, 2> Result;
   for (const Guard *G : guardsOf(Reached.Path)) {
     const Variation Condition = Facts.of(G->Condition, Threads);
-    if (Condition.differs() &&
-        Facts.differsAsMeant(G->Condition, Threads, Reached.Path))
+    if (Condition.differs())
       Result.push_back({G, Condition.Source});
     else if (G->Outer && G->Kind == Guard::Branch &&
              Facts.range(G->Condition).High == 0)
@@ -38,6 +37,171 @@ bool isReachedByAll(const Guard *Path, Scope Threads, Uniformity &Facts) {
     return G->Kind == Guard::Exit ||
            Facts.of(G->Condition, Threads).isUniform();
   });
+}
+
+/// Steers a scenario to where the first thread of a scope passes a guard and
+/// the last one fails it, or the other way round.
+static void aimAt(const Suspect &Each, const Guard &Cause, bool FirstPasses,
+                  Scenario &Next) {
+  const Triple &Block = Next.block();
+  const unsigned Rank =
+      std::min(Each.Threads, Block[0] * Block[1] * Block[2]) - 1;
+  const Triple First = {}, Last = {Rank % Block[0], Rank / Block[0] % Block[1],
+                                   Rank / Block[0] / Block[1]};
+  Next.tryToSplit(Cause.Condition, FirstPasses ? First : Last,
+                  FirstPasses ? Last : First);
+  Next.tryToReach(Each.At->Path);
+}
+
+static bool testsResultOfLoop(const Split &Cause) {
+  bool Does = false;
+  forEachTerm(Cause.At->Condition, [&](const Term *T) {
+    Does |= T->is(Op::AfterLoop);
+    return !Does && T->isOperator();
+  });
+  return Does;
+}
+
+void searchSplits(Search &Scenarios, ArrayRef<Suspect> Suspects,
+                  llvm::function_ref<bool(const Event &)> IsOpen,
+                  llvm::function_ref<void(Scenario &, Machine::Setup)> Run) {
+  const auto Decide = [&](Scenario &Next, Machine::Setup Settings) {
+    Settings.DecidesVague = true;
+    Settings.Iterations = 40;
+    Run(Next, std::move(Settings));
+  };
+  for (const LaunchContext &Context : Scenarios.contexts()) {
+    llvm::DenseSet<std::pair<const Guard *, Scope>> Aimed;
+    for (const Suspect &Each : Suspects) {
+      if (!Aimed.insert({Each.At->Path, Each.Threads}).second)
+        continue;
+      const auto Attempt = [&](unsigned Seed,
+                               llvm::function_ref<void(Scenario &)> Aim) {
+        if (IsOpen(*Each.At))
+          Scenarios.attempt(Context, Sizes::Ragged, Seed, Aim, Decide);
+      };
+      const auto Reach = [&](Scenario &Next) {
+        Next.tryToReach(Each.At->Path);
+      };
+      for (const Split &Cause : Each.Splits)
+        for (const bool FirstPasses : {true, false})
+          Attempt(0, [&](Scenario &Next) {
+            aimAt(Each, *Cause.At, FirstPasses, Next);
+          });
+      Attempt(0, Reach);
+      Attempt(0, [&](Scenario &Next) {
+        Next.tryLastBlock();
+        Reach(Next);
+      });
+      if (llvm::any_of(Each.Splits, [](const Split &Cause) {
+            return Cause.At->Condition->mentions(Term::Memory);
+          }))
+        Attempt(1, Reach);
+      if (IsOpen(*Each.At) && llvm::any_of(Each.Splits, testsResultOfLoop))
+        Scenarios.attempt(Context, Sizes::Small, 0, Reach, Decide);
+    }
+  }
+  Scenarios.finish();
+}
+
+namespace {
+
+/// Watches one machine for the suspects that are still open.
+class AbsenceFinder {
+public:
+  AbsenceFinder(const Trace &Of, Uniformity &Facts,
+                llvm::function_ref<bool(const Event &, const Split &)> Counts)
+      : Of(Of), Facts(Facts), Counts(Counts) {}
+
+  void run(Scenario &Next, Machine::Setup Settings) {
+    Machine Block(Of, std::move(Settings));
+    std::map<const Event *, Divergence> New;
+    const Machine::Ending How =
+        Block.run([&](const Event &E) { return Open.contains(&E); },
+                  [&](const Event &E, const ThreadSet &Present) {
+                    if (New.count(&E) == 0)
+                      if (std::optional<Divergence> Seen =
+                              findAbsent(E, Present, Block, Next))
+                        New.emplace(&E, std::move(*Seen));
+                  });
+    if (How == Machine::FailedAssertion)
+      return;
+    for (const auto &[E, Seen] : New)
+      Open.erase(E);
+    Found.merge(New);
+  }
+
+  llvm::DenseMap<const Event *, Scope> Open;
+  std::map<const Event *, Divergence> Found;
+
+private:
+  std::optional<Divergence> findAbsent(const Event &E, const ThreadSet &Present,
+                                       Machine &Block, Scenario &Next) {
+    const Scope Threads = Open.lookup(&E);
+    llvm::SmallDenseSet<unsigned, 8> Tiles;
+    if (Present == Block.everyThread())
+      return std::nullopt;
+    Present.forEach([&](unsigned Thread) { Tiles.insert(Thread / Threads); });
+    for (unsigned Thread = 0; Thread < Block.threads(); ++Thread) {
+      const Guard *Failed =
+          Present.contains(Thread) || !Tiles.contains(Thread / Threads)
+              ? nullptr
+              : Block.failedGuard(E.Path, Thread);
+      if (!Failed)
+        continue;
+      const Variation Condition = Facts.of(Failed->Condition, Threads);
+      if (const Split Cause{Failed, Condition.Source};
+          Condition.differs() && Counts(E, Cause))
+        return Divergence{&E,
+                          Cause,
+                          {Next.launch(), Next.describe(&E)},
+                          Next.nameOf(Block.indexOf(Thread))};
+    }
+    return std::nullopt;
+  }
+
+  const Trace &Of;
+  Uniformity &Facts;
+  llvm::function_ref<bool(const Event &, const Split &)> Counts;
+};
+
+} // namespace
+
+std::vector<Divergence>
+findDivergence(const Trace &Of, Program &Unit,
+               llvm::function_ref<Scope(const Event &)> ScopeOf,
+               llvm::function_ref<bool(const Event &, const Split &)> Counts) {
+  Uniformity &Facts = Unit.uniformity(Of);
+  AbsenceFinder Finder(Of, Facts, Counts);
+  std::vector<Suspect> Suspects;
+  for (const Event &E : Of.Events) {
+    const Scope Threads = ScopeOf(E);
+    if (Threads == DynamicScope)
+      continue;
+    SmallVector<Split, 2> Splits = splitsBefore(E, Threads, Facts);
+    llvm::erase_if(Splits,
+                   [&](const Split &Cause) { return !Counts(E, Cause); });
+    if (Splits.empty())
+      continue;
+    if (Threads > BlockScope) {
+      Finder.Found.emplace(&E, Divergence{&E, Splits.front(), {}, ""});
+      continue;
+    }
+    Finder.Open[&E] = Threads;
+    Suspects.push_back({&E, Threads, std::move(Splits)});
+  }
+  if (!Suspects.empty()) {
+    Search Scenarios(Of, Unit);
+    searchSplits(
+        Scenarios, Suspects,
+        [&](const Event &E) { return Finder.Open.contains(&E); },
+        [&](Scenario &Next, Machine::Setup Settings) {
+          Finder.run(Next, std::move(Settings));
+        });
+  }
+  std::vector<Divergence> Result;
+  llvm::append_range(Result, llvm::make_second_range(Finder.Found));
+  return Result;
 }
 
 } // namespace cudatidy

@@ -1,7 +1,7 @@
 #include "analysis/Footprint.h"
 
 #include "cuda/Spaces.h"
-#include "simulate/Simulation.h"
+#include "simulate/Machine.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -46,7 +46,7 @@ static bool overlap(std::vector<Span> &Spans) {
   return false;
 }
 
-Overlap findOverlap(const Trace &Of, const Scenario &Case, Terms &Pool) {
+Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
   constexpr unsigned MaxBlocks = 64;
   const bool IsKernel = isKernel(*Of.Function);
   const auto Size = [&](Register First, unsigned Axis, int64_t Otherwise) {
@@ -54,17 +54,18 @@ Overlap findOverlap(const Trace &Of, const Scenario &Case, Terms &Pool) {
     return static_cast<unsigned>(std::clamp<int64_t>(
         Found == Case.Sizes.end() ? Otherwise : Found->second, 1, 1024));
   };
-  Simulation::Setup Settings;
-  for (unsigned Axis = 0; Axis < 3; ++Axis)
-    Settings.BlockSize[Axis] =
-        Size(Register::BlockDimX, Axis, Axis == 0 ? 32 : 1);
-  Settings.Threads =
-      firstThreads(Settings.BlockSize,
-                   Case.IsShared && runsOnDevice(*Of.Function) ? 1024 : 1);
-  Settings.Iterations = [](const Loop &) { return 4096; };
+  Machine::Setup Settings;
+  unsigned Room = 1024;
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    Settings.Block[Axis] =
+        std::min(Size(Register::BlockDimX, Axis, Axis == 0 ? 32 : 1), Room);
+    Room /= Settings.Block[Axis];
+  }
+  Settings.MaxThreads = Case.IsShared && runsOnDevice(*Of.Function) ? 1024 : 1;
+  Settings.Iterations = 4096;
   const unsigned Blocks = IsKernel ? Size(Register::GridDimX, 0, 1) : 1;
   bool IsComplete = Blocks <= MaxBlocks, DependsOnData = false;
-  Settings.OnCut = [&](const Loop &) { IsComplete = false; };
+  Settings.OnSkip = [&](const Loop &) { IsComplete = false; };
   Settings.Budget /= std::min(Blocks, MaxBlocks);
   llvm::DenseMap<const Event *, unsigned> Sides;
   for (unsigned Side = 0; Side < 2; ++Side)
@@ -73,37 +74,39 @@ Overlap findOverlap(const Trace &Of, const Scenario &Case, Terms &Pool) {
   std::vector<Span> Spans;
   std::array<bool, 2> IsUsed = {false, false};
   for (unsigned Block = 0; Block < std::min(Blocks, MaxBlocks); ++Block) {
-    Settings.Sample = [&](const Term &T) -> std::optional<int64_t> {
+    Settings.Input = [&](const Term &T) -> std::optional<Machine::Number> {
       if (const auto Found = Case.Sizes.find(&T); Found != Case.Sizes.end())
-        return Found->second;
+        return {{Found->second, false}};
       if (!T.is(Op::Special))
         return std::nullopt;
       const auto Which = static_cast<Register>(T.N);
-      return Which == Register::BlockX ? Block
-             : Which == Register::BlockDimX
-                 ? Settings.BlockSize[0]
-                 : Which > Register::BlockDimX && Which <= Register::GridDimZ;
+      return {{Which == Register::BlockX ? Block
+               : Which == Register::BlockDimX
+                   ? Settings.Block[0]
+                   : Which > Register::BlockDimX && Which <= Register::GridDimZ,
+               false}};
     };
-    Simulation Run(Of, Settings);
-    IsComplete &= Run.run(
-        [&](const Event &E) { return Sides.contains(&E); },
-        [&](const Event &E, const Column &Reached) {
-          const unsigned Side = Sides.lookup(&E);
-          const int64_t Base = Run.values(Case.Pointers[Side])[0].Value;
-          const Column &Addresses = Run.values(E.Value);
-          IsComplete &= E.isAccess();
-          for (unsigned I = 0; I < Run.threads() && E.isAccess(); ++I) {
-            if (Reached[I].isFalse())
-              continue;
-            IsUsed[Side] = true;
-            DependsOnData |= !Addresses[I].Known;
-            IsComplete &= Reached[I].Known;
-            const int64_t Begin = (Addresses[I].Value % (int64_t{1} << 60)) -
-                                  Base + (Side * Case.Distance);
-            if (Addresses[I].Known && (Reached[I].Known || !E.Value->Loops))
-              Spans.push_back({Begin, Begin + E.Size, Side, writes(E)});
-          }
+    Machine Run(Of, Settings);
+    const auto Visit = [&](const Event &E, const ThreadSet &Present) {
+      IsComplete &= E.isAccess();
+      if (!E.isAccess())
+        return;
+      const unsigned Side = Sides.lookup(&E);
+      const int64_t Base = Run.values(Case.Pointers[Side])[0];
+      const Column &Addresses = Run.values(E.Value);
+      const bool IsSure = Run.flagsOfPath(E.Path) == 0;
+      IsUsed[Side] = true;
+      DependsOnData |= Addresses.Flags != 0;
+      IsComplete &= IsSure;
+      if (Addresses.Flags == 0 && (IsSure || !E.Value->Loops))
+        Present.forEach([&](unsigned Thread) {
+          const int64_t Begin = (Addresses[Thread] % (int64_t{1} << 60)) -
+                                Base + (Side * Case.Distance);
+          Spans.push_back({Begin, Begin + E.Size, Side, writes(E)});
         });
+    };
+    IsComplete &= Run.run([&](const Event &E) { return Sides.contains(&E); },
+                          Visit) == Machine::Finished;
   }
   if (overlap(Spans))
     return Overlap::Found;

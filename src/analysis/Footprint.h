@@ -15,7 +15,7 @@ inline bool writes(const Event &Access) {
 }
 
 /// A run of a function in which two of its pointers are a fixed distance apart.
-struct Scenario {
+struct PointerPair {
   std::array<const Term *, 2> Pointers;
   std::array<ArrayRef<const Event *>, 2> Accesses;
   /// From the first pointer to the second, in bytes.
@@ -40,7 +40,7 @@ enum class Overlap : uint8_t {
   Incomplete,
 };
 
-Overlap findOverlap(const Trace &Of, const Scenario &Case, Terms &Pool);
+Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool);
 
 } // namespace cudatidy
 

@@ -1,11 +1,11 @@
-#include "analysis/Conflicts.h"
+#include "analysis/Races.h"
 
-#include "simulate/Sampling.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
 
-std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer) {
+std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer,
+                                     Program &Unit) {
   const auto IsBarrier = [](const Event &E) {
     return E.Kind == Event::Sync && E.Operation.Kind == Collective::Barrier;
   };
@@ -17,43 +17,54 @@ std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer) {
   if (!Has(Event::Write) || !Has(Event::Read) ||
       llvm::none_of(Of.Events, IsBarrier))
     return std::nullopt;
-  struct Written {
-    const Event *By;
-    unsigned Thread, Phase;
-    bool IsCertain;
-  };
-  llvm::DenseMap<int64_t, Written> Memory;
-  llvm::DenseSet<std::pair<int64_t, unsigned>> Owners;
-  unsigned Phase = 0;
   std::optional<Conflict> Result;
-  Simulation Run(Of, witnessSetup(Of, Sizes::Rising));
-  Run.run(
-      [&](const Event &E) {
-        return IsBarrier(E) ||
-               (E.Kind <= Event::Write && baseOf(E.Value) == Pointer);
-      },
-      [&](const Event &E, const Column &Reached) {
-        Phase += IsBarrier(E);
-        for (unsigned I = 0; !IsBarrier(E) && !Result && I < Run.threads();
-             ++I) {
-          const Cell Address = Run.values(E.Value)[I];
-          if (!Address.Known || Reached[I].isFalse())
-            continue;
-          const int64_t Key = Address.Value % (int64_t{1} << 60);
-          if (E.Kind == Event::Write) {
-            Memory[Key] = {&E, I, Phase, Reached[I].Known};
-            Owners.insert({Key, I});
-          } else if (const auto Old = Memory.find(Key);
-                     Old != Memory.end() && Old->second.Thread != I &&
-                     Old->second.Phase < Phase &&
-                     (Reached[I].Known || Old->second.IsCertain)) {
-            const ThreadIndex &Writer = Run.thread(Old->second.Thread);
-            if (!Owners.contains({Key, I}) ||
-                !mayNotBothExist(Of.Shape, Writer, Run.thread(I)))
-              Result = {Old->second.By, &E, Writer, Run.thread(I)};
-          }
-        }
+  const auto IsWanted = [&](const Event &E) {
+    return IsBarrier(E) ||
+           (E.Kind <= Event::Write && baseOf(E.Value) == Pointer);
+  };
+  const auto Run = [&](Scenario &Next, Machine::Setup Settings) {
+    struct Written {
+      const Event *By;
+      unsigned Thread, Phase;
+      bool IsSure;
+    };
+    llvm::DenseMap<int64_t, Written> Memory;
+    unsigned Phase = 0;
+    Machine Block(Of, std::move(Settings));
+    const auto Visit = [&](const Event &E, const ThreadSet &Present) {
+      Phase += IsBarrier(E);
+      if (IsBarrier(E) || Result ||
+          Block.values(E.Value).Flags & ~(Column::Sized | Column::Loaded))
+        return;
+      const Column &Addresses = Block.values(E.Value);
+      const bool IsSure =
+          !(Block.flagsOfPath(E.Path) & (Column::Unknown | Column::Data));
+      Present.forEach([&](unsigned Thread) {
+        const int64_t Key = Addresses[Thread] % (int64_t{1} << 60);
+        if (E.Kind == Event::Write)
+          Memory[Key] = {&E, Thread, Phase, IsSure};
+        else if (const auto Old = Memory.find(Key);
+                 !Result && Old != Memory.end() &&
+                 Old->second.Thread != Thread && Old->second.Phase < Phase &&
+                 (IsSure || Old->second.IsSure))
+          Result = {Old->second.By,
+                    &E,
+                    Block.indexOf(Old->second.Thread),
+                    Block.indexOf(Thread),
+                    {Next.launch(), Next.describe({&E, Old->second.By})}};
       });
+    };
+    if (Block.run(IsWanted, Visit) == Machine::FailedAssertion)
+      Result.reset();
+  };
+  const auto Aim = [&](Scenario &Next) {
+    for (const Event &E : llvm::make_filter_range(Of.Events, IsWanted))
+      Next.tryToReach(E.Path);
+  };
+  Search Scenarios(Of, Unit);
+  for (const LaunchContext &Context : Scenarios.contexts())
+    if (!Result)
+      Scenarios.attempt(Context, Sizes::Round, 0, Aim, Run);
   return Result;
 }
 

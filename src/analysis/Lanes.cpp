@@ -1,176 +1,286 @@
 #include "analysis/Lanes.h"
 
-#include "simulate/Simulation.h"
-#include "source/Uses.h"
-#include "source/Walk.h"
-#include "clang/AST/ASTContext.h"
-#include "clang/AST/Expr.h"
-#include "clang/Basic/SourceManager.h"
-#include "llvm/ADT/bit.h"
+#include "source/Results.h"
+
+#include <bitset>
 
 namespace cudatidy {
 
-/// The lane that a shuffle reads; its own if the operand is out of range.
-static unsigned sourceLane(Collective::Kinds Kind, unsigned Lane,
-                           uint32_t Operand, unsigned Width) {
-  const unsigned First = Lane / Width * Width, Own = Lane - First;
-  switch (Kind) {
-  case Collective::ShuffleUp:
-    return Operand <= Own ? Lane - Operand : Lane;
-  case Collective::ShuffleDown:
-    return Operand < Width - Own ? Lane + Operand : Lane;
-  case Collective::ShuffleXor:
-    return (Lane ^ Operand) < First + Width ? Lane ^ Operand : Lane;
-  default:
-    return First + (Operand % Width);
+bool isWarpOperation(const Event &E) {
+  return E.Operation.waits() && E.Operation.Threads != DynamicScope &&
+         E.Operation.Threads < BlockScope;
+}
+
+static bool readsOtherLanes(const Event &E) {
+  return E.Operation.isShuffle() || E.Operation.Kind == Collective::Reduction;
+}
+
+static bool hasFullMask(const Event &E) {
+  return !E.Operation.HasMask ||
+         static_cast<uint32_t>(E.Value->constant().value_or(0)) == UINT32_MAX;
+}
+
+namespace {
+
+/// Follows the lanes through one run. An operation waits for the lanes that it
+/// names until they exit, so it hangs if they wait somewhere else first.
+class LaneWatcher {
+public:
+  LaneWatcher(const Trace &Of, const llvm::DenseSet<const Event *> &Open,
+              Scenario &Next, Machine::Setup Settings, Uniformity &Facts)
+      : Open(Open), Next(Next), Facts(Facts), Block(Of, std::move(Settings)) {}
+
+  std::map<const Event *, LaneFault> run() {
+    const Machine::Ending How = Block.run(
+        [](const Event &E) {
+          return E.Operation.waits() ||
+                 E.Operation.Kind == Collective::WaitingCreation;
+        },
+        [&](const Event &E, const ThreadSet &Present) {
+          meet(E, Present);
+          if (Open.contains(&E) && Found.count(&E) == 0 &&
+              !(Block.flagsOfPath(E.Path) & Column::Unknown && isUnsure(E)))
+            compare(E, Present);
+        });
+    if (How == Machine::FailedAssertion)
+      return {};
+    for (const Wait &Each : Waits)
+      if (Each.IfExited && How == Machine::Finished)
+        Found.emplace(Each.At, *Each.IfExited);
+    for (auto &[E, Fault] : Found)
+      Fault.Shown = {Next.launch(), Next.describe(E)};
+    return std::move(Found);
   }
-}
 
-static bool hasFinished(const Guard *Failed) {
-  if (Failed && Failed->Repeats)
-    return llvm::all_of(Failed->Repeats->Stays, hasFinished);
-  return Failed && (Failed->Kind == Guard::Exit || Failed->OthersFinish);
-}
+private:
+  /// Lanes of one warp that an operation is waiting for.
+  struct Wait {
+    const Event *At;
+    unsigned Warp;
+    uint32_t Present, Missing;
+    LaneFault IfElsewhere;
+    std::optional<LaneFault> IfExited;
+  };
 
-static LaneReport compareWarp(Simulation &Run, const Event &E,
-                              const Column &Reached, unsigned First,
-                              bool MayBeShort) {
-  const unsigned Lanes = std::min(Run.threads() - First, WarpScope);
-  uint32_t Present = 0;
-  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
-    if (!Reached[First + Lane].Known)
-      return {LaneReport::Undecided};
-    Present |= uint32_t{Reached[First + Lane].isTrue()} << Lane;
+  /// Whether it is unknown which lanes of a warp arrive, and not just if any
+  /// do.
+  bool isUnsure(const Event &E) {
+    for (const Guard *G = E.Path; G; G = G->Outer)
+      if (G->Kind != Guard::Assertion && Block.flagsOf(*G) & Column::Unknown)
+        for (const Guard *Test :
+             G->Repeats ? ArrayRef(G->Repeats->Stays) : ArrayRef(G))
+          if (Test->Condition->mentions(Term::Thread) &&
+              Block.values(Test->Condition).has(Column::Unknown) &&
+              Facts.of(Test->Condition, WarpScope).Kind != Variation::Same)
+            return true;
+    return false;
   }
-  // The lanes that are here, or known to have finished.
-  uint32_t Accounted = Present;
-  const unsigned Width =
-      llvm::has_single_bit<uint64_t>(E.Size) && E.Size <= WarpScope ? E.Size
-                                                                    : 0;
-  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
-    if (!(Present >> Lane & 1))
-      continue;
-    const Cell Mask =
-        E.Operation.HasMask ? Run.values(E.Value)[First + Lane] : Cell{0, true};
-    if (!Mask.Known)
-      return {LaneReport::Undecided};
-    if (E.Operation.HasMask && !(Mask.Value >> Lane & 1))
-      return {MayBeShort && llvm::isMask_32(Mask.Value)
-                  ? LaneReport::Undecided
-                  : LaneReport::CallerNotInMask,
-              Lane};
-    for (unsigned Named = 0; Named < Lanes; ++Named) {
-      if (!((Mask.Value & ~Accounted) >> Named & 1))
-        continue;
-      if (const Guard *Failed = Run.failedGuard(E.Path, First + Named);
-          !hasFinished(Failed))
-        return {LaneReport::NamedLaneAbsent, Named, Failed};
-      Accounted |= uint32_t{1} << Named;
-    }
-    if (!E.Operation.isShuffle())
-      continue;
-    const Cell Operand = Run.values(E.Stored)[First + Lane];
-    if (!Operand.Known || !Width)
-      return {LaneReport::Undecided};
-    const unsigned Source =
-        sourceLane(E.Operation.Kind, Lane, Operand.Value, Width);
-    // In a tree over a power of two of lanes, only lanes whose results are not
-    // needed read past its end.
-    const bool IsSpare =
-        E.Operation.Kind == Collective::ShuffleDown &&
-        llvm::has_single_bit<unsigned>(llvm::popcount(Present)) &&
-        Operand.Value < llvm::popcount(Present);
-    if (Source < Lanes && !(Present >> Source & 1) && !IsSpare)
-      return {LaneReport::SourceLaneAbsent, Source,
-              Run.failedGuard(E.Path, First + Source)};
+
+  LaneFault fault(LaneFault::Kinds Kind, const Event &E, unsigned Thread) {
+    const Guard *Failed =
+        Thread < Block.threads() ? Block.failedGuard(E.Path, Thread) : nullptr;
+    return {Kind,
+            &E,
+            Thread % WarpScope,
+            {Failed,
+             Failed ? Facts.of(Failed->Condition, WarpScope).Source : nullptr},
+            {},
+            Next.nameOf(Block.indexOf(std::min(Thread, Block.threads() - 1)))};
   }
-  return {};
-}
 
-llvm::DenseMap<const Event *, LaneReport>
-compareLanes(const Trace &Of, const llvm::DenseSet<const Event *> &Wanted) {
-  llvm::DenseMap<const Event *, LaneReport> Result;
-  if (Wanted.empty())
-    return Result;
-  Simulation::Setup Settings;
-  Settings.BlockSize =
-      Of.Shape.isKnown()
-          ? Of.Shape.Size
-          : ThreadIndex{Of.Shape.Size[0] ? Of.Shape.Size[0]
-                                         : std::min(Of.Shape.Limit, 256U),
-                        1, 1};
-  Settings.Threads = firstThreads(Settings.BlockSize, 256);
-  Settings.Sample = [](const Term &) { return std::nullopt; };
-  Settings.Iterations = [](const Loop &) { return 6; };
-  // A template may be instantiated for blocks of less than a warp.
-  const bool MayBeShort =
-      !Of.Shape.Size[0] && Of.Function->isTemplateInstantiation();
-  Simulation Run(Of, Settings);
-  Run.run([&](const Event &E) { return Wanted.contains(&E); },
-          [&](const Event &E, const Column &Reached) {
-            LaneReport &Report = Result[&E];
-            for (unsigned First = 0; First < Run.threads(); First += WarpScope)
-              if (const LaneReport New =
-                      compareWarp(Run, E, Reached, First, MayBeShort);
-                  Report.Kind <= LaneReport::Undecided &&
-                  New.Kind > Report.Kind)
-                Report = New;
-          });
-  return Result;
-}
-
-/// The local that a call's result is assigned to or initialises, if any.
-static const VarDecl *receiverOf(const Stmt &Call, const Uses &In) {
-  const Stmt *Around = In.parent(Call);
-  while (isa_and_nonnull<CastExpr>(Around))
-    Around = In.parent(*Around);
-  if (const auto *Declaration = dyn_cast_or_null<DeclStmt>(Around))
-    return Declaration->isSingleDecl()
-               ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
-               : nullptr;
-  const auto *Store = dyn_cast_or_null<BinaryOperator>(Around);
-  const auto *Name = Store && Store->getOpcode() == BO_Assign
-                         ? dyn_cast<DeclRefExpr>(Store->getLHS())
-                         : nullptr;
-  return Name && !mentions(&Call, *Name->getDecl())
-             ? dyn_cast<VarDecl>(Name->getDecl())
-             : nullptr;
-}
-
-/// Whether Use runs only after a test that Call does not wait for.
-static bool isTested(const Stmt *Use, const Stmt &Call, const Uses &In) {
-  for (const Stmt *S = In.parent(*Use); S && !In.contains(S, &Call);
-       Use = S, S = In.parent(*S)) {
-    const Expr *Test = nullptr;
-    if (const auto *If = dyn_cast<IfStmt>(S))
-      Test = If->isConstexpr() ? nullptr : If->getCond();
-    else if (const auto *Choice = dyn_cast<ConditionalOperator>(S))
-      Test = Choice->getCond();
-    else if (const auto *Logic = dyn_cast<BinaryOperator>(S))
-      Test = Logic->isLogicalOp() ? Logic->getLHS() : nullptr;
-    if (Test && Test->IgnoreParens() != Use && Test != Use)
+  /// Settles the waits for lanes that have now come to an operation.
+  void meet(const Event &E, const ThreadSet &Present) {
+    IsPartner.reset();
+    llvm::erase_if(Waits, [&](const Wait &Each) {
+      const uint32_t Here = Present.Warps[Each.Warp];
+      if ((Here & Each.Missing) == 0)
+        return false;
+      // Since Volta, two arms of a branch may meet in the same kind of
+      // operation.
+      if (E.Operation.Kind == Each.At->Operation.Kind &&
+          E.Operation.Threads == Each.At->Operation.Threads &&
+          E.Value == Each.At->Value && (Here & Each.Present) == 0) {
+        IsPartner.set(Each.Warp);
+        return true;
+      }
+      // The lanes may well go through an operation of their own first.
+      if (E.Operation.Threads == DynamicScope ||
+          (isWarpOperation(E) && !waitsFor(E, Each, Here)))
+        return false;
+      if (!(Block.flagsOfPath(E.Path) & Column::Unknown && isUnsure(E)))
+        Found.emplace(Each.At, Each.IfElsewhere);
       return true;
-  }
-  return false;
-}
-
-bool isResultTested(const Event &E) {
-  const Stmt *Call = E.Site;
-  for (const Frame *F = E.In; F; Call = F->Call, F = F->Caller) {
-    const Uses In(*F->Function);
-    if (isa_and_nonnull<ReturnStmt>(In.parent(*Call)))
-      continue;
-    const VarDecl *Result = receiverOf(*Call, In);
-    if (!Result || !Result->isLocalVarDecl())
-      return false;
-    const SourceManager &Sources = Result->getASTContext().getSourceManager();
-    return llvm::all_of(In.references(*Result), [&](const DeclRefExpr *Use) {
-      return Sources.isBeforeInTranslationUnit(Use->getLocation(),
-                                               Call->getEndLoc()) ||
-             isTested(Use, *Call, In);
     });
   }
-  return false;
+
+  /// Whether the lanes that an earlier operation misses now wait for its
+  /// callers.
+  bool waitsFor(const Event &E, const Wait &Earlier, uint32_t Here) {
+    const unsigned Thread =
+        (Earlier.Warp * WarpScope) + llvm::countr_zero(Here & Earlier.Missing);
+    return (maskOf(E, Thread).value_or(0) & Earlier.Present) != 0;
+  }
+
+  std::optional<uint32_t> maskOf(const Event &E, unsigned Thread) {
+    if (!E.Operation.HasMask) {
+      const unsigned Size = std::min(E.Operation.Threads, WarpScope);
+      return (~0U >> (WarpScope - Size)) << (Thread % WarpScope / Size * Size);
+    }
+    const Column &Masks = Block.values(E.Value);
+    if (Masks.has(Column::Unknown | Column::Vague | Column::Data |
+                  Column::Loaded) ||
+        (Masks.has(Column::Sized) && !E.Value->mentions(Term::Thread)))
+      return std::nullopt;
+    return Masks[Thread];
+  }
+
+  /// A lane whose value some caller needs, and that is not among Giving.
+  std::optional<unsigned> absentSource(const Event &E, unsigned Warp,
+                                       uint32_t Present, uint32_t Giving) {
+    if (!E.Operation.isShuffle()) {
+      const uint32_t Absent =
+          maskOf(E, (Warp * WarpScope) + llvm::countr_zero(Present))
+              .value_or(0) &
+          ~Giving;
+      return readsOtherLanes(E) && Absent
+                 ? std::optional<unsigned>(llvm::countr_zero(Absent))
+                 : std::nullopt;
+    }
+    const Column &Operand = Block.values(E.Stored);
+    if (Operand.Flags != 0 || !llvm::has_single_bit<uint64_t>(E.Size) ||
+        E.Size > WarpScope)
+      return std::nullopt;
+    const int Callers = llvm::popcount(Present);
+    for (uint32_t Left = Present; Left != 0; Left &= Left - 1) {
+      const unsigned Lane = llvm::countr_zero(Left);
+      const int64_t By = Operand[(Warp * WarpScope) + Lane];
+      const unsigned Source = sourceLane(E.Operation.Kind, Lane, By, E.Size);
+      // In a tree over a power of two of lanes, only lanes whose results are
+      // not needed read past its end.
+      const bool IsSpare = E.Operation.Kind == Collective::ShuffleDown &&
+                           llvm::has_single_bit<unsigned>(Callers) &&
+                           By < Callers;
+      if (!(Giving >> Source & 1) && !IsSpare)
+        return isResultTested(E) ? std::nullopt : std::optional(Source);
+    }
+    return std::nullopt;
+  }
+
+  void compareWarp(const Event &E, unsigned Warp, uint32_t Present) {
+    const unsigned First = Warp * WarpScope;
+    const uint32_t Existing = Block.everyThread().Warps[Warp];
+    uint32_t Named = 0;
+    for (uint32_t Left = Present; Left != 0; Left &= Left - 1) {
+      const unsigned Lane = llvm::countr_zero(Left);
+      const std::optional<uint32_t> Mask = maskOf(E, First + Lane);
+      if (!Mask)
+        return;
+      // A mask of the first lanes says that a block whose size is assumed is
+      // short.
+      if (!(*Mask >> Lane & 1)) {
+        if (Next.hasOwnBlock() || !llvm::isMask_32(*Mask) ||
+            !E.In->Function->isTemplateInstantiation())
+          Found.emplace(&E, fault(LaneFault::CallerNotInMask, E, First + Lane));
+        return;
+      }
+      Named |= *Mask;
+    }
+    const uint32_t Missing = Named & Existing & ~Present;
+    std::optional<LaneFault> IfExited;
+    if (const auto Source = absentSource(
+            E, Warp, Present, Present | (Next.hasOwnBlock() ? 0 : ~Existing)))
+      IfExited = fault(LaneFault::SourceLaneAbsent, E, First + *Source);
+    if (Missing == 0) {
+      if (IfExited)
+        Found.emplace(&E, *IfExited);
+      return;
+    }
+    const LaneFault Absent = fault(LaneFault::NamedLaneAbsent, E,
+                                   First + llvm::countr_zero(Missing));
+    if (!Absent.Cause.At ||
+        !Facts.of(Absent.Cause.At->Condition, WarpScope).differs())
+      return;
+    // Matrix instructions work on whole tiles, so the sizes that their callers
+    // allow are multiples of a tile, not the ragged ones of a scenario.
+    if (E.Operation.NeedsAll &&
+        Absent.Cause.At->Condition->mentions(Term::Inputs | Term::Memory) &&
+        Block.flagsOfPath(E.Path) & (Column::Sized | Column::Loaded))
+      return;
+    if (E.Operation.NeedsAll)
+      Found.emplace(&E, Absent);
+    else if (llvm::none_of(Waits, [&](const Wait &Old) {
+               return Old.At == &E && Old.Warp == Warp;
+             }))
+      Waits.push_back({&E, Warp, Present, Missing, Absent, IfExited});
+  }
+
+  void compare(const Event &E, const ThreadSet &Present) {
+    const unsigned Warps = std::max(E.Operation.Threads / WarpScope, 1U);
+    for (unsigned Warp = 0; Warp * WarpScope < Block.threads(); ++Warp) {
+      const auto Tile =
+          ArrayRef(Present.Warps).slice(size_t{Warp} / Warps * Warps, Warps);
+      if (Present.Warps[Warp] != 0 && !IsPartner[Warp])
+        compareWarp(E, Warp, Present.Warps[Warp]);
+      // A tile of several warps counts them, exited or not.
+      else if (Present.Warps[Warp] == 0 &&
+               llvm::any_of(Tile, [](uint32_t Lanes) { return Lanes != 0; }))
+        Found.emplace(&E,
+                      fault(LaneFault::NamedLaneAbsent, E, Warp * WarpScope));
+    }
+  }
+
+  const llvm::DenseSet<const Event *> &Open;
+  Scenario &Next;
+  Uniformity &Facts;
+  Machine Block;
+  std::vector<Wait> Waits;
+  std::bitset<32> IsPartner;
+  std::map<const Event *, LaneFault> Found;
+};
+
+} // namespace
+
+std::vector<LaneFault> findLaneFaults(const Trace &Of, Program &Unit) {
+  Uniformity &Facts = Unit.uniformity(Of);
+  std::optional<bool> Short;
+  const auto HasShortWarp = [&] {
+    if (!Short && Of.Shape.isKnown())
+      Short = Of.Shape.Limit % WarpScope != 0;
+    if (!Short)
+      Short = llvm::any_of(contextsOf(Of, Unit), [](const LaunchContext &Each) {
+        int64_t Threads = 1;
+        for (const Term *Size : Each.Block)
+          Threads *= Size->constant().value_or(0) % WarpScope;
+        return Threads % WarpScope != 0;
+      });
+    return *Short;
+  };
+  std::vector<Suspect> Suspects;
+  llvm::DenseSet<const Event *> Open;
+  for (const Event &E : llvm::make_filter_range(Of.Events, isWarpOperation)) {
+    SmallVector<Split, 2> Splits = splitsBefore(E, E.Operation.Threads, Facts);
+    if (hasFullMask(E)
+            ? !Splits.empty() || (readsOtherLanes(E) && HasShortWarp())
+            : !E.Value->mentions(Term::Unknowns | Term::Memory)) {
+      Suspects.push_back({&E, E.Operation.Threads, std::move(Splits)});
+      Open.insert(&E);
+    }
+  }
+  std::map<const Event *, LaneFault> Found;
+  if (Suspects.empty())
+    return {};
+  Search Scenarios(Of, Unit);
+  searchSplits(
+      Scenarios, Suspects, [&](const Event &E) { return Open.contains(&E); },
+      [&](Scenario &Next, Machine::Setup Settings) {
+        Found.merge(
+            LaneWatcher(Of, Open, Next, std::move(Settings), Facts).run());
+        for (const auto &[E, Fault] : Found)
+          Open.erase(E);
+      });
+  std::vector<LaneFault> Result;
+  llvm::append_range(Result, llvm::make_second_range(Found));
+  return Result;
 }
 
 } // namespace cudatidy

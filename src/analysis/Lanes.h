@@ -1,39 +1,36 @@
-// Compares the lanes that a warp operation names with those that arrive, where
-// both follow from the thread index alone.
+// Compares the lanes that a warp operation names with those that arrive.
+
 #ifndef CUDA_TIDY_ANALYSIS_LANES_H
 #define CUDA_TIDY_ANALYSIS_LANES_H
 
-#include "ir/Trace.h"
+#include "analysis/Divergence.h"
 
 namespace cudatidy {
 
-struct LaneReport {
+struct LaneFault {
   enum Kinds : uint8_t {
-    /// The lanes that arrive are known, and they fit.
-    Fits,
-    /// They depend on arguments or on data.
-    Undecided,
     /// Lane calls with a mask that leaves it out.
     CallerNotInMask,
-    /// The mask names Lane, which is elsewhere.
+    /// The operation waits for Lane, which waits elsewhere or never comes.
     NamedLaneAbsent,
-    /// A shuffle reads from Lane, which has left.
+    /// It reads the value of Lane, which takes no part.
     SourceLaneAbsent,
   };
 
-  Kinds Kind = Fits;
-  unsigned Lane = 0;
-  /// The guard that Lane failed, for the last two kinds.
-  const Guard *Failed = nullptr;
+  Kinds Kind;
+  const Event *At;
+  unsigned Lane;
+  /// Its guard is the one that Lane failed; null if Lane is outside the block.
+  Split Cause;
+  Execution Shown;
+  /// The name of Lane's thread.
+  std::string Thread;
 };
 
-/// Reports on each of the Sync events that the first warps reach.
-llvm::DenseMap<const Event *, LaneReport>
-compareLanes(const Trace &Of, const llvm::DenseSet<const Event *> &Wanted);
+bool isWarpOperation(const Event &E);
 
-/// Whether a test comes before each use of a shuffle's result, as in
-/// `if (lane + delta < n) sum += other`, and so may leave out undefined ones.
-bool isResultTested(const Event &E);
+/// At most one for each event, in order.
+std::vector<LaneFault> findLaneFaults(const Trace &Of, Program &Unit);
 
 } // namespace cudatidy
 

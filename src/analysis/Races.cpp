@@ -1,12 +1,9 @@
-#include "analysis/Conflicts.h"
+#include "analysis/Races.h"
 
-#include "simulate/Sampling.h"
-#include "tracer/Program.h"
+#include "analysis/Intervals.h"
+#include "simulate/Shadow.h"
 #include "values/Origin.h"
 #include "values/Uniformity.h"
-#include "llvm/ADT/bit.h"
-
-#include <bitset>
 
 namespace cudatidy {
 
@@ -23,149 +20,107 @@ static bool polls(const Trace &Of) {
   return Result;
 }
 
+/// Whether an index is made from loaded data alone, with no part of the
+/// thread's own.
+static bool isPureData(const Term *Index) {
+  bool Result = true;
+  forEachTerm(Index, [&](const Term *T) {
+    Result &= !(T->is(Op::Special) && T->mentions(Term::Thread)) &&
+              !T->is(Op::Varying) && !T->is(Op::Carried);
+    return T->isOperator();
+  });
+  return Result;
+}
+
+/// Whether a write adds a constant to what is there, as `bins[x]++` does.
+static bool isCount(const Event &E) {
+  return E.Kind == Event::Write && E.Stored->is(Op::Add) &&
+         E.Stored->B->is(Op::Const) && E.Stored->A->is(Op::Load) &&
+         E.Stored->A->A == E.Value;
+}
+
+static unsigned narrowestAccess(const Trace &Of) {
+  int64_t Bytes = 8;
+  for (const Event &E : Of.Events)
+    if (E.isAccess() && E.Size > 0 && pointsToShared(E.Value))
+      Bytes = std::min(Bytes, E.Size & -E.Size);
+  return Bytes;
+}
+
 namespace {
 
-/// A dynamic race detector, fed by the simulation.
+/// Feeds one run of the machine to shadow memory.
 class RaceDetector {
 public:
-  RaceDetector(const Trace &Of, Sizes Order, Uniformity &Facts,
-               std::vector<Conflict> &Found)
-      : Of(Of), Facts(Facts), Run(Of, setup(Order)), Found(Found) {}
+  RaceDetector(const Trace &Of, Scenario &Next, Machine::Setup Settings,
+               Uniformity &Facts)
+      : Of(Of), Next(Next), Facts(Facts),
+        Block(Of, watched(std::move(Settings))),
+        Memory(Block.threads(), narrowestAccess(Of)) {}
 
-  /// Adds to what was found. Returns false if the budget ran out.
-  bool run() {
-    TileSyncs.resize(Run.threads());
-    const bool IsComplete = Run.run(
-        [Polls = polls(Of)](const Event &E) {
-          if (E.Operation.Kind == Collective::Fence)
-            return Polls;
-          return E.isAccess() ? pointsToShared(E.Value)
-                              : E.Kind == Event::OpaqueCall ||
-                                    (E.Kind == Event::Sync &&
-                                     E.Operation.Kind != Collective::Creation);
-        },
-        [&](const Event &E, const Column &Reached) {
-          ++Time;
+  /// Clears the flag of each suspect that is reached.
+  std::vector<Conflict> run(const std::vector<bool> &IsSuspect,
+                            std::vector<bool> &IsUntried) {
+    const Machine::Ending How = Block.run(
+        [&, Polls = polls(Of)](const Event &E) {
           if (E.isAccess())
-            access(E, Reached);
+            return IsSuspect[&E - Of.Events.data()];
+          return E.Operation.Kind == Collective::Fence
+                     ? Polls
+                     : E.Kind == Event::OpaqueCall ||
+                           E.Operation.ordersMemory();
+        },
+        [&](const Event &E, const ThreadSet &Present) {
+          IsUntried[&E - Of.Events.data()] = false;
+          if (E.isAccess())
+            access(E, Present);
           else
-            synchronise(E, Reached);
+            synchronise(E, Present);
         });
-    for (const auto &[Race, Threads, At] : Candidates) {
-      // Each may just own the element, in a smaller block that lacks the other.
-      const bool IsAccident = At >= 0 && Owners.contains({At, Threads[0]}) &&
-                              Owners.contains({At, Threads[1]});
-      const Event *Second = Race.Second;
-      if (!IsAccident &&
-          std::max(Race.FirstThread[0], Race.SecondThread[0]) < RowLimit &&
-          llvm::none_of(Found,
-                        [&](const Conflict &C) { return C.Second == Second; }))
-        Found.push_back(Race);
-    }
-    return IsComplete;
-  }
-
-  /// Whether other arguments might lead to an access that was not made.
-  bool hasUntriedAccess() const {
-    return llvm::any_of(Of.Events, [&](const Event &E) {
-      if (!E.isAccess() || Tried.contains(&E) || !pointsToShared(E.Value))
-        return false;
-      const Guard *G = E.Path;
-      while (G && !G->Condition->mentions(Term::Inputs | Term::Memory))
-        G = G->Outer;
-      return G != nullptr;
-    });
+    if (How == Machine::FailedAssertion)
+      return {};
+    for (Conflict &Each : Found)
+      Each.Shown = {Next.launch(), Next.describe({Each.Second, Each.First})};
+    return std::move(Found);
   }
 
 private:
-  using Conditions = SmallVector<const Term *, 2>;
-  struct Touch {
-    const Event *By = nullptr;
-    unsigned Thread = 0, Time = 0;
-    /// The bytes of the word, as bits.
-    uint8_t Bytes = 0;
-    bool IsCertain = false;
-    int64_t Stored = 0;
-    /// If only conditions of the whole block make it uncertain: those.
-    const Conditions *Doubts = nullptr;
+  /// An access whose index is data, and which may therefore be to any element.
+  struct Scatter {
+    Touch By;
+    int64_t First, Stride, Elements;
   };
-  struct Word {
-    Touch Write;
-    /// The first and the latest of each kind, so that one is another thread's.
-    std::array<Touch, 2> Reads, Atomics;
-    /// The threads, modulo 128, that wrote the value that is there.
-    std::bitset<128> Writers;
-  };
-
-  struct Candidate {
-    Conflict Race;
-    std::array<unsigned, 2> Threads;
-    /// The word, if the block may lack one of the threads; else negative.
-    int64_t At;
-  };
-  /// Asynchronous writes that may not have landed, by word.
+  /// Asynchronous writes that may not have landed, with their addresses.
   using Copies = std::vector<std::pair<int64_t, Touch>>;
 
-  Simulation::Setup setup(Sizes Order) {
-    Simulation::Setup Settings = witnessSetup(Of, Order);
-    Settings.Budget = 400000;
-    Settings.OnCut = [this](const Loop &L) { forgetIterations(L); };
+  Machine::Setup watched(Machine::Setup Settings) {
+    Settings.OnSkip = [this](const Loop &L) { skipIterations(L); };
     return Settings;
   }
 
-  /// After a loop's first iterations, what they touched says nothing about
-  /// what its last one leaves unordered, unless all iterations are alike.
-  void forgetIterations(const Loop &L) {
-    const auto Changes = [&](const Event &E) {
-      bool Result = E.isAccess() && E.Value->Loops & L.bit();
-      for (const Guard *G = E.Path; G && G->Repeats != &L; G = G->Outer)
-        Result |= G->Condition->Loops & L.bit() && G->Condition != L.Test;
-      return Result;
-    };
-    const ArrayRef<Event> Body = Of.eventsOf(L);
-    bool Orders = false;
-    for (const Event &E : Body) {
-      if (E.Kind != Event::Sync && E.Kind != Event::OpaqueCall)
-        continue;
-      const Scope Threads = E.Operation.Threads;
-      if (E.Operation.isAboutCopies()) {
+  /// The iterations that are left out may order anything that they could.
+  void skipIterations(const Loop &L) {
+    for (const Event &E : Of.eventsOf(L)) {
+      if (E.Operation.isAboutCopies())
         InFlight = {{}};
-        continue;
-      }
-      // Whatever the later iterations do within a tile, other tiles race on.
-      if (Threads != DynamicScope && Threads < BlockScope) {
-        orderTiles(Threads, Column{{Cell()}});
-        continue;
-      }
-      Orders = true;
-      if (Changes(E))
-        return orderAll();
+      else if (E.Operation.ordersMemory() &&
+               E.Operation.Threads != DynamicScope &&
+               E.Operation.Threads < BlockScope)
+        Memory.orderTiles(E.Operation.Threads, Block.everyThread());
+      else if (E.Kind == Event::OpaqueCall || E.Operation.ordersMemory())
+        orderAll();
     }
-    if (!Orders)
-      return;
-    for (auto &[Address, State] : Memory)
-      for (Touch *Old : {&State.Write, State.Reads.data(), &State.Reads[1],
-                         State.Atomics.data(), &State.Atomics[1]})
-        if (Old->By && Old->By >= Body.begin() && Old->By < Body.end() &&
-            Changes(*Old->By))
-          *Old = {};
-  }
-
-  void orderTiles(Scope Threads, const Column &Reached) {
-    ++Time;
-    for (unsigned I = 0; I < Run.threads(); ++I)
-      if (!Reached[I].isFalse())
-        TileSyncs[I][llvm::bit_width(Threads) - 1] = Time;
   }
 
   void orderAll() {
-    Memory.clear();
+    Memory.orderAll();
+    Scatters.clear();
     LastPrimitive = nullptr;
+    FirstOfInterval = Found.size();
   }
 
-  void followCopies(const Event &E, const Column &Reached) {
-    if (!llvm::all_of(Reached.Cells,
-                      [](const Cell &C) { return C.isTrue(); })) {
+  void followCopies(const Event &E, const ThreadSet &Present) {
+    if (!(Present == Block.everyThread()) || !isSure(E)) {
       InFlight = {{}};
       return;
     }
@@ -178,196 +133,290 @@ private:
                             : std::max<int64_t>(E.Size, 0) + 1;
     // A copy may land just before the wait for it, so it is written again.
     for (; InFlight.size() > Kept; InFlight.pop_front())
-      for (auto &[At, Write] : InFlight.front()) {
-        Write.Time = Time;
-        Word &State = Memory[At];
-        if (State.Write.By != Write.By)
-          State.Writers.reset();
-        State.Writers.set(Write.Thread % 128);
-        State.Write = Write;
-      }
+      for (const auto &[At, Write] : InFlight.front())
+        Memory.add(At, sizeOf(*Write.By),
+                   Memory.touchBy(*Write.By, Write.Thread, Write.Stored),
+                   [](const Touch &, const Touch &) {});
   }
 
-  void synchronise(const Event &E, const Column &Reached) {
+  /// One that starts with a barrier needs none before it, and one of warps
+  /// keeps each warp to its own part of the storage.
+  void usePrimitive(const Event &E, const ThreadSet &Present) {
+    const Column &Storage = Block.values(E.Value);
+    const bool IsKnown = Storage.isNumber() && isSure(E);
     const Scope Threads = E.Operation.Threads;
-    // This may be a wait of another kind.
-    if (Threads == DynamicScope)
-      InFlight = {{}};
-    if (E.Operation.isAboutCopies()) {
-      followCopies(E, Reached);
-    } else if (E.Operation.UsesStorage && E.Value) {
-      const Cell Storage = Run.values(E.Value)[0];
-      if (LastPrimitive && Storage.Known && Storage.Value == LastStorage &&
-          Reached[0].isTrue() && Of.Shape.Limit > WarpScope)
-        report({LastPrimitive, 0}, {&E, Run.threads() - 1});
+    if (LastPrimitive && IsKnown && Storage[0] == LastStorage &&
+        Block.threads() > WarpScope &&
+        E.Operation.Kind != Collective::Barrier &&
+        std::max(Threads, LastPrimitive->Operation.Threads) > WarpScope)
+      add(Memory.touchBy(*LastPrimitive, 0),
+          Memory.touchBy(E, Block.threads() - 1));
+    if (Threads > WarpScope)
       orderAll();
-      LastPrimitive = Storage.Known && Reached[0].isTrue() ? &E : nullptr;
-      LastStorage = Storage.Value;
-    } else if (Threads == DynamicScope || Threads >= BlockScope) {
+    else
+      Memory.orderTiles(Threads, Present);
+    LastPrimitive = IsKnown ? &E : nullptr;
+    LastStorage = Storage[0];
+  }
+
+  void synchronise(const Event &E, const ThreadSet &Present) {
+    const Scope Threads = E.Operation.Threads;
+    if (E.Operation.isAboutCopies()) {
+      followCopies(E, Present);
+    } else if (E.Operation.UsesStorage && E.Value) {
+      usePrimitive(E, Present);
+    } else if (Threads == DynamicScope) {
+      InFlight = {{}}; // This may be a wait of another kind.
+      if (Present == Block.everyThread())
+        orderAll();
+      else
+        Memory.handshake(Present);
+      LastPrimitive = nullptr;
+    } else if (Threads >= BlockScope) {
       orderAll();
     } else {
-      orderTiles(Threads, Reached);
+      Memory.orderTiles(Threads, Present);
     }
   }
 
-  bool areOrdered(const Touch &Old, unsigned Thread) const {
-    for (unsigned Level = 1; Level < Levels; ++Level)
-      if (Run.rank(Old.Thread) >> Level == Run.rank(Thread) >> Level &&
-          std::min(TileSyncs[Old.Thread][Level], TileSyncs[Thread][Level]) >
-              Old.Time)
-        return true;
-    return false;
+  /// The guards of an event whose outcome the scenario does not settle. Null
+  /// among them stands for those that each thread may pass or fail by itself.
+  ArrayRef<const Guard *> doubtsOf(const Event &E) const {
+    const auto Known = Doubts.find(&E);
+    return Known == Doubts.end() ? ArrayRef<const Guard *>()
+                                 : ArrayRef(Known->second);
+  }
+
+  void noteDoubts(const Event &E) {
+    constexpr unsigned Unsettled = Column::Unknown | Column::Data;
+    if (!(Block.flagsOfPath(E.Path) & Unsettled))
+      return;
+    SmallVector<const Guard *, 2> &All = Doubts[&E];
+    for (const Guard *G = E.Path; G; G = G->Outer) {
+      if (G->Kind == Guard::Assertion || !(Block.flagsOf(*G) & Unsettled))
+        continue;
+      const bool IsCommon =
+          llvm::all_of(G->Repeats ? ArrayRef(G->Repeats->Stays) : ArrayRef(G),
+                       [&](const Guard *Test) {
+                         return Facts.of(Test->Condition, BlockScope).Kind ==
+                                Variation::Same;
+                       });
+      if (const Guard *Doubt = IsCommon ? G : nullptr;
+          !llvm::is_contained(All, Doubt))
+        All.push_back(Doubt);
+    }
+  }
+
+  bool isSure(const Event &E) {
+    return !(Block.flagsOfPath(E.Path) & (Column::Unknown | Column::Data));
   }
 
   /// Whether an access surely happens if the other one does.
-  static bool goesWith(const Touch &Access, const Touch &Other) {
-    const auto IsPassed = [&](const Term *Condition) {
-      const auto Tests = [&](const Guard *G) {
-        return G->Condition == Condition;
-      };
-      for (const Guard *G = Other.By->Path; G; G = G->Outer)
-        if (Tests(G) || (G->Repeats && llvm::any_of(G->Repeats->Stays, Tests)))
+  bool goesWith(const Event &Access, const Event &Other) const {
+    return llvm::all_of(doubtsOf(Access), [&](const Guard *Doubt) {
+      for (const Guard *G = Other.Path; G && Doubt; G = G->Outer)
+        if (G == Doubt || (!G->Repeats && G->Condition == Doubt->Condition))
           return true;
       return false;
-    };
-    return Access.IsCertain ||
-           (Access.Doubts && llvm::all_of(*Access.Doubts, IsPassed));
+    });
   }
 
-  bool collide(const Touch &Old, const Touch &New) const {
-    return Old.By && Old.Thread != New.Thread && Old.Bytes & New.Bytes &&
-           !areOrdered(Old, New.Thread) &&
-           (goesWith(Old, New) || goesWith(New, Old));
+  bool canBothHappen(const Event &A, const Event &B) const {
+    // That two writes under tests of data never meet is the usual invariant.
+    if (A.Kind == Event::Write && B.Kind == Event::Write)
+      return goesWith(A, B) && goesWith(B, A);
+    return goesWith(A, B) || goesWith(B, A);
   }
 
-  const Conditions *blockDoubts(const Event &E, const Column &Reached) {
-    if (llvm::all_of(Reached.Cells, [](const Cell &C) { return C.Known; }))
-      return nullptr;
-    Conditions Open = Run.doubts(E.Path);
-    const bool AreUniform =
-        !Open.empty() && llvm::all_of(Open, [&](const Term *T) {
-          return Facts.of(T, BlockScope).Kind == Variation::Same;
-        });
-    return AreUniform ? &Doubts.emplace_back(std::move(Open)) : nullptr;
+  void report(const Touch &Old, const Touch &New) {
+    // The threads that meet at one store may be an accident of an assumed
+    // block.
+    if (!Next.hasOwnBlock() && Old.By == New.By &&
+        New.By->Value->mentions(Term::Thread) && !isCount(*New.By))
+      return;
+    if (canBothHappen(*Old.By, *New.By))
+      add(Old, New);
   }
 
-  void report(const Touch &Old, const Touch &New, int64_t At = -1) {
-    const Conflict Race{Old.By, New.By, Run.thread(Old.Thread),
-                        Run.thread(New.Thread)};
-    const bool IsDoubtful =
-        mayNotBothExist(Of.Shape, Race.FirstThread, Race.SecondThread);
-    if (Reported.insert({New.By, IsDoubtful}).second)
-      Candidates.push_back(
-          {Race, {Old.Thread, New.Thread}, IsDoubtful ? At : -1});
-  }
-
-  void touch(int64_t At, const Touch &New) {
-    Word &State = Memory[At];
-    const Event::Kinds Kind = New.By->Kind;
-    const Touch &Old = State.Write;
-    // A thread may rely on a value that it wrote itself.
-    bool IsHarmless = State.Writers[New.Thread % 128] &&
-                      Kind != Event::Atomic && Old.By != New.By;
-    // Two plain writes race only if they surely happen and may differ. That two
-    // indices meet may be an accident of a guessed block size.
-    if (Kind == Event::Write)
-      IsHarmless |= !Old.IsCertain || !New.IsCertain ||
-                    Old.Stored == New.Stored ||
-                    (!Of.Shape.isKnown() && Old.By == New.By &&
-                     New.By->Value->mentions(Term::Thread));
-    if (!IsHarmless && collide(Old, New))
-      report(Old, New, At);
-    for (const auto *Others : {&State.Reads, &State.Atomics})
-      for (const Touch &Other : *Others)
-        if (Other.By && Other.By->Kind != Kind && collide(Other, New))
-          report(Other, New, At);
-    if (Kind != Event::Write) {
-      std::array<Touch, 2> &Same =
-          Kind == Event::Read ? State.Reads : State.Atomics;
-      Same[Same[0].By && Same[0].Thread != New.Thread] = New;
+  void add(const Touch &Old, const Touch &New) {
+    const bool IsWithinWarp = Old.Thread / WarpScope == New.Thread / WarpScope;
+    if (const auto Known = Reported.find(New.By); Known != Reported.end()) {
+      Found[Known->second].IsWithinWarp &= IsWithinWarp;
       return;
     }
-    if (Old.By != New.By || Old.Stored != New.Stored)
-      State.Writers.reset();
-    State.Writers.set(New.Thread % 128);
-    State.Write = New;
+    // One barrier between the first pair would also order the later accesses.
+    for (size_t I = FirstOfInterval; I < Found.size() && New.By->isAccess();
+         ++I)
+      if (Found[I].First == Old.By || Found[I].Second->Site == New.By->Site ||
+          (Old.By < Found[I].Second && Found[I].First < Found[I].Second &&
+           Found[I].Second < New.By)) {
+        Reported[New.By] = I;
+        Found[I].Others.push_back(New.By);
+        Found[I].IsWithinWarp &= IsWithinWarp;
+        return;
+      }
+    Reported[New.By] = Found.size();
+    Found.push_back({Old.By,
+                     New.By,
+                     Block.indexOf(Old.Thread),
+                     Block.indexOf(New.Thread),
+                     {},
+                     IsWithinWarp});
   }
 
-  void access(const Event &E, const Column &Reached) {
-    Tried.insert(&E);
-    const bool MakesOwner = E.Kind == Event::Write && !Of.Shape.isKnown() &&
-                            E.Value->mentions(Term::Thread) &&
-                            !isForSeveralWarps(E.Value);
-    const Conditions *Open = blockDoubts(E, Reached);
-    const Column &Addresses = Run.values(E.Value);
-    const Column *Stored =
-        E.Kind == Event::Write ? &Run.values(E.Stored) : nullptr;
-    for (unsigned I = 0; I < Run.threads(); ++I) {
-      // A guessed thread that surely overruns an array is one too many.
-      if (!Addresses[I].Known && !Of.Shape.Size[0] && Reached[I].isTrue() &&
-          Run.thread(I)[0] > 0 && Run.thread(I)[0] == Run.rank(I) &&
-          Run.isPastEnd(E.Value, I))
-        RowLimit = std::min(RowLimit, Run.thread(I)[0]);
-      if (Reached[I].isFalse() || !Addresses[I].Known || Addresses[I].Value < 0)
+  static unsigned sizeOf(const Event &Access) {
+    return std::clamp<int64_t>(Access.Size, 0, 32);
+  }
+
+  /// Leaves out the threads that index outside an array, which is another
+  /// fault.
+  ThreadSet insideArrays(const Term *Address, ThreadSet Present) {
+    for (; Address->isDerived(); Address = Address->A) {
+      if (!Address->is(Op::Element))
         continue;
-      const int64_t Begin = Addresses[I].Value % (int64_t{1} << 60);
-      const int64_t End = Begin + std::min<int64_t>(E.Size, 32);
-      for (int64_t At = Begin / 4 * 4; At < End; At += 4) {
-        const unsigned Low = std::max(Begin, At) - At,
-                       High = std::min(End, At + 4) - At;
-        const Touch New{&E,
-                        I,
-                        Time,
-                        static_cast<uint8_t>((1U << High) - (1U << Low)),
-                        Reached[I].Known,
-                        Stored ? (*Stored)[I].Value : 0,
-                        Open};
-        touch(At, New);
-        if (MakesOwner)
-          Owners.insert({At, I});
-        if (E.IsAsync)
-          InFlight.back().emplace_back(At, New);
+      const Column &Index = Block.values(Address->B);
+      const uint64_t Bound =
+          Address->C && Address->C->N > 1 ? Address->C->N : INT32_MAX;
+      for (unsigned Thread = 0; Thread < Block.threads(); ++Thread)
+        Present.Warps[Thread / 32] &=
+            ~(uint32_t{static_cast<uint64_t>(Index[Thread]) >= Bound}
+              << (Thread % 32));
+    }
+    return Present;
+  }
+
+  /// Data may well be a permutation. So such an access collides only in a
+  /// count, or if other threads touch the whole array.
+  void scatter(const Event &E, const ThreadSet &Present) {
+    const Term &Element = *E.Value;
+    if (!Element.is(Op::Element) || !isPureData(Element.B))
+      return;
+    const Column &Array = Block.values(Element.A);
+    SmallVector<Touch, 2> Ends;
+    Present.forEach([&](unsigned Thread) {
+      Ends.truncate(std::min<size_t>(Ends.size(), 1));
+      Ends.push_back(Memory.touchBy(E, Thread));
+    });
+    if (Array.Flags > Column::Sized || !Array.isUniform() || Ends.size() < 2)
+      return;
+    if (isCount(E) && isSure(E) && !Block.values(Element.B).isUniform())
+      add(Ends[0], Ends[1]);
+    for (const Touch &Each : Ends)
+      if (Element.C && llvm::none_of(Scatters, [&](const Scatter &Old) {
+            return Old.By.By == &E && Old.By.Thread == Each.Thread;
+          }))
+        Scatters.push_back({Each, Array[0], Element.N, Element.C->N});
+  }
+
+  void compareScatters(const Event &Latest) {
+    for (const Scatter &Each : Scatters) {
+      // The thread's own element is no conflict, so one of these may be
+      // missing.
+      constexpr int64_t Probes = 8;
+      int64_t Hits = 0;
+      Touch Other;
+      for (int64_t I = 0; I < Probes; ++I) {
+        bool IsHit = false;
+        Memory.compare(
+            Each.First + ((Each.Elements - 1) * I / (Probes - 1) * Each.Stride),
+            sizeOf(*Each.By.By), Each.By, [&](const Touch &Old, const Touch &) {
+              IsHit = true;
+              Other = Old;
+            });
+        Hits += IsHit;
       }
+      if (Hits >= Probes - 1 && goesWith(*Other.By, *Each.By.By))
+        Each.By.By == &Latest ? add(Other, Each.By) : add(Each.By, Other);
     }
   }
 
-  static constexpr unsigned Levels = 11;
+  void access(const Event &E, const ThreadSet &Present) {
+    noteDoubts(E);
+    const Column &Addresses = Block.values(E.Value);
+    if (Addresses.has(Column::Data) && !Addresses.has(Column::Unknown)) {
+      scatter(E, Present);
+    } else if (Addresses.isNumber()) {
+      const Column *Stored =
+          E.Kind == Event::Write ? &Block.values(E.Stored) : nullptr;
+      const bool IsKnown = Stored && !Stored->has(Column::Unknown);
+      insideArrays(E.Value, Present).forEach([&](unsigned Thread) {
+        const int64_t At = Addresses[Thread] & ((int64_t{1} << 60) - 1);
+        const Touch New = Memory.touchBy(
+            E, Thread,
+            IsKnown ? static_cast<uint32_t>(
+                          llvm::DenseMapInfo<int64_t>::getHashValue(
+                              (*Stored)[Thread] ^ ((*Stored)[Thread] >> 32))) *
+                              2 +
+                          1
+                    : 0);
+        Memory.add(At, sizeOf(E), New, [&](const Touch &Old, const Touch &Own) {
+          report(Old, Own);
+        });
+        if (E.IsAsync)
+          InFlight.back().emplace_back(At, New);
+      });
+    }
+    compareScatters(E);
+  }
 
   const Trace &Of;
+  Scenario &Next;
   Uniformity &Facts;
-  Simulation Run;
-  std::deque<Conditions> Doubts;
-  llvm::DenseMap<int64_t, Word> Memory;
+  Machine Block;
+  Shadow Memory;
+  llvm::DenseMap<const Event *, SmallVector<const Guard *, 2>> Doubts;
+  std::vector<Scatter> Scatters;
   /// The committed groups, oldest first, and then the open one.
   std::deque<Copies> InFlight = {{}};
-  /// For each thread, when it last synchronised with its tile of 2^N threads.
-  std::vector<std::array<unsigned, Levels>> TileSyncs;
   const Event *LastPrimitive = nullptr;
   int64_t LastStorage = 0;
-  unsigned Time = 0;
-  /// No row of the block is longer.
-  unsigned RowLimit = 1024;
-  /// The words that each thread has written at an index of its own.
-  llvm::DenseSet<std::pair<int64_t, unsigned>> Owners;
-  llvm::DenseSet<const Event *> Tried;
-  llvm::DenseSet<std::pair<const Event *, unsigned>> Reported;
-  std::vector<Candidate> Candidates;
-  std::vector<Conflict> &Found;
+  std::vector<Conflict> Found;
+  /// The first of Found since the last barrier.
+  size_t FirstOfInterval = 0;
+  llvm::DenseMap<const Event *, size_t> Reported;
 };
 
 } // namespace
 
-std::vector<Conflict> findSharedRaces(const Trace &Of, Uniformity &Facts) {
-  const bool Writes = llvm::any_of(Of.Events, [](const Event &E) {
-    return E.Operation.UsesStorage ||
-           (E.isAccess() && E.Kind != Event::Read && pointsToShared(E.Value));
-  });
+std::vector<Conflict> findSharedRaces(const Trace &Of, Program &Unit) {
+  constexpr unsigned MaxContexts = 3, MaxAims = 4;
+  const std::vector<bool> IsSuspect = findRaceSuspects(Of);
   std::vector<Conflict> Found;
-  if (!Writes)
+  if (!llvm::is_contained(IsSuspect, true) &&
+      llvm::none_of(Of.Events,
+                    [](const Event &E) { return E.Operation.UsesStorage; }))
     return Found;
-  RaceDetector First(Of, Sizes::Rising, Facts, Found);
-  if (First.run() && First.hasUntriedAccess())
-    RaceDetector(Of, Sizes::Falling, Facts, Found).run();
+  Search Scenarios(Of, Unit);
+  for (const LaunchContext &Context :
+       Scenarios.contexts().take_front(MaxContexts)) {
+    std::vector<bool> IsUntried = IsSuspect;
+    // Each scenario is for the first of the accesses that none has reached.
+    for (unsigned Aims = 0;
+         Aims < MaxAims && (Aims == 0 || llvm::is_contained(IsUntried, true));
+         ++Aims) {
+      const auto Aim = [&](Scenario &Next) {
+        for (const auto [E, IsWanted] : llvm::zip(Of.Events, IsUntried))
+          if (IsWanted)
+            Next.tryToReach(E.Path);
+        if (const auto First = llvm::find(IsUntried, true);
+            First != IsUntried.end())
+          *First = false;
+      };
+      Scenarios.attempt(
+          Context, Sizes::Round, 0, Aim,
+          [&](Scenario &Next, Machine::Setup Settings) {
+            for (Conflict &New : RaceDetector(Of, Next, std::move(Settings),
+                                              Unit.uniformity(Of))
+                                     .run(IsSuspect, IsUntried))
+              if (llvm::none_of(Found, [&](const Conflict &Old) {
+                    return Old.Second == New.Second ||
+                           llvm::is_contained(Old.Others, New.Second);
+                  }))
+                Found.push_back(std::move(New));
+          });
+    }
+  }
+  Scenarios.finish();
   return Found;
 }
 

@@ -33,6 +33,7 @@ enum class Effect : uint8_t {
   PreInclude,
   RelaxedConstexpr,
   Relocatable,
+  Restrict,
   Standard,
   SystemInclude,
   TemplateDepth,
@@ -336,6 +337,9 @@ private:
       break;
     case Effect::Relocatable:
       Result.Relocatable = Value != "false";
+      break;
+    case Effect::Restrict:
+      define("__CUDA_TIDY_RESTRICT__");
       break;
     case Effect::Standard:
       Result.Standard = Value;

@@ -13,6 +13,11 @@ static Collective sameResult(Collective C) {
   return C;
 }
 
+static Collective tallied(Collective C, Collective::Tallies Tally) {
+  C.Tally = Tally;
+  return sameResult(C);
+}
+
 static Collective masked(Collective::Kinds Kind) {
   return {Kind, WarpScope, /*HasMask=*/true};
 }
@@ -21,6 +26,10 @@ static Collective intrinsic(StringRef Name) {
   if (Name.starts_with("__reduce_") && Name.ends_with("_sync"))
     return sameResult(masked(Collective::Vote));
   return llvm::StringSwitch<Collective>(Name)
+      .Case("__syncthreads_or",
+            tallied({Collective::Barrier, BlockScope}, Collective::Any))
+      .Case("__syncthreads_and",
+            tallied({Collective::Barrier, BlockScope}, Collective::All))
       .StartsWith("__syncthreads",
                   sameResult({Collective::Barrier, BlockScope}))
       .Case("__barrier_sync", {Collective::Barrier, BlockScope})
@@ -29,10 +38,11 @@ static Collective intrinsic(StringRef Name) {
       .Case("__shfl_up_sync", masked(Collective::ShuffleUp))
       .Case("__shfl_down_sync", masked(Collective::ShuffleDown))
       .Case("__shfl_xor_sync", masked(Collective::ShuffleXor))
-      .Case("__all_sync", sameResult(masked(Collective::Vote)))
-      .Case("__any_sync", sameResult(masked(Collective::Vote)))
+      .Case("__all_sync", tallied(masked(Collective::Vote), Collective::All))
+      .Case("__any_sync", tallied(masked(Collective::Vote), Collective::Any))
       .Case("__uni_sync", sameResult(masked(Collective::Vote)))
-      .Case("__ballot_sync", sameResult(masked(Collective::Vote)))
+      .Case("__ballot_sync",
+            tallied(masked(Collective::Vote), Collective::Ballot))
       .Case("__match_all_sync", sameResult(masked(Collective::Vote)))
       .Case("__match_any_sync", masked(Collective::Vote))
       .Case("cudaGridDependencySynchronize", {Collective::DependencyWait})
@@ -53,12 +63,20 @@ static Collective groupMethod(StringRef Name, Scope Threads) {
       .Case("shfl_up", {Collective::ShuffleUp, Threads})
       .Case("shfl_down", {Collective::ShuffleDown, Threads})
       .Case("shfl_xor", {Collective::ShuffleXor, Threads})
-      .Case("any", sameResult({Collective::Vote, Threads}))
-      .Case("all", sameResult({Collective::Vote, Threads}))
-      .Case("ballot", sameResult({Collective::Vote, Threads}))
+      .Case("any", tallied({Collective::Vote, Threads}, Collective::Any))
+      .Case("all", tallied({Collective::Vote, Threads}, Collective::All))
+      .Case("ballot", tallied({Collective::Vote, Threads}, Collective::Ballot))
       .Case("match_all", sameResult({Collective::Vote, Threads}))
       .Case("match_any", {Collective::Vote, Threads})
-      .StartsWith("barrier_", {Collective::Handshake})
+      // In the headers a block's wait is its sync(), and a grid's arrival
+      // starts with one.
+      .Case("barrier_arrive",
+            Threads == GridScope    ? Collective{Collective::Barrier, Threads}
+            : Threads == BlockScope ? Collective()
+                                    : Collective{Collective::Handshake})
+      .Case("barrier_wait", Threads == BlockScope
+                                ? Collective{Collective::Barrier, Threads}
+                                : Collective{Collective::Handshake})
       .Default({});
 }
 
@@ -101,6 +119,9 @@ bool isCubCollective(const CXXRecordDecl &Class) {
                                             "BlockLoad",
                                             "BlockMergeSort",
                                             "BlockRadixRank",
+                                            "BlockRadixRankMatch",
+                                            "BlockRadixRankMatchEarlyCounts",
+                                            "BlockRunLengthDecode",
                                             "BlockRadixSort",
                                             "BlockReduce",
                                             "BlockScan",
@@ -131,18 +152,34 @@ static StringRef enumeratorOf(const ClassTemplateSpecializationDecl &Class) {
   return "";
 }
 
+static bool isTimeSliced(const ClassTemplateSpecializationDecl &Exchange) {
+  const TemplateArgumentList &Arguments = Exchange.getTemplateArgs();
+  return Arguments.size() < 4 ||
+         Arguments[3].getKind() != TemplateArgument::Integral ||
+         Arguments[3].getAsIntegral().getBoolValue();
+}
+
 static Collective cubMethod(const ClassTemplateSpecializationDecl &Class,
-                            StringRef Method) {
+                            StringRef Method, unsigned Operands) {
   const StringRef Name = nameOf(Class);
   // Loads and stores exchange data only in their transposing algorithms.
   if (Method.empty() || Method == "PrivateStorage" ||
-      Method == "InitHistogram" || Method.starts_with("get_") ||
+      Method == "InitHistogram" || Method == "RunLengthDecode" ||
+      (Method == "Composite" && enumeratorOf(Class) == "BLOCK_HISTO_ATOMIC") ||
+      Method.starts_with("get_") ||
       ((Name.ends_with("Load") || Name.ends_with("Store")) &&
        !enumeratorOf(Class).contains("TRANSPOSE")))
     return {};
   Collective Result{Collective::Primitive, BlockScope};
   if (Name.starts_with("Block")) {
-    Result.UsesStorage = true;
+    Result.UsesStorage = enumeratorOf(Class) != "BLOCK_HISTO_ATOMIC";
+    // Each round of a merge starts with a barrier.
+    if (Name == "BlockMergeSort")
+      Result.Kind = Collective::Barrier;
+    if (enumeratorOf(Class).ends_with("WARP_TRANSPOSE") ||
+        (Name == "BlockExchange" && Method.contains("WarpStriped") &&
+         !isTimeSliced(Class)))
+      Result.Threads = WarpScope;
     return Result;
   }
   const TemplateArgumentList &Arguments = Class.getTemplateArgs();
@@ -155,6 +192,10 @@ static Collective cubMethod(const ClassTemplateSpecializationDecl &Class,
       Arguments[Lanes].getAsIntegral().isPowerOf2())
     Result.Threads = Arguments[Lanes].getAsIntegral().getLimitedValue(32);
   Result.SameResult = Method == "Broadcast";
+  // Without a count of valid items, it shuffles down from every lane.
+  if (Name == "WarpReduce" && Result.Threads != DynamicScope &&
+      Operands == (Method == "Reduce" ? 2 : 1))
+    Result.Kind = Collective::Reduction;
   return Result;
 }
 
@@ -190,6 +231,20 @@ bool ProjectNames::has(const llvm::StringSet<> &Names,
           Names.contains(Declaration.getQualifiedNameAsString()));
 }
 
+Collective collectiveOf(const CXXConstructExpr &Construction) {
+  const CXXRecordDecl &Class = *Construction.getConstructor()->getParent();
+  return nameOf(Class) == "BlockRunLengthDecode" &&
+                 Construction.getNumArgs() > 1 && isCubCollective(Class)
+             ? Collective{Collective::Primitive, BlockScope}
+             : Collective();
+}
+
+Collective alignedInWarp() {
+  Collective Result{Collective::Primitive, WarpScope};
+  Result.NeedsAll = true;
+  return Result;
+}
+
 Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
   const FunctionDecl *Callee = Call.getDirectCallee();
   if (!Callee)
@@ -213,7 +268,7 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
     // A primitive's calls of its own methods are its own business.
     if (Class && isCubCollective(*Class) &&
         !isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()))
-      return cubMethod(*Class, Name);
+      return cubMethod(*Class, Name, Call.getNumArgs());
   }
   if (isHandshake(*Callee))
     return Call.getNumArgs() == 1 && isOwnPipeline(Call.getArg(0)->getType())
@@ -221,10 +276,12 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
                : Collective{Collective::Handshake};
   const StringRef Namespace = outermostNamespace(*Callee);
   if (Namespace == "cooperative_groups") {
-    if (Name == "sync" && Call.getNumArgs() == 0)
-      if (const auto *Method = dyn_cast<CXXMethodDecl>(Callee))
-        if (nameOf(*Method->getParent()) == "thread_block")
-          return {Collective::Barrier, BlockScope};
+    if (const auto *Static = dyn_cast<CXXMethodDecl>(Callee)) {
+      const StringRef Group = nameOf(*Static->getParent());
+      if (Group == "thread_block" || Group == "cluster_group")
+        return groupMethod(Name,
+                           Group == "thread_block" ? BlockScope : ClusterScope);
+    }
     return groupFunction(Name, Call);
   }
   if (Namespace == "cub" && Name == "CTA_SYNC")
@@ -235,30 +292,6 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
 }
 
 std::string asmText(const GCCAsmStmt &Ptx) { return asmString(Ptx); }
-
-Collective collectiveOfPtx(StringRef Text) {
-  if (Text.contains("griddepcontrol.wait"))
-    return {Collective::DependencyWait};
-  const auto [Instruction, Rest] = Text.trim().split(';');
-  const bool IsBlockBarrier = Instruction.starts_with("bar.sync") ||
-                              Instruction.starts_with("bar.cta.sync") ||
-                              Instruction.starts_with("barrier.sync") ||
-                              Instruction.starts_with("barrier.cta.sync");
-  // A second operand counts the threads that take part.
-  if (IsBlockBarrier && !Instruction.contains(',') && Rest.trim().empty())
-    return {Collective::Barrier, BlockScope};
-  if (Text.contains("bar.warp"))
-    return {Collective::Handshake, WarpScope};
-  if (Text.contains("bar.") || Text.contains("barrier.") ||
-      Text.contains("fence"))
-    return {Collective::Handshake};
-  if (Text.contains("cp.async.wait_"))
-    return {Collective::CopyWait, 1};
-  if (Text.contains("cp.async.commit_group"))
-    return {Collective::CopyCommit, 1};
-  return Text.contains(".sync") ? Collective{Collective::Handshake, WarpScope}
-                                : Collective();
-}
 
 StringRef registerName(Register Which) {
   static constexpr const char *Names[] = {

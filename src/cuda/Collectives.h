@@ -53,6 +53,10 @@ struct Collective {
   bool SameResult = false;
   /// Whether the object of the call holds CUB temporary storage.
   bool UsesStorage = false;
+  /// How a vote or a barrier combines the threads' conditions.
+  enum Tallies : uint8_t { NoTally, Any, All, Ballot } Tally = NoTally;
+  /// Whether every thread must take part, so that none may have exited.
+  bool NeedsAll = false;
 
   explicit operator bool() const { return Kind != None; }
   bool isShuffle() const { return Kind >= Shuffle && Kind <= ShuffleXor; }
@@ -66,6 +70,12 @@ struct Collective {
   bool waits() const { return Kind >= Barrier && Kind <= ShuffleXor; }
   /// The same for a block, or for more.
   bool waitsForBlock() const { return waits() && Threads >= BlockScope; }
+  /// Whether it orders accesses, or may. Shuffles and votes do not.
+  bool ordersMemory() const {
+    return Kind == Barrier || Kind == Primitive || Kind == WaitingCreation ||
+           Kind == Handshake || isAboutCopies() ||
+           (waits() && Threads > WarpScope);
+  }
 };
 
 /// Names that a project adds to the table, qualified or not.
@@ -77,10 +87,12 @@ struct ProjectNames {
 
 Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names);
 
-std::string asmText(const GCCAsmStmt &Ptx);
+Collective collectiveOf(const CXXConstructExpr &Construction);
 
-/// The collective that a piece of inline PTX performs.
-Collective collectiveOfPtx(StringRef Text);
+/// What WMMA and `.sync.aligned` are: all lanes execute one together.
+Collective alignedInWarp();
+
+std::string asmText(const GCCAsmStmt &Ptx);
 
 /// Whether a type is a cuda::pipeline that one thread has to itself.
 bool isOwnPipeline(QualType Type);

@@ -20,6 +20,9 @@ std::optional<LaunchKind> launchKind(const CallExpr &Call) {
       .Case("cudaLaunchCooperativeKernel", LaunchKind::Cooperative)
       .Case("cudaLaunchKernelEx", LaunchKind::Extended)
       .Case("cudaLaunchKernelExC", LaunchKind::ExtendedC)
+      .Case("cudaGraphAddKernelNode", LaunchKind::Graph)
+      .Case("cuLaunchKernel", LaunchKind::Driver)
+      .Case("cuLaunchCooperativeKernel", LaunchKind::DriverCooperative)
       .Default(std::nullopt);
 }
 

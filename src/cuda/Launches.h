@@ -20,6 +20,13 @@ enum class LaunchKind : uint8_t {
   Extended,
   /// cudaLaunchKernelExC(configuration, kernel, pointers to the arguments)
   ExtendedC,
+  /// cudaGraphAddKernelNode(node, graph, dependencies, count, parameters)
+  Graph,
+  /// cuLaunchKernel(kernel, three grid sizes, three block sizes, shared bytes,
+  /// stream, pointers to the arguments)
+  Driver,
+  /// cuLaunchCooperativeKernel, with the same parameters.
+  DriverCooperative,
 };
 
 std::optional<LaunchKind> launchKind(const CallExpr &Call);

@@ -21,6 +21,7 @@ enum class Behaviour : uint8_t {
   Min,
   Max,
   Multiply,
+  CountOnes,
   /// The result depends on nothing but the arguments.
   Pure,
   /// Reads through its first argument, as __ldg does.
@@ -37,6 +38,7 @@ enum class Behaviour : uint8_t {
   /// A warp moves a tile between a WMMA fragment and memory.
   MatrixLoad,
   MatrixStore,
+  MatrixProduct,
   /// Returns its argument as a number, for inline PTX.
   SharedAddress,
   /// Returns something else in each thread, as clock() does.
@@ -44,6 +46,8 @@ enum class Behaviour : uint8_t {
   ActiveMask,
   /// Stores a new allocation that the GPU can reach through its first argument.
   DeviceAllocation,
+  /// Stores the driver's handle of a kernel through its first argument.
+  KernelHandle,
   /// Returns a new allocation in ordinary host memory.
   HostAllocation,
   /// Its argument is true.

@@ -31,20 +31,36 @@ static int64_t sizeOfType(ArrayRef<StringRef> Parts) {
   return Count * Bits / 8;
 }
 
-static std::optional<PtxAccess> accessOf(StringRef Instruction) {
-  const bool IsPredicated = Instruction.starts_with("@");
-  if (IsPredicated)
-    Instruction = llvm::getToken(Instruction).second;
-  const auto [Opcode, Operands] = llvm::getToken(Instruction, " \t\n{[");
-  SmallVector<StringRef, 8> Parts, Rest;
-  llvm::SplitString(Opcode, Parts, ".");
+namespace {
+/// Such as `@p ld.shared.u32 %0, [%1]`.
+struct Instruction {
+  explicit Instruction(StringRef Text) {
+    Text = Text.ltrim(" \t\n{}");
+    if (const auto [Label, Rest] = llvm::getToken(Text); Label.ends_with(":"))
+      Text = Rest.ltrim(" \t\n{}");
+    IsPredicated = Text.starts_with("@");
+    std::tie(Opcode, Operands) = llvm::getToken(
+        IsPredicated ? llvm::getToken(Text).second : Text, " \t\n{[");
+    llvm::SplitString(Opcode, Parts, ".");
+  }
+
+  bool has(StringRef Part) const { return llvm::is_contained(Parts, Part); }
+
+  StringRef Opcode, Operands;
+  /// Those of the opcode.
+  SmallVector<StringRef, 8> Parts;
+  bool IsPredicated;
+};
+} // namespace
+
+static std::optional<PtxAccess> accessOf(const Instruction &Own) {
+  const auto &[Opcode, Operands, Parts, IsPredicated] = Own;
+  SmallVector<StringRef, 8> Rest;
   Operands.substr(Operands.find('[')).split(Rest, ',');
   const std::optional<PtxOperand> Address = parsePtxOperand(Rest.front());
   if (Parts.size() < 3 || !Address || !Address->Position)
     return std::nullopt;
-  const auto Has = [&](StringRef Part) {
-    return llvm::is_contained(Parts, Part);
-  };
+  const auto Has = [&](StringRef Part) { return Own.has(Part); };
   const bool IsShared = Has("shared") || Has("shared::cta");
   if (Parts[0] == "cp") {
     const auto Source =
@@ -77,9 +93,59 @@ SmallVector<PtxAccess, 1> sharedAccessesOfPtx(StringRef Text) {
   SmallVector<PtxAccess, 1> Result;
   if (!Text.contains('[') || Text.contains("bra"))
     return Result;
-  for (const StringRef Instruction : llvm::split(Text, ';'))
-    if (const auto Access = accessOf(Instruction.ltrim(" \t\n{}")))
+  for (const StringRef Each : llvm::split(Text, ';'))
+    if (const auto Access = accessOf(Instruction(Each)))
       Result.push_back(*Access);
+  return Result;
+}
+
+static Collective barrierOf(const Instruction &Own) {
+  if (Own.has("warp"))
+    return {Collective::Handshake, WarpScope};
+  // `bar` is `barrier.aligned`. Without that, threads may meet from different
+  // instructions. One more operand counts the threads that take part.
+  const bool IsAligned = Own.Parts.front() == "bar" || Own.has("aligned");
+  const bool IsWhole = Own.Operands.count(',') == (Own.has("red") ? 2U : 0U);
+  return IsAligned && IsWhole && !Own.IsPredicated &&
+                 (Own.has("sync") || Own.has("red"))
+             ? Collective{Collective::Barrier, BlockScope}
+             : Collective{Collective::Handshake};
+}
+
+static Collective collectiveOf(const Instruction &Own) {
+  const StringRef Name = Own.Parts.empty() ? "" : Own.Parts.front();
+  if (Name == "bar" || Name == "barrier")
+    return barrierOf(Own);
+  if (Own.Opcode.contains("mbarrier") ||
+      (Own.has("acquire") && Name != "fence") || Own.has("release"))
+    return {Collective::Handshake};
+  if (Name == "fence" || Name == "membar")
+    return {Collective::Fence};
+  if (Own.Opcode == "griddepcontrol.wait")
+    return {Collective::DependencyWait};
+  if (Own.Opcode.starts_with("cp.async.wait_"))
+    return {Collective::CopyWait, 1};
+  if (Own.Opcode == "cp.async.commit_group")
+    return {Collective::CopyCommit, 1};
+  if (Own.has("sync") && Own.has("aligned"))
+    return Own.IsPredicated ? Collective{Collective::Handshake, WarpScope}
+                            : alignedInWarp();
+  return {};
+}
+
+Collective collectiveOfPtx(StringRef Text) {
+  Collective Result;
+  for (const StringRef Each : llvm::split(Text, ';')) {
+    const Collective Next = collectiveOf(Instruction(Each));
+    if (Next.Kind == Collective::Barrier && Text.contains("bra"))
+      return {Collective::Handshake};
+    if (Next && (!Result || Result.Kind == Collective::Fence ||
+                 Result.Kind == Collective::CopyCommit ||
+                 Next.Kind == Collective::Barrier ||
+                 (Next.Kind == Collective::Handshake &&
+                  Result.Kind != Collective::Barrier)))
+      Result = Next;
+  }
   return Result;
 }
 

@@ -1,8 +1,8 @@
-// What common inline PTX does to shared memory.
+// What common inline PTX does to shared memory and to other threads.
 #ifndef CUDA_TIDY_CUDA_PTX_H
 #define CUDA_TIDY_CUDA_PTX_H
 
-#include "cuda/Clang.h"
+#include "cuda/Collectives.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
@@ -32,6 +32,9 @@ struct PtxAccess {
 
 /// The accesses that the text surely makes, and the copies that it may start.
 SmallVector<PtxAccess, 1> sharedAccessesOfPtx(StringRef Text);
+
+/// The collective that the text performs; of several, the one that orders most.
+Collective collectiveOfPtx(StringRef Text);
 
 } // namespace cudatidy
 

@@ -4,6 +4,7 @@
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
+#include "clang/Basic/TargetInfo.h"
 #include "llvm/Support/Path.h"
 
 namespace cudatidy {
@@ -54,6 +55,24 @@ MemorySpace memorySpace(const VarDecl &Variable) {
       isMarked<HIPManagedAttr>(Variable, "cuda.managed"))
     return MemorySpace::Device;
   return MemorySpace::Host;
+}
+
+bool promisesRestrict(const ValueDecl &Variable) {
+  const auto *Owner = dyn_cast<FunctionDecl>(Variable.getDeclContext());
+  return isRestrict(Variable.getType()) ||
+         (isa<ParmVarDecl>(Variable) && Variable.getType()->isPointerType() &&
+          Owner && isKernel(*Owner) &&
+          Variable.getASTContext()
+              .Idents.get("__CUDA_TIDY_RESTRICT__")
+              .hasMacroDefinition());
+}
+
+unsigned architectureOf(const ASTContext &Context) {
+  StringRef Name = Context.getTargetInfo().getTargetOpts().CPU;
+  unsigned Number = 0;
+  if (Name.consume_front("sm_"))
+    Name.consumeInteger(10, Number);
+  return Number;
 }
 
 bool isRestrict(QualType Type) {

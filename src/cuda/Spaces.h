@@ -32,6 +32,13 @@ MemorySpace memorySpace(const VarDecl &Variable);
 /// A restrict pointer or reference, however it is spelt.
 bool isRestrict(QualType Type);
 
+/// Whether a variable is restrict by its type or by nvcc's `--restrict`, which
+/// makes every pointer parameter of a kernel so.
+bool promisesRestrict(const ValueDecl &Variable);
+
+/// The architecture of a device pass, such as 90; 0 in the host pass.
+unsigned architectureOf(const ASTContext &Context);
+
 /// The first argument of __launch_bounds__, or 0.
 unsigned launchBound(const FunctionDecl &Kernel);
 

@@ -1,3 +1,3 @@
 cuda_tidy_library(CudaTidyIr CLANG_PCH
-  SOURCES Term.cpp Trace.cpp
+  SOURCES Print.cpp Term.cpp Trace.cpp Verify.cpp
   DEPENDS CudaTidyCuda)

@@ -35,6 +35,8 @@ enum class Op : uint8_t {
   /// Like Apply, but from code that we did not read: the same for equal
   /// operands, and otherwise unknown.
   Opaque,
+  /// The number of bits that are set in A, which has N bits.
+  Ones,
   /// Made by the collective Ref from A; the same within scope N.
   Combined,
   /// A, as the lane B has it, in groups of N lanes. B is null if it differs.

@@ -14,10 +14,13 @@
 
 namespace cudatidy {
 
+/// A position or a size on the three axes.
+using Triple = std::array<unsigned, 3>;
+
 /// The size of a kernel's blocks.
 struct BlockShape {
   /// 0 where unknown.
-  std::array<unsigned, 3> Size = {0, 0, 0};
+  Triple Size = {0, 0, 0};
   /// No block has more threads.
   unsigned Limit = 1024;
 
@@ -83,10 +86,22 @@ struct Launch {
   std::array<const Term *, 3> Grid, Block;
   /// As in a Frame.
   SmallVector<const Term *, 8> Arguments;
-  /// For the extended kinds: whether the configuration may have attributes.
+  /// Whether the launch may have attributes.
   bool HasAttributes = false;
+  /// Empty if that depends on attributes whose values are not known.
+  std::optional<bool> IsCooperative = false;
   /// Whether a helper that was handed the kernel makes the launch.
   bool IsForwarded = false;
+};
+
+/// A call of a host function that leads to a launch.
+struct HostCall {
+  const FunctionDecl *Callee;
+  /// As in a Frame.
+  SmallVector<const Term *, 4> Arguments;
+  /// For each: the object that it points or refers to, or null.
+  SmallVector<const Term *, 4> Objects;
+  const Guard *Path;
 };
 
 /// A pointer that a function receives, or a restrict local.
@@ -155,6 +170,8 @@ struct Event {
   const Frame *In;
   const Guard *Path;
   const Term *Value = nullptr, *Stored = nullptr;
+  /// What a vote or a shuffle yields, if that is known.
+  const Term *Result = nullptr;
   int64_t Size = 0;
   const Loop *Repeats = nullptr;
   const Launch *Start = nullptr;
@@ -170,6 +187,7 @@ struct Trace {
   bool IsSketch = false;
   std::vector<Event> Events;
   std::vector<const Promise *> Promises;
+  std::vector<HostCall> Calls;
   /// The functions whose bodies were followed.
   llvm::DenseSet<const FunctionDecl *> Followed;
 

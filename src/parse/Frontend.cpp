@@ -1,9 +1,11 @@
 #include "parse/Frontend.h"
+#include "Check.h"
 #include "Checks.h"
 #include "clang-tidy/ClangTidy.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "clang-tidy/ClangTidyModule.h"
 #include "compile/Files.h"
+#include "launch/Dump.h"
 #include "parse/Functions.h"
 #include "parse/Parse.h"
 #include "parse/Survey.h"
@@ -22,8 +24,8 @@ class Analysis : public Parse {
 public:
   Analysis(const CompileCommand &Command, const Config &Settings,
            const Shortcuts &Allowed, ArrayRef<Repair> Repairs)
-      : Parse(Command, Allowed, Repairs), Tidy(Settings.Options),
-        Factory(Tidy.Context) {
+      : Parse(Command, Allowed, Repairs), Settings(Settings),
+        Tidy(Settings.Options), Factory(Tidy.Context) {
     expectProofOfFixes();
   }
 
@@ -76,6 +78,10 @@ private:
       runCudaChecks(Compiler.getASTContext(), Compiler.getPreprocessor());
     }
     addGaps(Compiler.getSourceManager());
+    if (!Settings.Dumped.empty()) {
+      Program Unit(Compiler.getASTContext(), projectNames(Settings.Options));
+      Made.Dump = dumpTraces(Settings.Dumped, Unit);
+    }
     llvm::StringSet<> Project;
     for (const ProjectFile &File : Made.ProjectFiles)
       Project.insert(File.Path);
@@ -88,6 +94,7 @@ private:
     Made.Declarations = Functions.declarations(Made.ProjectFiles);
   }
 
+  const Config &Settings;
   TidyContext Tidy;
   tidy::ClangTidyASTConsumerFactory Factory;
 };

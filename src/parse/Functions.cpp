@@ -186,6 +186,11 @@ void ProjectFunctions::review(std::vector<Finding> &Findings,
         continue;
       Each.Function = Function->getQualifiedNameAsString();
     }
+    if (const FunctionDecl *Function =
+            Each.Notes.empty() ? nullptr
+                               : enclosing({Each.Notes.front().Where.File,
+                                            Each.Notes.front().Where.Offset}))
+      Each.FunctionOfNote = Function->getQualifiedNameAsString();
     Withhold(Each.Warning);
     llvm::for_each(Each.Notes, Withhold);
     Kept.push_back(std::move(Each));

@@ -18,6 +18,7 @@ protected:
   void transfer(Ref<Result> R) {
     lists(R.Inputs, R.ProjectFiles, R.Declarations, R.Findings);
     self().text(R.ParseError);
+    self().text(R.Dump);
     lists(R.Repairs, R.Gaps, R.Undefined);
     lists(R.Seen.Errors, R.Seen.Bindings, R.Seen.Strays, R.Seen.Signatures,
           R.Seen.Strong);
@@ -97,6 +98,7 @@ private:
     transfer(F.Warning);
     list(F.Notes);
     self().text(F.Function);
+    self().text(F.FunctionOfNote);
   }
 
   Layout() = default;

@@ -94,6 +94,8 @@ struct Result {
   std::vector<Repair> Repairs;
   std::vector<Gap> Gaps;
   Survey Seen;
+  /// For --dump-trace.
+  std::string Dump;
   /// Of precompiled headers: the macros that a file tested and found undefined.
   std::vector<MacroInFile> Undefined;
   /// The size of the headers that were parsed, not being precompiled.

@@ -241,6 +241,8 @@ Expected<const Config *> Configs::forFolder(StringRef Folder) {
                                    File.empty() ? "--config" : File);
   if (!Made)
     return Made.takeError();
+  Made->Dumped = Flags.Dumped;
+  Made->Text += Flags.Dumped;
   return &Known.try_emplace(Nearest, std::move(*Made)).first->second;
 }
 

@@ -16,6 +16,8 @@ struct ConfigFlags {
   std::string File;
   /// Merged over the configuration.
   clang::tidy::ClangTidyOptions Overrides;
+  /// The function whose trace is printed, or empty.
+  std::string Dumped;
 };
 
 struct Config {
@@ -26,6 +28,7 @@ struct Config {
   /// Sorted.
   std::vector<std::string> Enabled;
   bool HasOnlyCudaChecks = true;
+  std::string Dumped;
   /// The filters as they were given, and compiled.
   std::optional<std::string> HeaderPattern, ExcludedPattern;
   std::optional<llvm::Regex> HeaderFilter;

@@ -100,10 +100,23 @@ Error Baseline::write(StringRef Path, ArrayRef<Finding> Findings) {
   return writeFile(Path, Text);
 }
 
+/// A baseline from 0.1.0 has a warp operation in a helper at that operation,
+/// where one entry stands for all of the helper's callers. Nothing for other
+/// findings.
+static Identity identifyInHelper(const Finding &F, StringRef Folder) {
+  if (F.Check != "cuda-divergent-warp-sync" || F.Notes.empty() ||
+      F.Notes.front().Text != "the threads wait here")
+    return {};
+  return identify({F.Check, F.Level, F.Notes.front(), {}, F.FunctionOfNote},
+                  Folder);
+}
+
 unsigned Baseline::filter(std::vector<Finding> &Findings) const {
   std::map<Identity, uint64_t> Left = Counts;
   const size_t Before = Findings.size();
   erase_if(Findings, [&](const Finding &F) {
+    if (Counts.count(identifyInHelper(F, Folder)) != 0)
+      return true;
     const auto Entry = Left.find(identify(F, Folder));
     if (F.Check == ParseErrorCheck || Entry == Left.end() || !Entry->second)
       return false;

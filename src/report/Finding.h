@@ -73,6 +73,8 @@ struct Finding {
   std::vector<Message> Notes;
   /// The qualified name of the enclosing function, or empty.
   std::string Function;
+  /// The same for its first note.
+  std::string FunctionOfNote = {};
 
   /// The order of output. Findings with equal keys are the same finding.
   auto key() const {

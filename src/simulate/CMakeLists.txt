@@ -1,3 +1,3 @@
 cuda_tidy_library(CudaTidySimulate CLANG_PCH
-  SOURCES Sampling.cpp Simulation.cpp
-  DEPENDS CudaTidyTracer)
+  SOURCES Evaluate.cpp Inputs.cpp Machine.cpp Scenario.cpp Search.cpp Shadow.cpp
+  DEPENDS CudaTidyLaunch)

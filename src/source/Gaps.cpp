@@ -28,6 +28,8 @@ StringRef describe(Limit Reached) {
     return "it takes too many pointers to compare";
   case Limit::Simulation:
     return "its threads take too many steps to simulate";
+  case Limit::NoScenario:
+    return "no inputs were found with which the host launches it";
   case Limit::NoInstance:
     return "it is a template without an instance, so only what holds for all "
            "template arguments was checked";

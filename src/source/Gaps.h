@@ -22,6 +22,7 @@ enum class Limit : uint8_t {
   Promises,
   Pointers,
   Simulation,
+  NoScenario,
   NoInstance,
   Broken,
 };

@@ -2,6 +2,7 @@
 
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
+#include "cuda/Ptx.h"
 #include "cuda/Spaces.h"
 #include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
@@ -195,13 +196,15 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
         Does == Behaviour::Varying || Does == Behaviour::ActiveMask ||
         Does == Behaviour::MatrixLoad)
       Result.Own |= Outline::ThreadState;
+    if (Does >= Behaviour::MatrixLoad && Does <= Behaviour::MatrixProduct)
+      Result.Own |= Outline::Collectives;
   }
 }
 
 static unsigned variableFeatures(const VarDecl &Variable) {
   const unsigned Local =
       isa<ParmVarDecl>(Variable) ? 0 : Outline::RestrictLocals;
-  return (isRestrict(Variable.getType()) ? Outline::Restrict | Local : 0) |
+  return (promisesRestrict(Variable) ? Outline::Restrict | Local : 0) |
          (groupScope(Variable.getType()) ? Outline::GroupVariables : 0);
 }
 
@@ -247,6 +250,7 @@ void Index::scan(const Stmt *Body, Outline &Result) {
       Name(Member->getMemberDecl(), S);
     } else if (const auto *Construction = dyn_cast<CXXConstructExpr>(&S)) {
       Name(Construction->getConstructor(), S);
+      Result.Own |= collectiveOf(*Construction) ? Outline::Collectives : 0;
     } else if (const auto *Call = dyn_cast<CallExpr>(&S)) {
       scanCall(*Call, Result, Harmless);
     } else if (const auto *Cast = dyn_cast<ExplicitCastExpr>(&S)) {

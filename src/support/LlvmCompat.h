@@ -32,6 +32,16 @@ std::unique_ptr<Engine> attachDiagnosticsEngine(Context &Tidy,
   return Made;
 }
 
+/// The options of a DiagnosticsEngine, as the constructor of another takes
+/// them.
+template <class Engine> decltype(auto) optionsOf(Engine &Diagnostics) {
+#if LLVM_VERSION_MAJOR >= 21
+  return Diagnostics.getDiagnosticOptions();
+#else
+  return &Diagnostics.getDiagnosticOptions();
+#endif
+}
+
 /// The RemovedArgs of a ClangTidyOptions.
 template <class Options>
 std::vector<std::string> removedArguments(const Options &Tidy) {

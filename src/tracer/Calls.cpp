@@ -202,6 +202,19 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
   if (!Callee->hasBody(Definition))
     Definition = nullptr;
   inheritPromises(Site, Definition ? *Definition : *Callee, Object, Values);
+  if (Definition && !OnDevice && isOwnCode(*Current.In) &&
+      Values.size() >= Definition->getNumParams() &&
+      Unit.index().outline(*Definition).reaches(Outline::Launches)) {
+    HostCall &Made =
+        Out.Calls.emplace_back(HostCall{Definition, Values, {}, Path});
+    for (const auto [Parameter, Value] :
+         llvm::zip(Definition->parameters(), Values))
+      Made.Objects.push_back(
+          Parameter->getType()->isReferenceType() ||
+                  Parameter->getType()->getPointeeCXXRecordDecl()
+              ? peek(Value)
+              : nullptr);
+  }
   if (Definition && shouldFollow(*Definition, Object, Values))
     return follow(Site, *Definition, Object, Values);
 
@@ -281,8 +294,11 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
   const Outline *Summary = Callee ? &Unit.index().outline(*Callee) : nullptr;
   const bool IsLibrary = Callee && isLibrary(*Callee);
   const bool IsHidden = !Callee || (!Callee->hasBody() && !IsLibrary);
+  // The table knows every method of CUB's collectives that waits.
+  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
   if (IsHidden || Summary->reaches(Outline::Collectives) ||
-      (IsLibrary && outermostNamespace(*Callee).starts_with("cub")))
+      (IsLibrary && outermostNamespace(*Callee).starts_with("cub") &&
+       !(Method && isCubCollective(*Method->getParent()))))
     emit(Event::OpaqueCall, Site);
   if (Summary && Summary->reaches(Outline::ReadsStatus))
     emit(Event::StatusRead, Site);
@@ -295,7 +311,6 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
     else
       emit(Event::OpaqueWrite, Site, Value);
   };
-  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
   if (Object && Method && Method->isInstance())
     Pass(Object, /*IsAddress=*/true, !Method->isConst());
   for (const auto [Position, Value] : llvm::enumerate(Values)) {

@@ -67,10 +67,10 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
     }
     if (!IsWhole || Sync.Size <= 0)
       return Pool.unknown();
-    return Pool.make(Op::Shuffled, Argument(First),
-                     Operation.Kind == Collective::Shuffle ? Sync.Stored
-                                                           : nullptr,
-                     nullptr, &E, Sync.Size);
+    return Sync.Result = Pool.make(
+               Op::Shuffled, Argument(First),
+               Operation.Kind == Collective::Shuffle ? Sync.Stored : nullptr,
+               nullptr, &E, Sync.Size);
   }
   // A tile's handle holds the scope of its parent.
   if (Operation.isCreation())
@@ -81,15 +81,18 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
                   .value_or(DynamicScope));
   const Term *Operand =
       First < Values.size() ? Argument(First) : Pool.constant(0);
+  // Escapes add events, which may move this one.
+  const Term *Result = Sync.Result =
+      Operation.SameResult && IsWhole
+          ? Pool.make(Op::Combined, Operand, nullptr, nullptr, &E,
+                      Operation.Threads)
+          : nullptr;
   for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values)) {
     const QualType Pointee = Parameter->getType()->getPointeeType();
     if (!Pointee.isNull() && !groupScope(Pointee))
       escape(Value, !Pointee.isConstQualified(), E);
   }
-  return Operation.SameResult && IsWhole
-             ? Pool.make(Op::Combined, Operand, nullptr, nullptr, &E,
-                         Operation.Threads)
-             : Pool.unknown();
+  return Result ? Result : Pool.unknown();
 }
 
 const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,

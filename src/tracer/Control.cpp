@@ -77,13 +77,15 @@ void Tracer::soften(Guard &Taken, const State &Other, size_t First,
 
 void Tracer::depart(Guard::Kinds Kind, const void *Target, const Stmt *Cause,
                     const Term *Result) {
-  // Of the assertions, only those that compare two values or test a remainder
-  // can tell us anything.
+  // Of the assertions, only those that compare or bound values can tell us
+  // anything. Most just test a status.
   bool Matters = Kind != Guard::Assertion;
   if (!Matters && Path)
     forEachTerm(Path->Condition, [&](const Term *T) {
-      Matters |= T->is(Op::Eq) && (!T->B->is(Op::Const) || T->A->is(Op::Rem) ||
-                                   T->A->is(Op::BitAnd));
+      Matters |= T->is(Op::Eq) &&
+                 (!T->B->is(Op::Const) || T->A->is(Op::Rem) ||
+                  T->A->is(Op::BitAnd) || !T->mentions(Term::Unknowns));
+      Matters |= T->is(Op::Lt) && !T->mentions(Term::Thread);
       return T->Kind >= Op::Not && T->Kind <= Op::Or;
     });
   if (Now.Live && Matters)
@@ -295,7 +297,8 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
   const State Before = Now;
   const Guard *Entry = Path;
   const size_t Mark = Pending.size(), FirstEvent = Out.Events.size(),
-               FirstPromise = Out.Promises.size(), FirstWrite = Written.size();
+               FirstPromise = Out.Promises.size(), FirstCall = Out.Calls.size(),
+               FirstWrite = Written.size();
   const unsigned Began = ++Steps;
   const auto IsOlder = [&](const Term *Address) {
     const Term *Base = baseOf(Address);
@@ -322,6 +325,7 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
     Pending.resize(Mark);
     Out.Events.resize(FirstEvent);
     Out.Promises.resize(FirstPromise);
+    Out.Calls.resize(FirstCall);
     This = &Out.Loops.emplace_back(Loop{&Site, Current.In, LoopDepth - 1});
     This->Begin = Out.Events.size();
     emit(Event::LoopBegin, Site).Repeats = This;

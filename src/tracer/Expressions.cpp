@@ -90,6 +90,12 @@ const Term *Tracer::reference(const DeclRefExpr &E) {
     if (const Term *Value = folded(E))
       return temporary(E, Value);
   }
+  // A lambda in a template has no captures until it is instantiated.
+  if (IsElsewhere && Variable->hasLocalStorage() &&
+      Current.In->Function->isDependentContext())
+    return Variable->getType()->isReferenceType()
+               ? Pool.unknown()
+               : temporary(E, Pool.unknown());
   const Term *Address = variable(*Variable);
   return Variable->getType()->isReferenceType() ? peek(Address) : Address;
 }
@@ -187,6 +193,10 @@ const Term *Tracer::cast(const CastExpr &E) {
   case CK_NullToPointer:
     return Pool.constant(0);
   case CK_IntegralToFloating:
+    if (Value->is(Op::Const))
+      return Pool.leaf(Op::Apply, nullptr,
+                       llvm::bit_cast<int64_t>(static_cast<double>(Value->N)));
+    [[fallthrough]];
   case CK_FloatingToIntegral:
   case CK_FloatingToBoolean:
     if (const Term *Known = folded(E))
@@ -470,7 +480,11 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
   if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr, CXXNullPtrLiteralExpr,
           GNUNullExpr>(E))
     return Pool.constant(0);
-  if (isa<FloatingLiteral, StringLiteral, PredefinedExpr>(E))
+  if (const auto *Real = dyn_cast<FloatingLiteral>(&E))
+    return Pool.leaf(
+        Op::Apply, nullptr,
+        llvm::bit_cast<int64_t>(Real->getValueAsApproximateDouble()));
+  if (isa<StringLiteral, PredefinedExpr>(E))
     return Pool.apply(&E, nullptr);
   if (const auto *New = dyn_cast<CXXNewExpr>(&E)) {
     const FunctionDecl *Allocator = New->getOperatorNew();

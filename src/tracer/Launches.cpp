@@ -22,41 +22,111 @@ const Term *Tracer::namedPart(const Term *Aggregate, QualType Type,
   return Field ? Pool.part(Aggregate, Pool.key(Field)) : Pool.unknown();
 }
 
+void Tracer::setSizes(Launch &Start, const Term *Grid, const Term *Block,
+                      QualType Dim3) {
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    const StringRef Name = StringRef("xyz").substr(Axis, 1);
+    Start.Grid[Axis] = namedPart(Grid, Dim3, Name);
+    Start.Block[Axis] = namedPart(Block, Dim3, Name);
+  }
+}
+
+/// An element of an array that a pointer of any type points to.
+const Term *Tracer::entry(const Term *Array, unsigned Position, int64_t Size) {
+  Array = Array->is(Op::Punned) ? Array->A : Array;
+  return peek(Position == 0
+                  ? Array
+                  : Pool.offset(Array, Pool.constant(Position),
+                                Array->is(Op::Element) ? Array->N : Size));
+}
+
+/// Whether the attributes of a cudaLaunchConfig_t make its launch cooperative.
+std::optional<bool> Tracer::isCooperative(const Term *Settings, QualType Type) {
+  constexpr int64_t MaxAttributes = 32, CooperativeId = 2;
+  const Term *Count = namedPart(Settings, Type, "numAttrs");
+  const FieldDecl *List = fieldNamed(Type, "attrs");
+  if (!List || !Count->is(Op::Const) || Count->N > MaxAttributes)
+    return std::nullopt;
+  const QualType Each = List->getType()->getPointeeType();
+  const FieldDecl *Union = fieldNamed(Each, "val");
+  std::optional<bool> Result = false;
+  for (unsigned I = 0; Union && I < Count->N; ++I) {
+    const Term *Attribute = entry(Pool.part(Settings, Pool.key(List)), I, 1);
+    const Term *Id = namedPart(Attribute, Each, "id");
+    if (!Id->is(Op::Const))
+      Result = std::nullopt;
+    else if (Id->N == CooperativeId &&
+             !namedPart(Pool.part(Attribute, Pool.key(Union)), Union->getType(),
+                        "cooperative")
+                  ->isConst(0))
+      return true;
+  }
+  return Result;
+}
+
+static unsigned operandsOf(LaunchKind Kind) {
+  switch (Kind) {
+  case LaunchKind::Chevrons:
+  case LaunchKind::Extended:
+    return 2;
+  case LaunchKind::ExtendedC:
+    return 3;
+  case LaunchKind::Runtime:
+  case LaunchKind::Cooperative:
+    return 4;
+  case LaunchKind::Graph:
+    return 5;
+  case LaunchKind::Driver:
+  case LaunchKind::DriverCooperative:
+    return 10;
+  }
+  llvm_unreachable("all kinds are listed");
+}
+
 const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   const auto *Chevrons = dyn_cast<CUDAKernelCallExpr>(&E);
-  const bool IsExtended =
-      Kind == LaunchKind::Extended || Kind == LaunchKind::ExtendedC;
   const CallExpr *Configuration = Chevrons ? Chevrons->getConfig() : &E;
-  const unsigned Needed = Chevrons || Kind == LaunchKind::Extended ? 2
-                          : IsExtended                             ? 3
-                                                                   : 4;
+  const unsigned Needed = operandsOf(Kind);
   if (!Configuration || Configuration->getNumArgs() < Needed)
     return giveUp(E);
   Launch &Start = Out.Launches.emplace_back(Launch{Kind, nullptr, {}, {}, {}});
-  const auto SetSizes = [&](const Term *Grid, const Term *Block,
-                            QualType Type) {
-    for (unsigned Axis = 0; Axis < 3; ++Axis) {
-      const StringRef Name = StringRef("xyz").substr(Axis, 1);
-      Start.Grid[Axis] = namedPart(Grid, Type, Name);
-      Start.Block[Axis] = namedPart(Block, Type, Name);
-    }
-  };
-  if (IsExtended) {
-    const Term *Settings = peek(value(E.getArg(0)));
-    const QualType Type = E.getArg(0)->getType()->getPointeeType();
+  Start.IsCooperative =
+      Kind == LaunchKind::Cooperative || Kind == LaunchKind::DriverCooperative;
+  const bool IsExtended =
+      Kind == LaunchKind::Extended || Kind == LaunchKind::ExtendedC;
+  const Term *Target = nullptr, *Array = nullptr;
+  if (IsExtended || Kind == LaunchKind::Graph) {
+    const Expr *Pointer = E.getArg(IsExtended ? 0 : Needed - 1);
+    const Term *Settings = peek(value(Pointer));
+    const QualType Type = Pointer->getType()->getPointeeType();
     const FieldDecl *Grid = fieldNamed(Type, "gridDim");
-    SetSizes(namedPart(Settings, Type, "gridDim"),
+    setSizes(Start, namedPart(Settings, Type, "gridDim"),
              namedPart(Settings, Type, "blockDim"),
              Grid ? Grid->getType() : QualType());
-    Start.HasAttributes = !namedPart(Settings, Type, "numAttrs")->isConst(0);
+    if (IsExtended) {
+      Start.HasAttributes = !namedPart(Settings, Type, "numAttrs")->isConst(0);
+      Start.IsCooperative = isCooperative(Settings, Type);
+    } else {
+      // A node gets its attributes later, so it may be cooperative.
+      Start.HasAttributes = true;
+      Start.IsCooperative = true;
+      Target = namedPart(Settings, Type, "func");
+      Array = namedPart(Settings, Type, "kernelParams");
+      escape(value(E.getArg(0)), /*Writable=*/true, E);
+    }
+  } else if (Kind >= LaunchKind::Driver) {
+    for (unsigned Axis = 0; Axis < 3; ++Axis) {
+      Start.Grid[Axis] = value(E.getArg(1 + Axis));
+      Start.Block[Axis] = value(E.getArg(4 + Axis));
+    }
   } else {
     const Expr *Grid = Configuration->getArg(Chevrons ? 0 : 1);
     const Term *GridValue = value(Grid);
-    SetSizes(GridValue, value(Configuration->getArg(Chevrons ? 1 : 2)),
+    setSizes(Start, GridValue, value(Configuration->getArg(Chevrons ? 1 : 2)),
              Grid->getType());
   }
-  const Term *Target =
-      evaluate(Chevrons ? E.getCallee() : E.getArg(IsExtended));
+  if (!Target)
+    Target = evaluate(Chevrons ? E.getCallee() : E.getArg(IsExtended));
   if (Target->is(Op::Function)) {
     const auto *Kernel = Target->ref<FunctionDecl>();
     Start.Kernel = Kernel->getDefinition() ? Kernel->getDefinition() : Kernel;
@@ -65,13 +135,10 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   if (Chevrons || Kind == LaunchKind::Extended) {
     Start.Arguments =
         arguments(Start.Kernel, Written.drop_front(Chevrons ? 0 : 2));
-  } else if (const Term *Array = value(Written[Needed - 1]); Start.Kernel) {
-    Array = Array->is(Op::Punned) ? Array->A : Array;
-    for (unsigned I = 0; I < Start.Kernel->getNumParams(); ++I) {
-      const int64_t Size = Array->is(Op::Element) ? Array->N : sizeof(void *);
-      Start.Arguments.push_back(
-          peek(peek(Pool.offset(Array, Pool.constant(I), Size))));
-    }
+  } else {
+    Array = Array ? Array : value(Written[Needed - 1]);
+    for (unsigned I = 0; Start.Kernel && I < Start.Kernel->getNumParams(); ++I)
+      Start.Arguments.push_back(peek(entry(Array, I, sizeof(void *))));
   }
   if (Start.Kernel && Start.Arguments.size() != Start.Kernel->getNumParams())
     Start.Kernel = nullptr;

@@ -54,6 +54,8 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
                                       const Arguments &Values) {
   const CXXConstructorDecl &Constructor = *E.getConstructor();
   const CXXRecordDecl &Class = *Constructor.getParent();
+  if (const Collective Operation = collectiveOf(E))
+    emit(Event::Sync, E).Operation = Operation;
   // A primitive is as good as its storage. Without one it has its own.
   if (isCubCollective(Class))
     return Values.empty() ? Pool.leaf(Op::Allocation, &Class) : Values.front();
@@ -171,6 +173,11 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     poke(Values[1], First);
     return Pool.undefined();
   }
+  case Behaviour::CountOnes:
+    return Values.size() != 1
+               ? nullptr
+               : Pool.make(Op::Ones, Values[0], nullptr, nullptr, nullptr,
+                           intType(E.getArg(0)->getType()).Bits);
   case Behaviour::Min:
   case Behaviour::Max:
   case Behaviour::Multiply:
@@ -213,7 +220,10 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   }
   case Behaviour::MatrixLoad:
   case Behaviour::MatrixStore:
-    moveMatrix(E, Does == Behaviour::MatrixStore, Values);
+  case Behaviour::MatrixProduct:
+    emit(Event::Sync, E).Operation = alignedInWarp();
+    if (Does != Behaviour::MatrixProduct)
+      moveMatrix(E, Does == Behaviour::MatrixStore, Values);
     return nullptr;
   case Behaviour::SharedAddress:
     if (Values.empty())
@@ -235,6 +245,11 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
                            &E, Pool.fresh()));
     return Pool.unknown();
   }
+  case Behaviour::KernelHandle:
+    if (Values.size() != 2)
+      return nullptr;
+    poke(Values[0], Values[1]);
+    return Pool.unknown();
   case Behaviour::HostAllocation:
     return Pool.make(Op::Allocation, Pool.constant(OnDevice), nullptr, nullptr,
                      &E, Pool.fresh());

@@ -1,13 +1,12 @@
 #include "tracer/Program.h"
 
 #include "cuda/Spaces.h"
+#include "ir/Verify.h"
 #include "source/Gaps.h"
 #include "tracer/Tracer.h"
-#include "values/Extents.h"
 #include "values/Uniformity.h"
 #include "clang/AST/ASTLambda.h"
-
-#include <numeric>
+#include "llvm/Support/Process.h"
 
 namespace cudatidy {
 
@@ -39,6 +38,11 @@ const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
   ++Nesting;
   Tracer(*this, *Result).run();
   --Nesting;
+  static const bool Verifies =
+      llvm::sys::Process::GetEnv("CUDA_TIDY_VERIFY").has_value();
+  if (const StringRef Broken = Verifies ? verify(*Result) : ""; !Broken.empty())
+    llvm::report_fatal_error("in the trace of " +
+                             Twine(Function.getNameAsString()) + ", " + Broken);
   if (IsSketch)
     Result->Events = std::vector<Event>();
   return Storage.emplace_back(std::move(Result)).get();
@@ -243,30 +247,30 @@ ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
   return Promises[&Function] = std::move(Result);
 }
 
-/// A number that divides a value, by how it is computed or by an assertion.
-static int64_t knownFactor(const Term *Value, const Guard *Path) {
-  const int64_t Factor =
-      Value->is(Op::Mul) ? Value->B->constant().value_or(1) : 1;
-  return std::gcd(std::max(Factor, divisorsOn(Path).lookup(Value)), 1024);
+Uniformity &Program::uniformity(const Trace &Of) {
+  std::unique_ptr<Uniformity> &Result = Uniformities[&Of];
+  if (!Result)
+    Result = std::make_unique<Uniformity>(Of.Shape);
+  return *Result;
 }
 
-Uniformity &Program::uniformity(const Trace &Of) {
-  const ArrayRef<const Event *> Starts = isKernel(*Of.Function)
-                                             ? launchesOf(*Of.Function)
-                                             : ArrayRef<const Event *>();
-  std::unique_ptr<Uniformity> &Result = Uniformities[&Of];
-  if (Result)
-    return *Result;
-  Result = std::make_unique<Uniformity>(Of.Shape);
-  for (const auto [Position, Input] :
-       llvm::enumerate(Of.Frames.front().Arguments)) {
-    int64_t Given = Starts.empty();
-    for (const Event *Started : Starts)
-      Given = std::gcd(Given, knownFactor(Started->Start->Arguments[Position],
-                                          Started->Path));
-    Result->assumeMultiple(Input, Given);
-  }
-  return *Result;
+std::vector<std::pair<const Trace *, const HostCall *>>
+Program::callsOf(const FunctionDecl &Function) {
+  if (Callers.empty())
+    for (const FunctionDecl *Caller : Functions.functions())
+      if (!runsOnDevice(*Caller) && !Caller->isDependentContext() &&
+          Functions.outline(*Caller).Below & Outline::Launches)
+        for (const FunctionDecl *Callee : Functions.outline(*Caller).Callees)
+          Callers[Callee->getCanonicalDecl()].push_back(Caller);
+  std::vector<std::pair<const Trace *, const HostCall *>> Found;
+  for (const FunctionDecl *Caller : Callers.lookup(Function.getCanonicalDecl()))
+    if (const Trace *Code = Caller != &Function && isAnalysed(*Caller)
+                                ? trace(*Caller)
+                                : nullptr)
+      for (const HostCall &Call : Code->Calls)
+        if (Call.Callee == &Function)
+          Found.emplace_back(Code, &Call);
+  return Found;
 }
 
 } // namespace cudatidy

@@ -48,6 +48,11 @@ public:
   /// The Launched events of one kernel or instance.
   ArrayRef<const Event *> launchesOf(const FunctionDecl &Kernel);
 
+  /// The calls of a host function that leads to a launch, each with the trace
+  /// of its caller.
+  std::vector<std::pair<const Trace *, const HostCall *>>
+  callsOf(const FunctionDecl &Function);
+
   /// What callers of a function must honour, in terms of its inputs.
   ArrayRef<const Promise *> promisesOf(const FunctionDecl &Function);
 
@@ -78,6 +83,8 @@ private:
   std::map<unsigned, std::vector<const Trace *>> ByFeatures;
   std::optional<std::vector<const Trace *>> Launchers;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Event *>> Launches;
+  llvm::DenseMap<const FunctionDecl *, std::vector<const FunctionDecl *>>
+      Callers;
   std::deque<Promise> OwnPromises;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Promise *>> Promises;
   llvm::DenseMap<const Trace *, std::unique_ptr<Uniformity>> Uniformities;

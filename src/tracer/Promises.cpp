@@ -48,7 +48,7 @@ std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool) {
   }
   if (Made.Channels.size() < 2 ||
       llvm::none_of(Made.Channels, [](const Channel &C) {
-        return isRestrict(C.Declaration->getType());
+        return promisesRestrict(*C.Declaration);
       }))
     return std::nullopt;
   if (Made.Channels.size() > MaxChannels) {

@@ -33,6 +33,14 @@ void Tracer::declare(const VarDecl &Variable, const Stmt &Site) {
   if (!Initializer)
     return;
   const Term *Value = Unit.constants().of(Variable);
+  if (!Value && Variable.isConstexpr() &&
+      Variable.getType()->isFunctionPointerType() &&
+      !Initializer->isValueDependent())
+    if (const APValue *Known = Variable.evaluateValue();
+        Known && Known->isLValue())
+      if (const auto *Target = dyn_cast_or_null<FunctionDecl>(
+              Known->getLValueBase().dyn_cast<const ValueDecl *>()))
+        Value = Pool.leaf(Op::Function, Target);
   if (!Value)
     Value = bind(Variable.getType(), Initializer);
   create(Address, Value);

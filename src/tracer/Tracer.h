@@ -197,6 +197,10 @@ private:
 
   // Launches.cpp
   const Term *launch(const CallExpr &E, LaunchKind Kind);
+  void setSizes(Launch &Start, const Term *Grid, const Term *Block,
+                QualType Dim3);
+  const Term *entry(const Term *Array, unsigned Position, int64_t Size);
+  std::optional<bool> isCooperative(const Term *Settings, QualType Type);
   void announce(const Expr &E, Launch &Start, const Term *Target);
   const Term *namedPart(const Term *Aggregate, QualType Type, StringRef Name);
 

@@ -77,7 +77,6 @@ void Tracer::moveMatrix(const CallExpr &E, bool Stores,
       Op::Offset, Values[!Stores],
       Pool.binary(Op::Add, Pool.binary(Op::Mul, Row, Values[2]), Column),
       nullptr, nullptr, sizeOf(Element));
-  emit(Event::Sync, E).Operation = {Collective::Handshake, WarpScope};
   Event &Access = emit(Stores ? Event::Write : Event::Read, E, Address);
   Access.Size = sizeOf(Element) * Side / 2;
   Access.Stored = Pool.apply(&E, nullptr);

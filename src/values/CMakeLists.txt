@@ -1,3 +1,3 @@
 cuda_tidy_library(CudaTidyValues CLANG_PCH
-  SOURCES Extents.cpp Origin.cpp Range.cpp TripCount.cpp Uniformity.cpp
+  SOURCES Origin.cpp Range.cpp TripCount.cpp Uniformity.cpp
   DEPENDS CudaTidyIr)

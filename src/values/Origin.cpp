@@ -33,6 +33,33 @@ bool pointsToShared(const Term *Address) {
   return Address->mentions(Term::SharedMemory) && pointsToShared(Address, 0);
 }
 
+QualType inputType(const Term &Input) {
+  const Term *Named = Input.is(Op::Part)   ? Input.B
+                      : Input.is(Op::Load) ? Input.A
+                                           : &Input;
+  const bool HasDeclaration = Input.is(Op::Input) || Named->is(Op::Key) ||
+                              Named->is(Op::Field) ||
+                              (Input.is(Op::Load) && Named->is(Op::Variable));
+  if (!HasDeclaration || !Named->Ref)
+    return {};
+  if (Named->is(Op::Input))
+    return Named->ref<ParmVarDecl>()->getType();
+  return Named->is(Op::Variable) ? Named->ref<VarDecl>()->getType()
+                                 : Named->ref<FieldDecl>()->getType();
+}
+
+bool isInput(const Term &T) {
+  if (T.is(Op::Load))
+    return !T.Loops && !inputType(T).isNull() &&
+           !T.mentions(Term::Thread | Term::Block | Term::Unknowns |
+                       Term::SharedMemory);
+  const Term *Whole = &T;
+  while (Whole->is(Op::Part) && !Whole->B->Loops &&
+         !Whole->B->mentions(Term::Thread | Term::Block))
+    Whole = Whole->A;
+  return Whole->is(Op::Input);
+}
+
 bool isPrivateBase(const Term *Base) {
   return Base->is(Op::Temporary) ||
          (Base->is(Op::Variable) && !Base->mentions(Term::SharedMemory) &&

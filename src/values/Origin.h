@@ -16,6 +16,13 @@ const VarDecl *variableOf(const Term *Address);
 /// Whether an address, on every path to it, is one in shared memory.
 bool pointsToShared(const Term *Address);
 
+/// Whether a value is the same for a whole launch, and up to the host: an
+/// argument, a part of one, or a field or global that is only loaded.
+bool isInput(const Term &T);
+
+/// The declared type of an input or of a part of one; null if it is unknown.
+QualType inputType(const Term &Input);
+
 /// Whether a base is a local variable or a temporary.
 bool isPrivateBase(const Term *Base);
 

@@ -78,6 +78,8 @@ Range Ranges::compute(const Term &T) {
     return T.N == clamp(T.N) ? Range{T.N, T.N} : Range();
   case Op::Special:
     return special(static_cast<Register>(T.N));
+  case Op::Ones:
+    return {0, T.N};
   case Op::Carried:
     return carried(T);
   case Op::AfterLoop:

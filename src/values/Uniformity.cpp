@@ -1,6 +1,6 @@
 #include "values/Uniformity.h"
 
-#include "values/Extents.h"
+#include "values/Origin.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -110,23 +110,12 @@ static Variation remainder(const Variation &V, int64_t Divisor) {
                 V.High - Base);
 }
 
-namespace {
-/// Code as it is meant, which proves nothing: the block fills its extents, what
-/// was tested holds, sizes that are halved are powers of two, and no unsigned
-/// number wraps.
-struct Intent {
-  Extents Block;
-  Divisors Tested;
-};
-} // namespace
-
 /// Finds the variation of terms within one scope. Loop-carried variables start
 /// out as their first values, and are widened until nothing changes.
 class Uniformity::Solver {
 public:
-  Solver(Uniformity &Owner, Scope Threads, Table &Final,
-         const Intent *Meant = nullptr)
-      : Owner(Owner), Threads(Threads), Meant(Meant), Final(Final) {}
+  Solver(Uniformity &Owner, Scope Threads, Table &Final)
+      : Owner(Owner), Threads(Threads), Final(Final) {}
 
   Variation solve(const Term *Root) {
     for (unsigned Round = 0;; ++Round) {
@@ -170,12 +159,8 @@ private:
     if (const auto Found = Memo.find(T); Found != Memo.end())
       return Found->second;
     const Range Values = Owner.Bounds.of(T);
-    Variation Result = Values.isPoint() ? exactly(Values.Low) : compute(*T);
-    if (Meant && Result.Kind == Variation::Same && Result.Stride != 0)
-      if (const int64_t Divisor = T->is(Op::Carried) ? divisorOfHalved(*T)
-                                                     : Meant->Tested.lookup(T);
-          Divisor > 1)
-        Result = {Variation::Same, false, Divisor};
+    const Variation Result =
+        Values.isPoint() ? exactly(Values.Low) : compute(*T);
     return Memo[T] = Result;
   }
 
@@ -192,8 +177,7 @@ private:
                        &T};
     };
     if (Threads >= BlockScope)
-      return Spread(0,
-                    Meant && T.N < 3 && !Size[T.N] ? Meant->Block[T.N] : Count);
+      return Spread(0, Count);
     // How many values a tile would have on this axis if the axis had no end.
     int64_t Span = Threads;
     for (int Axis = 0; Which != Register::Rank && Axis < T.N; ++Axis) {
@@ -216,11 +200,6 @@ private:
     const auto Which = static_cast<Register>(T.N);
     if (T.mentions(Term::Thread))
       return threadIndex(T);
-    if (Meant && Which >= Register::BlockDimX && Which <= Register::BlockDimZ)
-      return {Variation::Same, false,
-              Threads < BlockScope
-                  ? int64_t{2} * Threads
-                  : Meant->Block[T.N - static_cast<int>(Register::BlockDimX)]};
     // Blocks come in round sizes, though only the rows are promised to.
     if (Which >= Register::BlockDimX && Which <= Register::BlockDimZ &&
         Threads < BlockScope)
@@ -243,10 +222,6 @@ private:
       Form.add(Second, Sign);
     // A counter with a uniform step is its first value plus a uniform amount.
     Variation Steps = exactly(0);
-    const bool HasSharedBound =
-        llvm::count_if(Form.Multiples, [](const auto &M) {
-          return M.first->mentions(Term::Thread);
-        }) == 1;
     for (const auto &[Part, Factor] : LinearForm(Form).Multiples) {
       const Term *Next =
           Part->is(Op::Carried) ? Part->ref<Carry>()->Next : nullptr;
@@ -258,23 +233,9 @@ private:
           product(of(Next->B), exactly(Next->is(Op::Offset) ? Next->N : 1));
       Steps = sum(Steps, product(product(Step, {}), exactly(Factor)));
       Form.add(Part, -Factor);
-      const Term *Initial = Part->ref<Carry>()->Initial;
-      // Threads that take turns at an array start within one step of each
-      // other.
-      if (Variation Start = of(Initial);
-          Meant && Threads == BlockScope && !Owner.Shape.isKnown() &&
-          HasSharedBound && Start.isBounded() && Start.Stride == 0 &&
-          Start.Low == 0 && Step.Stride == 0 && Step.Low >= 4 &&
-          Start.High >= Step.Low) {
-        Start.High = Step.Low - 1;
-        Steps = sum(Steps, product(Start, exactly(Factor)));
-      } else {
-        Form.add(Initial, Factor);
-      }
+      Form.add(Part->ref<Carry>()->Initial, Factor);
     }
     Form.mergeProducts();
-    if (Meant)
-      flattenRows(Form, Threads < BlockScope && !Owner.Shape.Size[0]);
     Variation Result = sum(Steps, exactly(Form.Constant));
     for (const auto &[Part, Factor] : Form.Multiples)
       Result = sum(Result, product(of(Part), exactly(Factor)));
@@ -288,13 +249,8 @@ private:
   }
 
   Variation comparison(const Term &T) {
-    Variation Difference = linear(T.A, T.B, -1);
-    if (Meant && of(T.B).Kind == Variation::Same)
-      if (const int64_t Round = divisorByTrial(T.B, Meant->Block[0]);
-          Round > std::max<int64_t>(of(T.B).Stride, 1) && of(T.B).Stride != 0)
-        Difference =
-            sum(linear(T.A, nullptr, 0), {Variation::Same, false, Round});
-    if (!Meant && !IntType::fromCode(T.N).Signed && T.is(Op::Lt))
+    const Variation Difference = linear(T.A, T.B, -1);
+    if (!IntType::fromCode(T.N).Signed && T.is(Op::Lt))
       for (const Term *Operand : {T.A, T.B})
         if (mayChangeSign(Operand) && !staysBetweenMultiples(of(Operand), 0))
           return mixed(of(T.A), of(T.B));
@@ -308,9 +264,7 @@ private:
 
   Variation division(const Term &T) {
     const Variation L = of(T.A);
-    Range By = Owner.Bounds.of(T.B);
-    if (Meant && T.B->is(Op::Special) && of(T.B).Stride > 1)
-      By = {of(T.B).Stride, of(T.B).Stride};
+    const Range By = Owner.Bounds.of(T.B);
     if (!By.isPoint() || By.Low <= 0 ||
         By.Low >= (T.is(Op::Shr) ? 31 : Large)) {
       // A divisor chosen at run time may well be a number of whole tiles.
@@ -408,8 +362,7 @@ private:
     case Op::Special:
       return special(T);
     case Op::Input:
-      return {Variation::Same, T.N != 0,
-              std::max<int64_t>(Owner.Factors.lookup(&T), 1)};
+      return {Variation::Same, T.N != 0};
     case Op::Undefined:
     case Op::Temporary:
       return {Variation::Same, false};
@@ -469,7 +422,6 @@ private:
 
   Uniformity &Owner;
   const Scope Threads;
-  const Intent *Meant;
   Table &Final;
   Table Tentative;
   llvm::MapVector<const Term *, Variation> Assumed;
@@ -477,24 +429,6 @@ private:
 
 Variation Uniformity::of(const Term *Value, Scope Threads) {
   return Solver(*this, Threads, Solved[Threads]).solve(Value);
-}
-
-bool Uniformity::differsAsMeant(const Term *Value, Scope Threads,
-                                const Guard *Path) {
-  if (Threads > BlockScope)
-    return true;
-  Intent Meant{{}, divisorsOn(Path)};
-  const auto Solve = [&] {
-    Table Scratch;
-    Meant.Block = extentsOf(Value, Shape.Limit);
-    return Solver(*this, Threads, Scratch, &Meant).solve(Value).differs();
-  };
-  if (!Meant.Tested.empty())
-    return Solve();
-  const auto [Entry, IsNew] = DiffersAsMeant.try_emplace({Value, Threads});
-  if (IsNew)
-    Entry->second = Solve();
-  return Entry->second;
 }
 
 } // namespace cudatidy

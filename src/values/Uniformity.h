@@ -40,15 +40,7 @@ public:
 
   /// Where the shape is unknown, rows are taken to hold whole tiles.
   Variation of(const Term *Value, Scope Threads);
-  /// Whether a value that differs still does for the blocks that the code is
-  /// written for, given what a path has found of its sizes.
-  bool differsAsMeant(const Term *Value, Scope Threads, const Guard *Path);
   Range range(const Term *Value) { return Bounds.of(Value); }
-
-  /// States, before any query, that an input is a multiple of Factor.
-  void assumeMultiple(const Term *Input, int64_t Factor) {
-    Factors[Input] = Factor;
-  }
 
 private:
   class Solver;
@@ -56,9 +48,7 @@ private:
 
   BlockShape Shape;
   Ranges Bounds;
-  llvm::DenseMap<const Term *, int64_t> Factors;
   std::map<Scope, Table> Solved;
-  llvm::DenseMap<std::pair<const Term *, Scope>, bool> DiffersAsMeant;
 };
 
 } // namespace cudatidy

@@ -60,6 +60,10 @@ def test_notes_lead_from_the_barrier_to_the_thread_index(tmp_path):
     assert notes("barrier-in-warp-specialised-role", tmp_path) == [
         (8, "this condition differs within the block"),
         (3, "it depends on threadIdx.x"),
+        (
+            8,
+            "no launch is visible; assuming blocks of 256 threads, thread 128 skips it",
+        ),
     ]
 
 

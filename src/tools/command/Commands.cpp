@@ -5,6 +5,7 @@
 #include "compile/Installation.h"
 #include "report/CheckDocs.h"
 #include "support/Errors.h"
+#include "tools/command/Summary.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 
@@ -39,6 +40,27 @@ Error dumpConfig(const Options &Wanted) {
     return Here.takeError();
   outs() << (*Here)->dump();
   return Error::success();
+}
+
+Error dumpTrace(const Options &Wanted) {
+  Configs Settings(Wanted.Configuration);
+  Expected<std::vector<Unit>> Units =
+      Project(Wanted.Sources, Settings).select(Wanted.Paths);
+  if (!Units)
+    return Units.takeError();
+  bool IsFound = false;
+  for (const Analysed &Pass : analyseUnits(*Units, Wanted.Running)) {
+    if (const std::string Cause = Pass.Failure + Pass.Made.ParseError;
+        !Cause.empty() && Pass.Made.Dump.empty())
+      say("warning",
+          "could not fully analyse " + Pass.Of.Command.Filename + ": " + Cause);
+    outs() << Pass.Made.Dump;
+    IsFound |= !Pass.Made.Dump.empty();
+  }
+  return IsFound
+             ? Error::success()
+             : failure("no analysed file defines '" +
+                       Wanted.Configuration.Dumped + "'; check its spelling");
 }
 
 Error listChecks(const Options &Wanted) {

@@ -120,6 +120,8 @@ Switch ListChecks(Actions, "list-checks", "",
                   "List the checks, and which are on");
 Switch DumpConfig(Actions, "dump-config", "",
                   "Print the configuration, with the options of the checks");
+Text DumpTrace(Actions, "dump-trace", "FUNCTION",
+               "Print what the checks see of a function");
 Text Explain(Actions, "explain", "CHECK", "Print the page of a check");
 Switch Init(Actions, "init", "",
             "Write .clang-tidy and .clangd where there are none");
@@ -201,6 +203,7 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
 
   Made.Configuration.Text = ConfigText;
   Made.Configuration.File = ConfigFile;
+  Made.Configuration.Dumped = DumpTrace;
   clang::tidy::ClangTidyOptions &Overrides = Made.Configuration.Overrides;
   Overrides.Checks = CheckGlobs.ifGiven();
   Overrides.HeaderFilterRegex = HeaderFilter.ifGiven();

@@ -6,8 +6,10 @@ import re
 import pytest
 from project import CONST, fixed, kernel
 
-STEP = (
-    "s[threadIdx.x] = *p; __syncthreads(); *p = s[63 - threadIdx.x]; __syncthreads();\n"
+STEPS = "".join(
+    f"s[threadIdx.x ^ {n % 1024}] = *p; __syncthreads();"
+    f"*p = s[(threadIdx.x + {n}) % 1024]; __syncthreads();\n"
+    for n in range(2500)
 )
 BARRIER = "__device__ void f0() { __syncthreads(); }\n"
 TEMPLATE = "template <class T> __global__ void k(T *p) { *p = 0; }\n"
@@ -29,7 +31,7 @@ def pointers(count, pattern):
 
 
 GAPS = {
-    "too many steps to simulate": f"__global__ void k(int *p) {{ __shared__ int s[64];\n{STEP * 900}}}\n",
+    "too many steps to simulate": f"__global__ void k(int *p) {{ __shared__ int s[1024];\n{STEPS}}}\n",
     "too many steps to follow": chain(20, 2),
     "calls are nested too deeply": chain(50, 1),
     "loops are nested too deeply": "__global__ void k(int n) {"

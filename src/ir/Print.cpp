@@ -1,0 +1,121 @@
+#include "ir/Print.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Expr.h"
+#include "clang/Basic/SourceManager.h"
+
+namespace cudatidy {
+
+static StringRef nameOf(Op Kind) {
+  static constexpr std::array Names = {
+      "const",    "special",  "input",     "undefined", "unknown",
+      "varying",  "apply",    "opaque",    "ones",      "combined",
+      "shuffled", "variable", "temporary", "function",  "allocation",
+      "storage",  "field",    "element",   "offset",    "punned",
+      "load",     "key",      "with",      "part",      "+",
+      "-",        "*",        "<<",        "&",         "|",
+      "^",        "/",        "%",         ">>",        "min",
+      "max",      "<",        "==",        "!",         "&&",
+      "||",       "select",   "carried",   "after"};
+  static_assert(Names.size() == static_cast<size_t>(Op::AfterLoop) + 1);
+  return Names[static_cast<size_t>(Kind)];
+}
+
+static std::string toString(const Term *T, unsigned Depth) {
+  constexpr unsigned MaxDepth = 9;
+  if (Depth > MaxDepth)
+    return "...";
+  const auto Of = [&](const Term *Operand) {
+    return toString(Operand, Depth + 1);
+  };
+  switch (T->Kind) {
+  case Op::Const:
+    return std::to_string(T->N);
+  case Op::Special:
+    return registerName(static_cast<Register>(T->N)).str();
+  case Op::Input:
+    return T->Ref ? T->ref<ParmVarDecl>()->getNameAsString() : "this";
+  case Op::Variable:
+    return "&" + T->ref<VarDecl>()->getNameAsString();
+  case Op::Function:
+    return T->ref<FunctionDecl>()->getNameAsString();
+  case Op::Key:
+    return T->ref<FieldDecl>()->getNameAsString();
+  case Op::Field:
+    return Of(T->A) + "." + T->ref<FieldDecl>()->getNameAsString();
+  case Op::Element:
+  case Op::Offset:
+    return Of(T->A) + "[" + Of(T->B) + "]";
+  case Op::Not:
+    return "!" + Of(T->A);
+  case Op::Carried:
+    return "carried(" + Of(T->ref<Carry>()->Initial) + ")";
+  default:
+    break;
+  }
+  const StringRef Name = nameOf(T->Kind);
+  if (!llvm::isAlpha(Name.front())) {
+    const std::string Text = Of(T->A) + " " + Name.str() + " " + Of(T->B);
+    return Depth == 0 ? Text : "(" + Text + ")";
+  }
+  SmallVector<std::string, 3> Operands;
+  for (const Term *Operand : {T->A, T->B, T->C})
+    if (Operand)
+      Operands.push_back(Of(Operand));
+  return Operands.empty() ? Name.str()
+                          : Name.str() + "(" + llvm::join(Operands, ", ") + ")";
+}
+
+std::string toString(const Term *Value) { return toString(Value, 0); }
+
+static void printGuards(const Guard *Path, const Guard *Before,
+                        llvm::raw_ostream &OS) {
+  while (Before && Path && Before->Depth > Path->Depth)
+    Before = Before->Outer;
+  if (!Path || Path == Before)
+    return;
+  printGuards(Path->Outer, Before, OS);
+  static constexpr std::array Words = {"if ", "not jumped, as ",
+                                       "not exited, as ", "assert ", "repeat"};
+  OS.indent(5 + (2 * Path->Depth))
+      << Words[Path->Kind] << (Path->Repeats ? "" : toString(Path->Condition))
+      << '\n';
+}
+
+static void printEvent(const Event &E, llvm::raw_ostream &OS) {
+  static constexpr std::array Words = {
+      "read",         "write",       "atomic",      "opaque read",
+      "opaque write", "opaque call", "sync",        "launch",
+      "status",       "loop",        "end of loop", "product",
+      "indexed",      "widened",     "narrowed",    "subscript"};
+  static_assert(Words.size() == Event::Subscript + 1);
+  OS << Words[E.Kind];
+  if (E.Kind == Event::Sync && E.Operation.Threads != DynamicScope)
+    OS << ' ' << scopeName(E.Operation.Threads);
+  if (E.Start)
+    for (const Term *Size :
+         llvm::concat<const Term *const>(E.Start->Grid, E.Start->Block))
+      OS << ' ' << toString(Size, 1);
+  if (E.Value)
+    OS << ' ' << toString(E.Value);
+  if (E.Kind == Event::Write)
+    OS << " = " << toString(E.Stored);
+  OS << '\n';
+}
+
+void print(const Trace &Of, llvm::raw_ostream &OS) {
+  const SourceManager &Sources =
+      Of.Function->getASTContext().getSourceManager();
+  Of.Function->getNameForDiagnostic(
+      OS, Of.Function->getASTContext().getPrintingPolicy(), /*Qualified=*/true);
+  OS << ":\n";
+  const Guard *Before = nullptr;
+  for (const Event &E : Of.Events) {
+    printGuards(E.Path, std::exchange(Before, E.Path), OS);
+    OS << llvm::format_decimal(
+        Sources.getExpansionLineNumber(E.Site->getBeginLoc()), 5);
+    printEvent(E, OS.indent(2 + (E.Path ? 2 * E.Path->Depth : 0)));
+  }
+}
+
+} // namespace cudatidy

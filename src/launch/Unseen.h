@@ -1,0 +1,22 @@
+// The one rule for a block whose size no launch shows: it is the block that
+// the code is written for. docs/architecture.md lists the evidence.
+
+#ifndef CUDA_TIDY_LAUNCH_UNSEEN_H
+#define CUDA_TIDY_LAUNCH_UNSEEN_H
+
+#include "ir/Trace.h"
+
+namespace cudatidy {
+
+struct AssumedLaunch {
+  Triple Block;
+  /// The inputs that are as long as a row of the block, as the n in
+  /// `cells[n - 1 - threadIdx.x]` is.
+  SmallVector<const Term *, 1> RowLengths;
+};
+
+AssumedLaunch assumeLaunch(const Trace &Of);
+
+} // namespace cudatidy
+
+#endif

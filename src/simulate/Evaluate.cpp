@@ -1,0 +1,327 @@
+// The machine's values: what a term is in each thread.
+#include "simulate/Machine.h"
+
+#include "values/Origin.h"
+#include "clang/AST/Expr.h"
+
+namespace cudatidy {
+
+unsigned sourceLane(Collective::Kinds Kind, unsigned Lane, uint32_t Operand,
+                    unsigned Width) {
+  const unsigned First = Lane / Width * Width, Own = Lane - First;
+  switch (Kind) {
+  case Collective::ShuffleUp:
+    return Operand <= Own ? Lane - Operand : Lane;
+  case Collective::ShuffleDown:
+    return Operand < Width - Own ? Lane + Operand : Lane;
+  case Collective::ShuffleXor:
+    return (Lane ^ Operand) < First + Width ? Lane ^ Operand : Lane;
+  default:
+    return First + (Operand % Width);
+  }
+}
+
+static void setAll(Column &Into, int64_t Value, uint8_t Flags = 0) {
+  Into.Cells.assign(1, Value);
+  Into.Flags = Flags;
+}
+
+static void setUnknown(Column &Into) { setAll(Into, 1, Column::Unknown); }
+
+static int64_t mix(uint64_t L, uint64_t R) {
+  const uint64_t Hash = ((L * 0xD6E8FEB86659FD93) + R + 1) * 0x9E3779B97F4A7C15;
+  return static_cast<int64_t>(Hash ^ (Hash >> 29));
+}
+
+/// Fills Into with a function of two columns, and their flags.
+template <class Function>
+static void combine(const Column &L, const Column &R, Column &Into,
+                    const Function &Of) {
+  const size_t Count = std::max(L.Cells.size(), R.Cells.size());
+  Into.Cells.resize_for_overwrite(Count);
+  Into.Flags = L.Flags | R.Flags;
+  int64_t *Out = Into.Cells.data();
+  const int64_t *Left = L.Cells.data(), *Right = R.Cells.data();
+  if (R.isUniform())
+    std::transform(Left, Left + Count, Out,
+                   [&, B = *Right](int64_t A) { return Of(A, B); });
+  else if (L.isUniform())
+    std::transform(Right, Right + Count, Out,
+                   [&, A = *Left](int64_t B) { return Of(A, B); });
+  else
+    std::transform(Left, Left + Count, Right, Out, Of);
+}
+
+static void compact(Column &Values) {
+  if (llvm::all_equal(Values.Cells))
+    Values.Cells.truncate(1);
+}
+
+/// Objects lie far apart.
+int64_t Machine::addressOf(const void *Object) {
+  return Addresses.try_emplace(Object, int64_t{Addresses.size() + 1} << 40)
+      .first->second;
+}
+
+void Machine::input(const Term &T, Column &Into) {
+  const QualType Type = inputType(T);
+  const bool IsAddress =
+      (T.is(Op::Input) && !T.Ref) ||
+      (!Type.isNull() && (Type->isPointerType() || Type->isReferenceType()));
+  if (!IsAddress && !Type.isNull() && !Type->isIntegralOrEnumerationType())
+    return setAll(Into, mix(addressOf(&T), 0), Column::Vague);
+  const std::optional<Number> Given = Settings.Input(T);
+  if (IsAddress)
+    return setAll(Into, Given && Given->Value == 0 ? 0 : addressOf(&T));
+  if (!Given)
+    return setUnknown(Into);
+  setAll(Into, Given->Value, Given->IsChosen ? Column::Sized : 0);
+}
+
+/// Memory is taken to keep its contents, which depend on the address alone.
+void Machine::load(const Term &T, Column &Into) {
+  const Column &Address = values(T.A);
+  if (Address.has(Column::Unknown) || Settings.LoadedSize == 0)
+    return setUnknown(Into);
+  const bool IsShared = pointsToShared(T.A);
+  // Rising with the address, as the offsets of segments do.
+  if (!IsShared && Address.isUniform() &&
+      !Address.has(Column::Data | Column::Vague))
+    return setAll(Into, Settings.LoadedSize * (1 + (Address[0] / 4 & 15)),
+                  Column::Sized | Column::Loaded);
+  // What is in shared memory is the kernel's own work, and not free to choose.
+  if (IsShared && !Settings.DecidesVague && Address.isUniform())
+    return setUnknown(Into);
+  combine(Address, Address, Into, [&](int64_t At, int64_t) {
+    return Choices[static_cast<uint64_t>(mix(At, Settings.Seed)) %
+                   Choices.size()];
+  });
+  Into.Flags = Column::Data | (IsShared ? Column::Vague : 0);
+}
+
+/// For what is not computed: real numbers, library functions and aggregates.
+void Machine::hash(const Term &T, Column &Into) {
+  setAll(Into, mix(T.Ref ? addressOf(T.Ref) : 0, T.N), Column::Vague);
+  const bool Compares =
+      T.is(Op::Apply) && !T.Ref && T.B && !T.C &&
+      BinaryOperator::isRelationalOp(static_cast<BinaryOperatorKind>(T.N));
+  if (Compares) {
+    // So that `x < 0` and `x > 0` exclude each other.
+    const bool IsLess = T.N == BO_LT || T.N == BO_LE,
+               IsStrict = T.N == BO_LT || T.N == BO_GT;
+    const Column &L = values(T.A), &R = values(T.B);
+    combine(L, R, Into, [&](int64_t A, int64_t B) -> int64_t {
+      return A == B ? !IsStrict
+                    : (mix(A, Settings.Seed) < mix(B, Settings.Seed)) == IsLess;
+    });
+    Into.Flags &= ~Column::Vague;
+    if (Into.has(Column::Unknown) ||
+        (!Settings.DecidesVague && !Into.has(Column::Data)))
+      setUnknown(Into);
+    return;
+  }
+  for (const Term *Operand : {T.A, T.B, T.C})
+    if (Operand)
+      combine(Column(Into), values(Operand), Into, mix);
+}
+
+void Machine::arithmetic(const Term &T, Column &Into) {
+  const Column &L = values(T.A), &R = values(T.B);
+  const unsigned Flags = L.Flags | R.Flags;
+  const bool Compares = T.is(Op::Lt) || T.is(Op::Eq);
+  // With a chosen divisor, threads would fall together that never do. A number
+  // that all threads load may compare either way.
+  const bool Divides =
+      T.is(Op::Div) || T.is(Op::Rem) || T.is(Op::Shr) || T.is(Op::BitAnd);
+  if (Flags & Column::Unknown ||
+      (Divides && !L.isUniform() && R.has(Column::Sized) &&
+       !Settings.DecidesVague) ||
+      (Compares && Flags & Column::Loaded && L.isUniform() && R.isUniform()) ||
+      (Compares && Flags & Column::Vague && !(Flags & Column::Data) &&
+       !Settings.DecidesVague))
+    return setUnknown(Into);
+  if (Compares && Flags & Column::Vague) {
+    combine(L, R, Into, [&](int64_t A, int64_t B) -> int64_t {
+      return T.is(Op::Lt) ? mix(A, Settings.Seed) < mix(B, Settings.Seed)
+                          : A == B || (mix(A ^ B, Settings.Seed) & 1 &&
+                                       Settings.DecidesVague);
+    });
+    Into.Flags &= ~Column::Vague;
+    return;
+  }
+  // Data can equal whatever it is compared with. Small data does so by itself.
+  if (T.is(Op::Eq) && Settings.DecidesVague && !T.B->is(Op::Const) &&
+      Settings.LoadedSize > WarpScope &&
+      Flags & (Column::Data | Column::Loaded) &&
+      (T.A->is(Op::Load) || T.B->is(Op::Load)))
+    return combine(L, R, Into, [](int64_t A, int64_t B) -> int64_t {
+      return ((A ^ B) & 1) == 0;
+    });
+  const auto Each = [&](auto Of) { combine(L, R, Into, Of); };
+  if (T.is(Op::Add) || T.is(Op::Element) || T.is(Op::Offset))
+    Each([Size = T.is(Op::Add) ? 1 : T.N](uint64_t A, uint64_t B) -> int64_t {
+      return A + (B * Size);
+    });
+  else if (T.is(Op::Mul))
+    Each([](uint64_t A, uint64_t B) -> int64_t { return A * B; });
+  else
+    Each([&](int64_t A, int64_t B) {
+      return cudatidy::compute(T.Kind, T.N, A, B).value_or(0);
+    });
+  if (Compares || Divides)
+    compact(Into);
+}
+
+void Machine::logic(const Term &T, Column &Into) {
+  const Column &L = values(T.A);
+  if (T.is(Op::Not)) {
+    if (L.has(Column::Unknown))
+      return setUnknown(Into);
+    return combine(L, L, Into,
+                   [](int64_t A, int64_t) -> int64_t { return A == 0; });
+  }
+  const bool IsAnd = T.is(Op::And);
+  const auto Decides = [&](const Column &Side) {
+    return Side.isUniform() && (Side[0] == 0) == IsAnd &&
+           (IsAnd || !Side.has(Column::Unknown));
+  };
+  if (const Column &First = Decides(L) ? L : values(T.B); Decides(First))
+    return setAll(Into, !IsAnd, First.Flags & ~Column::Unknown);
+  combine(L, values(T.B), Into, [&](int64_t A, int64_t B) -> int64_t {
+    return IsAnd ? A && B : A || B;
+  });
+  compact(Into);
+}
+
+void Machine::select(const Term &T, Column &Into) {
+  const Column &Condition = values(T.A);
+  if (Condition.has(Column::Unknown))
+    return setUnknown(Into);
+  if (Condition.isUniform()) {
+    Into = values(Condition[0] ? T.B : T.C);
+  } else {
+    const Column &Then = values(T.B), &Else = values(T.C);
+    Into.Cells.resize_for_overwrite(Count);
+    for (unsigned Thread = 0; Thread < Count; ++Thread)
+      Into.Cells[Thread] = Condition[Thread] ? Then[Thread] : Else[Thread];
+    Into.Flags = Then.Flags | Else.Flags;
+  }
+  Into.Flags |= Condition.Flags;
+  if (Into.has(Column::Unknown))
+    setUnknown(Into);
+}
+
+/// Data can make a vote go any way, so its result is as good as a number.
+void Machine::vote(const Event &E, Column &Into) {
+  const Column &Votes = values(E.Result->A);
+  const Reach Voters = reached(E.Path);
+  if (E.Operation.Tally == Collective::NoTally || !Votes.isNumber() ||
+      Voters.Flags & Column::Unknown)
+    return setUnknown(Into);
+  Into.Cells.resize_for_overwrite(Count);
+  Into.Flags = Votes.Flags & Column::Sized;
+  for (unsigned First = 0; First < Count; First += E.Operation.Threads) {
+    const unsigned Last = std::min(First + E.Operation.Threads, Count);
+    uint32_t Yes = 0, No = 0;
+    for (unsigned Thread = First; Thread < Last; ++Thread)
+      if (Voters.Threads.contains(Thread))
+        (Votes[Thread] ? Yes : No) |= 1U << ((Thread - First) % 32);
+    std::fill(&Into.Cells[First], Into.Cells.begin() + Last,
+              E.Operation.Tally == Collective::Ballot ? Yes
+              : E.Operation.Tally == Collective::Any  ? Yes != 0
+                                                      : No == 0);
+  }
+  compact(Into);
+}
+
+void Machine::shuffle(const Event &E, Column &Into) {
+  const Column &Own = values(E.Result->A), &Operand = values(E.Stored);
+  // Hashes would not add up to one value in all lanes, as a butterfly's sums
+  // do.
+  const bool IsBroadcast = E.Operation.Kind == Collective::Shuffle;
+  if (!Operand.isNumber() ||
+      Own.has(IsBroadcast ? Column::Unknown
+                          : Column::Unknown | Column::Vague | Column::Data) ||
+      E.Size > WarpScope)
+    return setUnknown(Into);
+  Into.Cells.resize_for_overwrite(Count);
+  Into.Flags = Own.Flags | Operand.Flags;
+  for (unsigned Thread = 0; Thread < Count; ++Thread)
+    Into.Cells[Thread] = Own[std::min(
+        (Thread / 32 * 32) +
+            sourceLane(E.Operation.Kind, Thread % 32, Operand[Thread], E.Size),
+        Count - 1)];
+  compact(Into);
+}
+
+void Machine::compute(const Term &T, Column &Into) {
+  switch (T.Kind) {
+  case Op::Const:
+    return setAll(Into, T.N);
+  case Op::Special:
+  case Op::Varying:
+    if (!T.mentions(Term::Thread))
+      return input(T, Into);
+    Into.Cells.resize_for_overwrite(Count);
+    for (unsigned Thread = 0; Thread < Count; ++Thread)
+      Into.Cells[Thread] =
+          T.is(Op::Special) && T.N < 3 ? indexOf(Thread)[T.N] : Thread;
+    Into.Flags = T.is(Op::Varying) ? Column::Data | Column::Vague : 0;
+    return compact(Into);
+  case Op::Variable:
+    // All extern shared arrays begin at the same place.
+    if (T.mentions(Term::SharedMemory) &&
+        T.ref<VarDecl>()->hasExternalStorage())
+      return setAll(Into, addressOf(this));
+    [[fallthrough]];
+  case Op::Allocation:
+  case Op::Key:
+    return setAll(Into, addressOf(&T));
+  case Op::Carried:
+  case Op::AfterLoop: {
+    const auto Found = Kept.find(&T);
+    if (Found == Kept.end() || Found->second.Cells.empty() ||
+        Found->second.has(Column::Unknown))
+      return setUnknown(Into);
+    Into = Found->second;
+    return;
+  }
+  case Op::Input:
+  case Op::Part:
+  case Op::Load:
+    if (isInput(T))
+      return input(T, Into);
+    return T.is(Op::Load) ? load(T, Into) : hash(T, Into);
+  case Op::Apply:
+  case Op::With:
+    return hash(T, Into);
+  case Op::Ones:
+    return combine(values(T.A), values(T.A), Into,
+                   [&](uint64_t Bits, int64_t) -> int64_t {
+                     return llvm::popcount(Bits << (64 - T.N));
+                   });
+  case Op::Combined:
+  case Op::Shuffled:
+    if (const Event *Maker = Makers.lookup(&T))
+      return T.is(Op::Combined) ? vote(*Maker, Into) : shuffle(*Maker, Into);
+    return setUnknown(Into);
+  case Op::Field:
+  case Op::Punned: {
+    const int64_t Offset =
+        T.is(Op::Field) ? fieldOffset(*T.ref<FieldDecl>()) : 0;
+    return combine(values(T.A), {{Offset}}, Into,
+                   [](uint64_t A, uint64_t B) -> int64_t { return A + B; });
+  }
+  case Op::Not:
+  case Op::And:
+  case Op::Or:
+    return logic(T, Into);
+  case Op::Select:
+    return select(T, Into);
+  default:
+    return T.isOperator() || T.isDerived() ? arithmetic(T, Into)
+                                           : setUnknown(Into);
+  }
+}
+
+} // namespace cudatidy

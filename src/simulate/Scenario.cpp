@@ -1,0 +1,297 @@
+#include "simulate/Scenario.h"
+
+#include "ir/Print.h"
+#include "values/Origin.h"
+#include "clang/AST/Decl.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace cudatidy {
+
+static int64_t usualValue(const Term &Leaf, unsigned Position, Sizes Style) {
+  if (Leaf.is(Op::Special))
+    return Leaf.is(Register::GridDimX)
+               ? 4
+               : Leaf.N >= static_cast<int>(Register::BlockDimX) &&
+                     !Leaf.is(Register::ClusterRank);
+  if (const QualType Type = inputType(Leaf); !Type.isNull()) {
+    if (Type->isBooleanType() || Type->isEnumeralType())
+      return 1;
+    if (Type->isCharType())
+      return 64;
+  }
+  // A size that a loop may change, as one that reads options does.
+  if (Leaf.is(Op::AfterLoop) && Leaf.A->is(Op::Const) && Leaf.A->N >= 4)
+    return Leaf.A->N;
+  // What the host computes in a way that is not known may well be rounded.
+  const bool IsComputed = Leaf.is(Op::Apply) || Leaf.is(Op::AfterLoop);
+  const int64_t Rank = Position % 61;
+  return Style == Sizes::Round || IsComputed ? 2048 * (Rank + 2)
+         : Style == Sizes::Small             ? 7
+                                             : 1003 + (38 * Rank);
+}
+
+Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
+                   const AssumedLaunch &Assumed, Sizes Style, Terms &Pool)
+    : Of(Of), Context(Context), Style(Style), Pool(Pool),
+      Chooser(Pool, [this](const Term &Leaf, unsigned Position) {
+        const auto Found = Preferred.find(&Leaf);
+        return Found == Preferred.end()
+                   ? usualValue(Leaf, Position, this->Style)
+                   : Found->second;
+      }) {
+  for (const auto [Size, Usual] : llvm::zip(Context.Block, Assumed.Block))
+    if (!Size->isOperator())
+      Preferred.try_emplace(Size, Usual);
+  for (const Term *Length : Assumed.RowLengths)
+    if (!Context.Started)
+      Preferred.try_emplace(Length, Assumed.Block[0]);
+  Exists = satisfyHost() && chooseBlock(Assumed) && chooseGrid();
+  if (!Exists) {
+    Chooser.reset();
+    Exists = chooseBlock(Assumed) && chooseGrid() && satisfyHost();
+  }
+}
+
+/// Whether a condition is about nothing but values that the program can be
+/// given. The rest, such as the result of a parser, may hold by means that the
+/// terms do not show.
+static bool isExact(const Term *Condition) {
+  bool Exact = !Condition->mentions(Term::Unknowns);
+  forEachTerm(Condition, [&](const Term *T) {
+    Exact &= !T->is(Op::Apply) && !T->is(Op::Opaque) && !T->is(Op::AfterLoop) &&
+             !T->is(Op::Varying) && !T->is(Op::Allocation);
+    return Exact && T->isOperator();
+  });
+  return Exact;
+}
+
+bool Scenario::satisfyHost() {
+  for (const bool Exact : {true, false})
+    for (const Term *Condition : Context.Conditions)
+      if (isExact(Condition) == Exact && !Chooser.require(Condition) && Exact)
+        return false;
+  // A machine stops at an assertion that still fails.
+  for (const Guard *G = Of.Events.empty() ? nullptr : Of.Events.back().Path; G;
+       G = G->Outer)
+    if (G->Kind == Guard::Assertion)
+      wish(inThread(G->Condition, {}));
+  return true;
+}
+
+bool Scenario::chooseGrid() {
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    if (!Chooser.require(
+            Pool.binary(Op::Lt, Pool.special(onAxis(Register::BlockX, Axis)),
+                        Context.Grid[Axis])))
+      return false;
+    const Term *Size = Context.Grid[Axis];
+    const Term *Fits = Pool.binary(
+        Op::Lt, Size, Pool.constant(Axis == 0 ? int64_t{1} << 31 : 65536));
+    // A product of several inputs gets small only as each of them does.
+    forEachTerm(Size, [&](const Term *T) {
+      if (T->is(Op::Mul) && Chooser.valueOf(Fits) == 0)
+        for (const Term *Factor : {T->A, T->B})
+          wish(Pool.binary(Op::Lt, Factor, Pool.constant(33)));
+      return T->isOperator();
+    });
+    if (!Chooser.require(Fits))
+      return false;
+  }
+  return true;
+}
+
+bool Scenario::chooseBlock(const AssumedLaunch &Assumed) {
+  const auto Equals = [&](const Term *L, int64_t R) {
+    return Pool.binary(Op::Eq, L, Pool.constant(R));
+  };
+  const Term *Threads = Pool.constant(1);
+  for (const auto [Size, Usual] : llvm::zip(Context.Block, Assumed.Block)) {
+    const int64_t Now = Chooser.valueOf(Size);
+    IsBlockAssumed |= !Size->is(Op::Const);
+    if (Now < 1 || Now > Of.Shape.Limit)
+      wish(Equals(Size, Usual));
+    if (!Chooser.require(Pool.binary(Op::Lt, Pool.constant(0), Size)))
+      return false;
+    Threads = Pool.binary(Op::Mul, Threads, Size);
+  }
+  if (!Chooser.require(
+          Pool.binary(Op::Lt, Threads, Pool.constant(Of.Shape.Limit + 1))))
+    return false;
+  if (llvm::any_of(Context.Block,
+                   [](const Term *Size) { return Size->isOperator(); }))
+    wish(Equals(Pool.binary(Op::Rem, Threads, Pool.constant(WarpScope)), 0));
+  for (const auto [Size, Chosen] : llvm::zip(Context.Block, Block)) {
+    Chosen = Chooser.valueOf(Size);
+    wish(Equals(Size, Chosen));
+  }
+  return llvm::all_of(Block, [](unsigned Size) { return Size <= 1024; });
+}
+
+/// A value of the kernel's, in the host's terms.
+const Term *Scenario::bound(const Term *Value) {
+  const std::function<const Term *(const Term *)> Given =
+      [&](const Term *T) -> const Term * {
+    for (unsigned Axis = 0; Axis < 3 && T->is(Op::Special); ++Axis) {
+      if (T->is(onAxis(Register::BlockDimX, Axis)))
+        return Context.Block[Axis];
+      if (T->is(onAxis(Register::GridDimX, Axis)))
+        return Context.Grid[Axis];
+    }
+    if (T->is(Op::Load)) // An input has one value, however often it is loaded.
+      return Pool.make(Op::Load, Pool.substitute(T->A, Given, Bound));
+    return T->is(Op::Input) && T->Ref
+               ? Context
+                     .Arguments[T->ref<ParmVarDecl>()->getFunctionScopeIndex()]
+               : nullptr;
+  };
+  return Pool.substitute(Value, Given, Bound);
+}
+
+/// A condition as one thread first meets it, in the host's terms. Null if it
+/// depends on more than a scenario decides.
+const Term *Scenario::inThread(const Term *Condition, const Triple &Thread) {
+  bool IsDecided = true;
+  Terms::Memo Done;
+  const std::function<const Term *(const Term *)> Replace =
+      [&](const Term *T) -> const Term * {
+    if (T->isOperator() && IsDecided)
+      return nullptr;
+    if (T->is(Op::Special) && T->mentions(Term::Thread))
+      return Pool.constant(
+          T->is(Register::Rank)
+              ? Thread[0] + (Block[0] * (Thread[1] + Block[1] * Thread[2]))
+              : Thread[T->N]);
+    if (T->is(Op::Carried) || T->is(Op::Shuffled))
+      return Pool.substitute(
+          T->is(Op::Carried) ? T->ref<Carry>()->Initial : T->A, Replace, Done);
+    IsDecided &= T->is(Op::Special) || isInput(*T);
+    return T;
+  };
+  const Term *Result = Pool.substitute(Condition, Replace, Done);
+  return IsDecided ? bound(Result) : nullptr;
+}
+
+bool Scenario::wish(const Term *Condition) {
+  return Condition && Chooser.require(Condition);
+}
+
+void Scenario::tryToReach(const Guard *Path) {
+  SmallVector<const Term *, 16> Conditions;
+  for (; Path && Wished.insert(Path).second; Path = Path->Outer)
+    if (Path->Condition->mentions(Term::Inputs | Term::Block | Term::Memory))
+      Conditions.push_back(Path->Condition);
+  // The inputs are not bent to let thread 0 into a branch for later threads.
+  for (const Term *Condition : llvm::reverse(Conditions))
+    if (!Condition->mentions(Term::Thread) ||
+        !(Condition->is(Op::Not) ? Condition->A->is(Op::Lt) &&
+                                       Condition->A->A->mentions(Term::Thread)
+                                 : Condition->is(Op::Eq) ||
+                                       (Condition->is(Op::Lt) &&
+                                        Condition->B->mentions(Term::Thread))))
+      wish(inThread(Condition, {}));
+}
+
+bool Scenario::tryToSplit(const Term *Condition, const Triple &Passes,
+                          const Triple &Fails) {
+  const Term *In = inThread(Condition, Passes),
+             *Out = inThread(Condition, Fails);
+  return In && Out && wish(Pool.both(In, Pool.negate(Out)));
+}
+
+void Scenario::tryLastBlock() {
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    wish(Pool.binary(Op::Eq, Pool.special(onAxis(Register::BlockX, Axis)),
+                     Pool.constant(Chooser.valueOf(Context.Grid[Axis]) - 1)));
+}
+
+Machine::Setup Scenario::setup() {
+  Machine::Setup Settings;
+  Settings.Block = Block;
+  Settings.LoadedSize = Style == Sizes::Round   ? 2048
+                        : Style == Sizes::Small ? 3
+                                                : 1003;
+  Settings.Input = [this](const Term &T) -> std::optional<Machine::Number> {
+    const Term *Given = bound(&T);
+    return Machine::Number{Chooser.valueOf(Given),
+                           !Given->is(Op::Const) && !T.is(Op::Special)};
+  };
+  return Settings;
+}
+
+Triple Scenario::valuesOf(Register First) {
+  Triple Values;
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    Values[Axis] = Chooser.valueOf(bound(Pool.special(onAxis(First, Axis))));
+  return Values;
+}
+
+/// The axes up to the last one that is not Plain.
+static std::string joined(const Triple &Values, unsigned Plain,
+                          StringRef Between) {
+  std::string Text = std::to_string(Values[0]);
+  for (unsigned Axis = 1; Axis < 3; ++Axis)
+    if (Values[Axis] != Plain || Values[2] != Plain)
+      Text += Between.str() + std::to_string(Values[Axis]);
+  return Text;
+}
+
+static std::string positionOf(const Triple &At) {
+  const std::string Text = joined(At, 0, ", ");
+  return At[1] || At[2] ? "(" + Text + ")" : Text;
+}
+
+std::string threadName(const Triple &Thread) {
+  return "thread " + positionOf(Thread);
+}
+
+std::string Scenario::nameOf(const Triple &Thread) {
+  const Triple At = valuesOf(Register::BlockX);
+  return threadName(Thread) +
+         (At == Triple{} ? "" : " of block " + positionOf(At));
+}
+
+/// Such as "n" or "size.x".
+static std::string inputName(const Term &T) {
+  if (T.is(Op::Load) || T.is(Op::Part) || T.is(Op::Field))
+    return inputName(*T.A) +
+           (T.is(Op::Load)   ? ""
+            : T.is(Op::Part) ? "." + toString(T.B)
+                             : "." + T.ref<FieldDecl>()->getNameAsString());
+  return StringRef(toString(&T)).ltrim('&').str();
+}
+
+std::string Scenario::describe(ArrayRef<const Event *> About) {
+  constexpr size_t MaxNames = 4;
+  const std::string Grid = joined(valuesOf(Register::GridDimX), 1, " x ");
+  const std::string Threads = joined(Block, 1, " x ") + " threads";
+  SmallVector<std::string> Parts = {
+      Context.Started
+          ? Grid + (Grid == "1" ? " block of " : " blocks of ") + Threads
+          : "blocks of " + Threads};
+  llvm::SetVector<const Term *> Inputs;
+  const auto Collect = [&](const Term *Root) {
+    forEachTerm(Root, [&](const Term *T) {
+      return isInput(*T)
+                 ? (Inputs.insert(T), false)
+                 : T->isOperator() || T->isDerived() || T->is(Op::Carried);
+    });
+  };
+  for (const Event *E : About) {
+    for (const Guard *G = E->Path; G; G = G->Outer)
+      Collect(G->Condition);
+    Collect(E->Value);
+  }
+  for (const Term *Input : Inputs)
+    if (const QualType Type = inputType(*Input);
+        !Type.isNull() && Type->isIntegralOrEnumerationType() &&
+        Parts.size() <= MaxNames)
+      if (std::string Part = inputName(*Input) + " = " +
+                             std::to_string(Chooser.valueOf(bound(Input)));
+          !llvm::is_contained(Parts, Part))
+        Parts.push_back(std::move(Part));
+  const std::string Last = Parts.pop_back_val();
+  return (Context.Started ? "with " : "no launch is visible; assuming ") +
+         (Parts.empty() ? Last : llvm::join(Parts, ", ") + " and " + Last);
+}
+
+} // namespace cudatidy

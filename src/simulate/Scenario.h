@@ -1,0 +1,87 @@
+// One way in which the program can run a kernel: a grid, a block, one block of
+// that grid, and the inputs. It satisfies a launch context and the kernel's
+// assertions.
+
+#ifndef CUDA_TIDY_SIMULATE_SCENARIO_H
+#define CUDA_TIDY_SIMULATE_SCENARIO_H
+
+#include "launch/Contexts.h"
+#include "launch/Unseen.h"
+#include "simulate/Inputs.h"
+#include "simulate/Machine.h"
+
+namespace cudatidy {
+
+/// What the inputs are like where nothing constrains them.
+enum class Sizes : uint8_t {
+  /// Large, round and far apart: bounds checks pass, and regions stay separate.
+  Round,
+  /// Multiples of nothing, so that a last block or iteration is a partial one.
+  Ragged,
+  /// So small that loops over them are run to their end.
+  Small,
+};
+
+class Scenario {
+public:
+  Scenario(const Trace &Of, const LaunchContext &Context,
+           const AssumedLaunch &Assumed, Sizes Style, Terms &Pool);
+  Scenario(const Scenario &) = delete;
+  Scenario &operator=(const Scenario &) = delete;
+
+  /// False if no inputs were found that the host and the assertions allow.
+  bool exists() const { return Exists; }
+
+  const Triple &block() const { return Block; }
+  /// Whether the launch itself decides the size of the block.
+  bool hasOwnBlock() const { return !IsBlockAssumed; }
+
+  /// Each of these changes the inputs if it can do so without undoing what was
+  /// asked before. Conditions count in the first iteration of each loop.
+  void tryToReach(const Guard *Path);
+  bool tryToSplit(const Term *Condition, const Triple &Passes,
+                  const Triple &Fails);
+  void tryLastBlock();
+
+  /// Null if no launch is visible.
+  const Event *launch() const { return Context.Started; }
+
+  /// Equal for two scenarios of one context and style that will run alike.
+  uint64_t digest() const { return Chooser.digest(); }
+
+  /// It refers to this scenario.
+  Machine::Setup setup();
+
+  /// Such as "with 4 blocks of 128 threads and n = 130". It names the first few
+  /// inputs that the events depend on.
+  std::string describe(ArrayRef<const Event *> About);
+  /// Such as "thread 2 of block 1".
+  std::string nameOf(const Triple &Thread);
+
+private:
+  const Term *bound(const Term *Value);
+  const Term *inThread(const Term *Condition, const Triple &Thread);
+  bool wish(const Term *Condition);
+  bool satisfyHost();
+  bool chooseGrid();
+  bool chooseBlock(const AssumedLaunch &Assumed);
+  Triple valuesOf(Register First);
+
+  const Trace &Of;
+  const LaunchContext &Context;
+  Sizes Style;
+  Terms &Pool;
+  InputChooser Chooser;
+  Terms::Memo Bound;
+  llvm::DenseMap<const Term *, int64_t> Preferred;
+  llvm::DenseSet<const Guard *> Wished;
+  Triple Block = {};
+  bool Exists = false, IsBlockAssumed = false;
+};
+
+/// "thread 3" or "thread (3, 1)".
+std::string threadName(const Triple &Thread);
+
+} // namespace cudatidy
+
+#endif

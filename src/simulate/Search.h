@@ -1,0 +1,48 @@
+// Tries scenarios of a kernel's launches until a suspected fault shows.
+
+#ifndef CUDA_TIDY_SIMULATE_SEARCH_H
+#define CUDA_TIDY_SIMULATE_SEARCH_H
+
+#include "simulate/Scenario.h"
+
+#include <set>
+
+namespace cudatidy {
+
+/// What a note says of the scenario in which a fault shows.
+struct Execution {
+  /// The launch, or null if none is visible.
+  const Event *Started = nullptr;
+  /// From Scenario::describe.
+  std::string Description;
+};
+
+class Search {
+public:
+  Search(const Trace &Of, Program &Unit)
+      : Of(Of), Pool(Unit.terms()), Contexts(contextsOf(Of, Unit)),
+        Assumed(assumeLaunch(Of)) {}
+
+  ArrayRef<LaunchContext> contexts() const { return Contexts; }
+
+  /// Makes a scenario of a context, lets Aim steer it, and calls Run on it
+  /// unless an equal one has been run.
+  void attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
+               llvm::function_ref<void(Scenario &)> Aim,
+               llvm::function_ref<void(Scenario &, Machine::Setup)> Run);
+
+  /// Notes a gap if there was no scenario at all.
+  void finish() const;
+
+private:
+  const Trace &Of;
+  Terms &Pool;
+  std::vector<LaunchContext> Contexts;
+  AssumedLaunch Assumed;
+  std::set<std::tuple<const LaunchContext *, Sizes, unsigned, uint64_t>> Done;
+  unsigned Attempts = 0;
+};
+
+} // namespace cudatidy
+
+#endif

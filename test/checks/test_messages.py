@@ -1,0 +1,54 @@
+"""Whole messages, and the printed trace. `BLESS=1` rewrites the snapshots."""
+
+import json
+import os
+import re
+
+import pytest
+from marked import HERE, copy, expected, found, lint
+
+
+def check_snapshot(name, text):
+    snapshot = HERE / "snapshots" / f"{name}.txt"
+    if os.environ.get("BLESS"):
+        snapshot.write_text(text)
+    assert text == snapshot.read_text()
+
+
+@pytest.mark.parametrize("name", ["launch-contexts", "warp-effects"])
+def test_messages(name, tmp_path):
+    output = lint(copy(HERE / f"{name}.cu", tmp_path)).stdout
+    lines = re.findall(r"\.cu:(\d+:\d+: (?:warning|note): .*\n)", output)
+    check_snapshot(name, "".join(lines))
+
+
+def test_trace(tmp_path):
+    run = lint(copy(HERE / "launch-contexts.cu", tmp_path), "--dump-trace=rows_fit")
+    assert run.returncode == 0, run.stderr
+    check_snapshot("trace", run.stdout)
+
+
+def test_trace_of_an_unknown_function(tmp_path):
+    run = lint(copy(HERE / "launch-contexts.cu", tmp_path), "--dump-trace=rows_fat")
+    assert run.returncode == 2
+    assert "no analysed file defines 'rows_fat'" in run.stderr
+
+
+def test_baseline_entry_in_a_helper_accepts_its_callers(tmp_path):
+    """Version 0.1.0 reports in the helper, so its baselines name that line."""
+    source = copy(HERE / "warp-effects.cu", tmp_path)
+    entry = {
+        "file": source.name,
+        "check": "cuda-divergent-warp-sync",
+        "function": "neighbour",
+        "code": "__device__ int neighbour(int value)"
+        "{return __shfl_xor_sync(~0u,value,1);}",
+        "count": 1,
+    }
+    baseline = tmp_path / "baseline.json"
+    baseline.write_text(json.dumps({"version": 1, "findings": [entry]}))
+    left = found(lint(source, f"--baseline={baseline}").stdout)
+    lines = source.read_text().splitlines()
+    accepted = [lines[number - 1] for number, _ in expected(source) - left]
+    assert len(accepted) == 2
+    assert all("neighbour(" in line for line in accepted)
