@@ -1,4 +1,5 @@
 #include "Witness.h"
+#include "source/Walk.h"
 
 namespace cudatidy {
 namespace {
@@ -35,6 +36,43 @@ private:
                         isa<IfStmt>(Found.Cause.At->Cause);
                }));
     }
+    for (const FunctionDecl *Caller : Unit.index().functions())
+      if (Unit.index().outline(*Caller).has(Outline::CallsThrust))
+        forEach<CallExpr>(Caller->getBody(), [&](const CallExpr &Call) {
+          checkThrustCall(Call, Unit);
+        });
+  }
+
+  /// Thrust calls a function object only for the items that exist, so a
+  /// barrier in it is in a branch that the last block splits at.
+  void checkThrustCall(const CallExpr &Call, Program &Unit) {
+    const FunctionDecl *Callee = Call.getDirectCallee();
+    if (!Callee || outermostNamespace(*Callee) != "thrust")
+      return;
+    for (const Expr *Argument : Call.arguments())
+      if (const CXXRecordDecl *Class =
+              Argument->getType()->getAsCXXRecordDecl();
+          Class && Class->hasDefinition())
+        for (const CXXMethodDecl *Method : Class->methods())
+          if (Method->getOverloadedOperator() == OO_Call)
+            checkFunctor(*Method, Call, Unit);
+  }
+
+  void checkFunctor(const FunctionDecl &Functor, const CallExpr &Call,
+                    Program &Unit) {
+    if (!Unit.index().outline(Functor).reaches(Outline::Collectives) ||
+        !Unit.isAnalysed(Functor))
+      return;
+    for (const Event &E : Unit.launchedTrace(Functor).Events)
+      if (E.Operation.waitsForBlock() &&
+          warn(E.Site->getBeginLoc(),
+               "only threads that have an item reach this barrier, which can "
+               "hang or give wrong results; write a kernel for this")) {
+        noteCalls(E.In);
+        note(Call.getBeginLoc(),
+             "Thrust calls the function once for each item, in blocks of a "
+             "size that it chooses");
+      }
   }
 
   void report(const Divergence &Found, bool IsInEachArm) {

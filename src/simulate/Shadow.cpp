@@ -41,10 +41,12 @@ void Shadow::compare(const Word &State, const Touch &New,
   // value leave that value.
   const bool IsOwn = State.WriterLanes >> (New.Thread % 32) &
                      State.WriterWarps >> (New.Thread / 32) & 1;
+  const bool MayBeEqual = Old.Stored && New.Stored
+                              ? Old.Stored == New.Stored
+                              : Old.By && Old.By->Size == New.By->Size;
   const bool IsHarmless =
       (IsOwn && Kind != Event::Atomic && Old.By != New.By) ||
-      (Kind == Event::Write &&
-       (Old.Stored == New.Stored || !Old.Stored || !New.Stored));
+      (Kind == Event::Write && MayBeEqual);
   if (!IsHarmless && conflict(Old, New))
     Report(Old, New);
   for (const auto *Others : {&State.Reads, &State.Atomics})

@@ -184,6 +184,8 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
     if (Operation.Kind == Collective::DependencyWait)
       Result.Own |= Outline::DependencyWait;
   }
+  if (outermostNamespace(*Callee) == "thrust")
+    Result.Own |= Outline::CallsThrust;
   if (readsLaunchStatus(*Callee))
     Result.Own |= Outline::ReadsStatus;
   // The runtime's templates take a kernel of any type.

@@ -37,6 +37,7 @@ struct Outline {
     Lambdas = 2048,
     RestrictLocals = 4096,
     NamesKernel = 8192,
+    CallsThrust = 16384,
   };
 
   /// The features of the function's own body and parameters.

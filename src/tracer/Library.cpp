@@ -71,6 +71,8 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
       Result = Pool.with(Result, Pool.key(Field), Axis);
     return Result;
   }
+  if (const Term *Tuple = makeTuple(E.getType(), Constructor, Values))
+    return Tuple;
   if (nameOf(Class) == "dim3" || nameOf(Class) == "pair")
     return fromParts(E.getType(), Constructor, Values);
   if (isNumberClass(Class))
@@ -143,6 +145,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
         Values.size() == 1 && Method->getOverloadedOperator() == OO_Plus)
       return Pool.make(Op::Opaque, peek(Object), Argument(0));
   }
+  if (const Term *Value = tupleCall(E, Callee, Object, Values))
+    return Value;
   const Behaviour Does = behaviourOf(Callee);
   switch (Does) {
   case Behaviour::Identity:

@@ -195,6 +195,12 @@ private:
   const Term *resultOfPtx(StringRef Text, ArrayRef<const Term *> Inputs);
   void executeAsm(const GCCAsmStmt &Ptx);
 
+  // Tuples.cpp
+  const Term *makeTuple(QualType Type, const FunctionDecl &Maker,
+                        const Arguments &Values);
+  const Term *tupleCall(const CallExpr &E, const FunctionDecl &Callee,
+                        const Term *Object, const Arguments &Values);
+
   // Launches.cpp
   const Term *launch(const CallExpr &E, LaunchKind Kind);
   void setSizes(Launch &Start, const Term *Grid, const Term *Block,

@@ -75,3 +75,12 @@ void races(int *out) {
   far_threads<<<1, 128>>>(out);
   far_thread_is_not_launched<<<1, 64>>>(out);
 }
+
+// Neither value is known, but an int and a pair of floats are not one value.
+__device__ int packed(float);
+__global__ void regions_overlap(const float *in) {
+  __shared__ int words[32];
+  words[threadIdx.x] = packed(in[threadIdx.x]);
+  if (threadIdx.x == 0)
+    *(float2 *)(words + 16) = make_float2(in[0], in[1]); // expect: shared-race
+}
