@@ -147,10 +147,15 @@ private:
     const Scope Threads = E.Operation.Threads;
     if (LastPrimitive && IsKnown && Storage[0] == LastStorage &&
         Block.threads() > WarpScope &&
-        E.Operation.Kind != Collective::Barrier &&
-        std::max(Threads, LastPrimitive->Operation.Threads) > WarpScope)
-      add(Memory.touchBy(*LastPrimitive, 0),
-          Memory.touchBy(E, Block.threads() - 1));
+        E.Operation.Kind != Collective::Barrier) {
+      const bool CrossesWarps =
+          std::max(Threads, LastPrimitive->Operation.Threads) > WarpScope;
+      if (CrossesWarps || !HasWarpSyncedSince)
+        add(Memory.touchBy(*LastPrimitive, 0),
+            Memory.touchBy(E,
+                           (CrossesWarps ? Block.threads() : WarpScope) - 1));
+    }
+    HasWarpSyncedSince = false;
     if (Threads > WarpScope)
       orderAll();
     else
@@ -176,6 +181,7 @@ private:
       orderAll();
     } else {
       Memory.orderTiles(Threads, Present);
+      HasWarpSyncedSince |= Threads == WarpScope;
     }
   }
 
@@ -370,6 +376,8 @@ private:
   std::deque<Copies> InFlight = {{}};
   const Event *LastPrimitive = nullptr;
   int64_t LastStorage = 0;
+  /// Whether a barrier of the warp has followed LastPrimitive.
+  bool HasWarpSyncedSince = false;
   std::vector<Conflict> Found;
   /// The first of Found since the last barrier.
   size_t FirstOfInterval = 0;

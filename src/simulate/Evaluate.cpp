@@ -136,7 +136,8 @@ void Machine::arithmetic(const Term &T, Column &Into) {
   if (Flags & Column::Unknown ||
       (Divides && !L.isUniform() && R.has(Column::Sized) &&
        !Settings.DecidesVague) ||
-      (Compares && Flags & Column::Loaded && L.isUniform() && R.isUniform()) ||
+      (Compares && L.isUniform() && R.isUniform() &&
+       Flags & (Column::Loaded | (Settings.DecidesVague ? Column::Data : 0))) ||
       (Compares && Flags & Column::Vague && !(Flags & Column::Data) &&
        !Settings.DecidesVague))
     return setUnknown(Into);

@@ -7,7 +7,10 @@
 
 namespace cudatidy {
 
-static int64_t usualValue(const Term &Leaf, unsigned Position, Sizes Style) {
+/// Leaves have ranks below this, which keep their values apart, or all have it.
+constexpr int64_t EqualSizes = 61;
+
+static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style) {
   if (Leaf.is(Op::Special))
     return Leaf.is(Register::GridDimX)
                ? 4
@@ -24,7 +27,8 @@ static int64_t usualValue(const Term &Leaf, unsigned Position, Sizes Style) {
     return Leaf.A->N;
   // What the host computes in a way that is not known may well be rounded.
   const bool IsComputed = Leaf.is(Op::Apply) || Leaf.is(Op::AfterLoop);
-  const int64_t Rank = Position % 61;
+  if (Rank == EqualSizes)
+    return Style == Sizes::Round || IsComputed ? 256 : 259;
   return Style == Sizes::Round || IsComputed ? 2048 * (Rank + 2)
          : Style == Sizes::Small             ? 7
                                              : 1003 + (38 * Rank);
@@ -36,7 +40,10 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
       Chooser(Pool, [this](const Term &Leaf, unsigned Position) {
         const auto Found = Preferred.find(&Leaf);
         return Found == Preferred.end()
-                   ? usualValue(Leaf, Position, this->Style)
+                   ? usualValue(Leaf,
+                                HasEqualSizes ? EqualSizes
+                                              : Position % EqualSizes,
+                                this->Style)
                    : Found->second;
       }) {
   for (const auto [Size, Usual] : llvm::zip(Context.Block, Assumed.Block))
@@ -46,10 +53,13 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
     if (!Context.Started)
       Preferred.try_emplace(Length, Assumed.Block[0]);
   Exists = satisfyHost() && chooseBlock(Assumed) && chooseGrid();
-  if (!Exists) {
-    Chooser.reset();
-    Exists = chooseBlock(Assumed) && chooseGrid() && satisfyHost();
-  }
+  // Equal sizes divide each other, and their products stay small.
+  for (const bool Equal : {false, true})
+    if (!Exists) {
+      HasEqualSizes = Equal;
+      Chooser.reset();
+      Exists = chooseBlock(Assumed) && chooseGrid() && satisfyHost();
+    }
 }
 
 /// Whether a condition is about nothing but values that the program can be

@@ -76,7 +76,7 @@ private:
   llvm::DenseMap<const Term *, int64_t> Preferred;
   llvm::DenseSet<const Guard *> Wished;
   Triple Block = {};
-  bool Exists = false, IsBlockAssumed = false;
+  bool Exists = false, IsBlockAssumed = false, HasEqualSizes = false;
 };
 
 /// "thread 3" or "thread (3, 1)".

@@ -84,3 +84,18 @@ __global__ void regions_overlap(const float *in) {
   if (threadIdx.x == 0)
     *(float2 *)(words + 16) = make_float2(in[0], in[1]); // expect: shared-race
 }
+
+// The flag may have any value, so the rest of the loop is reached.
+__global__ void behind_a_flag(int *out) {
+  __shared__ int done;
+  while (true) {
+    if (threadIdx.x == 0)
+      done = out[0];
+    __syncthreads();
+    if (done != 1)
+      break;
+    if (threadIdx.x % 2 == 0)
+      __syncthreads(); // expect: divergent-barrier
+    __syncthreads();
+  }
+}

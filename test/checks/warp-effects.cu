@@ -1,5 +1,6 @@
 // checks: divergent-warp-sync,shared-race
 // What each warp operation waits for, and whether it orders memory.
+#include <cub/block/block_load.cuh>
 #include <mma.h>
 namespace wmma = nvcuda::wmma;
 using Sum = wmma::fragment<wmma::accumulator, 16, 16, 16, float>;
@@ -66,4 +67,16 @@ __global__ void silenced_in_the_helper(int *out) {
   if (threadIdx.x < 5)
     out[threadIdx.x] = silenced(out[threadIdx.x]);
   __syncthreads();
+}
+
+// Each warp keeps to its own part of the storage, but its lanes share that.
+using Loader = cub::BlockLoad<int, 64, 2, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
+__global__ void storage_of_warps(int *data) {
+  __shared__ Loader::TempStorage storage;
+  int a[2], b[2], c[2];
+  Loader(storage).Load(data, a);
+  __syncwarp();
+  Loader(storage).Load(data + 128, b);
+  Loader(storage).Load(data + 256, c); // expect: shared-race
+  data[512 + threadIdx.x] = a[0] + b[0] + c[0];
 }
