@@ -4,6 +4,7 @@ project(CudaTidy VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(CUDA_TIDY_WERROR "Treat compiler warnings as errors" OFF)
+option(CUDA_TIDY_ASSERTIONS "Check the invariants of the analyses" OFF)
 option(CUDA_TIDY_STATIC "Link LLVM's static archives where they exist" ON)
 option(CUDA_TIDY_SANITIZE "Build with ASan and UBSan" OFF)
 
@@ -15,8 +16,8 @@ include(cmake/Llvm.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Resources.cmake)
 
-add_subdirectory(src/cuda)
 add_subdirectory(src/ir)
+add_subdirectory(src/cuda)
 add_subdirectory(src/source)
 add_subdirectory(src/values)
 add_subdirectory(src/tracer)

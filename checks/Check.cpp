@@ -109,15 +109,15 @@ void Check::note(SourceLocation Where, const Twine &Message, const Fix &Edits) {
 
 void Check::noteCalls(const Frame *Inner, const Frame *Outer) {
   for (; Inner && Inner->Caller && Inner != Outer; Inner = Inner->Caller)
-    note(Inner->Call->getBeginLoc(),
-         "in this call of " + quoted(*Inner->Function));
+    note(beginOf(Inner->Call),
+         "in this call of " + quoted(*functionOf(Inner->Function)));
 }
 
 std::pair<const Stmt *, const Frame *> projectSite(const Event &Happened) {
-  const Stmt *Site = Happened.Site;
+  const Stmt *Site = stmtOf(Happened.Site);
   const Frame *In = Happened.In;
-  for (; In->Caller && isSystem(*In->Function); In = In->Caller)
-    Site = In->Call;
+  for (; In->Caller && isSystem(*functionOf(In->Function)); In = In->Caller)
+    Site = stmtOf(In->Call);
   return {Site, In};
 }
 

@@ -13,7 +13,7 @@ static const Frame *commonFrame(const Event &Reached, const Split &Cause) {
 }
 
 const Stmt &siteUnder(const Event &Reached, const Split &Cause) {
-  return *siteWithin(Reached, commonFrame(Reached, Cause));
+  return *stmtOf(siteWithin(Reached, commonFrame(Reached, Cause)));
 }
 
 /// Finds where a condition gets a special register from, following the first
@@ -27,7 +27,8 @@ static const Stmt *originOfRegister(const Stmt *Root, const Frame *In,
     if (Result || Seen.size() > 64 || !Seen.insert(Named).second)
       return;
     const auto *Parameter = dyn_cast<ParmVarDecl>(Named);
-    const auto *Call = In ? dyn_cast_or_null<CallExpr>(In->Call) : nullptr;
+    const auto *Call =
+        In ? dyn_cast_or_null<CallExpr>(stmtOf(In->Call)) : nullptr;
     if (nameOf(*Named) == Variable)
       Result = &Name;
     else if (Parameter && Call)
@@ -44,31 +45,32 @@ static const Stmt *originOfRegister(const Stmt *Root, const Frame *In,
 void noteSplit(Check &Out, const Split &Cause, Scope Threads) {
   const Guard &At = *Cause.At;
   const std::string Within = " within the " + scopeName(Threads);
-  Out.note(At.Site->getBeginLoc(),
-           (isLoop(*At.Cause) ? "the number of iterations differs"
-                              : "this condition differs") +
+  Out.note(beginOf(At.Site),
+           (isLoop(*stmtOf(At.Cause)) ? "the number of iterations differs"
+                                      : "this condition differs") +
                Within);
   if (At.Kind != Guard::Branch && At.Cause != At.Site)
-    Out.note(At.Cause->getBeginLoc(), "so only some threads leave here");
+    Out.note(beginOf(At.Cause), "so only some threads leave here");
   if (!Cause.Source)
     return;
   if (Cause.Source->is(Op::Varying)) {
-    Out.note(Cause.Source->ref<Stmt>()->getBeginLoc(),
+    Out.note(beginOf(Cause.Source->symbol()),
              "it depends on this result, which is each thread's own");
     return;
   }
-  const StringRef Name = registerName(static_cast<Register>(Cause.Source->N));
+  const StringRef Name = registerName(Cause.Source->reg());
   llvm::DenseSet<const Decl *> Seen;
   const Stmt *Origin =
-      originOfRegister(At.Site, At.In, Name.split('.').first, Seen);
-  Out.note((Origin ? Origin : At.Site)->getBeginLoc(), "it depends on " + Name);
+      originOfRegister(stmtOf(At.Site), At.In, Name.split('.').first, Seen);
+  Out.note(Origin ? Origin->getBeginLoc() : beginOf(At.Site),
+           "it depends on " + Name);
 }
 
 void noteCollectiveBehind(Check &Out, const Event &Barrier,
                           const Split &Cause) {
   const Frame *Outer = commonFrame(Barrier, Cause);
   if (Barrier.In != Outer) {
-    Out.note(Barrier.Site->getBeginLoc(), "the threads wait here");
+    Out.note(beginOf(Barrier.Site), "the threads wait here");
     const Frame *Called = Barrier.In;
     while (Called->Caller != Outer)
       Called = Called->Caller;
@@ -84,12 +86,12 @@ void noteDivergence(Check &Out, const Divergence &Found) {
     noteExecution(Out, Found.Shown,
                   Found.Absent + (Found.Cause.isExit() ? " returns before it"
                                                        : " skips it"),
-                  Found.Cause.At->Site->getBeginLoc());
+                  beginOf(Found.Cause.At->Site));
 }
 
 void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
                    SourceLocation Otherwise) {
-  Out.note(Shown.Started ? Shown.Started->Site->getBeginLoc() : Otherwise,
+  Out.note(Shown.Started ? beginOf(Shown.Started->Site) : Otherwise,
            Shown.Description + ", " + Happens);
 }
 

@@ -16,7 +16,8 @@ target_link_libraries(CudaTidySettings INTERFACE CudaTidyLlvmHeaders
 target_include_directories(CudaTidySettings INTERFACE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/checks)
 target_compile_definitions(CudaTidySettings INTERFACE
-  CUDA_TIDY_VERSION="${PROJECT_VERSION}")
+  CUDA_TIDY_VERSION="${PROJECT_VERSION}"
+  CUDA_TIDY_ASSERTIONS=$<BOOL:${CUDA_TIDY_ASSERTIONS}>)
 target_compile_options(CudaTidySettings INTERFACE
   -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections
   -Wall -Wextra $<$<BOOL:${CUDA_TIDY_WERROR}>:-Werror>

@@ -17,7 +17,7 @@ private:
   };
 
   static void locate(Creation &Found, const Uses &In) {
-    const Stmt *S = Found.At->Site;
+    const Stmt *S = stmtOf(Found.At->Site);
     while (isa_and_nonnull<Expr>(S))
       S = In.parent(*S);
     const auto *Declaration = dyn_cast_or_null<DeclStmt>(S);
@@ -29,9 +29,9 @@ private:
       return;
     // The branch, or for a jump the statement that holds both it and the
     // handle.
-    while (S &&
-           (!In.contains(S, Found.Cause.At->Cause) || isa<CompoundStmt>(S) ||
-            !isa_and_nonnull<CompoundStmt>(In.parent(*S))))
+    while (S && (!In.contains(S, stmtOf(Found.Cause.At->Cause)) ||
+                 isa<CompoundStmt>(S) ||
+                 !isa_and_nonnull<CompoundStmt>(In.parent(*S))))
       S = In.parent(*S);
     Found.Handle = Handle;
     Found.Branch = S;
@@ -39,7 +39,7 @@ private:
 
   /// `this_thread_block(scratch)`, in a pass for sm_80 or later.
   static bool waitsOnlyOnOlderGpus(const Event &E) {
-    const auto *Call = dyn_cast<CallExpr>(E.Site);
+    const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
     const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
     return E.Operation.Kind == Collective::WaitingCreation && Callee &&
            nameOf(*Callee) == "this_thread_block" &&
@@ -78,7 +78,7 @@ private:
     for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
       for (const Divergence &Found :
            findDivergence(*Code, Unit, ScopeOf, Counts))
-        ByFunction[Found.At->In->Function].push_back({Found});
+        ByFunction[functionOf(Found.At->In->Function)].push_back({Found});
     for (auto &[Function, Creations] : ByFunction) {
       const Hoister Mover(*Function, Unit.index());
       // One handle may be made from another, so those of a branch move

@@ -23,7 +23,7 @@ bool grows(const Term *Product) {
   bool Result = false;
   forEachTerm(Product, [&](const Term *T) {
     Result |= T->is(Op::Special) && T->mentions(Term::Block) &&
-              T->N <= static_cast<int>(Register::BlockZ);
+              T->reg() <= Register::BlockZ;
     return (T->Kind >= Op::Add && T->Kind <= Op::Mul) || T->is(Op::Div) ||
            T->is(Op::Carried);
   });
@@ -36,10 +36,9 @@ bool isBounded(const Term *Offset, const Guard *Path) {
     bool Result = false;
     forEachTerm(Path->Condition, [&](const Term *T) {
       if (T->is(Op::Lt) && T->A == Offset) {
-        const QualType Type = inputType(*T->B);
-        Result |=
-            IntType::fromCode(T->N).Bits == 32 || T->B->is(Op::Const) ||
-            (!Type.isNull() && Type->isSpecificBuiltinType(BuiltinType::Int));
+        const Symbol *Bound = declarationOf(*T->B);
+        Result |= T->type().Bits == 32 || T->B->is(Op::Const) ||
+                  (Bound && Bound->Type.Bits == 32 && Bound->Type.Signed);
       }
       return T->is(Op::And);
     });
@@ -58,7 +57,7 @@ private:
                    const llvm::DenseMap<const Term *, const Event *> &Earlier,
                    Program &Unit) {
     const bool IsWidened = Use.Kind == Event::Widened;
-    const auto &Site = *cast<Expr>(Use.Site);
+    const auto &Site = *cast<Expr>(stmtOf(Use.Site));
     const Expr &Offset = IsWidened ? *cast<CastExpr>(Site).getSubExpr() : Site;
     if (isBounded(Use.Value, Use.Path) ||
         Ranges(Code.Shape).of(Use.Value).High <= INT32_MAX)
@@ -68,19 +67,20 @@ private:
       if (!Made || !grows(Product))
         continue;
       const bool IsInPlace =
-          llvm::is_contained(writtenProducts(Offset), Made->Site);
+          llvm::is_contained(writtenProducts(Offset), stmtOf(Made->Site));
       // The everyday index counts threads, and stays small unless its bound
       // does not.
       const bool HasLength = Product->mentions(Term::Inputs | Term::Memory);
-      if (IsWidened ? !IsInPlace && !HasLength &&
-                          !isComparedWithSize(Site, *Use.In->Function)
-                    : !HasLength)
+      if (IsWidened
+              ? !IsInPlace && !HasLength &&
+                    !isComparedWithSize(Site, *functionOf(Use.In->Function))
+              : !HasLength)
         continue;
       const Fix Edits =
           IsInPlace ? widen(Offset, Use.Value, Site.getType(), Unit.context())
                     : Fix();
       const Stmt *First =
-          IsInPlace ? writtenProducts(Offset).front() : Made->Site;
+          IsInPlace ? writtenProducts(Offset).front() : stmtOf(Made->Site);
       if (warn(First->getBeginLoc(),
                "this offset grows with the grid and is computed in 32 bits, "
                "where it can wrap; widen its first operand",
@@ -111,30 +111,28 @@ private:
       });
       if (IsPart && llvm::any_of(productsIn(Cut->Value), grows) &&
           !isBounded(Cut->Value, Use.Path) &&
-          warn(Cut->Site->getBeginLoc(),
+          warn(beginOf(Cut->Site),
                "this 64-bit offset grows with the grid and is cut to 32 bits; "
                "keep it in a 64-bit type"))
-        note(Use.Site->getBeginLoc(), "it is added to a pointer here");
+        note(beginOf(Use.Site), "it is added to a pointer here");
     }
   }
 
   /// Whether the constants in every launch keep a counter's last step in range.
   static bool staysSmall(const Term *Bound, const Term *Step, const Trace &Code,
                          Program &Unit) {
-    const ArrayRef<const Event *> Starts = Unit.launchesOf(*Code.Function);
+    const ArrayRef<const Event *> Starts =
+        Unit.launchesOf(*functionOf(Code.Function));
     const auto Fits = [](const Term *Value) {
-      return Value->is(Op::Const) && Value->N <= INT32_MAX / 2;
+      return Value->is(Op::Const) && Value->value() <= INT32_MAX / 2;
     };
     return Fits(Bound) ||
            (!Starts.empty() && llvm::all_of(Starts, [&](const Event *Started) {
              const auto Given = [&](const Term *T) -> const Term * {
-               if (T->is(Op::Input) && T->Ref)
-                 return Started->Start->Arguments
-                     [T->ref<ParmVarDecl>()->getFunctionScopeIndex()];
-               return T->is(Op::Special) &&
-                              T->N == static_cast<int>(Register::GridDimX)
-                          ? Started->Start->Grid[0]
-                          : nullptr;
+               if (T->parameter())
+                 return Started->Start->Arguments[T->symbol()->Position];
+               return T->is(Register::GridDimX) ? Started->Start->Grid[0]
+                                                : nullptr;
              };
              const Term *Stride = Unit.terms().substitute(Step, Given);
              return Fits(Unit.terms().substitute(Bound, Given)) &&
@@ -143,7 +141,7 @@ private:
   }
 
   void checkLoop(const Loop &L, const Trace &Code, Program &Unit) {
-    const auto *For = dyn_cast<ForStmt>(L.Site);
+    const auto *For = dyn_cast<ForStmt>(stmtOf(L.Site));
     const auto *Increment =
         For && For->getInc()
             ? dyn_cast<BinaryOperator>(For->getInc()->IgnoreParens())
@@ -151,7 +149,7 @@ private:
     const Term *Counter =
         L.Test && L.Test->is(Op::Lt) && L.Test->A->is(Op::Carried) ? L.Test->A
                                                                    : nullptr;
-    const Term *Next = Counter ? Counter->ref<Carry>()->Next : nullptr;
+    const Term *Next = Counter ? Counter->carry().Next : nullptr;
     if (!Increment || !Next || !Next->is(Op::Add) || Next->A != Counter ||
         !Next->B->mentions(Term::Block) || Increment->isTypeDependent() ||
         !Increment->getType()->isIntegerType() ||
@@ -159,9 +157,9 @@ private:
         productsIn(Next->B).empty())
       return;
     // An unsigned counter has room above an int bound.
-    const QualType Bound = inputType(*L.Test->B);
-    if ((Increment->getType()->isUnsignedIntegerType() && !Bound.isNull() &&
-         Bound->isSpecificBuiltinType(BuiltinType::Int)) ||
+    const Symbol *Bound = declarationOf(*L.Test->B);
+    if ((Increment->getType()->isUnsignedIntegerType() && Bound &&
+         Bound->Type.Bits == 32 && Bound->Type.Signed) ||
         staysSmall(L.Test->B, Next->B, Code, Unit))
       return;
     if (warn(For->getBeginLoc(),

@@ -27,12 +27,12 @@ private:
   static bool canFollow(const Event &Launched, const Event &Read, Terms &Pool) {
     llvm::SmallPtrSet<const Term *, 16> Met;
     llvm::SmallPtrSet<const Guard *, 16> Guards;
-    llvm::SmallPtrSet<const Stmt *, 16> Switches;
+    llvm::SmallPtrSet<const Symbol *, 16> Switches;
     bool SharesLoop = false;
     for (const Guard *G = Launched.Path; G; G = G->Outer) {
       Met.insert(G->Condition);
       Guards.insert(G);
-      if (isa<SwitchStmt>(G->Cause))
+      if (isa<SwitchStmt>(stmtOf(G->Cause)))
         Switches.insert(G->Cause);
     }
     for (const Guard *G = Read.Path; G; G = G->Outer) {
@@ -48,14 +48,14 @@ private:
 
   Fix insertCheck(const Event &Launched, const Uses &In,
                   const ASTContext &Context) const {
-    const auto &Call = *cast<Expr>(Launched.Site);
+    const auto &Call = *cast<Expr>(stmtOf(Launched.Site));
     const SourceLocation End = semicolonAfter(Call, Context);
     const Stmt *Parent = In.parent(Call);
     while (isa_and_nonnull<SwitchCase>(Parent))
       Parent = In.parent(*Parent);
     if (CheckMacro.empty() || End.isInvalid() ||
         !isa_and_nonnull<CompoundStmt>(Parent) ||
-        runsOnDevice(*Launched.In->Function))
+        runsOnDevice(*functionOf(Launched.In->Function)))
       return {};
     const bool IsWhole = StringRef(CheckMacro).ends_with(")");
     return {insertAfter(Call.getBeginLoc(), End,
@@ -66,16 +66,17 @@ private:
   void examine(Program &Unit) override {
     llvm::DenseMap<const FunctionDecl *, std::unique_ptr<Uses>> Known;
     const auto UsesAround = [&](const Event &E) -> const Uses & {
-      std::unique_ptr<Uses> &In = Known[E.In->Function];
+      std::unique_ptr<Uses> &In = Known[functionOf(E.In->Function)];
       if (!In)
-        In = std::make_unique<Uses>(*E.In->Function);
+        In = std::make_unique<Uses>(*functionOf(E.In->Function));
       return *In;
     };
     for (const Trace *Code : Unit.launchers()) {
       std::vector<const Event *> Reads;
       for (const Event &E : Code->Events) {
-        const auto *Call =
-            E.Kind == Event::StatusRead ? dyn_cast<CallExpr>(E.Site) : nullptr;
+        const auto *Call = E.Kind == Event::StatusRead
+                               ? dyn_cast<CallExpr>(stmtOf(E.Site))
+                               : nullptr;
         const bool IsQuery = Call && Call->getDirectCallee() &&
                              isLibrary(*Call->getDirectCallee());
         if (E.Kind == Event::StatusRead &&
@@ -86,14 +87,14 @@ private:
       for (const Event &E : Code->Events) {
         // In a template without instances, any call may be the check.
         if (E.Kind != Event::Launched || E.Start->IsForwarded ||
-            Code->Function->isDependentContext() ||
+            functionOf(Code->Function)->isDependentContext() ||
             (E.Start->Kind != LaunchKind::Chevrons &&
-             isUsed(*E.Site, UsesAround(E))) ||
+             isUsed(*stmtOf(E.Site), UsesAround(E))) ||
             llvm::any_of(llvm::reverse(Reads), [&](const Event *Read) {
               return canFollow(E, *Read, Unit.terms());
             }))
           continue;
-        warn(E.Site->getBeginLoc(),
+        warn(beginOf(E.Site),
              "the status of this launch is never read, so a rejected launch "
              "goes unnoticed; check cudaGetLastError() after it",
              insertCheck(E, UsesAround(E), Unit.context()));

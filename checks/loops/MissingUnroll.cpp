@@ -59,13 +59,14 @@ private:
     llvm::DenseMap<const Stmt *, uint64_t> Counts;
     for (const Event &E : Code.Events)
       if (E.Kind == Event::LoopBegin)
-        Counts[E.Site] = constantTripCount(*E.Repeats).value_or(0);
+        Counts[stmtOf(E.Site)] = constantTripCount(*E.Repeats).value_or(0);
     // One subscript that stays variable keeps its array in memory anyway.
     llvm::DenseSet<const VarDecl *> Pinned;
     SmallVector<std::pair<const Loop *, const VarDecl *>> Candidates;
     for (const Event &E : Code.Events) {
-      const VarDecl *Array =
-          E.Kind == Event::Subscript ? variableOf(E.Value) : nullptr;
+      const VarDecl *Array = E.Kind == Event::Subscript
+                                 ? variableOf(variableAt(E.Value))
+                                 : nullptr;
       if (!Array || Array->getType()->isDependentType() ||
           Array->getType()->isIncompleteType())
         continue;
@@ -77,16 +78,17 @@ private:
         if (!G->Repeats || !(E.Value->B->Loops & G->Repeats->bit()))
           continue;
         Candidates.emplace_back(G->Repeats, Array);
-        if (!Counts.lookup(G->Repeats->Site))
+        if (!Counts.lookup(stmtOf(G->Repeats->Site)))
           Pinned.insert(Array);
       }
     }
     llvm::DenseSet<const Loop *> Seen;
     for (const auto &[Rolled, Array] : Candidates) {
-      const SourceLocation Where = Rolled->Site->getBeginLoc();
+      const SourceLocation Where = beginOf(Rolled->Site);
       if (Pinned.contains(Array) || !Seen.insert(Rolled).second ||
-          hintedLoops(*Rolled->In->Function).contains(Rolled->Site) ||
-          cost(*Rolled->Site, Counts, Unit.index()) <= Threshold)
+          hintedLoops(*functionOf(Rolled->In->Function))
+              .contains(stmtOf(Rolled->Site)) ||
+          cost(*stmtOf(Rolled->Site), Counts, Unit.index()) <= Threshold)
         continue;
       if (warn(
               Where,

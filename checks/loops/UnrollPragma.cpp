@@ -114,8 +114,8 @@ private:
       const auto Hinted = hintedLoops(*Instance);
       for (const Event &E : Unit.launchedTrace(*Instance).Events)
         if (E.Kind == Event::LoopBegin && !E.In->Caller &&
-            !Hinted.contains(E.Site) && !isa<LabelStmt>(E.Site))
-          IsConstant.insert({E.Site->getBeginLoc(), true}).first->second &=
+            !Hinted.contains(stmtOf(E.Site)) && !isa<LabelStmt>(stmtOf(E.Site)))
+          IsConstant.insert({beginOf(E.Site), true}).first->second &=
               constantTripCount(*E.Repeats).has_value();
     }
     for (const auto &[Loop, Constant] : IsConstant)
@@ -223,12 +223,15 @@ private:
     for (const Trace *Code : Unit.deviceTraces(Outline::UnrollHints))
       for (const Event &E : Code->Events) {
         if (E.Kind != Event::LoopBegin ||
-            !Unit.index().outline(*E.In->Function).has(Outline::UnrollHints))
+            !Unit.index()
+                 .outline(*functionOf(E.In->Function))
+                 .has(Outline::UnrollHints))
           continue;
-        if (!Hints.contains(E.In->Function))
-          Hints[E.In->Function] = hintedLoops(*E.In->Function);
-        const auto *Hint =
-            cast_or_null<LoopHintAttr>(Hints[E.In->Function].lookup(E.Site));
+        if (!Hints.contains(functionOf(E.In->Function)))
+          Hints[functionOf(E.In->Function)] =
+              hintedLoops(*functionOf(E.In->Function));
+        const auto *Hint = cast_or_null<LoopHintAttr>(
+            Hints[functionOf(E.In->Function)].lookup(stmtOf(E.Site)));
         if (!Hint || Hint->getValue() ||
             Hint->getState() != LoopHintAttr::Enable ||
             Hint->getOption() != LoopHintAttr::Unroll)
@@ -244,8 +247,8 @@ private:
           warn(Where, "this loop's trip count is known only at run time, so it "
                       "cannot be unrolled fully; "
                       "give the pragma a count, or make the bound a constant"))
-        note(Bound->ref<ParmVarDecl>()->getLocation(),
-             "the count depends on " + quoted(*Bound->ref<ParmVarDecl>()));
+        note(variableOf(Bound->symbol())->getLocation(),
+             "the count depends on " + quoted(*variableOf(Bound->symbol())));
   }
 
   void examine(Program &Unit) override {

@@ -23,16 +23,15 @@ private:
   static Memory memoryOf(const Term *Address, const Event &Started) {
     const Term *Base = baseOf(Address);
     if (Base->is(Op::Variable)) {
-      const MemorySpace Space = memorySpace(*Base->ref<VarDecl>());
+      const MemorySpace Space = Base->symbol()->Space;
       return Space == MemorySpace::Device || Space == MemorySpace::Shared
                  ? MaybeDevice
                  : Host;
     }
     if (Base->is(Op::Allocation))
       return !Base->A || Base->A->isConst(1) ? MaybeDevice : Host;
-    if (Base->is(Op::Input) && Base->Ref &&
-        !runsOnDevice(*Started.In->Function))
-      return Base->ref<ParmVarDecl>()->getType()->isPointerType()
+    if (Base->parameter() && !runsOnDevice(*functionOf(Started.In->Function)))
+      return variableOf(Base->symbol())->getType()->isPointerType()
                  ? MaybeDevice
                  : CallersChoice;
     return Base->is(Op::Temporary) ? Host : MaybeDevice;
@@ -131,7 +130,7 @@ private:
                 "pass a value or a device pointer",
             IsAlwaysOnHost ? passByValue(Parameter, Kernel, Unit) : Fix()) &&
         OnHost)
-      note(OnHost->Site->getBeginLoc(),
+      note(beginOf(OnHost->Site),
            "this launch binds it to an object of the host's");
   }
 

@@ -30,7 +30,7 @@ private:
   static bool hasDistinctAllocations(const Launch &Start) {
     llvm::DenseSet<const Term *> Bases;
     for (const auto [Parameter, Value] :
-         llvm::zip(Start.Kernel->parameters(), Start.Arguments)) {
+         llvm::zip(functionOf(Start.Kernel)->parameters(), Start.Arguments)) {
       const QualType Type = Parameter->getType();
       const Term *Base = baseOf(Value);
       // An object may hide more pointers.
@@ -109,7 +109,7 @@ private:
             " come from distinct allocations at every launch; declare them "
             "restrict, "
             "so that the compiler can reuse loads and use the read-only cache");
-    note(Unit.launchesOf(*Instances.front()).front()->Site->getBeginLoc(),
+    note(beginOf(Unit.launchesOf(*Instances.front()).front()->Site),
          "it is launched here");
     Fix Edits;
     for (const ParmVarDecl *Parameter : Lacking)

@@ -29,24 +29,24 @@ private:
   }
 
   void report(const Promise &Made, const Alias &Found, Program &Unit) {
-    const ValueDecl *First = Made.Channels[Found.First].Declaration;
-    const ValueDecl *Second = Made.Channels[Found.Second].Declaration;
+    const ValueDecl *First = declOf(Made.Channels[Found.First].Declaration);
+    const ValueDecl *Second = declOf(Made.Channels[Found.Second].Declaration);
     const StringRef What = Found.Kind == Alias::SamePointer ? "the same object"
                            : Found.Kind == Alias::OverlappingSlices
                                ? "overlapping parts of one buffer"
                                : "an array and one of its elements";
-    const bool AreLocals = isa<DeclStmt>(Made.Site);
-    if (!warn(AreLocals ? Second->getLocation() : Made.Site->getBeginLoc(),
+    const bool AreLocals = isa<DeclStmt>(stmtOf(Made.Site));
+    if (!warn(AreLocals ? Second->getLocation() : beginOf(Made.Site),
               quoted(*First) + " and " + quoted(*Second) +
-                  (AreLocals ? "" : " of " + quoted(*Made.Maker)) +
+                  (AreLocals ? "" : " of " + quoted(*functionOf(Made.Maker))) +
                   (Found.IsConditional ? " can refer to " : " refer to ") +
                   What + ", which is written through " +
-                  quoted(*Made.Channels[Found.Written].Declaration) +
+                  quoted(*declOf(Made.Channels[Found.Written].Declaration)) +
                   "; that breaks the promise of restrict, so the result is "
                   "undefined"))
       return;
     for (const Promise *Inner = Made.Inner; Inner; Inner = Inner->Inner)
-      note(Inner->Site->getBeginLoc(), "they are handed on here");
+      note(beginOf(Inner->Site), "they are handed on here");
     for (const ValueDecl *Declaration : {First, Second})
       note(Declaration->getLocation(),
            quoted(*Declaration) + " is declared " +
@@ -64,7 +64,8 @@ private:
     for (const Trace *Code : Unit.promiseTraces())
       for (const Promise *Made : Code->Promises)
         // Each instance of a template would find the same again.
-        if (isa<DeclStmt>(Made->Site) || !hasWarned(Made->Site->getBeginLoc()))
+        if (isa<DeclStmt>(stmtOf(Made->Site)) ||
+            !hasWarned(beginOf(Made->Site)))
           for (const Alias &Found : findAliases(*Made, Unit))
             report(*Made, Found, Unit);
   }

@@ -14,8 +14,9 @@ private:
     const Term *Pointer =
         Code.Frames.front().Arguments[Parameter.getFunctionScopeIndex()];
     const std::optional<Conflict> Handover = findHandover(Code, Pointer, Unit);
-    const FunctionDecl &Written = writtenForm(*Code.Function);
-    if (!Handover || Written.getNumParams() != Code.Function->getNumParams())
+    const FunctionDecl &Written = writtenForm(*functionOf(Code.Function));
+    if (!Handover ||
+        Written.getNumParams() != functionOf(Code.Function)->getNumParams())
       return;
     const ParmVarDecl &Declared =
         *Written.getParamDecl(Parameter.getFunctionScopeIndex());
@@ -25,9 +26,9 @@ private:
                   ", so the compiler may reuse a stale value across the "
                   "barrier; drop restrict"))
       return;
-    note(Handover->First->Site->getBeginLoc(),
+    note(beginOf(Handover->First->Site),
          threadName(Handover->FirstThread) + " writes an element here");
-    note(Handover->Second->Site->getBeginLoc(),
+    note(beginOf(Handover->Second->Site),
          threadName(Handover->SecondThread) +
              " reads it here, after a barrier");
     noteExecution(*this, Handover->Shown, "the two threads meet at one element",

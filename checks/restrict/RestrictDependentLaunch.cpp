@@ -18,7 +18,7 @@ private:
     std::pair<const Frame *, const ParmVarDecl *> Result;
     for (const Frame *In = Load.In; In; In = In->Caller)
       for (const auto [Parameter, Value] :
-           llvm::zip(In->Function->parameters(), In->Arguments))
+           llvm::zip(functionOf(In->Function)->parameters(), In->Arguments))
         if (isRestrict(Parameter->getType()) &&
             baseOf(Value) == baseOf(Load.Value))
           Result = {In, Parameter};
@@ -27,21 +27,21 @@ private:
 
   void report(const Event &Load, const Event &Wait, Program &Unit) {
     const auto [In, Parameter] = promiser(Load);
-    if (!In || writtenForm(*In->Function).getNumParams() !=
-                   In->Function->getNumParams())
+    if (!In || writtenForm(*functionOf(In->Function)).getNumParams() !=
+                   functionOf(In->Function)->getNumParams())
       return;
     const ParmVarDecl &Declared =
-        *writtenForm(*In->Function)
+        *writtenForm(*functionOf(In->Function))
              .getParamDecl(Parameter->getFunctionScopeIndex());
     // A helper that does not wait itself is right in other kernels.
     const bool IsAtCall = !siteWithin(Wait, In);
-    if (!warn(IsAtCall ? In->Call->getBeginLoc() : Declared.getLocation(),
+    if (!warn(IsAtCall ? beginOf(In->Call) : Declared.getLocation(),
               "loads through restrict pointer " + quoted(Declared) +
                   " may move above the wait for the producing kernel and see "
                   "stale data; drop restrict"))
       return;
-    note(Load.Site->getBeginLoc(), "this load is meant to follow the wait");
-    note(Wait.Site->getBeginLoc(), "the wait is here");
+    note(beginOf(Load.Site), "this load is meant to follow the wait");
+    note(beginOf(Wait.Site), "the wait is here");
     if (const Fix Drop = dropRestrict(Declared, Unit.index()); !Drop.empty())
       note(Declared.getLocation(),
            "drop restrict if the producer writes this memory", Drop);
@@ -64,7 +64,7 @@ private:
 
   void examine(Program &Unit) override {
     for (const Trace *Code : Unit.deviceTraces(Outline::DependencyWait)) {
-      if (neverOverlaps(*Code->Function, Unit))
+      if (neverOverlaps(*functionOf(Code->Function), Unit))
         continue;
       const auto Wait = llvm::find_if(Code->Events, [](const Event &E) {
         return E.Operation.Kind == Collective::DependencyWait;

@@ -29,19 +29,18 @@ private:
     bool IsOptional = false;
     const Term *Condition = Pool.substitute(
         conjunction(Pool, Barrier.Path), [&](const Term *T) -> const Term * {
-          const auto *Parameter =
-              T->is(Op::Input) ? T->ref<ParmVarDecl>() : nullptr;
+          const Symbol *Parameter = T->parameter();
           if (!Parameter)
             return nullptr;
-          const Term *Value =
-              Start.Arguments[Parameter->getFunctionScopeIndex()];
+          const Term *Value = Start.Arguments[Parameter->Position];
           IsOptional |=
-              Parameter->getType()->isBooleanType() && !Value->is(Op::Const);
+              Parameter->Holds == Symbol::Bool && !Value->is(Op::Const);
           return Value->is(Op::Const) ? Value : nullptr;
         });
     // Such as a test of grid.is_valid().
     for (const Guard *G = Barrier.Path; G; G = G->Outer)
-      IsOptional |= G->Site && isa<CXXMemberCallExpr, UnaryOperator>(G->Site) &&
+      IsOptional |= G->Site &&
+                    isa<CXXMemberCallExpr, UnaryOperator>(stmtOf(G->Site)) &&
                     G->Condition->mentions(Term::Unknowns);
     return !IsOptional && !Condition->isConst(0);
   }
@@ -52,17 +51,18 @@ private:
           !Unit.index().outline(*Kernel).reaches(Outline::GridBarrier))
         continue;
       for (const Event *Started : Unit.launchesOf(*Kernel)) {
-        if (mayBeCooperative(*Started->Start, *Started->In->Function))
+        if (mayBeCooperative(*Started->Start,
+                             *functionOf(Started->In->Function)))
           continue;
         for (const Event &E : Unit.launchedTrace(*Kernel).Events)
           if (E.Operation.waits() && E.Operation.Threads == GridScope &&
               reaches(E, *Started->Start, Unit.terms()) &&
-              warn(Started->Site->getBeginLoc(),
+              warn(beginOf(Started->Site),
                    quoted(*Kernel) +
                        " synchronises the grid, which fails after an ordinary "
                        "launch; "
                        "start it with cudaLaunchCooperativeKernel")) {
-            note(E.Site->getBeginLoc(), "the grid's barrier is here");
+            note(beginOf(E.Site), "the grid's barrier is here");
             noteCalls(E.In);
           }
       }

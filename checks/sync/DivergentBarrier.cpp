@@ -33,7 +33,7 @@ private:
                  return Other.Cause.At != Found.Cause.At &&
                         Other.Cause.At->Cause == Found.Cause.At->Cause &&
                         Other.Cause.At->In == Found.Cause.At->In &&
-                        isa<IfStmt>(Found.Cause.At->Cause);
+                        isa<IfStmt>(stmtOf(Found.Cause.At->Cause));
                }));
     }
     for (const FunctionDecl *Caller : Unit.index().functions())
@@ -65,7 +65,7 @@ private:
       return;
     for (const Event &E : Unit.launchedTrace(Functor).Events)
       if (E.Operation.waitsForBlock() &&
-          warn(E.Site->getBeginLoc(),
+          warn(beginOf(E.Site),
                "only threads that have an item reach this barrier, which can "
                "hang or give wrong results; write a kernel for this")) {
         noteCalls(E.In);
@@ -81,14 +81,15 @@ private:
     if (!warn(Site.getBeginLoc(),
               "only some threads of the " +
                   scopeName(Barrier.Operation.Threads) +
-                  (&Site == Barrier.Site ? " reach this barrier"
-                                         : " reach the barrier in this call") +
+                  (&Site == stmtOf(Barrier.Site)
+                       ? " reach this barrier"
+                       : " reach the barrier in this call") +
                   ", which can hang or give wrong results; move it to where "
                   "all of them arrive"))
       return;
     noteDivergence(*this, Found);
     if (IsInEachArm)
-      note(Found.Cause.At->Site->getBeginLoc(),
+      note(beginOf(Found.Cause.At->Site),
            "a barrier in each arm often works, as the hardware only counts "
            "arrivals; but CUDA "
            "requires all threads at the same one, and the compiler may rely on "

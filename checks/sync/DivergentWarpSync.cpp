@@ -21,10 +21,11 @@ private:
   }
 
   void checkWidth(const Event &E) {
-    if (E.Operation.isShuffle() && E.Operation.HasMask && E.Size != 0 &&
-        (E.Size < 0 || E.Size > WarpScope || !llvm::isPowerOf2_64(E.Size)) &&
-        warn(E.Site->getBeginLoc(), "a shuffle's width must be a power of two "
-                                    "up to 32, or its result is undefined"))
+    if (E.Operation.isShuffle() && E.Operation.HasMask && E.Width != 0 &&
+        (E.Width < 0 || E.Width > int{WarpScope} ||
+         !llvm::isPowerOf2_64(E.Width)) &&
+        warn(beginOf(E.Site), "a shuffle's width must be a power of two "
+                              "up to 32, or its result is undefined"))
       noteCalls(E.In);
   }
 
@@ -57,7 +58,7 @@ private:
     const bool AsksWhoCalls = E.Operation.Tally == Collective::Ballot &&
                               E.Result && E.Result->A->is(Op::Const);
     return Fault.Cause.At && !AsksWhoCalls ? siteUnder(E, Fault.Cause)
-                                           : *E.Site;
+                                           : *stmtOf(E.Site);
   }
 
   /// The faults of one branch or return are one finding.
@@ -66,7 +67,7 @@ private:
                     SmallVector<const LaneFault *>>
         ByCause;
     for (const LaneFault &Fault : Faults)
-      if (!isSilenced(Fault.At->Site->getBeginLoc()) &&
+      if (!isSilenced(beginOf(Fault.At->Site)) &&
           !isSilenced(siteOf(Fault).getBeginLoc()))
         ByCause[{Fault.Cause.At ? static_cast<const void *>(Fault.Cause.At)
                                 : &Fault,
@@ -87,10 +88,10 @@ private:
   bool report(const LaneFault &Fault) {
     const Event &E = *Fault.At;
     const Stmt &Site = siteOf(Fault);
-    if ((&Site != E.Site && isSilenced(E.Site->getBeginLoc())) ||
+    if ((&Site != stmtOf(E.Site) && isSilenced(beginOf(E.Site))) ||
         !warn(Site.getBeginLoc(), messageOf(Fault)))
       return false;
-    if (&Site != E.Site) {
+    if (&Site != stmtOf(E.Site)) {
       noteCollectiveBehind(*this, E, Fault.Cause);
     } else {
       noteCalls(E.In);

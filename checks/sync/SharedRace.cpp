@@ -15,12 +15,12 @@ private:
   static Fix insertBarrier(const Conflict &Race, const Trace &Code,
                            Program &Unit) {
     const Event &Second = *Race.Second;
-    if (!isKernel(*Code.Function))
+    if (!isKernel(*functionOf(Code.Function)))
       return {};
     const Frame *Root = &Code.Frames.front();
-    const Stmt *First = siteWithin(*Race.First, Root),
-               *Site = siteWithin(Second, Root);
-    const Uses In(*Code.Function);
+    const Stmt *First = stmtOf(siteWithin(*Race.First, Root)),
+               *Site = stmtOf(siteWithin(Second, Root));
+    const Uses In(*functionOf(Code.Function));
 
     const bool IsNextIteration = Race.Second <= Race.First;
     for (const Stmt *S = Site; S; S = In.parent(*S)) {
@@ -33,7 +33,7 @@ private:
         return {};
       // The guards that come from inside the statement do not apply before it.
       const Guard *Path = Second.Path;
-      while (Path && (Path->In != Root || In.contains(S, Path->Cause)))
+      while (Path && (Path->In != Root || In.contains(S, stmtOf(Path->Cause))))
         Path = Path->Outer;
       const SourceLocation Start = statementStart(*S, Unit.context());
       if (Start.isValid() &&
@@ -46,10 +46,10 @@ private:
   /// An access inside an operator or constructor is shown where that is used.
   static std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
     auto [Site, In] = projectSite(Access);
-    for (; In->Caller && !In->Function->getIdentifier() &&
-           In->Function->getOverloadedOperator() != OO_Call;
+    for (; In->Caller && !functionOf(In->Function)->getIdentifier() &&
+           functionOf(In->Function)->getOverloadedOperator() != OO_Call;
          In = In->Caller)
-      Site = In->Call;
+      Site = stmtOf(In->Call);
     return {Site->getBeginLoc(), In};
   }
 
@@ -63,7 +63,8 @@ private:
     const auto [Where, In] = placeOf(Second);
     const auto [Earlier, EarlierIn] = placeOf(First);
     // A race within one call of a dependency is not the project's to mend.
-    if (isSystem(*Second.In->Function) && Where == Earlier && When.empty())
+    if (isSystem(*functionOf(Second.In->Function)) && Where == Earlier &&
+        When.empty())
       return;
     if (!Second.isAccess()) {
       if (!warn(Where, "CUB's temporary storage is used again while other "
@@ -73,7 +74,7 @@ private:
       noteCalls(In);
       note(Earlier, "it was last used here" + When);
     } else {
-      const VarDecl *Array = variableOf(Second.Value);
+      const VarDecl *Array = variableOf(variableAt(Second.Value));
       if (!warn(Where, "this " + verb(Second) + " an element of " +
                            (Array ? quoted(*Array) : "shared memory") +
                            " that another thread " + verb(First) +
@@ -98,7 +99,9 @@ private:
                   "Volta nothing "
                   "promises that, and __syncwarp() is enough to order them");
     // One instance's branches say nothing about another's.
-    if (Unit.index().instances(writtenForm(*Code.Function)).size() != 1)
+    if (Unit.index()
+            .instances(writtenForm(*functionOf(Code.Function)))
+            .size() != 1)
       return;
     if (const Fix Barrier = insertBarrier(Race, Code, Unit); !Barrier.empty())
       note(Barrier.front().RemoveRange.getBegin(),

@@ -58,7 +58,7 @@ private:
 
   /// Tries the later iterations of a loop that ends in `in = out`.
   std::optional<Alias> compareLater(Pointers Values, unsigned Side) {
-    const Carry &Variable = *Values[Side]->ref<Carry>();
+    const Carry &Variable = Values[Side]->carry();
     if (!Variable.Next || baseOf(Variable.Next) != baseOf(Values[1 - Side]))
       return std::nullopt;
     Values[Side] = Variable.Next;
@@ -105,14 +105,15 @@ private:
   /// Finds out how the maker uses a channel, given its constant arguments.
   void findUses(unsigned Side) {
     const Channel &Through = Made.Channels[Index[Side]];
-    const QualType Type = Through.Declaration->getType();
-    Body = Through.Own ? Unit.trace(*Made.Maker) : nullptr;
+    const QualType Type = declOf(Through.Declaration)->getType();
+    Body = Through.Own ? Unit.trace(*functionOf(Made.Maker)) : nullptr;
     if (!Body) {
       const auto *Local =
-          Through.Own ? nullptr : cast<VarDecl>(Through.Declaration);
+          Through.Own ? nullptr : variableOf(Through.Declaration);
       IsUsed[Side] = !Local || Local->isReferenced();
-      IsWritten[Side] = !Type->getPointeeType().isConstQualified() &&
-                        (!Local || !Uses(*Made.Maker).onlyReadsThrough(*Local));
+      IsWritten[Side] =
+          !Type->getPointeeType().isConstQualified() &&
+          (!Local || !Uses(*functionOf(Made.Maker)).onlyReadsThrough(*Local));
       return;
     }
     const auto Fixed = [&](const Term *T) -> const Term * {
@@ -155,12 +156,11 @@ private:
       if (!isLeaf(T))
         return nullptr;
       if (T->is(Op::Carried))
-        return Pool.substitute(T->ref<Carry>()->Initial, Choose);
+        return Pool.substitute(T->carry().Initial, Choose);
       if (T->is(Op::Special))
-        return Pool.constant(T->N < static_cast<int>(Register::BlockDimX) ||
-                                     T->mentions(Term::Thread)
-                                 ? 0
-                                 : 32);
+        return Pool.constant(
+            T->reg() < Register::BlockDimX || T->mentions(Term::Thread) ? 0
+                                                                        : 32);
       if (!Chosen.contains(T))
         Chosen[T] = Pool.constant(
             Sample == 0   ? 2
@@ -257,7 +257,7 @@ private:
 std::vector<Alias> findAliases(const Promise &Made, Program &Unit) {
   std::vector<Alias> Result;
   const auto Promises = [&](unsigned I) {
-    return promisesRestrict(*Made.Channels[I].Declaration);
+    return promisesRestrict(*declOf(Made.Channels[I].Declaration));
   };
   for (unsigned Second = 1; Second < Made.Channels.size(); ++Second)
     for (unsigned First = 0; First < Second; ++First) {

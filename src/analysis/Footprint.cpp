@@ -2,6 +2,7 @@
 
 #include "cuda/Spaces.h"
 #include "simulate/Machine.h"
+#include "source/Symbols.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -48,7 +49,7 @@ static bool overlap(std::vector<Span> &Spans) {
 
 Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
   constexpr unsigned MaxBlocks = 64;
-  const bool IsKernel = isKernel(*Of.Function);
+  const bool IsKernel = isKernel(*functionOf(Of.Function));
   const auto Size = [&](Register First, unsigned Axis, int64_t Otherwise) {
     const auto Found = Case.Sizes.find(Pool.special(onAxis(First, Axis)));
     return static_cast<unsigned>(std::clamp<int64_t>(
@@ -61,7 +62,8 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
         std::min(Size(Register::BlockDimX, Axis, Axis == 0 ? 32 : 1), Room);
     Room /= Settings.Block[Axis];
   }
-  Settings.MaxThreads = Case.IsShared && runsOnDevice(*Of.Function) ? 1024 : 1;
+  Settings.MaxThreads =
+      Case.IsShared && runsOnDevice(*functionOf(Of.Function)) ? 1024 : 1;
   Settings.Iterations = 4096;
   const unsigned Blocks = IsKernel ? Size(Register::GridDimX, 0, 1) : 1;
   bool IsComplete = Blocks <= MaxBlocks, DependsOnData = false;
@@ -79,7 +81,7 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
         return {{Found->second, false}};
       if (!T.is(Op::Special))
         return std::nullopt;
-      const auto Which = static_cast<Register>(T.N);
+      const auto Which = T.reg();
       return {{Which == Register::BlockX ? Block
                : Which == Register::BlockDimX
                    ? Settings.Block[0]
@@ -102,7 +104,7 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
         Present.forEach([&](unsigned Thread) {
           const int64_t Begin = (Addresses[Thread] % (int64_t{1} << 60)) -
                                 Base + (Side * Case.Distance);
-          Spans.push_back({Begin, Begin + E.Size, Side, writes(E)});
+          Spans.push_back({Begin, Begin + E.Bytes, Side, writes(E)});
         });
     };
     IsComplete &= Run.run([&](const Event &E) { return Sides.contains(&E); },

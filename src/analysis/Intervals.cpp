@@ -1,7 +1,7 @@
 #include "analysis/Intervals.h"
 
 #include "values/Origin.h"
-#include "clang/AST/Decl.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace cudatidy {
 
@@ -19,9 +19,7 @@ static bool passes(const Guard *Path, const Event &Barrier) {
 /// memory.
 static const Term *arrayOf(const Event &Access) {
   const Term *Base = baseOf(Access.Value);
-  return Base->is(Op::Variable) && !Base->ref<VarDecl>()->hasExternalStorage()
-             ? Base
-             : nullptr;
+  return Base->is(Op::Variable) && !Base->symbol()->IsExtern ? Base : nullptr;
 }
 
 namespace {

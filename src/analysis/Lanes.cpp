@@ -1,6 +1,7 @@
 #include "analysis/Lanes.h"
 
 #include "source/Results.h"
+#include "clang/AST/Decl.h"
 
 #include <bitset>
 
@@ -147,14 +148,14 @@ private:
                  : std::nullopt;
     }
     const Column &Operand = Block.values(E.Stored);
-    if (Operand.Flags != 0 || !llvm::has_single_bit<uint64_t>(E.Size) ||
-        E.Size > WarpScope)
+    if (Operand.Flags != 0 || !llvm::has_single_bit<uint64_t>(E.Width) ||
+        E.Width > int{WarpScope})
       return std::nullopt;
     const int Callers = llvm::popcount(Present);
     for (uint32_t Left = Present; Left != 0; Left &= Left - 1) {
       const unsigned Lane = llvm::countr_zero(Left);
       const int64_t By = Operand[(Warp * WarpScope) + Lane];
-      const unsigned Source = sourceLane(E.Operation.Kind, Lane, By, E.Size);
+      const unsigned Source = sourceLane(E.Operation.Kind, Lane, By, E.Width);
       // In a tree over a power of two of lanes, only lanes whose results are
       // not needed read past its end.
       const bool IsSpare = E.Operation.Kind == Collective::ShuffleDown &&
@@ -179,7 +180,7 @@ private:
       // short.
       if (!(*Mask >> Lane & 1)) {
         if (Next.hasOwnBlock() || !llvm::isMask_32(*Mask) ||
-            !E.In->Function->isTemplateInstantiation())
+            !functionOf(E.In->Function)->isTemplateInstantiation())
           Found.emplace(&E, fault(LaneFault::CallerNotInMask, E, First + Lane));
         return;
       }

@@ -42,8 +42,8 @@ static bool isCount(const Event &E) {
 static unsigned narrowestAccess(const Trace &Of) {
   int64_t Bytes = 8;
   for (const Event &E : Of.Events)
-    if (E.isAccess() && E.Size > 0 && pointsToShared(E.Value))
-      Bytes = std::min(Bytes, E.Size & -E.Size);
+    if (E.isAccess() && E.Bytes > 0 && pointsToShared(E.Value))
+      Bytes = std::min(Bytes, E.Bytes & -E.Bytes);
   return Bytes;
 }
 
@@ -124,13 +124,13 @@ private:
       InFlight = {{}};
       return;
     }
-    if (E.Operation.Kind == Collective::CopyCommit || E.Size < 0)
+    if (E.Operation.Kind == Collective::CopyCommit || E.GroupsLeft < 0)
       InFlight.emplace_back();
     if (E.Operation.Kind == Collective::CopyCommit)
       return;
     const size_t Kept = E.Operation.Kind == Collective::OldestCopyWait
                             ? std::max<size_t>(InFlight.size() - 1, 1)
-                            : std::max<int64_t>(E.Size, 0) + 1;
+                            : std::max<int64_t>(E.GroupsLeft, 0) + 1;
     // A copy may land just before the wait for it, so it is written again.
     for (; InFlight.size() > Kept; InFlight.pop_front())
       for (const auto &[At, Write] : InFlight.front())
@@ -271,7 +271,7 @@ private:
   }
 
   static unsigned sizeOf(const Event &Access) {
-    return std::clamp<int64_t>(Access.Size, 0, 32);
+    return std::clamp<int64_t>(Access.Bytes, 0, 32);
   }
 
   /// Leaves out the threads that index outside an array, which is another
@@ -281,8 +281,9 @@ private:
       if (!Address->is(Op::Element))
         continue;
       const Column &Index = Block.values(Address->B);
-      const uint64_t Bound =
-          Address->C && Address->C->N > 1 ? Address->C->N : INT32_MAX;
+      const uint64_t Bound = Address->C && Address->C->value() > 1
+                                 ? Address->C->value()
+                                 : INT32_MAX;
       for (unsigned Thread = 0; Thread < Block.threads(); ++Thread)
         Present.Warps[Thread / 32] &=
             ~(uint32_t{static_cast<uint64_t>(Index[Thread]) >= Bound}
@@ -311,7 +312,8 @@ private:
       if (Element.C && llvm::none_of(Scatters, [&](const Scatter &Old) {
             return Old.By.By == &E && Old.By.Thread == Each.Thread;
           }))
-        Scatters.push_back({Each, Array[0], Element.N, Element.C->N});
+        Scatters.push_back(
+            {Each, Array[0], Element.stride(), Element.C->value()});
   }
 
   void compareScatters(const Event &Latest) {

@@ -293,15 +293,6 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
 
 std::string asmText(const GCCAsmStmt &Ptx) { return asmString(Ptx); }
 
-StringRef registerName(Register Which) {
-  static constexpr const char *Names[] = {
-      "threadIdx.x",       "threadIdx.y",     "threadIdx.z", "blockIdx.x",
-      "blockIdx.y",        "blockIdx.z",      "blockDim.x",  "blockDim.y",
-      "blockDim.z",        "gridDim.x",       "gridDim.y",   "gridDim.z",
-      "the thread's rank", "the block's rank"};
-  return Names[static_cast<unsigned>(Which)];
-}
-
 std::optional<Register> builtinVariable(const ValueDecl &Variable) {
   if (!Variable.getDeclContext()->getRedeclContext()->isTranslationUnit())
     return std::nullopt;

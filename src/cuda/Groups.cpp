@@ -6,21 +6,6 @@
 
 namespace cudatidy {
 
-std::string scopeName(Scope Threads) {
-  switch (Threads) {
-  case WarpScope:
-    return "warp";
-  case BlockScope:
-    return "block";
-  case ClusterScope:
-    return "cluster";
-  case GridScope:
-    return "grid";
-  default:
-    return "tile of " + std::to_string(Threads);
-  }
-}
-
 static Scope tileSize(const NamedDecl &Tile) {
   const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(&Tile);
   if (!Instance || Instance->getTemplateArgs().size() == 0)

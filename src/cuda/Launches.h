@@ -3,31 +3,11 @@
 #define CUDA_TIDY_CUDA_LAUNCHES_H
 
 #include "cuda/Clang.h"
+#include "ir/Trace.h"
 
-#include <cstdint>
 #include <optional>
 
 namespace cudatidy {
-
-enum class LaunchKind : uint8_t {
-  /// kernel<<<grid, block>>>(arguments...)
-  Chevrons,
-  /// cudaLaunchKernel(kernel, grid, block, pointers to the arguments)
-  Runtime,
-  /// cudaLaunchCooperativeKernel, with the same parameters.
-  Cooperative,
-  /// cudaLaunchKernelEx(configuration, kernel, arguments...)
-  Extended,
-  /// cudaLaunchKernelExC(configuration, kernel, pointers to the arguments)
-  ExtendedC,
-  /// cudaGraphAddKernelNode(node, graph, dependencies, count, parameters)
-  Graph,
-  /// cuLaunchKernel(kernel, three grid sizes, three block sizes, shared bytes,
-  /// stream, pointers to the arguments)
-  Driver,
-  /// cuLaunchCooperativeKernel, with the same parameters.
-  DriverCooperative,
-};
 
 std::optional<LaunchKind> launchKind(const CallExpr &Call);
 

@@ -4,9 +4,7 @@
 #define CUDA_TIDY_CUDA_SPACES_H
 
 #include "cuda/Clang.h"
-#include "llvm/ADT/StringRef.h"
-
-#include <cstdint>
+#include "ir/Symbol.h"
 
 namespace cudatidy {
 
@@ -17,15 +15,6 @@ bool runsOnDevice(const FunctionDecl &Function);
 
 /// Runs on the device and is not marked __host__ as well.
 bool runsOnlyOnDevice(const FunctionDecl &Function);
-
-enum class MemorySpace : uint8_t {
-  /// A parameter or automatic variable, of which each thread has its own.
-  Private,
-  Shared,
-  /// __device__, __constant__ or __managed__.
-  Device,
-  Host,
-};
 
 MemorySpace memorySpace(const VarDecl &Variable);
 

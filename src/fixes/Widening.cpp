@@ -43,8 +43,8 @@ static bool castOperands(const Expr &E, StringRef Type, Fix &Edits,
 static bool subtracts(const Term *Value) {
   bool Result = false;
   forEachTerm(Value, [&](const Term *T) {
-    Result |=
-        T->is(Op::Sub) || (T->is(Op::Const) && (T->N < 0 || T->N > INT32_MAX));
+    Result |= T->is(Op::Sub) ||
+              (T->is(Op::Const) && (T->value() < 0 || T->value() > INT32_MAX));
     return T->is(Op::Add) || T->is(Op::Mul) || T->is(Op::Select);
   });
   return Result;

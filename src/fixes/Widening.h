@@ -7,7 +7,7 @@
 
 namespace cudatidy {
 
-struct Term;
+class Term;
 
 /// The multiplications that are written in a sum, outermost only.
 SmallVector<const BinaryOperator *> writtenProducts(const Expr &E);

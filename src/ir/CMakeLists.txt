@@ -1,3 +1,2 @@
-cuda_tidy_library(CudaTidyIr CLANG_PCH
-  SOURCES Print.cpp Term.cpp Trace.cpp Verify.cpp
-  DEPENDS CudaTidyCuda)
+cuda_tidy_library(CudaTidyIr
+  SOURCES Print.cpp Term.cpp Threads.cpp Trace.cpp Verify.cpp)

@@ -1,22 +1,22 @@
 #include "ir/Print.h"
 
-#include "clang/AST/ASTContext.h"
-#include "clang/AST/Expr.h"
-#include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 
 namespace cudatidy {
 
 static StringRef nameOf(Op Kind) {
   static constexpr std::array Names = {
-      "const",    "special",  "input",     "undefined", "unknown",
-      "varying",  "apply",    "opaque",    "ones",      "combined",
-      "shuffled", "variable", "temporary", "function",  "allocation",
-      "storage",  "field",    "element",   "offset",    "punned",
-      "load",     "key",      "with",      "part",      "+",
-      "-",        "*",        "<<",        "&",         "|",
-      "^",        "/",        "%",         ">>",        "min",
-      "max",      "<",        "==",        "!",         "&&",
-      "||",       "select",   "carried",   "after"};
+      "const",      "special",  "input",    "undefined", "unknown",
+      "varying",    "apply",    "below",    "opaque",    "ones",
+      "combined",   "shuffled", "variable", "temporary", "function",
+      "allocation", "storage",  "field",    "element",   "offset",
+      "punned",     "load",     "key",      "with",      "overwritten",
+      "part",       "+",        "-",        "*",         "<<",
+      "&",          "|",        "^",        "/",         "%",
+      ">>",         "min",      "max",      "<",         "==",
+      "!",          "&&",       "||",       "select",    "cast",
+      "carried",    "after"};
   static_assert(Names.size() == static_cast<size_t>(Op::AfterLoop) + 1);
   return Names[static_cast<size_t>(Kind)];
 }
@@ -30,26 +30,29 @@ static std::string toString(const Term *T, unsigned Depth) {
   };
   switch (T->Kind) {
   case Op::Const:
-    return std::to_string(T->N);
+    return std::to_string(T->value());
   case Op::Special:
-    return registerName(static_cast<Register>(T->N)).str();
+    return registerName(T->reg()).str();
   case Op::Input:
-    return T->Ref ? T->ref<ParmVarDecl>()->getNameAsString() : "this";
+    return T->symbol() ? T->symbol()->name() : "this";
   case Op::Variable:
-    return "&" + T->ref<VarDecl>()->getNameAsString();
+    return "&" + T->symbol()->name();
   case Op::Function:
-    return T->ref<FunctionDecl>()->getNameAsString();
   case Op::Key:
-    return T->ref<FieldDecl>()->getNameAsString();
+    return T->symbol()->name();
   case Op::Field:
-    return Of(T->A) + "." + T->ref<FieldDecl>()->getNameAsString();
+    return Of(T->A) + "." + T->symbol()->name();
   case Op::Element:
   case Op::Offset:
     return Of(T->A) + "[" + Of(T->B) + "]";
   case Op::Not:
     return "!" + Of(T->A);
+  case Op::Cast:
+    return (T->type().Signed ? "int" : "uint") +
+           std::to_string(T->type().Bits) + "(" + toString(T->A, Depth + 1) +
+           ")";
   case Op::Carried:
-    return "carried(" + Of(T->ref<Carry>()->Initial) + ")";
+    return "carried(" + Of(T->carry().Initial) + ")";
   default:
     break;
   }
@@ -104,16 +107,11 @@ static void printEvent(const Event &E, llvm::raw_ostream &OS) {
 }
 
 void print(const Trace &Of, llvm::raw_ostream &OS) {
-  const SourceManager &Sources =
-      Of.Function->getASTContext().getSourceManager();
-  Of.Function->getNameForDiagnostic(
-      OS, Of.Function->getASTContext().getPrintingPolicy(), /*Qualified=*/true);
-  OS << ":\n";
+  OS << Of.Function->fullName() << ":\n";
   const Guard *Before = nullptr;
   for (const Event &E : Of.Events) {
     printGuards(E.Path, std::exchange(Before, E.Path), OS);
-    OS << llvm::format_decimal(
-        Sources.getExpansionLineNumber(E.Site->getBeginLoc()), 5);
+    OS << llvm::format_decimal(E.Site->place().Line, 5);
     printEvent(E, OS.indent(2 + (E.Path ? 2 * E.Path->Depth : 0)));
   }
 }

@@ -4,6 +4,7 @@
 #define CUDA_TIDY_IR_PRINT_H
 
 #include "ir/Trace.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace cudatidy {
 

@@ -1,8 +1,7 @@
 #include "ir/Term.h"
 
-#include "cuda/Spaces.h"
 #include "ir/Trace.h"
-#include "clang/AST/Decl.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 namespace cudatidy {
@@ -17,8 +16,7 @@ int64_t IntType::wrap(int64_t Value) const {
                 : Value & ((int64_t{1} << Bits) - 1);
 }
 
-std::optional<int64_t> compute(Op Kind, int64_t TypeCode, int64_t L,
-                               int64_t R) {
+std::optional<int64_t> compute(Op Kind, int64_t L, int64_t R, IntType Type) {
   const auto UL = static_cast<uint64_t>(L), UR = static_cast<uint64_t>(R);
   switch (Kind) {
   case Op::Add:
@@ -38,7 +36,6 @@ std::optional<int64_t> compute(Op Kind, int64_t TypeCode, int64_t L,
   default:
     break;
   }
-  const IntType Type = IntType::fromCode(TypeCode);
   L = Type.wrap(L);
   R = Type.wrap(R);
   const auto WL = static_cast<uint64_t>(L), WR = static_cast<uint64_t>(R);
@@ -77,36 +74,41 @@ void forEachTerm(const Term *Root,
     if (!T || !Seen.insert(T).second || !Visit(T))
       continue;
     if (T->is(Op::Carried))
-      Work.append({T->ref<Carry>()->Next, T->ref<Carry>()->Initial});
+      Work.append({T->carry().Next, T->carry().Initial});
     else
       Work.append({T->C, T->B, T->A});
   }
 }
 
-static unsigned hashOf(const Term *T) {
-  uint64_t Hash = static_cast<uint64_t>(T->N) ^
-                  (uint64_t{static_cast<uint8_t>(T->Kind)} << 56);
-  for (const void *P :
-       std::initializer_list<const void *>{T->A, T->B, T->C, T->Ref})
-    Hash = (Hash ^ (Hash >> 29) ^ reinterpret_cast<uintptr_t>(P)) *
+unsigned Term::hash() const {
+  uint64_t Hash = static_cast<uint64_t>(Number) ^
+                  (uint64_t{static_cast<uint8_t>(Kind)} << 56);
+  const auto Add = [&](auto Word) {
+    Hash = (Hash ^ (Hash >> 29) ^ llvm::bit_cast<uintptr_t>(Word)) *
            0x9E3779B97F4A7C15;
+  };
+  Add(A);
+  Add(B);
+  Add(C);
+  Add(To);
   return Hash >> 32;
 }
 
-static bool areEqual(const Term &L, const Term &R) {
-  return L.Kind == R.Kind && L.A == R.A && L.B == R.B && L.C == R.C &&
-         L.Ref == R.Ref && L.N == R.N;
+bool Term::equals(const Term &Other) const {
+  return Kind == Other.Kind && A == Other.A && B == Other.B && C == Other.C &&
+         Number == Other.Number &&
+         llvm::bit_cast<uintptr_t>(To) == llvm::bit_cast<uintptr_t>(Other.To);
 }
 
 bool Terms::Hasher::isEqual(const Hashed &L, const Hashed &R) {
-  return L.Hash == R.Hash && (L.Value && R.Value ? areEqual(*L.Value, *R.Value)
-                                                 : L.Value == R.Value);
+  return L.Hash == R.Hash &&
+         (L.Value && R.Value ? L.Value->equals(*R.Value) : L.Value == R.Value);
 }
 
 static unsigned ownMentions(const Term &T) {
   switch (T.Kind) {
   case Op::Special: {
-    const auto Which = static_cast<Register>(T.N);
+    const auto Which = T.reg();
     if (Which <= Register::ThreadZ || Which == Register::Rank)
       return Term::Thread;
     return Which >= Register::BlockDimX && Which <= Register::BlockDimZ
@@ -124,11 +126,9 @@ static unsigned ownMentions(const Term &T) {
   case Op::Load:
     return Term::Memory;
   case Op::Variable:
-    return memorySpace(*T.ref<VarDecl>()) == MemorySpace::Shared
-               ? Term::SharedMemory
-               : 0;
+    return T.symbol()->Space == MemorySpace::Shared ? Term::SharedMemory : 0;
   case Op::Carried:
-    return T.ref<Carry>()->Initial->Mentions;
+    return T.carry().Initial->Mentions;
   default:
     return 0;
   }
@@ -145,17 +145,21 @@ const Term *Terms::create(Term New) {
     New.Height = std::max<unsigned>(New.Height, Operand->Height + 1);
   }
   if (New.is(Op::Carried)) {
-    const Carry &Variable = *New.ref<Carry>();
+    const Carry &Variable = New.carry();
     New.Loops = Variable.In->bit() | Variable.Initial->Loops;
     New.Height = Variable.Initial->Height + 1;
   } else if (New.is(Op::AfterLoop)) {
-    New.Loops = New.ref<Loop>()->bit() - 1;
+    New.Loops = New.loop().bit() - 1;
   }
   return New.Height > MaxHeight ? nullptr : new (Arena) Term(New);
 }
 
-const Term *Terms::unique(Op Kind, const void *Ref, int64_t N) {
-  const Term *Made = create({Kind, 0, 0, 0, nullptr, nullptr, nullptr, Ref, N});
+const Term *Terms::unique(Op Kind, Term::Link To, int64_t Number) {
+  Term New;
+  New.Kind = Kind;
+  New.To = To;
+  New.Number = Number;
+  const Term *Made = create(New);
   return Made ? Made : unknown();
 }
 
@@ -163,15 +167,18 @@ const Term *Terms::constant(int64_t Value) {
   if (static_cast<uint64_t>(Value) >= SmallConstants.size())
     return leaf(Op::Const, nullptr, Value);
   const Term *&Known = SmallConstants[Value];
-  return Known ? Known : Known = unique(Op::Const, nullptr, Value);
+  return Known ? Known : Known = unique(Op::Const, {}, Value);
 }
 
 // A term's tallest operand is mostly new, and so is in the processor's cache,
 // which a bucket of one large table is not.
 const Term *Terms::make(Op Kind, const Term *A, const Term *B, const Term *C,
-                        const void *Ref, int64_t N) {
+                        Term::Link To, int64_t Number) {
   constexpr unsigned MaxUsers = 4;
-  Term New{Kind, 0, 0, 0, A, B, C, Ref, N};
+  Term New;
+  New.Kind = Kind;
+  std::tie(New.A, New.B, New.C, New.To, New.Number) =
+      std::tie(A, B, C, To, Number);
   const Term *Owner = A;
   for (const Term *Operand : {B, C})
     if (Operand &&
@@ -180,7 +187,7 @@ const Term *Terms::make(Op Kind, const Term *A, const Term *B, const Term *C,
   if (Owner) {
     unsigned Users = 0;
     for (const Term *Old = Owner->FirstUser; Old; Old = Old->NextUser, ++Users)
-      if (areEqual(*Old, New))
+      if (Old->equals(New))
         return Old;
     if (Users < MaxUsers) {
       New.NextUser = Owner->FirstUser;
@@ -188,7 +195,7 @@ const Term *Terms::make(Op Kind, const Term *A, const Term *B, const Term *C,
       return Made ? Owner->FirstUser = Made : unknown();
     }
   }
-  const unsigned Hash = hashOf(&New);
+  const unsigned Hash = New.hash();
   if (const auto Old = Interned.find({&New, Hash}); Old != Interned.end())
     return Old->Value;
   const Term *Made = create(New);
@@ -219,16 +226,15 @@ const Term *Terms::simplify(Op Kind, const Term *L, const Term *R) {
       return L->A == R ? L->B : L->A;
     // x - x % n and x - (x & m) round down.
     if (R->is(Op::Rem) && R->A == L)
-      return binary(Op::Mul, binary(Op::Div, L, R->B, IntType::fromCode(R->N)),
-                    R->B);
+      return binary(Op::Mul, binary(Op::Div, L, R->B, R->type()), R->B);
     if (R->is(Op::BitAnd) && R->A == L && R->B->is(Op::Const))
-      return binary(Op::BitAnd, L, constant(~R->B->N));
+      return binary(Op::BitAnd, L, constant(~R->B->value()));
     return nullptr;
   case Op::Mul:
     return R->isConst(0) ? R : R->isConst(1) ? L : nullptr;
   case Op::Shl:
-    return R->is(Op::Const) && R->N >= 0 && R->N < 62
-               ? binary(Op::Mul, L, constant(int64_t{1} << R->N))
+    return R->is(Op::Const) && R->value() >= 0 && R->value() < 62
+               ? binary(Op::Mul, L, constant(int64_t{1} << R->value()))
                : nullptr;
   case Op::Div:
     return R->isConst(1) ? L : nullptr;
@@ -251,7 +257,7 @@ const Term *Terms::simplify(Op Kind, const Term *L, const Term *R) {
     if (L == R)
       return constant(1);
     if (isCondition(*L) && (R->isConst(0) || R->isConst(1)))
-      return R->N ? L : negate(L);
+      return R->value() ? L : negate(L);
     if (isOwnAddress(*L) && (isOwnAddress(*R) || R->isConst(0)))
       return constant(0);
     return nullptr;
@@ -261,9 +267,9 @@ const Term *Terms::simplify(Op Kind, const Term *L, const Term *R) {
 }
 
 const Term *Terms::binary(Op Kind, const Term *L, const Term *R, IntType Type) {
-  const int64_t Code = Kind >= Op::Div ? Type.code() : 0;
   if (L->is(Op::Const) && R->is(Op::Const)) {
-    const std::optional<int64_t> Value = compute(Kind, Code, L->N, R->N);
+    const std::optional<int64_t> Value =
+        compute(Kind, L->value(), R->value(), Type);
     return Value ? constant(Type.wrap(*Value)) : unknown();
   }
   const bool Commutes = Kind == Op::Add || Kind == Op::Mul || Kind == Op::Eq ||
@@ -272,17 +278,17 @@ const Term *Terms::binary(Op Kind, const Term *L, const Term *R, IntType Type) {
     std::swap(L, R);
   // In a sum, 4294967295u stands for -1.
   if ((Kind == Op::Add || Kind == Op::Sub) && R->is(Op::Const))
-    R = constant(IntType{Type.Bits, true}.wrap(R->N));
+    R = constant(IntType{Type.Bits, true}.wrap(R->value()));
   if (const Term *Simpler = simplify(Kind, L, R))
     return Simpler;
   // A test against zero is the same test in every type.
-  return make(Kind, L, R, nullptr, nullptr,
-              Kind == Op::Eq && R->isConst(0) ? IntType().code() : Code);
+  const bool IsTyped = Kind >= Op::Div && !(Kind == Op::Eq && R->isConst(0));
+  return make(Kind, L, R, nullptr, {}, codeOf(IsTyped ? Type : IntType()));
 }
 
 const Term *Terms::negate(const Term *Condition) {
   if (Condition->is(Op::Const))
-    return constant(!Condition->N);
+    return constant(!Condition->value());
   return Condition->is(Op::Not) ? Condition->A : make(Op::Not, Condition);
 }
 
@@ -297,9 +303,9 @@ static bool areOpposite(const Term *L, const Term *R) {
 
 const Term *Terms::both(const Term *L, const Term *R) {
   if (L->is(Op::Const))
-    return L->N ? R : L;
+    return L->value() ? R : L;
   if (R->is(Op::Const))
-    return R->N ? L : R;
+    return R->value() ? L : R;
   if (areOpposite(L, R))
     return constant(0);
   return L == R ? L : make(Op::And, L, R);
@@ -307,9 +313,9 @@ const Term *Terms::both(const Term *L, const Term *R) {
 
 const Term *Terms::either(const Term *L, const Term *R) {
   if (L->is(Op::Const))
-    return L->N ? L : R;
+    return L->value() ? L : R;
   if (R->is(Op::Const))
-    return R->N ? R : L;
+    return R->value() ? R : L;
   if (areOpposite(L, R))
     return constant(1);
   if (L->is(Op::And) && R->is(Op::And) && L->A == R->A)
@@ -320,7 +326,7 @@ const Term *Terms::either(const Term *L, const Term *R) {
 const Term *Terms::select(const Term *Condition, const Term *Then,
                           const Term *Else) {
   if (Condition->is(Op::Const))
-    return Condition->N ? Then : Else;
+    return Condition->value() ? Then : Else;
   if (Then == Else || Else->is(Op::Undefined))
     return Then;
   if (Then->is(Op::Undefined))
@@ -334,20 +340,22 @@ const Term *Terms::select(const Term *Condition, const Term *Then,
   return make(Op::Select, Condition, Then, Else);
 }
 
-const Term *Terms::field(const Term *Object, const FieldDecl *Member) {
-  return make(Op::Field, Object, nullptr, nullptr, Member);
+const Term *Terms::cast(const Term *Value, IntType Type) {
+  return Value->is(Op::Const)
+             ? constant(Type.wrap(Value->value()))
+             : make(Op::Cast, Value, nullptr, nullptr, {}, codeOf(Type));
 }
 
 const Term *Terms::offset(const Term *Pointer, const Term *Index,
-                          int64_t Size) {
+                          int64_t Stride) {
   if (Index->isConst(0))
     return Pointer;
-  if (Pointer->is(Op::Element) && Pointer->N == Size)
-    return make(Op::Element, Pointer->A, binary(Op::Add, Pointer->B, Index),
-                Pointer->C, nullptr, Size);
-  if (Pointer->is(Op::Offset) && Pointer->N == Size)
-    return offset(Pointer->A, binary(Op::Add, Pointer->B, Index), Size);
-  return make(Op::Offset, Pointer, Index, nullptr, nullptr, Size);
+  if (Pointer->is(Op::Element) && Pointer->stride() == Stride)
+    return element(Pointer->A, binary(Op::Add, Pointer->B, Index), Stride,
+                   Pointer->C);
+  if (Pointer->is(Op::Offset) && Pointer->stride() == Stride)
+    return offset(Pointer->A, binary(Op::Add, Pointer->B, Index), Stride);
+  return rawOffset(Pointer, Index, Stride);
 }
 
 const Term *Terms::with(const Term *Aggregate, const Term *Key,
@@ -366,6 +374,11 @@ const Term *Terms::with(const Term *Aggregate, const Term *Key,
 }
 
 const Term *Terms::part(const Term *Aggregate, const Term *Key) {
+  // What was just stored, as in `cells[i]` or in a member of a union.
+  if (const Term *At = Aggregate->is(Op::Overwritten) ? Aggregate->C : nullptr;
+      At == Key || (At && At->is(Op::Field) && Key->is(Op::Key) &&
+                    At->symbol() == Key->symbol()))
+    return Aggregate->B;
   if (!Key->is(Op::Key) && !Key->is(Op::Const))
     return make(Op::Part, Aggregate, Key);
   for (; Aggregate->is(Op::With); Aggregate = Aggregate->A)
@@ -374,8 +387,7 @@ const Term *Terms::part(const Term *Aggregate, const Term *Key) {
   if (Aggregate->is(Op::Undefined) || Aggregate->isConst(0))
     return Aggregate;
   if (Aggregate->is(Op::Load) && Key->is(Op::Key))
-    return make(Op::Load, field(Aggregate->A, Key->ref<FieldDecl>()), nullptr,
-                nullptr, nullptr, Aggregate->N);
+    return load(field(Aggregate->A, Key->symbol()), Aggregate->version());
   if (!Aggregate->is(Op::Select) && !Aggregate->is(Op::AfterLoop))
     return make(Op::Part, Aggregate, Key);
   if (const Term *Known = Parts.lookup({Aggregate, Key}))
@@ -384,22 +396,29 @@ const Term *Terms::part(const Term *Aggregate, const Term *Key) {
       Aggregate->is(Op::Select)
           ? select(Aggregate->A, part(Aggregate->B, Key),
                    part(Aggregate->C, Key))
-          : afterLoop(part(Aggregate->A, Key), *Aggregate->ref<Loop>());
+          : afterLoop(part(Aggregate->A, Key), Aggregate->loop());
   Parts[{Aggregate, Key}] = Result;
   return Result;
 }
 
+const Term *Terms::carried(const Carry &Variable) {
+  Term::Link To;
+  To.Variable = &Variable;
+  return unique(Op::Carried, To);
+}
+
 const Term *Terms::afterLoop(const Term *Value, const Loop &Left) {
+  Term::Link To;
+  To.Left = &Left;
   return Value->Loops & Left.bit()
-             ? make(Op::AfterLoop, Value, nullptr, nullptr, &Left)
+             ? make(Op::AfterLoop, Value, nullptr, nullptr, To)
              : Value;
 }
 
 const Term *Terms::rebuild(const Term &Old, const Term *A, const Term *B,
                            const Term *C) {
-  if (Old.Kind >= Op::Add && Old.Kind <= Op::Eq)
-    return binary(Old.Kind, A, B,
-                  Old.Kind >= Op::Div ? IntType::fromCode(Old.N) : IntType());
+  if (Old.isBinary())
+    return binary(Old.Kind, A, B, Old.type());
   switch (Old.Kind) {
   case Op::Not:
     return negate(A);
@@ -409,12 +428,14 @@ const Term *Terms::rebuild(const Term &Old, const Term *A, const Term *B,
     return either(A, B);
   case Op::Select:
     return select(A, B, C);
+  case Op::Cast:
+    return cast(A, Old.type());
   case Op::Offset:
-    return offset(A, B, Old.N);
+    return offset(A, B, Old.stride());
   case Op::Part:
     return part(A, B);
   default:
-    return make(Old.Kind, A, B, C, Old.Ref, Old.N);
+    return make(Old.Kind, A, B, C, Old.To, Old.Number);
   }
 }
 

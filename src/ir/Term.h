@@ -4,10 +4,13 @@
 #ifndef CUDA_TIDY_IR_TERM_H
 #define CUDA_TIDY_IR_TERM_H
 
-#include "cuda/Collectives.h"
+#include "ir/Symbol.h"
+#include "ir/Threads.h"
+#include "support/Assert.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/bit.h"
 #include "llvm/Support/Allocator.h"
 
 #include <array>
@@ -16,64 +19,72 @@
 
 namespace cudatidy {
 
+/// A, B and C are a term's operands. What else it holds is named by its
+/// accessor.
 enum class Op : uint8_t {
-  /// The integer N.
+  /// The integer value().
   Const,
-  /// The special register N.
+  /// The special register reg().
   Special,
-  /// A parameter of the traced function (Ref; null for `this`). N is 1 in a
-  /// kernel, whose threads all get the same arguments.
+  /// The parameter symbol() of the traced function; without a symbol, `this`.
   Input,
   /// A variable that nothing was stored in.
   Undefined,
   /// Nothing is known, not even whether it cancels the other operand.
   Unknown,
-  /// A value of each thread's own, such as an atomic's result. Ref is its Stmt.
+  /// A value of each thread's own, such as the result of the atomic symbol().
   Varying,
-  /// Depends on nothing but A and B. Ref identifies the computation.
+  /// Depends on nothing but A and B. symbol() and tag() identify the
+  /// computation.
   Apply,
+  /// Whether the real number A is less than B.
+  Below,
   /// Like Apply, but from code that we did not read: the same for equal
   /// operands, and otherwise unknown.
   Opaque,
-  /// The number of bits that are set in A, which has N bits.
+  /// The number of bits that are set in A, which has the type().
   Ones,
-  /// Made by the collective Ref from A; the same within scope N.
+  /// Made by the collective symbol() from A; the same within its scope().
   Combined,
-  /// A, as the lane B has it, in groups of N lanes. B is null if it differs.
+  /// A, as the lane B has it, in groups of scope() lanes. B is null if it
+  /// differs.
   Shuffled,
 
   // Addresses.
-  /// Of the variable Ref, in the call frame N.
+  /// Of the variable symbol(). A local has one for each call.
   Variable,
-  /// Of the temporary made by the expression Ref, in the call frame N.
+  /// Of the temporary that the expression symbol() makes.
   Temporary,
-  /// Of the function Ref.
+  /// Of the function symbol().
   Function,
-  /// New memory from the expression Ref. A is 1 if the GPU may reach it.
+  /// New memory from the expression symbol(). A is 1 if the GPU may reach it.
   Allocation,
   /// Of the storage that the object with value A owns or refers to.
   Storage,
-  /// Of the field Ref of the object at A.
+  /// Of the field symbol() of the object at A.
   Field,
-  /// Of element B, of N bytes, of the array at A. C is the bound, if known.
+  /// Of element B, of stride() bytes, of the array at A. C is the bound, if
+  /// known.
   Element,
-  /// A + B * N.
+  /// A + B * stride().
   Offset,
   /// A, through which a variable is read as another type or shape.
   Punned,
 
   // Memory and aggregates.
-  /// What is at the address A, in version N of that memory.
+  /// What is at the address A, in a version() of that memory.
   Load,
-  /// Names the field Ref in With and Part. An integer names an element.
+  /// Names the field symbol() in With and Part. An integer names an element.
   Key,
   /// The aggregate A with its part B replaced by C.
   With,
-  /// The part B of the aggregate A.
+  /// The aggregate A after B was stored at the address C, somewhere in it.
+  Overwritten,
+  /// The part of the aggregate A with the key or at the address B.
   Part,
 
   // Integers. Sums and products do not wrap. The operators from Div to Eq read
-  // their operands as the IntType N.
+  // their operands as their type().
   Add,
   Sub,
   Mul,
@@ -93,28 +104,18 @@ enum class Op : uint8_t {
   Or,
   /// A ? B : C.
   Select,
+  /// A, wrapped to the type().
+  Cast,
 
   // Loops.
-  /// The value of a variable at the top of an iteration. Ref is its Carry.
+  /// The value of the variable carry() at the top of an iteration.
   Carried,
-  /// What A was when the thread left the Loop Ref.
+  /// What A was when the thread left the loop().
   AfterLoop,
 };
 
-/// The width and signedness of an integer, as stored in a term's N.
-struct IntType {
-  unsigned Bits = 64;
-  bool Signed = true;
-
-  int64_t code() const { return (int64_t{Bits} * 2) + Signed; }
-  static IntType fromCode(int64_t Code) {
-    return {static_cast<unsigned>(Code / 2), Code % 2 != 0};
-  }
-  int64_t wrap(int64_t Value) const;
-};
-
 struct Loop;
-struct Term;
+class Term;
 
 /// A variable that a loop changes.
 struct Carry {
@@ -124,7 +125,8 @@ struct Carry {
   const Term *Next = nullptr;
 };
 
-struct Term {
+class Term {
+public:
   /// What a term or any of its operands mentions.
   enum Mention : uint8_t {
     Thread = 1,
@@ -135,38 +137,88 @@ struct Term {
     Memory = 32,
   };
 
-  Op Kind;
+  Op Kind = Op::Const;
   uint8_t Mentions = 0;
   uint16_t Height = 0;
   /// Bit D is set if the value changes with the enclosing loop at depth D.
   uint32_t Loops = 0;
   const Term *A = nullptr, *B = nullptr, *C = nullptr;
-  const void *Ref = nullptr;
-  int64_t N = 0;
-  /// For interning: a short list of the terms whose tallest operand this is.
-  mutable const Term *FirstUser = nullptr;
-  const Term *NextUser = nullptr;
 
   bool is(Op K) const { return Kind == K; }
-  bool is(Register Which) const {
-    return is(Op::Special) && static_cast<Register>(N) == Which;
-  }
+  bool is(Register Which) const { return is(Op::Special) && reg() == Which; }
   /// Whether it is one of the operators on integers and conditions.
-  bool isOperator() const { return Kind >= Op::Add && Kind <= Op::Select; }
+  bool isOperator() const { return Kind >= Op::Add && Kind <= Op::Cast; }
+  /// Whether compute() takes it.
+  bool isBinary() const { return Kind >= Op::Add && Kind <= Op::Eq; }
   /// Whether it is an address that is made from the address A.
   bool isDerived() const { return Kind >= Op::Field && Kind <= Op::Punned; }
   bool mentions(unsigned What) const { return (Mentions & What) != 0; }
-  bool isConst(int64_t Value) const { return is(Op::Const) && N == Value; }
+  bool isConst(int64_t Value) const { return is(Op::Const) && Number == Value; }
   std::optional<int64_t> constant() const {
-    return is(Op::Const) ? std::optional(N) : std::nullopt;
+    return is(Op::Const) ? std::optional(Number) : std::nullopt;
   }
-  template <class T> const T *ref() const {
-    return static_cast<const T *>(Ref);
+  /// 1 for `blockIdx.y`, if First is BlockX.
+  std::optional<unsigned> axisFrom(Register First) const {
+    const unsigned Axis = Number - static_cast<unsigned>(First);
+    return is(Op::Special) && Axis < 3 ? std::optional(Axis) : std::nullopt;
   }
+  /// Null for any other term, and for `this`.
+  const Symbol *parameter() const { return is(Op::Input) ? symbol() : nullptr; }
+
+  int64_t value() const { return numberOf(is(Op::Const)); }
+  Register reg() const {
+    return static_cast<Register>(numberOf(is(Op::Special)));
+  }
+  /// Whether it is a kernel's argument, which is the same in all threads.
+  bool isKernelArgument() const { return is(Op::Input) && Number != 0; }
+  int64_t tag() const { return numberOf(is(Op::Apply)); }
+  Scope scope() const { return numberOf(is(Op::Combined) || is(Op::Shuffled)); }
+  int64_t stride() const { return numberOf(is(Op::Element) || is(Op::Offset)); }
+  /// 0 until the trace writes that memory.
+  int64_t version() const { return numberOf(is(Op::Load)); }
+  IntType type() const {
+    const int64_t Code = numberOf(isBinary() || is(Op::Cast) || is(Op::Ones));
+    return {static_cast<unsigned>(Code / 2), Code % 2 != 0};
+  }
+  const Symbol *symbol() const {
+    CUDA_TIDY_ASSERT(Kind < Op::Carried);
+    return To.Named;
+  }
+  const Carry &carry() const {
+    CUDA_TIDY_ASSERT(is(Op::Carried));
+    return *To.Variable;
+  }
+  const Loop &loop() const {
+    CUDA_TIDY_ASSERT(is(Op::AfterLoop));
+    return *To.Left;
+  }
+
+private:
+  friend class Terms;
+
+  union Link {
+    const Symbol *Named = nullptr;
+    const Carry *Variable;
+    const Loop *Left;
+  };
+
+  int64_t numberOf([[maybe_unused]] bool HasOne) const {
+    CUDA_TIDY_ASSERT(HasOne);
+    return Number;
+  }
+  unsigned hash() const;
+  bool equals(const Term &Other) const;
+
+  Link To;
+  int64_t Number = 0;
+  /// For interning: a short list of the terms whose tallest operand this is.
+  mutable const Term *FirstUser = nullptr;
+  const Term *NextUser = nullptr;
 };
 
 /// The result of an integer operator, unless it is undefined.
-std::optional<int64_t> compute(Op Kind, int64_t TypeCode, int64_t L, int64_t R);
+std::optional<int64_t> compute(Op Kind, int64_t L, int64_t R,
+                               IntType Type = {});
 
 /// Calls Visit once on each term that Root is made of, following loop-carried
 /// variables. Visit returns whether to go on into the operands.
@@ -176,27 +228,94 @@ void forEachTerm(const Term *Root,
 /// Makes, simplifies and owns terms.
 class Terms {
 public:
-  /// Interns a term without simplifying it.
-  const Term *make(Op Kind, const Term *A = nullptr, const Term *B = nullptr,
-                   const Term *C = nullptr, const void *Ref = nullptr,
-                   int64_t N = 0);
-  const Term *leaf(Op Kind, const void *Ref, int64_t N = 0) {
-    return make(Kind, nullptr, nullptr, nullptr, Ref, N);
-  }
+  int64_t fresh() { return ++Counter; }
+
   const Term *constant(int64_t Value);
-  /// A leaf that is not interned, and so equals no other.
-  const Term *unique(Op Kind, const void *Ref, int64_t N = 0);
   const Term *special(Register Which) {
     return leaf(Op::Special, nullptr, static_cast<int64_t>(Which));
   }
-  const Term *undefined() { return leaf(Op::Undefined, nullptr); }
-
-  const Term *unknown() { return unique(Op::Unknown, nullptr); }
-  int64_t fresh() { return ++Counter; }
-
-  const Term *apply(const void *What, const Term *A, const Term *B = nullptr) {
-    return make(Op::Apply, A, B, nullptr, What);
+  const Term *input(const Symbol *Parameter, bool OfKernel = false) {
+    return leaf(Op::Input, Parameter, OfKernel);
   }
+  const Term *undefined() { return leaf(Op::Undefined, nullptr); }
+  /// It equals no other term.
+  const Term *unknown() { return unique(Op::Unknown, {}); }
+  /// It is the same each time.
+  const Term *unknownOf(const Symbol *What) { return leaf(Op::Unknown, What); }
+  const Term *varying(const Symbol *Site) {
+    return unique(Op::Varying, {Site});
+  }
+  const Term *apply(const Symbol *What, const Term *A, const Term *B = nullptr,
+                    int64_t Tag = 0) {
+    return make(Op::Apply, A, B, nullptr, {What}, Tag);
+  }
+  const Term *real(double Value) {
+    return apply(nullptr, nullptr, nullptr, llvm::bit_cast<int64_t>(Value));
+  }
+  const Term *below(const Term *L, const Term *R) {
+    return make(Op::Below, L, R);
+  }
+  /// Those with different tags differ.
+  const Term *opaque(const Term *A, const Term *B, int64_t Tag = 0) {
+    return make(Op::Opaque, A, B, nullptr, {}, Tag);
+  }
+  const Term *ones(const Term *Bits, IntType Type) {
+    return make(Op::Ones, Bits, nullptr, nullptr, {}, codeOf(Type));
+  }
+  const Term *combined(const Symbol *Site, const Term *Value, Scope Threads) {
+    return make(Op::Combined, Value, nullptr, nullptr, {Site}, Threads);
+  }
+  const Term *shuffled(const Symbol *Site, const Term *Value, const Term *Lane,
+                       Scope Width) {
+    return make(Op::Shuffled, Value, Lane, nullptr, {Site}, Width);
+  }
+
+  const Term *global(const Symbol *Variable) {
+    return leaf(Op::Variable, Variable);
+  }
+  /// A new address each time, as is that of a temporary.
+  const Term *local(const Symbol *Variable) {
+    return unique(Op::Variable, {Variable});
+  }
+  const Term *temporary(const Symbol *Site) {
+    return unique(Op::Temporary, {Site});
+  }
+  const Term *function(const Symbol *Named) {
+    return leaf(Op::Function, Named);
+  }
+  /// Those of one site with the same Serial are the same memory.
+  const Term *allocation(const Symbol *Site, bool OnDevice, int64_t Serial) {
+    return make(Op::Allocation, constant(OnDevice), nullptr, nullptr, {Site},
+                Serial);
+  }
+  const Term *storage(const Term *Object) { return make(Op::Storage, Object); }
+  const Term *field(const Term *Object, const Symbol *Member) {
+    return make(Op::Field, Object, nullptr, nullptr, {Member});
+  }
+  const Term *element(const Term *Array, const Term *Index, int64_t Stride,
+                      const Term *Bound = nullptr) {
+    return make(Op::Element, Array, Index, Bound, {}, Stride);
+  }
+  /// A pointer to an element stays one, of the same array.
+  const Term *offset(const Term *Pointer, const Term *Index, int64_t Stride);
+  /// The same for a pointer that may leave its array.
+  const Term *rawOffset(const Term *Pointer, const Term *Index,
+                        int64_t Stride) {
+    return make(Op::Offset, Pointer, Index, nullptr, {}, Stride);
+  }
+  const Term *punned(const Term *Address) { return make(Op::Punned, Address); }
+
+  const Term *load(const Term *Address, int64_t Version = 0) {
+    return make(Op::Load, Address, nullptr, nullptr, {}, Version);
+  }
+  const Term *key(const Symbol *Member) { return leaf(Op::Key, Member); }
+  const Term *with(const Term *Aggregate, const Term *Key, const Term *Value);
+  const Term *overwritten(const Term *Aggregate, const Term *Address,
+                          const Term *Value) {
+    return make(Op::Overwritten, Aggregate, Value, Address);
+  }
+  const Term *part(const Term *Aggregate, const Term *Key);
+
   const Term *binary(Op Kind, const Term *L, const Term *R, IntType Type = {});
   const Term *negate(const Term *Condition);
   /// Value != 0.
@@ -204,12 +323,9 @@ public:
   const Term *both(const Term *L, const Term *R);
   const Term *either(const Term *L, const Term *R);
   const Term *select(const Term *Condition, const Term *Then, const Term *Else);
+  const Term *cast(const Term *Value, IntType Type);
 
-  const Term *field(const Term *Object, const FieldDecl *Member);
-  const Term *offset(const Term *Pointer, const Term *Index, int64_t Size);
-  const Term *key(const FieldDecl *Member) { return leaf(Op::Key, Member); }
-  const Term *with(const Term *Aggregate, const Term *Key, const Term *Value);
-  const Term *part(const Term *Aggregate, const Term *Key);
+  const Term *carried(const Carry &Variable);
   const Term *afterLoop(const Term *Value, const Loop &Left);
 
   /// Rebuilds Root with the terms replaced for which Replace gives a value.
@@ -232,6 +348,19 @@ private:
     static bool isEqual(const Hashed &L, const Hashed &R);
   };
 
+  static int64_t codeOf(IntType Type) {
+    return (int64_t{Type.Bits} * 2) + Type.Signed;
+  }
+
+  /// Interns a term without simplifying it.
+  const Term *make(Op Kind, const Term *A, const Term *B = nullptr,
+                   const Term *C = nullptr, Term::Link To = {},
+                   int64_t Number = 0);
+  const Term *leaf(Op Kind, const Symbol *Named, int64_t Number = 0) {
+    return make(Kind, nullptr, nullptr, nullptr, {Named}, Number);
+  }
+  /// A leaf that is not interned, and so equals no other.
+  const Term *unique(Op Kind, Term::Link To, int64_t Number = 0);
   const Term *create(Term New);
   const Term *rebuild(const Term &Old, const Term *A, const Term *B,
                       const Term *C);

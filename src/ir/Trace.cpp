@@ -1,6 +1,6 @@
 #include "ir/Trace.h"
 
-#include "clang/AST/Expr.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace cudatidy {
 
@@ -15,8 +15,8 @@ const Term *conjunction(Terms &Pool, const Guard *Path, const Guard *Outer) {
   return Result;
 }
 
-const Stmt *siteWithin(const Event &Happened, const Frame *Within) {
-  const Stmt *Site = Happened.Site;
+const Symbol *siteWithin(const Event &Happened, const Frame *Within) {
+  const Symbol *Site = Happened.Site;
   for (const Frame *F = Happened.In; F; Site = F->Call, F = F->Caller)
     if (F == Within)
       return Site;

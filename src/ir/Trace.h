@@ -4,7 +4,6 @@
 #ifndef CUDA_TIDY_IR_TRACE_H
 #define CUDA_TIDY_IR_TRACE_H
 
-#include "cuda/Launches.h"
 #include "ir/Term.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -29,10 +28,10 @@ struct BlockShape {
 
 /// One call of a function in a trace.
 struct Frame {
-  const FunctionDecl *Function;
+  const Symbol *Function;
   /// Both null for the traced function itself.
   const Frame *Caller;
-  const Expr *Call;
+  const Symbol *Call;
   /// One for each parameter: its value, or its address for a reference.
   SmallVector<const Term *, 4> Arguments;
 };
@@ -57,9 +56,9 @@ struct Guard {
   bool OthersFinish;
   const Term *Condition;
   /// The condition as it is written.
-  const Stmt *Site;
+  const Symbol *Site;
   /// The statement that branches, or the jump that was not taken.
-  const Stmt *Cause;
+  const Symbol *Cause;
   const Frame *In;
   const Guard *Outer;
   unsigned Depth;
@@ -67,7 +66,7 @@ struct Guard {
 };
 
 struct Loop {
-  const Stmt *Site;
+  const Symbol *Site;
   const Frame *In;
   unsigned Depth;
   /// The indices of its LoopBegin and LoopEnd events.
@@ -80,9 +79,29 @@ struct Loop {
   uint32_t bit() const { return uint32_t{1} << Depth; }
 };
 
+enum class LaunchKind : uint8_t {
+  /// kernel<<<grid, block>>>(arguments...)
+  Chevrons,
+  /// cudaLaunchKernel(kernel, grid, block, pointers to the arguments)
+  Runtime,
+  /// cudaLaunchCooperativeKernel, with the same parameters.
+  Cooperative,
+  /// cudaLaunchKernelEx(configuration, kernel, arguments...)
+  Extended,
+  /// cudaLaunchKernelExC(configuration, kernel, pointers to the arguments)
+  ExtendedC,
+  /// cudaGraphAddKernelNode(node, graph, dependencies, count, parameters)
+  Graph,
+  /// cuLaunchKernel(kernel, three grid sizes, three block sizes, shared bytes,
+  /// stream, pointers to the arguments)
+  Driver,
+  /// cuLaunchCooperativeKernel, with the same parameters.
+  DriverCooperative,
+};
+
 struct Launch {
   LaunchKind Kind;
-  const FunctionDecl *Kernel;
+  const Symbol *Kernel;
   std::array<const Term *, 3> Grid, Block;
   /// As in a Frame.
   SmallVector<const Term *, 8> Arguments;
@@ -96,7 +115,7 @@ struct Launch {
 
 /// A call of a host function that leads to a launch.
 struct HostCall {
-  const FunctionDecl *Callee;
+  const Symbol *Callee;
   /// As in a Frame.
   SmallVector<const Term *, 4> Arguments;
   /// For each: the object that it points or refers to, or null.
@@ -107,7 +126,7 @@ struct HostCall {
 /// A pointer that a function receives, or a restrict local.
 struct Channel {
   /// The parameter, field or local.
-  const ValueDecl *Declaration;
+  const Symbol *Declaration;
   /// The pointer in terms of the inputs of its own function; null for a local.
   const Term *Own;
 };
@@ -115,7 +134,7 @@ struct Channel {
 /// Restrict pointers, which promise not to alias each other or their peers,
 /// and their values as the traced function supplies them.
 struct Promise {
-  const FunctionDecl *Maker;
+  const Symbol *Maker;
   SmallVector<Channel, 4> Channels;
   /// One for each channel.
   SmallVector<const Term *, 4> Pointers;
@@ -124,7 +143,7 @@ struct Promise {
   /// Holds when the maker is reached.
   const Term *Condition;
   /// The call, or the declaration of the second local.
-  const Stmt *Site;
+  const Symbol *Site;
   /// The same promise as the callee sees it, unless that is the maker.
   const Promise *Inner = nullptr;
 };
@@ -143,9 +162,7 @@ struct Event {
     /// A call that we do not follow and that may hold a barrier.
     OpaqueCall,
     /// Value is the mask of lanes, or CUB's storage. For a shuffle, Stored is
-    /// the lane operand and Size the width, 0 if that is no constant. For a
-    /// CopyWait, Size counts the groups that go on; below 0, open copies end
-    /// too.
+    /// the lane operand.
     Sync,
     Launched,
     /// The status of the last launch is read and used.
@@ -166,13 +183,19 @@ struct Event {
   /// Whether a write may land as late as a CopyWait.
   bool IsAsync = false;
   Collective Operation;
-  const Stmt *Site;
+  const Symbol *Site;
   const Frame *In;
   const Guard *Path;
   const Term *Value = nullptr, *Stored = nullptr;
   /// What a vote or a shuffle yields, if that is known.
   const Term *Result = nullptr;
-  int64_t Size = 0;
+  /// How many an access touches.
+  int64_t Bytes = 0;
+  /// Of a shuffle: 0 if it is no constant, and negative for a constant 0.
+  int32_t Width = 0;
+  /// The groups of copies that go on after a CopyWait. Below 0, copies that are
+  /// in no group yet end too.
+  int32_t GroupsLeft = 0;
   const Loop *Repeats = nullptr;
   const Launch *Start = nullptr;
 
@@ -180,7 +203,7 @@ struct Event {
 };
 
 struct Trace {
-  const FunctionDecl *Function;
+  const Symbol *Function;
   BlockShape Shape;
   /// Whether it is made for its promises alone, and so follows only the calls
   /// that may compute a pointer or an index.
@@ -189,7 +212,7 @@ struct Trace {
   std::vector<const Promise *> Promises;
   std::vector<HostCall> Calls;
   /// The functions whose bodies were followed.
-  llvm::DenseSet<const FunctionDecl *> Followed;
+  llvm::DenseSet<const Symbol *> Followed;
 
   std::deque<Frame> Frames;
   std::deque<Loop> Loops;
@@ -208,7 +231,7 @@ const Term *conjunction(Terms &Pool, const Guard *Path,
 
 /// The statement in frame Within that leads to an event: the event's own site,
 /// or the call that it lies behind. Null if the event is outside that frame.
-const Stmt *siteWithin(const Event &Happened, const Frame *Within);
+const Symbol *siteWithin(const Event &Happened, const Frame *Within);
 
 } // namespace cudatidy
 

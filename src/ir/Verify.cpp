@@ -1,15 +1,16 @@
 #include "ir/Verify.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 namespace cudatidy {
 
 static StringRef verify(const Term &T) {
-  const bool IsBinary = T.isOperator() && !T.is(Op::Not);
+  const bool IsBinary = T.isOperator() && !T.is(Op::Not) && !T.is(Op::Cast);
   if (((T.isOperator() || T.isDerived() || T.is(Op::Load)) && !T.A) ||
       ((IsBinary || T.is(Op::Element) || T.is(Op::Offset)) && !T.B) ||
       (T.is(Op::Select) && !T.C))
     return "a term lacks an operand";
-  if (!T.Ref && (T.is(Op::Variable) || T.is(Op::Field) || T.is(Op::Key) ||
-                 T.is(Op::Carried) || T.is(Op::AfterLoop)))
+  if ((T.is(Op::Variable) || T.is(Op::Field) || T.is(Op::Key)) && !T.symbol())
     return "a term does not say what it refers to";
   for (const Term *Operand : {T.A, T.B, T.C})
     if (Operand &&

@@ -14,7 +14,7 @@ static LaunchContext restated(LaunchContext Context, const Guard *Path,
   const std::function<const Term *(const Term *)> First =
       [&](const Term *T) -> const Term * {
     return T->is(Op::Carried)
-               ? Pool.substitute(T->ref<Carry>()->Initial, First, Started)
+               ? Pool.substitute(T->carry().Initial, First, Started)
                : nullptr;
   };
   for (const Term *&Each : llvm::concat<const Term *>(
@@ -31,9 +31,9 @@ static LaunchContext restated(LaunchContext Context, const Guard *Path,
 /// else.
 static const Term *argumentFor(const Term *T, const HostCall &Call,
                                ArrayRef<const Term *> Given) {
-  const auto *Parameter = T->is(Op::Input) ? T->ref<ParmVarDecl>() : nullptr;
-  return Parameter && Parameter->getDeclContext() == Call.Callee
-             ? Given[Parameter->getFunctionScopeIndex()]
+  const Symbol *Parameter = T->parameter();
+  return Parameter && Parameter->Owner == Call.Callee
+             ? Given[Parameter->Position]
              : nullptr;
 }
 
@@ -43,8 +43,7 @@ static const Term *contentsOf(const Term *Address, const HostCall &Call,
   if (!Address->is(Op::Field))
     return argumentFor(Address, Call, Call.Objects);
   const Term *Object = contentsOf(Address->A, Call, Pool);
-  return Object ? Pool.part(Object, Pool.key(Address->ref<FieldDecl>()))
-                : nullptr;
+  return Object ? Pool.part(Object, Pool.key(Address->symbol())) : nullptr;
 }
 
 /// `sizes[i]`, for a table of constants, is one of those constants.
@@ -85,12 +84,12 @@ static void addLifted(const LaunchContext &Context, const FunctionDecl &In,
   Terms &Pool = Unit.terms();
   for (const auto &[Caller, Call] : Calls) {
     const auto Given = [&, Call = Call](const Term *T) {
-      return T->is(Op::Load) && T->N == 0
+      return T->is(Op::Load) && T->version() == 0
                  ? contentsOf(T->A, *Call, Pool)
                  : argumentFor(T, *Call, Call->Arguments);
     };
-    addLifted(restated(Context, Call->Path, Given, Pool), *Caller->Function,
-              Depth + 1, Unit, All);
+    addLifted(restated(Context, Call->Path, Given, Pool),
+              *functionOf(Caller->Function), Depth + 1, Unit, All);
   }
   // A launch that no caller here makes is there for callers elsewhere.
   if (All.size() == Before && (Calls.empty() || All.empty()) &&
@@ -103,9 +102,10 @@ static void addLifted(const LaunchContext &Context, const FunctionDecl &In,
 std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
   Terms &Pool = Unit.terms();
   std::vector<LaunchContext> All;
-  for (const Event *Started : isKernel(*Kernel.Function)
-                                  ? Unit.launchesOf(*Kernel.Function)
-                                  : ArrayRef<const Event *>()) {
+  for (const Event *Started :
+       isKernel(*functionOf(Kernel.Function))
+           ? Unit.launchesOf(*functionOf(Kernel.Function))
+           : ArrayRef<const Event *>()) {
     const Launch &Start = *Started->Start;
     const Frame *Root = Started->In;
     while (Root->Caller)
@@ -113,7 +113,7 @@ std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
     const auto Same = [](const Term *T) { return T; };
     addLifted(restated({Started, Start.Grid, Start.Block, Start.Arguments, {}},
                        Started->Path, Same, Pool),
-              *Root->Function, 0, Unit, All);
+              *functionOf(Root->Function), 0, Unit, All);
   }
   for (LaunchContext &Context : All)
     addTableConditions(Context, Pool);

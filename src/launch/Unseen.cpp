@@ -14,8 +14,7 @@ constexpr int64_t NoBound = 2048;
 std::optional<unsigned> axisOf(const Term *T) {
   if (T->is(Register::Rank))
     return 0;
-  return T->is(Op::Special) && T->N < 3 ? std::optional<unsigned>(T->N)
-                                        : std::nullopt;
+  return T->axisFrom(Register::ThreadX);
 }
 
 /// The largest usual extent up to a bound: whole warps, or a power of two.
@@ -29,10 +28,10 @@ unsigned usualExtent(int64_t Bound) {
 std::pair<const Term *, int64_t> ungrouped(const Term *T) {
   T = T->is(Op::Shuffled) ? T->A : T;
   if ((T->is(Op::Div) || T->is(Op::Shr)) && T->B->is(Op::Const) &&
-      T->B->N > 0 && T->B->N <= 128)
+      T->B->value() > 0 && T->B->value() <= 128)
     return {T->A, T->is(Op::Div)
-                      ? T->B->N
-                      : int64_t{1} << std::min<int64_t>(T->B->N, 10)};
+                      ? T->B->value()
+                      : int64_t{1} << std::min<int64_t>(T->B->value(), 10)};
   return {T, 1};
 }
 
@@ -121,7 +120,7 @@ private:
 
   /// A loop from the thread's index, in steps of a constant or of the block.
   void addCounter(const Term &Counter) {
-    const Carry &Variable = *Counter.ref<Carry>();
+    const Carry &Variable = Counter.carry();
     const Term *Next = Variable.Next, *Test = Variable.In->Test;
     if (!Next || !Next->is(Op::Add) || Next->A != &Counter)
       return;
@@ -135,12 +134,12 @@ private:
     const auto [Thread, Each] = ungrouped(Start.Multiples[0].first);
     const int64_t Factor = Start.Multiples[0].second;
     const std::optional<unsigned> Axis = axisOf(Thread);
-    if (Axis && Next->B->is(Op::Const) && Next->B->N > Factor &&
-        Next->B->N < INT32_MAX)
-      bound(*Axis, Next->B->N / Factor * Each, /*IsLength=*/true);
+    if (Axis && Next->B->is(Op::Const) && Next->B->value() > Factor &&
+        Next->B->value() < INT32_MAX)
+      bound(*Axis, Next->B->value() / Factor * Each, /*IsLength=*/true);
     else if (Axis && Next->B->is(Op::Special) && Test && Test->is(Op::Lt) &&
              Test->B->is(Op::Const))
-      if (const int64_t Round = std::gcd(Test->B->N % 1024, 1024);
+      if (const int64_t Round = std::gcd(Test->B->value() % 1024, 1024);
           Round >= (*Axis == 0 ? 32 : 4))
         bound(*Axis, Round, /*IsLength=*/false);
   }
@@ -158,17 +157,18 @@ private:
       else if (T->isOperator() && T->B && T->B->is(Op::Const) &&
                axisOf(T->A) == 0U) {
         if (T->is(Op::Lt) || T->is(Op::Eq) || T->is(Op::BitXor))
-          Tested = std::max(Tested, std::min(T->B->N, NoBound));
+          Tested = std::max(Tested, std::min(T->B->value(), NoBound));
         IsLaneOfRow |=
-            T->B->N < WarpScope && (T->is(Op::Rem) || T->is(Op::Div) ||
-                                    T->is(Op::Shr) || T->is(Op::BitAnd));
-        HasWarps |= T->is(Op::Shr) ? T->B->N == 5
-                                   : !T->is(Op::Rem) && T->B->N >= WarpScope;
+            T->B->value() < WarpScope && (T->is(Op::Rem) || T->is(Op::Div) ||
+                                          T->is(Op::Shr) || T->is(Op::BitAnd));
+        HasWarps |= T->is(Op::Shr)
+                        ? T->B->value() == 5
+                        : !T->is(Op::Rem) && T->B->value() >= WarpScope;
       }
       if (const auto [Thread, Each] = ungrouped(T->is(Op::Lt) ? T->A : T);
           Each > 1 && T->is(Op::Lt) && T->B->is(Op::Const) &&
           axisOf(Thread) == 0U)
-        Tested = std::max(Tested, std::min(T->B->N, NoBound) * Each);
+        Tested = std::max(Tested, std::min(T->B->value(), NoBound) * Each);
       return true;
     });
   }
@@ -183,11 +183,11 @@ private:
         const auto [Other, Sign] = Index.Multiples[1 - Side];
         const auto Axis = axisOf(Index.Multiples[Side].first);
         const Term *Next =
-            Other->is(Op::Carried) ? Other->ref<Carry>()->Next : nullptr;
+            Other->is(Op::Carried) ? Other->carry().Next : nullptr;
         if (Axis && Index.Multiples[Side].second == 1 && Sign == 1 &&
             E.Kind != Event::Read && Next && Next->is(Op::Add) &&
             Next->B->is(Op::Const))
-          bound(*Axis, Next->B->N, /*IsLength=*/true);
+          bound(*Axis, Next->B->value(), /*IsLength=*/true);
         if (Axis == 0U && Index.Multiples[Side].second == -1 && Sign == 1 &&
             Index.Constant == -1 && Other->is(Op::Input))
           Result.RowLengths.push_back(Other);
@@ -200,10 +200,12 @@ private:
     const int64_t Step = Index.Multiples[0].second;
     if (Step < 0)
       bound(*Axis, (Index.Constant / -Step) + 1, /*IsLength=*/true);
-    else if (Element.C && Element.C->N > Index.Constant && Index.Constant >= 0)
-      bound(*Axis,
-            usualExtent((Element.C->N - Index.Constant + Step - 1) / Step),
-            /*IsLength=*/true);
+    else if (Element.C && Element.C->value() > Index.Constant &&
+             Index.Constant >= 0)
+      bound(
+          *Axis,
+          usualExtent((Element.C->value() - Index.Constant + Step - 1) / Step),
+          /*IsLength=*/true);
     // Two rows that all threads write, at `a + tid` and `a + 32 + tid`, lie
     // apart.
     if (Step == 1 && E.Kind == Event::Write) {

@@ -3,7 +3,7 @@
 #ifndef CUDA_TIDY_SIMULATE_COLUMN_H
 #define CUDA_TIDY_SIMULATE_COLUMN_H
 
-#include "cuda/Clang.h"
+#include "ir/Llvm.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/bit.h"

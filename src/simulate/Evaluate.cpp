@@ -2,7 +2,6 @@
 #include "simulate/Machine.h"
 
 #include "values/Origin.h"
-#include "clang/AST/Expr.h"
 
 namespace cudatidy {
 
@@ -64,11 +63,10 @@ int64_t Machine::addressOf(const void *Object) {
 }
 
 void Machine::input(const Term &T, Column &Into) {
-  const QualType Type = inputType(T);
+  const Symbol *Named = declarationOf(T);
   const bool IsAddress =
-      (T.is(Op::Input) && !T.Ref) ||
-      (!Type.isNull() && (Type->isPointerType() || Type->isReferenceType()));
-  if (!IsAddress && !Type.isNull() && !Type->isIntegralOrEnumerationType())
+      Named ? Named->Holds == Symbol::Address : T.is(Op::Input);
+  if (Named && Named->Holds == Symbol::Other)
     return setAll(Into, mix(addressOf(&T), 0), Column::Vague);
   const std::optional<Number> Given = Settings.Input(T);
   if (IsAddress)
@@ -101,28 +99,26 @@ void Machine::load(const Term &T, Column &Into) {
 
 /// For what is not computed: real numbers, library functions and aggregates.
 void Machine::hash(const Term &T, Column &Into) {
-  setAll(Into, mix(T.Ref ? addressOf(T.Ref) : 0, T.N), Column::Vague);
-  const bool Compares =
-      T.is(Op::Apply) && !T.Ref && T.B && !T.C &&
-      BinaryOperator::isRelationalOp(static_cast<BinaryOperatorKind>(T.N));
-  if (Compares) {
-    // So that `x < 0` and `x > 0` exclude each other.
-    const bool IsLess = T.N == BO_LT || T.N == BO_LE,
-               IsStrict = T.N == BO_LT || T.N == BO_GT;
-    const Column &L = values(T.A), &R = values(T.B);
-    combine(L, R, Into, [&](int64_t A, int64_t B) -> int64_t {
-      return A == B ? !IsStrict
-                    : (mix(A, Settings.Seed) < mix(B, Settings.Seed)) == IsLess;
-    });
-    Into.Flags &= ~Column::Vague;
-    if (Into.has(Column::Unknown) ||
-        (!Settings.DecidesVague && !Into.has(Column::Data)))
-      setUnknown(Into);
-    return;
-  }
+  setAll(Into,
+         mix(T.symbol() ? addressOf(T.symbol()) : 0,
+             T.is(Op::Apply) ? T.tag() : 0),
+         Column::Vague);
   for (const Term *Operand : {T.A, T.B, T.C})
     if (Operand)
       combine(Column(Into), values(Operand), Into, mix);
+}
+
+/// Real numbers are ordered by their hashes, so that `x < 0` and `x > 0`
+/// exclude each other.
+void Machine::below(const Term &T, Column &Into) {
+  const Column &L = values(T.A), &R = values(T.B);
+  combine(L, R, Into, [&](int64_t A, int64_t B) -> int64_t {
+    return mix(A, Settings.Seed) < mix(B, Settings.Seed);
+  });
+  Into.Flags &= ~Column::Vague;
+  if (Into.has(Column::Unknown) ||
+      (!Settings.DecidesVague && !Into.has(Column::Data)))
+    setUnknown(Into);
 }
 
 void Machine::arithmetic(const Term &T, Column &Into) {
@@ -160,14 +156,13 @@ void Machine::arithmetic(const Term &T, Column &Into) {
     });
   const auto Each = [&](auto Of) { combine(L, R, Into, Of); };
   if (T.is(Op::Add) || T.is(Op::Element) || T.is(Op::Offset))
-    Each([Size = T.is(Op::Add) ? 1 : T.N](uint64_t A, uint64_t B) -> int64_t {
-      return A + (B * Size);
-    });
+    Each([Size = T.is(Op::Add) ? 1 : T.stride()](
+             uint64_t A, uint64_t B) -> int64_t { return A + (B * Size); });
   else if (T.is(Op::Mul))
     Each([](uint64_t A, uint64_t B) -> int64_t { return A * B; });
   else
-    Each([&](int64_t A, int64_t B) {
-      return cudatidy::compute(T.Kind, T.N, A, B).value_or(0);
+    Each([&, Type = T.type()](int64_t A, int64_t B) {
+      return cudatidy::compute(T.Kind, A, B, Type).value_or(0);
     });
   if (Compares || Divides)
     compact(Into);
@@ -243,14 +238,14 @@ void Machine::shuffle(const Event &E, Column &Into) {
   if (!Operand.isNumber() ||
       Own.has(IsBroadcast ? Column::Unknown
                           : Column::Unknown | Column::Vague | Column::Data) ||
-      E.Size > WarpScope)
+      E.Width > int{WarpScope})
     return setUnknown(Into);
   Into.Cells.resize_for_overwrite(Count);
   Into.Flags = Own.Flags | Operand.Flags;
   for (unsigned Thread = 0; Thread < Count; ++Thread)
     Into.Cells[Thread] = Own[std::min(
         (Thread / 32 * 32) +
-            sourceLane(E.Operation.Kind, Thread % 32, Operand[Thread], E.Size),
+            sourceLane(E.Operation.Kind, Thread % 32, Operand[Thread], E.Width),
         Count - 1)];
   compact(Into);
 }
@@ -258,21 +253,21 @@ void Machine::shuffle(const Event &E, Column &Into) {
 void Machine::compute(const Term &T, Column &Into) {
   switch (T.Kind) {
   case Op::Const:
-    return setAll(Into, T.N);
+    return setAll(Into, T.value());
   case Op::Special:
   case Op::Varying:
     if (!T.mentions(Term::Thread))
       return input(T, Into);
     Into.Cells.resize_for_overwrite(Count);
-    for (unsigned Thread = 0; Thread < Count; ++Thread)
-      Into.Cells[Thread] =
-          T.is(Op::Special) && T.N < 3 ? indexOf(Thread)[T.N] : Thread;
+    for (unsigned Thread = 0; Thread < Count; ++Thread) {
+      const auto Axis = T.axisFrom(Register::ThreadX);
+      Into.Cells[Thread] = Axis ? indexOf(Thread)[*Axis] : Thread;
+    }
     Into.Flags = T.is(Op::Varying) ? Column::Data | Column::Vague : 0;
     return compact(Into);
   case Op::Variable:
     // All extern shared arrays begin at the same place.
-    if (T.mentions(Term::SharedMemory) &&
-        T.ref<VarDecl>()->hasExternalStorage())
+    if (T.mentions(Term::SharedMemory) && T.symbol()->IsExtern)
       return setAll(Into, addressOf(this));
     [[fallthrough]];
   case Op::Allocation:
@@ -295,11 +290,18 @@ void Machine::compute(const Term &T, Column &Into) {
     return T.is(Op::Load) ? load(T, Into) : hash(T, Into);
   case Op::Apply:
   case Op::With:
+  case Op::Overwritten:
     return hash(T, Into);
+  case Op::Below:
+    return below(T, Into);
+  case Op::Cast:
+    return combine(
+        values(T.A), values(T.A), Into,
+        [Type = T.type()](int64_t Value, int64_t) { return Type.wrap(Value); });
   case Op::Ones:
     return combine(values(T.A), values(T.A), Into,
                    [&](uint64_t Bits, int64_t) -> int64_t {
-                     return llvm::popcount(Bits << (64 - T.N));
+                     return llvm::popcount(Bits << (64 - T.type().Bits));
                    });
   case Op::Combined:
   case Op::Shuffled:
@@ -308,8 +310,7 @@ void Machine::compute(const Term &T, Column &Into) {
     return setUnknown(Into);
   case Op::Field:
   case Op::Punned: {
-    const int64_t Offset =
-        T.is(Op::Field) ? fieldOffset(*T.ref<FieldDecl>()) : 0;
+    const int64_t Offset = T.is(Op::Field) ? T.symbol()->offset() : 0;
     return combine(values(T.A), {{Offset}}, Into,
                    [](uint64_t A, uint64_t B) -> int64_t { return A + B; });
   }

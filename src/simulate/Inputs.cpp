@@ -15,16 +15,18 @@ int64_t InputChooser::compute(const Term &T) {
     return valueOf(T.A) || valueOf(T.B);
   case Op::Select:
     return valueOf(valueOf(T.A) ? T.B : T.C);
+  case Op::Cast:
+    return T.type().wrap(valueOf(T.A));
   default: {
     const int64_t Left = valueOf(T.A);
-    return cudatidy::compute(T.Kind, T.N, Left, valueOf(T.B)).value_or(0);
+    return cudatidy::compute(T.Kind, Left, valueOf(T.B), T.type()).value_or(0);
   }
   }
 }
 
 int64_t InputChooser::valueOf(const Term *Value) {
   if (Value->is(Op::Const))
-    return Value->N;
+    return Value->value();
   if (!Value->isOperator()) {
     const auto [It, IsNew] = Leaves.insert({Value, 0});
     if (IsNew)

@@ -119,14 +119,14 @@ void Machine::prepare(Filter Wanted) {
     Work.append({T->A, T->B, T->C});
     // Data should also be able to fall on either side of each test of it.
     if ((T->is(Op::Lt) || T->is(Op::Eq)) && T->A->mentions(Term::Memory) &&
-        T->B->is(Op::Const) && T->B->N < INT32_MAX &&
-        !llvm::is_contained(Choices, T->B->N))
-      Choices.push_back(T->B->N);
+        T->B->is(Op::Const) && T->B->value() < INT32_MAX &&
+        !llvm::is_contained(Choices, T->B->value()))
+      Choices.push_back(T->B->value());
     if (T->is(Op::AfterLoop)) {
-      stateOf(*T->ref<Loop>()).Results.push_back(T);
-      NeedLoop(*T->ref<Loop>());
+      stateOf(T->loop()).Results.push_back(T);
+      NeedLoop(T->loop());
     } else if (T->is(Op::Carried)) {
-      const Carry &Variable = *T->ref<Carry>();
+      const Carry &Variable = T->carry();
       stateOf(*Variable.In).Variables.push_back(T);
       NeedLoop(*Variable.In);
       Work.append({Variable.Initial, Variable.Next});
@@ -142,7 +142,7 @@ void Machine::assign(const Loop &L, const Term *Carry::*Which) {
   const LoopState &State = stateOf(L);
   SmallVector<Column> New;
   for (const Term *Variable : State.Variables) {
-    const Term *Value = Variable->ref<Carry>()->*Which;
+    const Term *Value = Variable->carry().*Which;
     New.push_back(Value ? values(Value) : Column{{0}, Column::Unknown});
   }
   for (const auto [Variable, Value] : llvm::zip(State.Variables, New))
@@ -194,14 +194,14 @@ bool Machine::jumpToEnd(const Loop &L) {
     return false;
   SmallVector<std::pair<Column, Column>> Counters;
   for (const Term *Variable : State.Variables) {
-    const Term *Next = Variable->ref<Carry>()->Next;
+    const Term *Next = Variable->carry().Next;
     const bool Counts = Next && (Next->is(Op::Add) || Next->is(Op::Offset)) &&
                         Next->A == Variable && !(Next->B->Loops >> L.Depth) &&
                         values(Next->B).isUniform();
     Column Step = Counts ? values(Next->B) : Column{{0}, Column::Unknown};
     Step.Cells[0] =
-        cudatidy::compute(Op::Mul, 0, Step[0],
-                          Counts && Next->is(Op::Offset) ? Next->N : 1)
+        cudatidy::compute(Op::Mul, Step[0],
+                          Counts && Next->is(Op::Offset) ? Next->stride() : 1)
             .value_or(0);
     Counters.emplace_back(Kept[Variable], std::move(Step));
   }

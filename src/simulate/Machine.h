@@ -105,6 +105,7 @@ private:
   void input(const Term &T, Column &Into);
   void load(const Term &T, Column &Into);
   void hash(const Term &T, Column &Into);
+  void below(const Term &T, Column &Into);
   void arithmetic(const Term &T, Column &Into);
   void logic(const Term &T, Column &Into);
   void select(const Term &T, Column &Into);

@@ -2,7 +2,7 @@
 
 #include "ir/Print.h"
 #include "values/Origin.h"
-#include "clang/AST/Decl.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace cudatidy {
@@ -12,19 +12,18 @@ constexpr int64_t EqualSizes = 61;
 
 static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style) {
   if (Leaf.is(Op::Special))
-    return Leaf.is(Register::GridDimX)
-               ? 4
-               : Leaf.N >= static_cast<int>(Register::BlockDimX) &&
-                     !Leaf.is(Register::ClusterRank);
-  if (const QualType Type = inputType(Leaf); !Type.isNull()) {
-    if (Type->isBooleanType() || Type->isEnumeralType())
+    return Leaf.is(Register::GridDimX) ? 4
+                                       : Leaf.reg() >= Register::BlockDimX &&
+                                             !Leaf.is(Register::ClusterRank);
+  if (const Symbol *Input = declarationOf(Leaf)) {
+    if (Input->Holds == Symbol::Bool || Input->Holds == Symbol::Enum)
       return 1;
-    if (Type->isCharType())
+    if (Input->Holds == Symbol::Char)
       return 64;
   }
   // A size that a loop may change, as one that reads options does.
-  if (Leaf.is(Op::AfterLoop) && Leaf.A->is(Op::Const) && Leaf.A->N >= 4)
-    return Leaf.A->N;
+  if (Leaf.is(Op::AfterLoop) && Leaf.A->is(Op::Const) && Leaf.A->value() >= 4)
+    return Leaf.A->value();
   // What the host computes in a way that is not known may well be rounded.
   const bool IsComputed = Leaf.is(Op::Apply) || Leaf.is(Op::AfterLoop);
   if (Rank == EqualSizes)
@@ -68,8 +67,10 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
 static bool isExact(const Term *Condition) {
   bool Exact = !Condition->mentions(Term::Unknowns);
   forEachTerm(Condition, [&](const Term *T) {
-    Exact &= !T->is(Op::Apply) && !T->is(Op::Opaque) && !T->is(Op::AfterLoop) &&
-             !T->is(Op::Varying) && !T->is(Op::Allocation);
+    Exact &= !T->is(Op::Apply) && !T->is(Op::Below) &&
+             !T->is(Op::Overwritten) && !T->is(Op::Opaque) &&
+             !T->is(Op::AfterLoop) && !T->is(Op::Varying) &&
+             !T->is(Op::Allocation);
     return Exact && T->isOperator();
   });
   return Exact;
@@ -148,11 +149,8 @@ const Term *Scenario::bound(const Term *Value) {
         return Context.Grid[Axis];
     }
     if (T->is(Op::Load)) // An input has one value, however often it is loaded.
-      return Pool.make(Op::Load, Pool.substitute(T->A, Given, Bound));
-    return T->is(Op::Input) && T->Ref
-               ? Context
-                     .Arguments[T->ref<ParmVarDecl>()->getFunctionScopeIndex()]
-               : nullptr;
+      return Pool.load(Pool.substitute(T->A, Given, Bound));
+    return T->parameter() ? Context.Arguments[T->symbol()->Position] : nullptr;
   };
   return Pool.substitute(Value, Given, Bound);
 }
@@ -170,10 +168,10 @@ const Term *Scenario::inThread(const Term *Condition, const Triple &Thread) {
       return Pool.constant(
           T->is(Register::Rank)
               ? Thread[0] + (Block[0] * (Thread[1] + Block[1] * Thread[2]))
-              : Thread[T->N]);
+              : Thread[*T->axisFrom(Register::ThreadX)]);
     if (T->is(Op::Carried) || T->is(Op::Shuffled))
-      return Pool.substitute(
-          T->is(Op::Carried) ? T->ref<Carry>()->Initial : T->A, Replace, Done);
+      return Pool.substitute(T->is(Op::Carried) ? T->carry().Initial : T->A,
+                             Replace, Done);
     IsDecided &= T->is(Op::Special) || isInput(*T);
     return T;
   };
@@ -263,10 +261,9 @@ std::string Scenario::nameOf(const Triple &Thread) {
 /// Such as "n" or "size.x".
 static std::string inputName(const Term &T) {
   if (T.is(Op::Load) || T.is(Op::Part) || T.is(Op::Field))
-    return inputName(*T.A) +
-           (T.is(Op::Load)   ? ""
-            : T.is(Op::Part) ? "." + toString(T.B)
-                             : "." + T.ref<FieldDecl>()->getNameAsString());
+    return inputName(*T.A) + (T.is(Op::Load)   ? ""
+                              : T.is(Op::Part) ? "." + toString(T.B)
+                                               : "." + T.symbol()->name());
   return StringRef(toString(&T)).ltrim('&').str();
 }
 
@@ -292,9 +289,8 @@ std::string Scenario::describe(ArrayRef<const Event *> About) {
     Collect(E->Value);
   }
   for (const Term *Input : Inputs)
-    if (const QualType Type = inputType(*Input);
-        !Type.isNull() && Type->isIntegralOrEnumerationType() &&
-        Parts.size() <= MaxNames)
+    if (const Symbol *Named = declarationOf(*Input);
+        Named && Named->holdsInteger() && Parts.size() <= MaxNames)
       if (std::string Part = inputName(*Input) + " = " +
                              std::to_string(Chooser.valueOf(bound(Input)));
           !llvm::is_contained(Parts, Part))

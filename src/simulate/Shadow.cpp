@@ -43,7 +43,7 @@ void Shadow::compare(const Word &State, const Touch &New,
                      State.WriterWarps >> (New.Thread / 32) & 1;
   const bool MayBeEqual = Old.Stored && New.Stored
                               ? Old.Stored == New.Stored
-                              : Old.By && Old.By->Size == New.By->Size;
+                              : Old.By && Old.By->Bytes == New.By->Bytes;
   const bool IsHarmless =
       (IsOwn && Kind != Event::Atomic && Old.By != New.By) ||
       (Kind == Event::Write && MayBeEqual);

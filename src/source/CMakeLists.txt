@@ -1,4 +1,4 @@
 cuda_tidy_library(CudaTidySource CLANG_PCH
-  SOURCES Gaps.cpp Index.cpp Macros.cpp Mentions.cpp Names.cpp Results.cpp Text.cpp
-          Unrolling.cpp Uses.cpp Walk.cpp WrittenUses.cpp
-  DEPENDS CudaTidyIr)
+  SOURCES Gaps.cpp Index.cpp Macros.cpp Mentions.cpp Names.cpp Results.cpp Symbols.cpp
+          Text.cpp Unrolling.cpp Uses.cpp Walk.cpp WrittenUses.cpp
+  DEPENDS CudaTidyCuda)

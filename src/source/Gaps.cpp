@@ -1,6 +1,7 @@
 #include "source/Gaps.h"
 
 #include "source/Index.h"
+#include "source/Symbols.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace cudatidy {
@@ -41,6 +42,10 @@ StringRef describe(Limit Reached) {
 
 void noteGap(const FunctionDecl &Function, Limit Reached) {
   Noted.insert({&writtenForm(Function), Reached});
+}
+
+void noteGap(const Symbol &Function, Limit Reached) {
+  noteGap(*functionOf(&Function), Reached);
 }
 
 Gaps takeGaps() { return Noted.takeVector(); }

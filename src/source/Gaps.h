@@ -5,7 +5,7 @@
 #define CUDA_TIDY_SOURCE_GAPS_H
 
 #include "cuda/Clang.h"
-#include "llvm/ADT/StringRef.h"
+#include "ir/Symbol.h"
 
 #include <cstdint>
 #include <vector>
@@ -32,6 +32,7 @@ StringRef describe(Limit Reached);
 
 /// An instance counts as the template that it was made from.
 void noteGap(const FunctionDecl &Function, Limit Reached);
+void noteGap(const Symbol &Function, Limit Reached);
 
 /// What this thread has noted since the last call, each once.
 std::vector<std::pair<const FunctionDecl *, Limit>> takeGaps();

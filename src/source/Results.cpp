@@ -1,5 +1,6 @@
 #include "source/Results.h"
 
+#include "source/Symbols.h"
 #include "source/Uses.h"
 #include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
@@ -44,9 +45,9 @@ static bool isTested(const Stmt *Use, const Stmt &Call, const Uses &In) {
 }
 
 bool isResultTested(const Event &E) {
-  const Stmt *Call = E.Site;
-  for (const Frame *F = E.In; F; Call = F->Call, F = F->Caller) {
-    const Uses In(*F->Function);
+  const Stmt *Call = stmtOf(E.Site);
+  for (const Frame *F = E.In; F; Call = stmtOf(F->Call), F = F->Caller) {
+    const Uses In(*functionOf(F->Function));
     if (isa_and_nonnull<ReturnStmt>(In.parent(*Call)))
       continue;
     const VarDecl *Result = receiverOf(*Call, In);

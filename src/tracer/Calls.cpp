@@ -64,7 +64,7 @@ const Term *Tracer::call(const CallExpr &E) {
       Object = temporary(*Receiver, Object);
   } else if (!Callee) {
     if (const Term *Target = evaluate(E.getCallee()); Target->is(Op::Function))
-      Callee = Target->ref<FunctionDecl>();
+      Callee = functionOf(Target->symbol());
   }
   const Arguments Values = arguments(Callee, Written);
   if (!Now.Live)
@@ -114,7 +114,7 @@ static bool mayGiveAddress(const FunctionDecl &Callee, const Term *Object,
   const auto IsOwn = [](const Term *Value) {
     if (!Value || !isPrivateBase(baseOf(Value)))
       return false;
-    const VarDecl *Local = variableOf(Value);
+    const VarDecl *Local = variableOf(variableAt(Value));
     return !Local ||
            !Local->getType()->getBaseElementTypeUnsafe()->isFloatingType();
   };
@@ -136,7 +136,7 @@ static bool usesShared(const Outline &Callee, const Term *Object,
 unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
                            const Arguments &Values) {
   const Outline &Summary = Unit.index().outline(Callee);
-  if (Out.IsSketch && !Out.Function->Encloses(&Callee) &&
+  if (Out.IsSketch && !Traced.Encloses(&Callee) &&
       !Summary.reaches(Outline::Launches))
     return Summary.TotalSize <= SmallOnDevice &&
                    mayGiveAddress(Callee, Object, Values)
@@ -147,7 +147,7 @@ unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
                            llvm::any_of(Values, [](const Term *Value) {
                              return Value->is(Op::Function);
                            });
-  if (TakesKernel || Out.Function->Encloses(&Callee) ||
+  if (TakesKernel || Traced.Encloses(&Callee) ||
       (OnDevice && Summary.reaches(Outline::Collectives)))
     return HardBudget;
   if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost))
@@ -180,7 +180,7 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
     return false;
   unsigned Depth = 0;
   for (const Frame *F = Current.In; F; F = F->Caller, ++Depth) {
-    if (F->Function != &Callee)
+    if (functionOf(F->Function) != &Callee)
       continue;
     // Its body has been seen once; only the order of its events is lost.
     if (OnDevice && (Summary.reaches(Outline::Collectives) ||
@@ -205,8 +205,8 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
   if (Definition && !OnDevice && isOwnCode(*Current.In) &&
       Values.size() >= Definition->getNumParams() &&
       Unit.index().outline(*Definition).reaches(Outline::Launches)) {
-    HostCall &Made =
-        Out.Calls.emplace_back(HostCall{Definition, Values, {}, Path});
+    HostCall &Made = Out.Calls.emplace_back(
+        HostCall{Named.of(Definition), Values, {}, Path});
     for (const auto [Parameter, Value] :
          llvm::zip(Definition->parameters(), Values))
       Made.Objects.push_back(
@@ -226,7 +226,7 @@ void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
     if (!Initializer->getInit())
       continue;
     if (const FieldDecl *Field = Initializer->getMember()) {
-      poke(Pool.field(Current.This, Field),
+      poke(field(Current.This, Field),
            bind(Field->getType(), Initializer->getInit()));
       continue;
     }
@@ -246,8 +246,7 @@ void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
         Construction ? construct(*Construction, Current.This) : value(Part);
     const auto Copy = [&](const CXXRecordDecl *From) {
       for (const FieldDecl *Field : From->fields())
-        poke(Pool.field(Current.This, Field),
-             Pool.part(Value, Pool.key(Field)));
+        poke(field(Current.This, Field), Pool.part(Value, key(Field)));
       return true;
     };
     if (Value != peek(Current.This) && Copy(Class))
@@ -258,19 +257,19 @@ void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
 /// Runs a function's body in the current activation.
 void Tracer::enter(const Frame &In) {
   for (const auto [Parameter, Value] :
-       llvm::zip(In.Function->parameters(), In.Arguments))
+       llvm::zip(function().parameters(), In.Arguments))
     create(variable(*Parameter), Value);
-  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(In.Function);
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&function());
       Constructor && Current.This)
     initializeMembers(*Constructor);
-  execute(In.Function->getBody(), Current.IsTail);
+  execute(function().getBody(), Current.IsTail);
 }
 
 const Term *Tracer::follow(const Expr &Site, const FunctionDecl &Callee,
                            const Term *Object, const Arguments &Values) {
-  const Frame &In =
-      Out.Frames.emplace_back(Frame{&Callee, Current.In, &Site, Values});
-  Out.Followed.insert(&Callee);
+  const Frame &In = Out.Frames.emplace_back(
+      Frame{Named.of(&Callee), Current.In, Named.of(&Site), Values});
+  Out.Followed.insert(In.Function);
   int64_t &Id = FrameIds[{Current.Id, &Site}];
   if (!Id)
     Id = Pool.fresh();
@@ -305,7 +304,7 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
   const Term *Operands = nullptr;
   const auto Pass = [&](const Term *Value, bool IsAddress, bool Writable) {
     const bool IsOwn = IsAddress && isPrivateBase(baseOf(Value));
-    Operands = Pool.make(Op::Opaque, Operands, IsOwn ? peek(Value) : Value);
+    Operands = Pool.opaque(Operands, IsOwn ? peek(Value) : Value);
     if (IsAddress || Value->is(Op::With))
       escape(Value, Writable, Site);
     else
@@ -326,20 +325,17 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
     else if (Type->isRecordType())
       Pass(Value, /*IsAddress=*/false, /*Writable=*/false);
     else
-      Operands = Pool.make(Op::Opaque, Operands, Value);
+      Operands = Pool.opaque(Operands, Value);
   }
   const bool IsPure = OnDevice && !IsHidden && !IsLibrary &&
                       !Summary->reaches(Outline::ThreadState);
   // A getter gives the same pointer each time it is asked.
   if (Method && Method->isConst() && Object && Values.empty() &&
       Method->getReturnType()->isPointerType() && !IsPure)
-    return Pool.make(
-        Op::Opaque,
+    return Pool.opaque(
         identityOf(Object, Method->getFunctionObjectParameterType()),
-        Pool.leaf(Op::Unknown, Callee));
-  return IsPure ? Pool.make(Op::Opaque, Operands, nullptr, nullptr, Callee,
-                            Pool.fresh())
-                : Pool.unknown();
+        Pool.unknownOf(Named.of(Callee)));
+  return IsPure ? Pool.opaque(Operands, nullptr, Pool.fresh()) : Pool.unknown();
 }
 
 } // namespace cudatidy

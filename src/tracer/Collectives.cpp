@@ -23,11 +23,11 @@ const Term *Tracer::special(Register Which) {
 /// The value of threadIdx or one of its kin.
 const Term *Tracer::builtinAggregate(const VarDecl &Variable, Register First) {
   const RecordDecl *Class = Variable.getType()->getAsRecordDecl();
-  const Term *Result = Pool.leaf(Op::Unknown, &Variable);
+  const Term *Result = Pool.unknownOf(Named.of(&Variable));
   if (Class)
     for (const FieldDecl *Field : Class->fields())
       if (Field->getFieldIndex() < 3)
-        Result = Pool.with(Result, Pool.key(Field),
+        Result = Pool.with(Result, key(Field),
                            special(onAxis(First, Field->getFieldIndex())));
   return Result;
 }
@@ -48,29 +48,30 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
   Event &Sync = emit(Event::Sync, E,
                      Operation.UsesStorage && Object ? peek(Object) : Mask);
   Sync.Operation = Operation;
-  Sync.Size = Operation.Threads;
+  Sync.Width = static_cast<int32_t>(Operation.Threads);
   if (Operation.Kind == Collective::CopyWait) {
     const TemplateArgumentList *Count = Callee.getTemplateSpecializationArgs();
-    Sync.Size = Count && Count->get(0).getKind() == TemplateArgument::Integral
-                    ? Count->get(0).getAsIntegral().getSExtValue()
-                    : Argument(0)->constant().value_or(0);
+    Sync.GroupsLeft =
+        saturated(Count && Count->get(0).getKind() == TemplateArgument::Integral
+                      ? Count->get(0).getAsIntegral().getSExtValue()
+                      : Argument(0)->constant().value_or(0));
   }
   Epoch = Pool.fresh();
-  const bool IsWhole =
-      Operation.Threads != DynamicScope &&
-      (!Mask || (Mask->is(Op::Const) && (Mask->N & 0xFFFFFFFF) == 0xFFFFFFFF));
+  const bool IsWhole = Operation.Threads != DynamicScope &&
+                       (!Mask || (Mask->is(Op::Const) &&
+                                  (Mask->value() & 0xFFFFFFFF) == 0xFFFFFFFF));
   if (Operation.isShuffle()) {
     Sync.Stored = Argument(First + 1);
     if (Operation.HasMask && Values.size() > 3) {
       const std::optional<int64_t> Width = Argument(3)->constant();
-      Sync.Size = Width == 0 ? -1 : Width.value_or(0);
+      Sync.Width = Width == 0 ? -1 : saturated(Width.value_or(0));
     }
-    if (!IsWhole || Sync.Size <= 0)
+    if (!IsWhole || Sync.Width <= 0)
       return Pool.unknown();
-    return Sync.Result = Pool.make(
-               Op::Shuffled, Argument(First),
+    return Sync.Result = Pool.shuffled(
+               Sync.Site, Argument(First),
                Operation.Kind == Collective::Shuffle ? Sync.Stored : nullptr,
-               nullptr, &E, Sync.Size);
+               Sync.Width);
   }
   // A tile's handle holds the scope of its parent.
   if (Operation.isCreation())
@@ -84,8 +85,7 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
   // Escapes add events, which may move this one.
   const Term *Result = Sync.Result =
       Operation.SameResult && IsWhole
-          ? Pool.make(Op::Combined, Operand, nullptr, nullptr, &E,
-                      Operation.Threads)
+          ? Pool.combined(Sync.Site, Operand, Operation.Threads)
           : nullptr;
   for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values)) {
     const QualType Pointee = Parameter->getType()->getPointeeType();
@@ -111,15 +111,14 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
     const Term *Result = Pool.unknown();
     if (const RecordDecl *Class = E.getType()->getAsRecordDecl())
       for (const FieldDecl *Field : Class->fields())
-        Result = Pool.with(Result, Pool.key(Field),
+        Result = Pool.with(Result, key(Field),
                            special(onAxis(X, Field->getFieldIndex() % 3)));
     return Result;
   };
   if (isa<CXXConversionDecl>(E.getDirectCallee()) && Object)
     return peek(Object);
   if (Threads == DynamicScope)
-    return Name == "thread_rank" ? Pool.leaf(Op::Varying, &E, Pool.fresh())
-                                 : Pool.unknown();
+    return Name == "thread_rank" ? Pool.varying(Named.of(&E)) : Pool.unknown();
   const Term *Rank = special(Register::Rank),
              *BlockSize = Volume(Register::BlockDimX);
   const bool IsSize = Name == "size" || Name == "num_threads";
@@ -155,8 +154,9 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
                                         Add(special(Register::BlockY),
                                             Mul(special(Register::GridDimY),
                                                 special(Register::BlockZ)))));
-  const Term *Blocks = Threads == ClusterScope ? Pool.apply(&Pool, nullptr)
-                                               : Volume(Register::GridDimX);
+  const Term *Blocks = Threads == ClusterScope
+                           ? Pool.apply(nullptr, nullptr, nullptr, ClusterScope)
+                           : Volume(Register::GridDimX);
   if (Name == "thread_rank")
     return Add(Mul(BlockRank, BlockSize), Rank);
   if (Name == "block_rank")

@@ -20,7 +20,7 @@ const Term *Constants::keyOf(const CallExpr &Call) {
   const FunctionDecl *Callee = Call.getDirectCallee();
   if (!Callee || Callee->isCXXInstanceMember() || Callee->getBuiltinID())
     return nullptr;
-  const Term *Key = Pool.leaf(Op::Function, Callee);
+  const Term *Key = Pool.function(Named.of(Callee));
   for (const Expr *Argument : Call.arguments()) {
     const Term *Value = Argument->isPRValue() ? of(*Argument) : nullptr;
     if (!Value)

@@ -3,6 +3,7 @@
 #define CUDA_TIDY_TRACER_CONSTANTS_H
 
 #include "ir/Term.h"
+#include "source/Symbols.h"
 
 namespace cudatidy {
 
@@ -10,8 +11,8 @@ namespace cudatidy {
 /// tables of tuning parameters in them. So each result is kept.
 class Constants {
 public:
-  Constants(const ASTContext &Context, Terms &Pool)
-      : Context(Context), Pool(Pool) {}
+  Constants(const ASTContext &Context, Symbols &Named, Terms &Pool)
+      : Context(Context), Named(Named), Pool(Pool) {}
 
   /// Null if it is no integer constant.
   const Term *of(const Expr &E);
@@ -23,6 +24,7 @@ private:
   const Term *keyOf(const CallExpr &Call);
 
   const ASTContext &Context;
+  Symbols &Named;
   Terms &Pool;
   llvm::DenseMap<const Expr *, const Term *> Expressions;
   llvm::DenseMap<const Term *, const Term *> Calls;

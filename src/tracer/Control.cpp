@@ -7,8 +7,8 @@
 
 namespace cudatidy {
 
-Guard *Tracer::push(Guard::Kinds Kind, const Term *Condition, const Stmt *Site,
-                    const Stmt *Cause) {
+Guard *Tracer::push(Guard::Kinds Kind, const Term *Condition,
+                    const Symbol *Site, const Symbol *Cause) {
   auto *Result = new (Out.Arena)
       Guard{Kind,  false,      Condition, Site,
             Cause, Current.In, Path,      Path ? Path->Depth + 1 : 1};
@@ -32,21 +32,23 @@ void Tracer::branch(const Term *Condition, const Stmt *Site, const Stmt *Cause,
                     bool Tail, Action Then, Action Else) {
   Condition = implied(Condition);
   if (Condition->is(Op::Const)) {
-    (Condition->N ? Then : Else)();
+    (Condition->value() ? Then : Else)();
     return;
   }
   const Guard *Entry = Path;
   const State Before = Now;
   const size_t Mark = Pending.size();
-  Guard *First = push(Guard::Branch, Condition, Site, Cause);
+  Guard *First =
+      push(Guard::Branch, Condition, Named.of(Site), Named.of(Cause));
   Then();
   const State AfterThen = Now;
   const size_t Middle = Pending.size();
   Now = Before;
   Path = Entry;
-  Guard *Second = push(Guard::Branch, Pool.negate(Condition), Site, Cause);
+  Guard *Second =
+      push(Guard::Branch, Pool.negate(Condition), First->Site, First->Cause);
   Else();
-  First->OthersFinish = Second->OthersFinish = Tail && isKernel(*Out.Function);
+  First->OthersFinish = Second->OthersFinish = Tail && isKernel(Traced);
   // Conditions are taken from the guards as they were written.
   const size_t End = Pending.size();
   leave(Entry, Mark);
@@ -89,7 +91,8 @@ void Tracer::depart(Guard::Kinds Kind, const void *Target, const Stmt *Cause,
       return T->Kind >= Op::Not && T->Kind <= Op::Or;
     });
   if (Now.Live && Matters)
-    Pending.push_back({Kind, Target, Now, Path, Result, Cause, nullptr});
+    Pending.push_back(
+        {Kind, Target, Now, Path, Result, Named.of(Cause), nullptr});
   Now.Live = false;
 }
 
@@ -148,7 +151,7 @@ const Term *Tracer::arrive(const void *Target, const Guard *Entry,
 }
 
 /// The innermost condition, as written, under which a jump is taken.
-static const Stmt *siteOf(const Guard *Path, const Guard *Entry) {
+static const Symbol *siteOf(const Guard *Path, const Guard *Entry) {
   for (; Path && Path->Depth > (Entry ? Entry->Depth : 0); Path = Path->Outer)
     if (Path->Kind == Guard::Branch)
       return Path->Site;
@@ -189,7 +192,7 @@ void Tracer::widen(const Term *Address, const Loop &In, unsigned Depth,
         std::distance(Class->field_begin(), Class->field_end()) <= 24) {
       const auto WidenFields = [&](const CXXRecordDecl *Part) {
         for (const FieldDecl *Field : Part->fields())
-          widen(Pool.field(Address, Field), In, Depth + 1, Carried);
+          widen(field(Address, Field), In, Depth + 1, Carried);
         return true;
       };
       Class->forallBases(WidenFields);
@@ -200,17 +203,17 @@ void Tracer::widen(const Term *Address, const Loop &In, unsigned Depth,
     if (Array && Array->getSize().ule(4) &&
         Array->getElementType()->isIntegerType()) {
       for (uint64_t I = 0; I < Array->getSize().getZExtValue(); ++I)
-        widen(Pool.make(Op::Element, Address,
-                        Pool.constant(static_cast<int64_t>(I))),
+        widen(Pool.element(Address, Pool.constant(static_cast<int64_t>(I)),
+                           sizeOf(Array->getElementType())),
               In, Depth + 1, Carried);
       return;
     }
   }
   const Term *Initial = read(Address);
-  if (Initial->is(Op::Carried) && Initial->ref<Carry>()->In == &In)
+  if (Initial->is(Op::Carried) && Initial->carry().In == &In)
     return;
   auto *Variable = new (Out.Arena) Carry{&In, Initial};
-  write(Address, Pool.unique(Op::Carried, Variable));
+  write(Address, Pool.carried(*Variable));
   Carried.emplace_back(Address, Variable);
 }
 
@@ -220,21 +223,22 @@ void Tracer::iterate(Loop &This, const Expr *Test, bool TestFirst, bool Tail,
   const auto RunTest = [&] {
     if (!Test || !Now.Live)
       return;
-    if (const auto *While = dyn_cast<WhileStmt>(This.Site))
+    if (const auto *While = dyn_cast<WhileStmt>(stmtOf(This.Site)))
       execute(While->getConditionVariableDeclStmt());
     This.Test = condition(Test);
     const Term *First =
         Pool.substitute(This.Test, [&](const Term *T) -> const Term * {
           if (!(T->Loops & This.bit()))
             return T;
-          return T->is(Op::Carried) ? T->ref<Carry>()->Initial : nullptr;
+          return T->is(Op::Carried) ? T->carry().Initial : nullptr;
         });
     branch(
-        TestFirst && First->isConst(0) ? First : This.Test, Test, This.Site,
+        TestFirst && First->isConst(0) ? First : This.Test, Test,
+        stmtOf(This.Site),
         /*Tail=*/false, [] {},
         [&] {
-          depart(Guard::Branch, &This, This.Site);
-          Pending.back().OthersFinish = Tail && isKernel(*Out.Function);
+          depart(Guard::Branch, &This, stmtOf(This.Site));
+          Pending.back().OthersFinish = Tail && isKernel(Traced);
         });
   };
   if (TestFirst)
@@ -266,7 +270,7 @@ void Tracer::leaveLoop(Loop &This, const State &Before, const Guard *Entry,
   };
   for (const Departure &Jump : ArrayRef(Pending).drop_front(Mark)) {
     Path = nullptr;
-    const Stmt *Site = Jump.Site ? Jump.Site : Jump.Cause;
+    const Symbol *Site = Jump.Site ? Jump.Site : Jump.Cause;
     Guard *Stays = push(Jump.Kind, Pool.negate(conditionOf(Jump, Entry)), Site,
                         Jump.Cause);
     Stays->OthersFinish = Jump.OthersFinish;
@@ -326,10 +330,12 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
     Out.Events.resize(FirstEvent);
     Out.Promises.resize(FirstPromise);
     Out.Calls.resize(FirstCall);
-    This = &Out.Loops.emplace_back(Loop{&Site, Current.In, LoopDepth - 1});
+    This = &Out.Loops.emplace_back(
+        Loop{Named.of(&Site), Current.In, LoopDepth - 1});
     This->Begin = Out.Events.size();
     emit(Event::LoopBegin, Site).Repeats = This;
-    push(Guard::Iteration, Pool.constant(1), &Site, &Site)->Repeats = This;
+    push(Guard::Iteration, Pool.constant(1), This->Site, This->Site)->Repeats =
+        This;
     Epoch = Pool.fresh();
     SmallVector<std::pair<const Term *, Carry *>> Carried;
     for (const Term *Address : Changed)

@@ -10,13 +10,6 @@
 
 namespace cudatidy {
 
-IntType Tracer::intType(QualType Type) const {
-  if (Type->isDependentType() || !Type->isIntegralOrEnumerationType())
-    return {};
-  return {std::min(Context.getIntWidth(Type), 64U),
-          Type->isSignedIntegerOrEnumerationType()};
-}
-
 int64_t Tracer::sizeOf(QualType Type) const {
   if (Type.isNull() || Type->isDependentType() || Type->isIncompleteType() ||
       !Type->isObjectType() || !Type->isConstantSizeType() ||
@@ -32,9 +25,10 @@ const Term *Tracer::variable(const ValueDecl &Declaration) {
   const auto *Variable = dyn_cast<VarDecl>(&Declaration);
   if (!Variable)
     return Pool.unknown();
-  return memorySpace(*Variable) == MemorySpace::Private
-             ? local(Op::Variable, Variable)
-             : Pool.leaf(Op::Variable, Variable->getCanonicalDecl());
+  if (memorySpace(*Variable) != MemorySpace::Private)
+    return Pool.global(Named.of(Variable->getCanonicalDecl()));
+  const Term *&Address = Locals[{Variable, Current.Id}];
+  return Address ? Address : Address = Pool.local(Named.of(Variable));
 }
 
 /// The field of the current lambda that holds a variable, or `this` for null.
@@ -55,35 +49,35 @@ static const FieldDecl *captureOf(const FunctionDecl &Function,
 const Term *Tracer::self() {
   if (!Current.This)
     return Pool.unknown();
-  const FieldDecl *Capture = captureOf(*Current.In->Function, nullptr);
+  const FieldDecl *Capture = captureOf(function(), nullptr);
   if (!Capture)
     return Current.This;
-  const Term *Address = Pool.field(Current.This, Capture);
+  const Term *Address = field(Current.This, Capture);
   return Capture->getType()->isPointerType() ? peek(Address) : Address;
 }
 
 const Term *Tracer::reference(const DeclRefExpr &E) {
-  const ValueDecl *Named = E.getDecl();
-  if (const auto *Function = dyn_cast<FunctionDecl>(Named))
-    return Pool.leaf(Op::Function, Function);
+  const ValueDecl *Declared = E.getDecl();
+  if (const auto *Function = dyn_cast<FunctionDecl>(Declared))
+    return Pool.function(Named.of(Function));
   if (!E.isGLValue()) {
     const Term *Value = folded(E);
     return Value ? Value : Pool.unknown();
   }
-  if (const FieldDecl *Capture = captureOf(*Current.In->Function, Named);
+  if (const FieldDecl *Capture = captureOf(function(), Declared);
       Capture && Current.This) {
-    const Term *Address = Pool.field(Current.This, Capture);
+    const Term *Address = field(Current.This, Capture);
     return Capture->getType()->isReferenceType() ? peek(Address) : Address;
   }
-  if (const auto *Binding = dyn_cast<BindingDecl>(Named))
+  if (const auto *Binding = dyn_cast<BindingDecl>(Declared))
     return evaluate(Binding->getBinding());
-  const auto *Variable = dyn_cast<VarDecl>(Named);
+  const auto *Variable = dyn_cast<VarDecl>(Declared);
   if (!Variable)
     return Pool.unknown();
   if (ProjectNames::has(Unit.names().Uniform, *Variable))
-    return temporary(E, Pool.apply(Variable, nullptr));
-  const bool IsElsewhere = !Variable->hasLocalStorage() ||
-                           Variable->getDeclContext() != Current.In->Function;
+    return temporary(E, Pool.apply(Named.of(Variable), nullptr));
+  const bool IsElsewhere =
+      !Variable->hasLocalStorage() || Variable->getDeclContext() != &function();
   if (IsElsewhere && Variable->getType().isConstQualified()) {
     if (nameOf(*Variable) == "warpSize" && isLibrary(*Variable))
       return temporary(E, Pool.constant(WarpScope));
@@ -92,7 +86,7 @@ const Term *Tracer::reference(const DeclRefExpr &E) {
   }
   // A lambda in a template has no captures until it is instantiated.
   if (IsElsewhere && Variable->hasLocalStorage() &&
-      Current.In->Function->isDependentContext())
+      function().isDependentContext())
     return Variable->getType()->isReferenceType()
                ? Pool.unknown()
                : temporary(E, Pool.unknown());
@@ -108,22 +102,33 @@ const Term *Tracer::member(const MemberExpr &E) {
     return result(E, Value ? Value : Pool.unknown());
   }
   if (!E.isArrow() && !E.getBase()->isGLValue())
-    return result(E, Pool.part(Object, Pool.key(Field)));
-  const Term *Address = Pool.field(Object, Field);
+    return result(E, Pool.part(Object, key(Field)));
+  const Term *Address = field(Object, Field);
   return Field->getType()->isReferenceType() ? peek(Address) : Address;
 }
 
 const Term *Tracer::convert(const Term *Value, QualType From, QualType To) {
   if (To->isBooleanType())
     return Pool.truth(Value);
-  const IntType Target = intType(To);
+  const IntType Source = intType(From), Target = intType(To);
   if (Value->is(Op::Const))
-    return Pool.constant(Target.wrap(Value->N));
-  if (Target.Bits >= 32 || Target.Bits >= intType(From).Bits)
+    return Pool.cast(Value, Target);
+  const bool Narrows = Target.Bits < std::min(Source.Bits, 32U);
+  if (Narrows && !Target.Signed)
+    return Pool.binary(Op::BitAnd, Value, Pool.constant(Target.wrap(-1)));
+  // `(size_t)(threadIdx.x - 1)` keeps the wrap of its 32 bits.
+  const bool Widens = Source.Bits == 32 && !Source.Signed && Target.Bits > 32;
+  // A size of which nothing is known is taken to fit, as sums are. The range of
+  // a loop's variable is not known before the loop's end.
+  if ((!Narrows && !Widens) || Value->Loops || !Value->mentions(Term::Thread))
     return Value;
-  const Term *Mask = Pool.constant((int64_t{1} << Target.Bits) - 1);
-  // Indices kept in small types are taken to fit, unless the type is a mask.
-  return Target.Signed ? Value : Pool.binary(Op::BitAnd, Value, Mask);
+  const Range Values = Bounds.of(Value);
+  const bool Wraps = Narrows ? Target.wrap(Values.Low) != Values.Low ||
+                                   Target.wrap(Values.High) != Values.High
+                             : Values.Low < 0;
+  return Values.isBounded() && Wraps
+             ? Pool.cast(Value, Narrows ? Target : Source)
+             : Value;
 }
 
 /// Whether an lvalue is a constant, or a field of one or of a constexpr call.
@@ -167,10 +172,9 @@ const Term *Tracer::cast(const CastExpr &E) {
     return load(Value, *Operand);
   case CK_ArrayToPointerDecay: {
     const ConstantArrayType *Array = Context.getAsConstantArrayType(From);
-    return Pool.make(Op::Element, Value, Pool.constant(0),
-                     Array ? Pool.constant(Array->getSize().getSExtValue())
-                           : nullptr,
-                     nullptr, sizeOf(To->getPointeeType()));
+    return Pool.element(Value, Pool.constant(0), sizeOf(To->getPointeeType()),
+                        Array ? Pool.constant(Array->getSize().getSExtValue())
+                              : nullptr);
   }
   case CK_BitCast:
   case CK_LValueBitCast: {
@@ -180,7 +184,7 @@ const Term *Tracer::cast(const CastExpr &E) {
     const QualType Actual = typeAt(Value);
     return !Actual.isNull() && Context.hasSameUnqualifiedType(Actual, Read)
                ? Value
-               : Pool.make(Op::Punned, Value);
+               : Pool.punned(Value);
   }
   case CK_IntegralCast:
     if (const unsigned Old = intType(From).Bits, New = intType(To).Bits;
@@ -194,14 +198,13 @@ const Term *Tracer::cast(const CastExpr &E) {
     return Pool.constant(0);
   case CK_IntegralToFloating:
     if (Value->is(Op::Const))
-      return Pool.leaf(Op::Apply, nullptr,
-                       llvm::bit_cast<int64_t>(static_cast<double>(Value->N)));
+      return Pool.real(static_cast<double>(Value->value()));
     [[fallthrough]];
   case CK_FloatingToIntegral:
   case CK_FloatingToBoolean:
     if (const Term *Known = folded(E))
       return Known;
-    return Pool.apply(To.getCanonicalType().getTypePtr(), Value);
+    return Pool.apply(Named.of(To), Value);
   default:
     return Value;
   }
@@ -229,7 +232,7 @@ const Term *Tracer::unary(const UnaryOperator &E) {
     const Term *Address = evaluate(Operand);
     return Address->is(Op::Element) && Address->A->is(Op::Element) &&
                    pointsToShared(Address)
-               ? Pool.make(Op::Punned, Address)
+               ? Pool.punned(Address)
                : Address;
   }
   if (E.isIncrementDecrementOp()) {
@@ -241,7 +244,7 @@ const Term *Tracer::unary(const UnaryOperator &E) {
               ? Pool.offset(Old, Step, sizeOf(Type->getPointeeType()))
           : Type->isIntegerType()
               ? Pool.binary(Op::Add, Old, Step, intType(Type))
-              : Pool.apply(&E, Old),
+              : Pool.apply(Named.of(&E), Old),
           *Operand);
     return E.isPrefix() ? Address : Old;
   }
@@ -251,7 +254,7 @@ const Term *Tracer::unary(const UnaryOperator &E) {
   if (E.getOpcode() == UO_LNot)
     return Pool.negate(Pool.truth(Value));
   if (!Type->isIntegerType())
-    return result(E, Pool.apply(&E, Value));
+    return result(E, Pool.apply(Named.of(&E), Value));
   return Pool.binary(Op::Sub, Pool.constant(E.getOpcode() == UO_Not ? -1 : 0),
                      Value, intType(Type));
 }
@@ -273,10 +276,15 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
                                   : Pool.binary(Op::Sub, Pool.constant(0), R));
   }
   const bool Compares = BinaryOperator::isComparisonOp(Kind) && Kind != BO_Cmp;
-  if (!Type->isIntegralOrEnumerationType() &&
-      !(Compares && Type->isPointerType()))
-    return Pool.make(Type->isPointerType() ? Op::Opaque : Op::Apply, L, R,
-                     nullptr, nullptr, Kind);
+  if (Type->isPointerType() && !Compares)
+    return Pool.opaque(L, R, Kind);
+  if (!Type->isIntegralOrEnumerationType() && !Type->isPointerType()) {
+    if (!BinaryOperator::isRelationalOp(Kind))
+      return Pool.apply(nullptr, L, R, Kind);
+    const Term *Less = Pool.truth(
+        Kind == BO_LT || Kind == BO_GE ? Pool.below(L, R) : Pool.below(R, L));
+    return Kind == BO_LT || Kind == BO_GT ? Less : Pool.negate(Less);
+  }
   const auto Make = [&](Op Operator, const Term *A, const Term *B) {
     return Pool.binary(Operator, A, B, intType(Type));
   };
@@ -295,8 +303,7 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
     // Inline PTX takes addresses in shared memory as numbers.
     if (pointsToShared(R))
       std::swap(L, R);
-    return pointsToShared(L) ? Pool.make(Op::Offset, L, R, nullptr, nullptr, 1)
-                             : Make(Op::Add, L, R);
+    return pointsToShared(L) ? Pool.rawOffset(L, R, 1) : Make(Op::Add, L, R);
   case BO_Sub:
     return Make(Op::Sub, L, R);
   case BO_Shl:
@@ -396,8 +403,8 @@ const Term *Tracer::aggregate(QualType Type, ArrayRef<const Expr *> Parts) {
   for (const FieldDecl *Field : Class->fields()) {
     if (Parts.empty() || Field->isUnnamedBitField())
       continue;
-    Result = Pool.with(Result, Pool.key(Field),
-                       bind(Field->getType(), Parts.front()));
+    Result =
+        Pool.with(Result, key(Field), bind(Field->getType(), Parts.front()));
     Parts = Parts.drop_front();
   }
   return Result;
@@ -407,8 +414,7 @@ const Term *Tracer::closure(const LambdaExpr &E) {
   const Term *Result = Pool.undefined();
   for (const auto [Field, Initializer] :
        llvm::zip(E.getLambdaClass()->fields(), E.capture_inits()))
-    Result =
-        Pool.with(Result, Pool.key(Field), bind(Field->getType(), Initializer));
+    Result = Pool.with(Result, key(Field), bind(Field->getType(), Initializer));
   return Result;
 }
 
@@ -481,16 +487,13 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
           GNUNullExpr>(E))
     return Pool.constant(0);
   if (const auto *Real = dyn_cast<FloatingLiteral>(&E))
-    return Pool.leaf(
-        Op::Apply, nullptr,
-        llvm::bit_cast<int64_t>(Real->getValueAsApproximateDouble()));
+    return Pool.real(Real->getValueAsApproximateDouble());
   if (isa<StringLiteral, PredefinedExpr>(E))
-    return Pool.apply(&E, nullptr);
+    return Pool.apply(Named.of(&E), nullptr);
   if (const auto *New = dyn_cast<CXXNewExpr>(&E)) {
     const FunctionDecl *Allocator = New->getOperatorNew();
     return Allocator && Allocator->isReplaceableGlobalAllocationFunction()
-               ? Pool.make(Op::Allocation, Pool.constant(OnDevice), nullptr,
-                           nullptr, &E, Pool.fresh())
+               ? Pool.allocation(Named.of(&E), OnDevice, Pool.fresh())
                : giveUp(E);
   }
   if (isa<CXXThrowExpr>(E)) {

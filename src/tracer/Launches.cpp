@@ -19,7 +19,7 @@ static const FieldDecl *fieldNamed(QualType Type, StringRef Name) {
 const Term *Tracer::namedPart(const Term *Aggregate, QualType Type,
                               StringRef Name) {
   const FieldDecl *Field = fieldNamed(Type, Name);
-  return Field ? Pool.part(Aggregate, Pool.key(Field)) : Pool.unknown();
+  return Field ? Pool.part(Aggregate, key(Field)) : Pool.unknown();
 }
 
 void Tracer::setSizes(Launch &Start, const Term *Grid, const Term *Block,
@@ -34,10 +34,11 @@ void Tracer::setSizes(Launch &Start, const Term *Grid, const Term *Block,
 /// An element of an array that a pointer of any type points to.
 const Term *Tracer::entry(const Term *Array, unsigned Position, int64_t Size) {
   Array = Array->is(Op::Punned) ? Array->A : Array;
-  return peek(Position == 0
-                  ? Array
-                  : Pool.offset(Array, Pool.constant(Position),
-                                Array->is(Op::Element) ? Array->N : Size));
+  return peek(
+      Position == 0
+          ? Array
+          : Pool.offset(Array, Pool.constant(Position),
+                        Array->is(Op::Element) ? Array->stride() : Size));
 }
 
 /// Whether the attributes of a cudaLaunchConfig_t make its launch cooperative.
@@ -45,18 +46,18 @@ std::optional<bool> Tracer::isCooperative(const Term *Settings, QualType Type) {
   constexpr int64_t MaxAttributes = 32, CooperativeId = 2;
   const Term *Count = namedPart(Settings, Type, "numAttrs");
   const FieldDecl *List = fieldNamed(Type, "attrs");
-  if (!List || !Count->is(Op::Const) || Count->N > MaxAttributes)
+  if (!List || !Count->is(Op::Const) || Count->value() > MaxAttributes)
     return std::nullopt;
   const QualType Each = List->getType()->getPointeeType();
   const FieldDecl *Union = fieldNamed(Each, "val");
   std::optional<bool> Result = false;
-  for (unsigned I = 0; Union && I < Count->N; ++I) {
-    const Term *Attribute = entry(Pool.part(Settings, Pool.key(List)), I, 1);
+  for (unsigned I = 0; Union && I < Count->value(); ++I) {
+    const Term *Attribute = entry(Pool.part(Settings, key(List)), I, 1);
     const Term *Id = namedPart(Attribute, Each, "id");
     if (!Id->is(Op::Const))
       Result = std::nullopt;
-    else if (Id->N == CooperativeId &&
-             !namedPart(Pool.part(Attribute, Pool.key(Union)), Union->getType(),
+    else if (Id->value() == CooperativeId &&
+             !namedPart(Pool.part(Attribute, key(Union)), Union->getType(),
                         "cooperative")
                   ->isConst(0))
       return true;
@@ -127,21 +128,20 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   }
   if (!Target)
     Target = evaluate(Chevrons ? E.getCallee() : E.getArg(IsExtended));
-  if (Target->is(Op::Function)) {
-    const auto *Kernel = Target->ref<FunctionDecl>();
-    Start.Kernel = Kernel->getDefinition() ? Kernel->getDefinition() : Kernel;
-  }
+  const FunctionDecl *Kernel =
+      Target->is(Op::Function) ? functionOf(Target->symbol()) : nullptr;
+  if (Kernel && Kernel->getDefinition())
+    Kernel = Kernel->getDefinition();
   const ArrayRef<const Expr *> Written(E.getArgs(), E.getNumArgs());
   if (Chevrons || Kind == LaunchKind::Extended) {
-    Start.Arguments =
-        arguments(Start.Kernel, Written.drop_front(Chevrons ? 0 : 2));
+    Start.Arguments = arguments(Kernel, Written.drop_front(Chevrons ? 0 : 2));
   } else {
     Array = Array ? Array : value(Written[Needed - 1]);
-    for (unsigned I = 0; Start.Kernel && I < Start.Kernel->getNumParams(); ++I)
+    for (unsigned I = 0; Kernel && I < Kernel->getNumParams(); ++I)
       Start.Arguments.push_back(peek(entry(Array, I, sizeof(void *))));
   }
-  if (Start.Kernel && Start.Arguments.size() != Start.Kernel->getNumParams())
-    Start.Kernel = nullptr;
+  if (Kernel && Start.Arguments.size() == Kernel->getNumParams())
+    Start.Kernel = Named.of(Kernel);
   if (Now.Live)
     announce(E, Start, Target);
   return Pool.unknown();
@@ -155,15 +155,16 @@ void Tracer::announce(const Expr &E, Launch &Start, const Term *Target) {
   for (; !isOwnCode(*Current.In); Current.In = Current.In->Caller) {
     if (!Start.Kernel || !llvm::is_contained(Current.In->Arguments, Target))
       return;
-    Site = Current.In->Call;
+    Site = llvm::cast<Expr>(stmtOf(Current.In->Call));
     Start.IsForwarded = true;
   }
   emit(Event::Launched, *Site).Start = &Start;
   if (!Start.Kernel)
     return;
-  inheritPromises(*Site, *Start.Kernel, nullptr, Start.Arguments, &Start);
+  inheritPromises(*Site, *functionOf(Start.Kernel), nullptr, Start.Arguments,
+                  &Start);
   for (const auto [Parameter, Value] :
-       llvm::zip(Start.Kernel->parameters(), Start.Arguments))
+       llvm::zip(functionOf(Start.Kernel)->parameters(), Start.Arguments))
     if (const QualType Type = Parameter->getType(); Type->isPointerType())
       emit(Type->getPointeeType().isConstQualified() ? Event::OpaqueRead
                                                      : Event::OpaqueWrite,

@@ -33,7 +33,7 @@ const Term *Tracer::storageOf(const Term *Object, QualType Type) {
                        storageOf(Object->C, Type));
   return Object->is(Op::Undefined) || Object->is(Op::Const)
              ? Pool.unknown()
-             : Pool.make(Op::Storage, Object);
+             : Pool.storage(Object);
 }
 
 /// An object whose fields are the arguments, in order; else null.
@@ -45,7 +45,7 @@ const Term *Tracer::fromParts(QualType Type, const FunctionDecl &Maker,
     return nullptr;
   const Term *Result = Pool.undefined();
   for (const FieldDecl *Field : Class->fields())
-    Result = Pool.with(Result, Pool.key(Field),
+    Result = Pool.with(Result, key(Field),
                        argumentValue(Maker, Values, Field->getFieldIndex()));
   return Result;
 }
@@ -58,7 +58,9 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
     emit(Event::Sync, E).Operation = Operation;
   // A primitive is as good as its storage. Without one it has its own.
   if (isCubCollective(Class))
-    return Values.empty() ? Pool.leaf(Op::Allocation, &Class) : Values.front();
+    return Values.empty()
+               ? Pool.allocation(Named.of(&Class), /*OnDevice=*/true, 0)
+               : Values.front();
   if (Values.empty() || (Constructor.hasBody() && !isLibrary(Constructor)))
     return nullptr;
   const Term *First = argumentValue(Constructor, Values, 0);
@@ -68,7 +70,7 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
       Axes.push_back(namedPart(First, E.getArg(0)->getType(), Axis));
     const Term *Result = Pool.undefined();
     for (const auto [Field, Axis] : llvm::zip(Class.fields(), Axes))
-      Result = Pool.with(Result, Pool.key(Field), Axis);
+      Result = Pool.with(Result, key(Field), Axis);
     return Result;
   }
   if (const Term *Tuple = makeTuple(E.getType(), Constructor, Values))
@@ -76,7 +78,7 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
   if (nameOf(Class) == "dim3" || nameOf(Class) == "pair")
     return fromParts(E.getType(), Constructor, Values);
   if (isNumberClass(Class))
-    return Pool.apply(&Class, First,
+    return Pool.apply(Named.of(&Class), First,
                       argumentValue(Constructor, Values, Values.size() - 1));
   // A class that cannot free memory only refers to what it is made from.
   const bool IsView = Class.hasTrivialDestructor() && Values.size() == 1 &&
@@ -89,15 +91,15 @@ const Term *Tracer::memoryCall(const CallExpr &E, Behaviour Does,
   const Term *Address = Values.front();
   const int64_t Size = sizeOf(E.getArg(0)->getType()->getPointeeType());
   if (Does == Behaviour::Load) {
-    emit(Event::Read, E, Address).Size = Size;
+    emit(Event::Read, E, Address).Bytes = Size;
     return peek(Address, /*IsPointer=*/false);
   }
   Event &Write =
       emit(Does == Behaviour::Store ? Event::Write : Event::Atomic, E, Address);
-  Write.Size = Size;
+  Write.Bytes = Size;
   Write.Stored = Values.back();
   poke(Address, Pool.unknown());
-  return Pool.leaf(Op::Varying, &E, Pool.fresh());
+  return Pool.varying(Named.of(&E));
 }
 
 /// Null if the call is not known.
@@ -107,10 +109,10 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return argumentValue(Callee, Values, I);
   };
   if (ProjectNames::has(Unit.names().Uniform, Callee))
-    return result(E, Pool.apply(&Callee, nullptr));
+    return result(E, Pool.apply(Named.of(&Callee), nullptr));
   if (ProjectNames::has(Unit.names().WarpUniform, Callee))
-    return result(E, Pool.make(Op::Combined, special(Register::Rank), nullptr,
-                               nullptr, &E, WarpScope));
+    return result(
+        E, Pool.combined(Named.of(&E), special(Register::Rank), WarpScope));
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   const auto *Member =
       dyn_cast<MemberExpr>(E.getCallee()->IgnoreParenImpCasts());
@@ -135,7 +137,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     }
     if (Object && isNumberClass(*Method->getParent())) {
       if (isa<CXXConversionDecl>(Method) && Member && !Member->isArrow())
-        return result(E, Pool.apply(Method, load(Object, *Member->getBase())));
+        return result(
+            E, Pool.apply(Named.of(Method), load(Object, *Member->getBase())));
       if (Method->getOverloadedOperator() == OO_Equal && !Member) {
         store(Object, Argument(0), *E.getArg(0));
         return Object;
@@ -143,7 +146,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     }
     if (Object && !Receiver.isNull() && isFancyPointer(Receiver) &&
         Values.size() == 1 && Method->getOverloadedOperator() == OO_Plus)
-      return Pool.make(Op::Opaque, peek(Object), Argument(0));
+      return Pool.opaque(peek(Object), Argument(0));
   }
   if (const Term *Value = tupleCall(E, Callee, Object, Values))
     return Value;
@@ -180,8 +183,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   case Behaviour::CountOnes:
     return Values.size() != 1
                ? nullptr
-               : Pool.make(Op::Ones, Values[0], nullptr, nullptr, nullptr,
-                           intType(E.getArg(0)->getType()).Bits);
+               : Pool.ones(Values[0], intType(E.getArg(0)->getType()));
   case Behaviour::Min:
   case Behaviour::Max:
   case Behaviour::Multiply:
@@ -199,7 +201,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     const Term *Value = nullptr;
     for (unsigned I = 0; I < Values.size(); ++I)
       Value = Pool.apply(
-          &Callee, Value,
+          Named.of(&Callee), Value,
           E.getArg(I)->isGLValue() ? load(Values[I], *E.getArg(I)) : Values[I]);
     return result(E, Value ? Value : Pool.unknown());
   }
@@ -218,7 +220,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     const Term *Operand =
         E.getArg(1)->isGLValue() ? load(Values[1], *E.getArg(1)) : Values[1];
     store(Values[0],
-          Pool.apply(&Callee, load(Values[0], *E.getArg(0)), Operand),
+          Pool.apply(Named.of(&Callee), load(Values[0], *E.getArg(0)), Operand),
           *E.getArg(0));
     return Values[0];
   }
@@ -237,7 +239,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   case Behaviour::Varying:
     if (Object)
       emit(Event::OpaqueCall, E);
-    return result(E, Pool.leaf(Op::Varying, &E, Pool.fresh()));
+    return result(E, Pool.varying(Named.of(&E)));
   case Behaviour::ActiveMask:
     return Pool.unknown();
   case Behaviour::DeviceAllocation: {
@@ -245,8 +247,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
       return nullptr;
     skip(E, &Callee, Object, Values);
     const Term *Target = Values[0]->is(Op::Punned) ? Values[0]->A : Values[0];
-    poke(Target, Pool.make(Op::Allocation, Pool.constant(1), nullptr, nullptr,
-                           &E, Pool.fresh()));
+    poke(Target,
+         Pool.allocation(Named.of(&E), /*OnDevice=*/true, Pool.fresh()));
     return Pool.unknown();
   }
   case Behaviour::KernelHandle:
@@ -255,8 +257,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     poke(Values[0], Values[1]);
     return Pool.unknown();
   case Behaviour::HostAllocation:
-    return Pool.make(Op::Allocation, Pool.constant(OnDevice), nullptr, nullptr,
-                     &E, Pool.fresh());
+    return Pool.allocation(Named.of(&E), OnDevice, Pool.fresh());
   case Behaviour::Assume:
     branch(
         Pool.truth(Argument(0)), &E, &E, /*Tail=*/false, [] {},

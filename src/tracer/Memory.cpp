@@ -11,23 +11,17 @@ namespace cudatidy {
 
 Event &Tracer::emit(Event::Kinds Kind, const Stmt &Site, const Term *Value) {
   return Out.Events.emplace_back(
-      Event{Kind, false, {}, &Site, Current.In, Path, Value});
+      Event{Kind, false, {}, Named.of(&Site), Current.In, Path, Value});
 }
 
 static std::optional<Register> builtinAt(const Term *Base) {
-  return Base->is(Op::Variable) ? builtinVariable(*Base->ref<VarDecl>())
+  return Base->is(Op::Variable) ? builtinVariable(*variableOf(Base->symbol()))
                                 : std::nullopt;
 }
 
 bool Tracer::isTracked(const Term *Base) const {
   return isPrivateBase(Base) || builtinAt(Base) ||
          (!OnDevice && !Base->is(Op::Select) && !Base->is(Op::Unknown));
-}
-
-/// The address of a variable or temporary of the current activation.
-const Term *Tracer::local(Op Kind, const void *Origin) {
-  const Term *&Address = Locals[{Origin, Current.Id}];
-  return Address ? Address : Address = Pool.unique(Kind, Origin, Current.Id);
 }
 
 unsigned Tracer::slot(const Term *Base) {
@@ -46,8 +40,8 @@ const Term *Tracer::initialValue(const Term *Base) {
   if (isPrivateBase(Base))
     return Pool.undefined();
   if (const std::optional<Register> First = builtinAt(Base))
-    return builtinAggregate(*Base->ref<VarDecl>(), *First);
-  return Pool.make(Op::Load, Base);
+    return builtinAggregate(*variableOf(Base->symbol()), *First);
+  return Pool.load(Base);
 }
 
 /// The innermost object that surely contains an address, and that is named by
@@ -56,7 +50,7 @@ static const Term *exactPart(const Term *Address) {
   const Term *Result = Address;
   bool MayLeaveArray = false;
   for (const Term *At = Address;;) {
-    const Term *Next = At->is(Op::Carried) ? At->ref<Carry>()->Initial : At->A;
+    const Term *Next = At->is(Op::Carried) ? At->carry().Initial : At->A;
     if (At->is(Op::Offset) || At->is(Op::Punned) || At->is(Op::Carried) ||
         At->is(Op::AfterLoop)) {
       Result = Next;
@@ -65,7 +59,7 @@ static const Term *exactPart(const Term *Address) {
       if (MayLeaveArray || !At->B->is(Op::Const))
         Result = Next;
     } else if (At->is(Op::Field)) {
-      if (At->ref<FieldDecl>()->getParent()->isUnion())
+      if (At->symbol()->IsInUnion)
         Result = Next;
       MayLeaveArray = false;
     } else {
@@ -78,7 +72,7 @@ static const Term *exactPart(const Term *Address) {
 /// Address is exact and tracked, here and in write().
 const Term *Tracer::read(const Term *Address) {
   if (Address->is(Op::Field))
-    return Pool.part(read(Address->A), Pool.key(Address->ref<FieldDecl>()));
+    return Pool.part(read(Address->A), Pool.key(Address->symbol()));
   if (Address->is(Op::Element))
     return Pool.part(read(Address->A), Address->B);
   const Term *Value = Now.Values.get(slot(Address));
@@ -87,11 +81,10 @@ const Term *Tracer::read(const Term *Address) {
 
 void Tracer::write(const Term *Address, const Term *Value) {
   if (Address->is(Op::Field) || Address->is(Op::Element))
-    write(
-        Address->A,
-        Pool.with(read(Address->A),
-                  Address->B ? Address->B : Pool.key(Address->ref<FieldDecl>()),
-                  Value));
+    write(Address->A,
+          Pool.with(read(Address->A),
+                    Address->B ? Address->B : Pool.key(Address->symbol()),
+                    Value));
   else
     Now.Values.set(slot(Address), Value, Scratch);
 }
@@ -106,11 +99,11 @@ static bool mayBePrivate(const Term *Base, unsigned Depth = 0) {
 /// The value of `buffers[i]`, for a few local pointers to shared memory; else
 /// null.
 const Term *Tracer::chosenPointer(const Term *Address) {
-  if (!Address->is(Op::Element) || !Address->C || Address->C->N > 4 ||
+  if (!Address->is(Op::Element) || !Address->C || Address->C->value() > 4 ||
       exactPart(Address->A) != Address->A)
     return nullptr;
   const Term *Result = nullptr;
-  for (int64_t I = 0; I < Address->C->N; ++I) {
+  for (int64_t I = 0; I < Address->C->value(); ++I) {
     const Term *Index = Pool.constant(I);
     const Term *Pointer = Pool.part(read(Address->A), Index);
     if (!pointsToShared(Pointer))
@@ -141,7 +134,7 @@ const Term *Tracer::peek(const Term *Address, bool IsPointer) {
     }
   }
   // Pointers are taken to stay put while other threads and iterations run.
-  return Pool.make(Op::Load, Address, nullptr, nullptr, nullptr,
+  return Pool.load(Address,
                    std::max(Versions.lookup(Base), IsPointer ? 0 : Epoch));
 }
 
@@ -149,7 +142,7 @@ const Term *Tracer::load(const Term *Address, const Expr &Site) {
   const QualType Type = Site.getType();
   if (const Term *Base = baseOf(Address);
       !isPrivateBase(Base) && !builtinAt(Base) && Now.Live) {
-    emit(Event::Read, Site, Address).Size = sizeOf(Type);
+    emit(Event::Read, Site, Address).Bytes = sizeOf(Type);
     if (Type.isVolatileQualified())
       Epoch = Pool.fresh();
   }
@@ -169,10 +162,8 @@ void Tracer::poke(const Term *Address, const Term *Value) {
     return;
   const Term *Exact = exactPart(Address);
   if (Exact != Address)
-    Value = isPrivateBase(Base)
-                ? Pool.make(Op::Apply, read(Exact), Value, Address)
-                : Pool.make(Op::Load, Exact, nullptr, nullptr, nullptr,
-                            Pool.fresh());
+    Value = isPrivateBase(Base) ? Pool.overwritten(read(Exact), Address, Value)
+                                : Pool.load(Exact, Pool.fresh());
   write(Exact, Value);
   if (LoopDepth == 0)
     return;
@@ -187,7 +178,7 @@ void Tracer::poke(const Term *Address, const Term *Value) {
 void Tracer::store(const Term *Address, const Term *Value, const Expr &Site) {
   if (!isPrivateBase(baseOf(Address)) && Now.Live) {
     Event &Write = emit(Event::Write, Site, Address);
-    Write.Size = sizeOf(Site.getType());
+    Write.Bytes = sizeOf(Site.getType());
     Write.Stored = Value;
   }
   poke(Address, Value);
@@ -200,7 +191,8 @@ void Tracer::create(const Term *Base, const Term *Value) {
 }
 
 const Term *Tracer::temporary(const Expr &E, const Term *Value) {
-  const Term *Address = local(Op::Temporary, &E);
+  const Term *&Known = Locals[{&E, Current.Id}];
+  const Term *Address = Known ? Known : Known = Pool.temporary(Named.of(&E));
   create(Address, Value);
   return Address;
 }
@@ -210,7 +202,7 @@ void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
                     unsigned Depth) {
   for (; Value->is(Op::With); Value = Value->A) {
     const QualType Type = Value->B->is(Op::Key)
-                              ? Value->B->ref<FieldDecl>()->getType()
+                              ? declOf(Value->B->symbol())->getType()
                               : QualType();
     if (Depth > 2 || Type.isNull() || Type->isArithmeticType())
       continue;
@@ -231,20 +223,17 @@ void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
     if (const Term *Contents = read(exactPart(Value)); Contents->is(Op::With))
       escape(Contents, /*Writable=*/true, Site, Depth + 1);
   if (Writable)
-    poke(Value, IsPrivate ? Pool.unknown()
-                          : Pool.make(Op::Load, Value, nullptr, nullptr,
-                                      nullptr, Pool.fresh()));
+    poke(Value, IsPrivate ? Pool.unknown() : Pool.load(Value, Pool.fresh()));
 }
 
 /// The declared type of the object at an address; null if unknown.
 QualType Tracer::typeAt(const Term *Address) const {
   switch (Address->Kind) {
   case Op::Variable:
-    return Address->ref<VarDecl>()->getType();
   case Op::Field:
-    return Address->ref<FieldDecl>()->getType();
+    return declOf(Address->symbol())->getType();
   case Op::Temporary:
-    return Address->ref<Expr>()->getType();
+    return llvm::cast<Expr>(stmtOf(Address->symbol()))->getType();
   case Op::Element: {
     const QualType Whole = typeAt(Address->A);
     const ArrayType *Array =

@@ -16,7 +16,8 @@ constexpr unsigned MaxPromises = 64;
 
 Program::Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP)
     : Context(Context), Names(std::move(Names)),
-      Functions(Context, this->Names, PP), Folded(Context, Pool) {
+      Functions(Context, this->Names, PP), Named(Context),
+      Folded(Context, Named, Pool) {
   takeGaps(); // Those of an earlier unit, which an editor never asks for.
 }
 
@@ -26,13 +27,13 @@ bool isOwnCode(const Frame &In) {
   const Frame *Root = &In;
   while (Root->Caller)
     Root = Root->Caller;
-  return Root->Function->Encloses(In.Function);
+  return functionOf(Root->Function)->Encloses(functionOf(In.Function));
 }
 
 const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
                            bool IsSketch) {
   auto Result = std::make_unique<Trace>();
-  Result->Function = &Function;
+  Result->Function = Named.of(&Function);
   Result->Shape = Shape;
   Result->IsSketch = IsSketch;
   ++Nesting;
@@ -157,24 +158,25 @@ ArrayRef<const Trace *> Program::deviceTraces(unsigned Features) {
   // Callers first: they know their callees' arguments.
   llvm::sort(Wanted, std::greater());
   std::vector<const Trace *> Result;
-  llvm::DenseSet<const FunctionDecl *> Covered, Named, Called;
+  llvm::DenseSet<const FunctionDecl *> Covered, Mentioned, Called;
   for (const auto &[IsKernel, Size, Order, Function] : Wanted) {
     // An instance that is only called in dead code may make no sense. Had a
     // trace reached it, its collectives would have left an event.
     const bool IsDead =
         !IsKernel && Function->isTemplateInstantiation() &&
-        Named.contains(Function) && !Called.contains(Function) &&
+        Mentioned.contains(Function) && !Called.contains(Function) &&
         Functions.outline(*Function).reaches(Outline::Collectives);
     for (const FunctionDecl *Callee : Functions.outline(*Function).Callees)
       if (!isLambdaCallOperator(Callee))
-        Named.insert(Callee);
+        Mentioned.insert(Callee);
     if (IsDead || Covered.contains(Function))
       continue;
     const Trace *Made = Result.emplace_back(&launchedTrace(*Function));
-    Covered.insert(Made->Followed.begin(), Made->Followed.end());
+    for (const Symbol *Followed : Made->Followed)
+      Covered.insert(functionOf(Followed));
     for (const Event &E : Made->Events)
       if (E.Kind == Event::OpaqueCall || E.Kind == Event::Sync)
-        if (const auto *Call = dyn_cast<CallExpr>(E.Site))
+        if (const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site)))
           Called.insert(Call->getDirectCallee());
   }
   return ByFeatures[Features] = std::move(Result);
@@ -189,9 +191,9 @@ Program::traces(llvm::function_ref<const Trace *(const FunctionDecl &)> Make) {
       continue;
     if (const Trace *Made = Make(*Function)) {
       Result.push_back(Made);
-      for (const FunctionDecl *Followed : Made->Followed)
-        if (Function->Encloses(Followed))
-          Covered.insert(Followed);
+      for (const Symbol *Followed : Made->Followed)
+        if (Function->Encloses(functionOf(Followed)))
+          Covered.insert(functionOf(Followed));
     }
   }
   return Result;
@@ -211,7 +213,7 @@ ArrayRef<const Trace *> Program::launchers() {
   for (const Trace *Launcher : *Launchers)
     for (const Event &E : Launcher->Events)
       if (E.Kind == Event::Launched && E.Start->Kernel)
-        Launches[E.Start->Kernel->getCanonicalDecl()].push_back(&E);
+        Launches[functionOf(E.Start->Kernel)->getCanonicalDecl()].push_back(&E);
   return *Launchers;
 }
 
@@ -227,7 +229,7 @@ ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
   if (const auto Known = Promises.find(&Function); Known != Promises.end())
     return Known->second;
   std::vector<const Promise *> Result;
-  if (std::optional<Promise> Own = ownPromise(Function, Pool))
+  if (std::optional<Promise> Own = ownPromise(Function, Named, Pool))
     Result.push_back(&OwnPromises.emplace_back(std::move(*Own)));
   if (const Trace *Body = promiseTrace(Function))
     for (const Promise *Made : Body->Promises) {
@@ -235,7 +237,8 @@ ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
           llvm::any_of(Result, [&](const Promise *Old) {
             return Old->Pointers == Made->Pointers &&
                    Old->Condition == Made->Condition &&
-                   &writtenForm(*Old->Maker) == &writtenForm(*Made->Maker);
+                   &writtenForm(*functionOf(Old->Maker)) ==
+                       &writtenForm(*functionOf(Made->Maker));
           }))
         continue;
       if (Result.size() == MaxPromises) {
@@ -268,7 +271,7 @@ Program::callsOf(const FunctionDecl &Function) {
                                 ? trace(*Caller)
                                 : nullptr)
       for (const HostCall &Call : Code->Calls)
-        if (Call.Callee == &Function)
+        if (functionOf(Call.Callee) == &Function)
           Found.emplace_back(Code, &Call);
   return Found;
 }

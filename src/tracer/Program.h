@@ -5,6 +5,7 @@
 
 #include "ir/Trace.h"
 #include "source/Index.h"
+#include "source/Symbols.h"
 #include "tracer/Constants.h"
 
 #include <map>
@@ -22,6 +23,7 @@ public:
   ASTContext &context() const { return Context; }
   const ProjectNames &names() const { return Names; }
   Index &index() { return Functions; }
+  Symbols &symbols() { return Named; }
   Terms &terms() { return Pool; }
   Constants &constants() { return Folded; }
 
@@ -76,6 +78,7 @@ private:
   ASTContext &Context;
   ProjectNames Names;
   Index Functions;
+  Symbols Named;
   Terms Pool;
   Constants Folded;
   std::vector<std::unique_ptr<Trace>> Storage;

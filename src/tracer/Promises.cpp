@@ -13,13 +13,13 @@ constexpr unsigned MaxChannels = 48;
 
 /// Adds the pointers and integers in a parameter or field with that value.
 static void addInput(Promise &Made, const ValueDecl &Input, const Term *Value,
-                     unsigned Depth, Terms &Pool) {
+                     unsigned Depth, Symbols &Named, Terms &Pool) {
   const QualType Type = Input.getType();
   const bool IsIndirect = Type->isPointerType() || Type->isReferenceType();
   if (Type->isIntegralOrEnumerationType())
     Made.Sizes.emplace_back(Value, Value);
   if (IsIndirect && !Type->isFunctionPointerType()) {
-    Made.Channels.push_back({&Input, Value});
+    Made.Channels.push_back({Named.of(&Input), Value});
     Made.Pointers.push_back(Value);
   }
   const RecordDecl *Class =
@@ -28,27 +28,31 @@ static void addInput(Promise &Made, const ValueDecl &Input, const Term *Value,
   if (!Class || !Class->getDefinition() || Class->isUnion() || Depth > 2 ||
       (IsIndirect && (Depth > 0 || !hasRestrictField(Type))))
     return;
-  const Term *Object = IsIndirect ? Pool.make(Op::Load, Value) : Value;
+  const Term *Object = IsIndirect ? Pool.load(Value) : Value;
   for (const FieldDecl *Field : Class->getDefinition()->fields())
-    addInput(Made, *Field, Pool.part(Object, Pool.key(Field)), Depth + 1, Pool);
+    addInput(Made, *Field, Pool.part(Object, Pool.key(Named.of(Field))),
+             Depth + 1, Named, Pool);
 }
 
-std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool) {
-  Promise Made{&Function, {}, {}, {}, Pool.constant(1), nullptr};
+std::optional<Promise> ownPromise(const FunctionDecl &Function, Symbols &Named,
+                                  Terms &Pool) {
+  Promise Made{Named.of(&Function), {}, {}, {}, Pool.constant(1), nullptr};
   for (const ParmVarDecl *Parameter : Function.parameters())
     addInput(Made, *Parameter,
-             Pool.leaf(Op::Input, Parameter, isKernel(Function)), 0, Pool);
+             Pool.input(Named.of(Parameter), isKernel(Function)), 0, Named,
+             Pool);
   if (const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
       Method && Method->isInstance() &&
       hasRestrictField(Method->getFunctionObjectParameterType())) {
-    const Term *Object = Pool.make(Op::Load, Pool.leaf(Op::Input, nullptr));
+    const Term *Object = Pool.load(Pool.input(nullptr));
     for (const FieldDecl *Field : Method->getParent()->fields())
       if (!isa<CXXConstructorDecl>(Method))
-        addInput(Made, *Field, Pool.part(Object, Pool.key(Field)), 1, Pool);
+        addInput(Made, *Field, Pool.part(Object, Pool.key(Named.of(Field))), 1,
+                 Named, Pool);
   }
   if (Made.Channels.size() < 2 ||
       llvm::none_of(Made.Channels, [](const Channel &C) {
-        return promisesRestrict(*C.Declaration);
+        return promisesRestrict(*declOf(C.Declaration));
       }))
     return std::nullopt;
   if (Made.Channels.size() > MaxChannels) {
@@ -70,9 +74,9 @@ bool dependsOnCaller(const Promise &Made) {
   // A caller may also pass the global that the function itself uses.
   return Given > 0 && Given + Count([](const Term *P) {
                         const Term *Base = baseOf(P);
-                        const VarDecl *Global =
-                            variableOf(Base->is(Op::Load) ? Base->A : Base);
-                        return Global && !Global->hasLocalStorage();
+                        const Symbol *Global =
+                            variableAt(Base->is(Op::Load) ? Base->A : Base);
+                        return Global && Global->Space != MemorySpace::Private;
                       }) > 1;
 }
 
@@ -83,26 +87,24 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
   if (!Unit.index().outline(Callee).reaches(Outline::Restrict) ||
       !isOwnCode(*Current.In) || Values.size() < Callee.getNumParams())
     return;
-  const bool IsOwnLambda = Out.Function->Encloses(&Callee);
+  const bool IsOwnLambda = Traced.Encloses(&Callee);
   Terms::Memo Done;
   std::function<const Term *(const Term *)> Replace =
       [&](const Term *T) -> const Term * {
     if (T->is(Op::Input)) {
-      if (!T->Ref)
+      if (!T->symbol())
         return Object ? Object : Pool.unknown();
-      const unsigned Position = T->ref<ParmVarDecl>()->getFunctionScopeIndex();
+      const unsigned Position = T->symbol()->Position;
       return Position < Values.size() ? Values[Position] : Pool.unknown();
     }
-    if (T->is(Op::Special) && Start &&
-        T->N >= static_cast<int>(Register::BlockDimX) &&
-        T->N <= static_cast<int>(Register::GridDimZ)) {
-      const int64_t Position = T->N - static_cast<int>(Register::BlockDimX);
-      return (Position < 3 ? Start->Block : Start->Grid)[Position % 3];
-    }
+    if (const auto Axis = T->axisFrom(Register::BlockDimX); Axis && Start)
+      return Start->Block[*Axis];
+    if (const auto Axis = T->axisFrom(Register::GridDimX); Axis && Start)
+      return Start->Grid[*Axis];
     // The callee's loops are closed; its counters begin at these values.
     if (T->is(Op::Carried))
-      return Pool.make(Op::Opaque, nullptr, nullptr, nullptr, T, Pool.fresh());
-    if (!T->is(Op::Load) || T->N != 0)
+      return Pool.opaque(nullptr, nullptr, Pool.fresh());
+    if (!T->is(Op::Load) || T->version() != 0)
       return nullptr;
     return peek(Pool.substitute(T->A, Replace, Done));
   };
@@ -121,7 +123,7 @@ void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
       Pointer = Pool.substitute(Pointer, Replace, Done);
     for (auto &[Own, Value] : Restated.Sizes)
       Value = Pool.substitute(Value, Replace, Done);
-    Restated.Site = &Site;
+    Restated.Site = Named.of(&Site);
     Restated.Inner = IsCalleesOwn ? nullptr : Made;
     Out.Promises.push_back(
         &Out.PromiseStorage.emplace_back(std::move(Restated)));
@@ -139,13 +141,13 @@ void Tracer::bindRestrictLocal(const VarDecl &Variable, const Term *Pointer,
   // A pointer that is made from a restrict pointer may stand in for it.
   for (const auto &[Earlier, Other] : RestrictLocals)
     if (!mentions(Variable.getInit(), *Earlier))
-      Out.Promises.push_back(&Out.PromiseStorage.emplace_back(
-          Promise{Current.In->Function,
-                  {{Earlier, nullptr}, {&Variable, nullptr}},
-                  {Other, Pointer},
-                  {},
-                  conjunction(Pool, Path),
-                  &Site}));
+      Out.Promises.push_back(&Out.PromiseStorage.emplace_back(Promise{
+          Current.In->Function,
+          {{Named.of(Earlier), nullptr}, {Named.of(&Variable), nullptr}},
+          {Other, Pointer},
+          {},
+          conjunction(Pool, Path),
+          Named.of(&Site)}));
   RestrictLocals.emplace_back(&Variable, Pointer);
 }
 

@@ -10,16 +10,16 @@
 namespace cudatidy {
 
 Tracer::Tracer(Program &Unit, Trace &Out)
-    : Unit(Unit), Context(Unit.context()), Pool(Unit.terms()), Out(Out),
-      OnDevice(runsOnDevice(*Out.Function)) {}
+    : Unit(Unit), Context(Unit.context()), Named(Unit.symbols()),
+      Pool(Unit.terms()), Out(Out), Traced(*functionOf(Out.Function)),
+      OnDevice(runsOnDevice(Traced)), Bounds(Out.Shape) {}
 
 void Tracer::run() {
-  const FunctionDecl &Function = *Out.Function;
-  Frame &Root = Out.Frames.emplace_back(Frame{&Function, nullptr, nullptr, {}});
-  for (const ParmVarDecl *Parameter : Function.parameters())
-    Root.Arguments.push_back(
-        Pool.leaf(Op::Input, Parameter, isKernel(Function)));
-  Current = {&Root, Pool.fresh(), Pool.leaf(Op::Input, nullptr), nullptr,
+  Frame &Root =
+      Out.Frames.emplace_back(Frame{Out.Function, nullptr, nullptr, {}});
+  for (const ParmVarDecl *Parameter : Traced.parameters())
+    Root.Arguments.push_back(Pool.input(Named.of(Parameter), isKernel(Traced)));
+  Current = {&Root, Pool.fresh(), Pool.input(nullptr), nullptr,
              /*IsTail=*/true};
   enter(Root);
 }
@@ -40,7 +40,7 @@ void Tracer::declare(const VarDecl &Variable, const Stmt &Site) {
         Known && Known->isLValue())
       if (const auto *Target = dyn_cast_or_null<FunctionDecl>(
               Known->getLValueBase().dyn_cast<const ValueDecl *>()))
-        Value = Pool.leaf(Op::Function, Target);
+        Value = Pool.function(Named.of(Target));
   if (!Value)
     Value = bind(Variable.getType(), Initializer);
   create(Address, Value);
@@ -65,8 +65,8 @@ void Tracer::executeLabel(const LabelStmt &Label) {
   const Term *Reached =
       Now.Live ? conjunction(Pool, Path, Current.Entry) : Pool.constant(0);
   const bool FellThrough = Now.Live;
-  llvm::SmallPtrSet<const Stmt *, 4> Jumps;
-  const Stmt *Site = &Label;
+  llvm::SmallPtrSet<const Symbol *, 4> Jumps;
+  const Symbol *Site = Named.of(&Label);
   for (Departure &Jump : llvm::reverse(Pending)) {
     if (Jump.Arrived || Jump.Target != Label.getDecl())
       continue;
@@ -90,7 +90,7 @@ void Tracer::executeLabel(const LabelStmt &Label) {
   }
   // Without a way in from above, the threads that did not jump went elsewhere.
   if (!FellThrough && !Reached->is(Op::Const))
-    push(Guard::Jump, Reached, Site, &Label);
+    push(Guard::Jump, Reached, Site, Named.of(&Label));
 }
 
 void Tracer::executeAll(ArrayRef<const Stmt *> Statements, bool Tail) {
@@ -176,7 +176,7 @@ void Tracer::executeLoop(const Stmt &S, bool Tail) {
   } else {
     const auto &Do = llvm::cast<DoStmt>(S);
     const Term *Repeats = folded(*Do.getCond());
-    if (!Repeats || Repeats->N) {
+    if (!Repeats || Repeats->value()) {
       loop(
           S, Do.getCond(), false, Tail, [&] { execute(Do.getBody()); },
           nullptr);
@@ -232,8 +232,9 @@ void Tracer::executeSwitch(const SwitchStmt &Switch, bool Tail) {
                    : Enters;
       join(Enters, Before);
       Path = Entry;
-      push(Guard::Branch, Reached, Switch.getCond(), &Switch)->OthersFinish =
-          Tail && isKernel(*Out.Function);
+      push(Guard::Branch, Reached, Named.of(Switch.getCond()),
+           Named.of(&Switch))
+          ->OthersFinish = Tail && isKernel(Traced);
     }
     execute(S);
   }
@@ -274,7 +275,7 @@ void Tracer::execute(const Stmt *S, bool Tail) {
       Discarded =
           Value->getType()->isVoidType() ? Value->IgnoreImplicit() : nullptr;
       DiscardedIsTail = Current.IsTail;
-      Result = bind(Current.In->Function->getReturnType(), Value);
+      Result = bind(function().getReturnType(), Value);
     }
     if (Current.IsTail)
       depart(Guard::Exit, nullptr, S);

@@ -7,7 +7,7 @@
 
 namespace cudatidy {
 
-struct Term;
+class Term;
 
 /// A persistent array of terms. Copies are free, and merging two stores costs
 /// only as much as they differ, so that a branch does not cost more in a long

@@ -8,19 +8,26 @@
 #ifndef CUDA_TIDY_TRACER_TRACER_H
 #define CUDA_TIDY_TRACER_TRACER_H
 
+#include "cuda/Launches.h"
 #include "cuda/Library.h"
 #include "source/Gaps.h"
 #include "tracer/Program.h"
 #include "tracer/Store.h"
+#include "values/Range.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace cudatidy {
 
 /// The promise that a function's own parameters make, if they make one.
-std::optional<Promise> ownPromise(const FunctionDecl &Function, Terms &Pool);
+std::optional<Promise> ownPromise(const FunctionDecl &Function, Symbols &Named,
+                                  Terms &Pool);
 
 /// Whether a caller could make two of a promise's pointers the same.
 bool dependsOnCaller(const Promise &Made);
+
+inline int32_t saturated(int64_t Value) {
+  return static_cast<int32_t>(std::clamp<int64_t>(Value, INT32_MIN, INT32_MAX));
+}
 
 class Tracer {
 public:
@@ -50,7 +57,7 @@ private:
     State From;
     const Guard *Path;
     const Term *Result;
-    const Stmt *Cause, *Site;
+    const Symbol *Cause, *Site;
     bool OthersFinish = false, Arrived = false;
   };
 
@@ -66,11 +73,21 @@ private:
     const void *BreakTarget = nullptr, *ContinueTarget = nullptr;
   };
 
-  void reach(Limit Reached) const { noteGap(*Out.Function, Reached); }
+  void reach(Limit Reached) const { noteGap(Traced, Reached); }
+  /// The function that the tracer is in.
+  const FunctionDecl &function() const {
+    return *functionOf(Current.In->Function);
+  }
+  const Term *field(const Term *Object, const FieldDecl *Member) {
+    return Pool.field(Object, Named.of(Member));
+  }
+  const Term *key(const FieldDecl *Member) {
+    return Pool.key(Named.of(Member));
+  }
 
   // Control.cpp
-  Guard *push(Guard::Kinds Kind, const Term *Condition, const Stmt *Site,
-              const Stmt *Cause);
+  Guard *push(Guard::Kinds Kind, const Term *Condition, const Symbol *Site,
+              const Symbol *Cause);
   const Term *implied(const Term *Condition);
   void branch(const Term *Condition, const Stmt *Site, const Stmt *Cause,
               bool Tail, Action Then, Action Else);
@@ -124,12 +141,13 @@ private:
   const Term *aggregate(QualType Type, ArrayRef<const Expr *> Parts);
   const Term *closure(const LambdaExpr &E);
   const Term *giveUp(const Expr &E);
-  IntType intType(QualType Type) const;
+  IntType intType(QualType Type) const {
+    return cudatidy::intType(Type, Context);
+  }
   int64_t sizeOf(QualType Type) const;
 
   // Memory.cpp
   bool isTracked(const Term *Base) const;
-  const Term *local(Op Kind, const void *Origin);
   unsigned slot(const Term *Base);
   const Term *initialValue(const Term *Base);
   const Term *peek(const Term *Address, bool IsPointer = true);
@@ -219,10 +237,13 @@ private:
 
   Program &Unit;
   ASTContext &Context;
+  Symbols &Named;
   Terms &Pool;
   Trace &Out;
+  const FunctionDecl &Traced;
   const bool OnDevice;
 
+  Ranges Bounds;
   State Now;
   const Guard *Path = nullptr;
   Activation Current;

@@ -20,12 +20,12 @@ void Tracer::copy(const Stmt &Site, const Term *To, const Term *From,
   if (!Bytes->is(Op::Const))
     return;
   if (pointsToShared(From))
-    emit(Event::Read, Site, From).Size = Bytes->N;
+    emit(Event::Read, Site, From).Bytes = Bytes->value();
   if (!pointsToShared(To))
     return;
   Event &Copy = emit(Event::Write, Site, To);
   Copy.IsAsync = IsAsync;
-  Copy.Size = Bytes->N;
+  Copy.Bytes = Bytes->value();
   Copy.Stored = peek(From, /*IsPointer=*/false);
 }
 
@@ -73,13 +73,13 @@ void Tracer::moveMatrix(const CallExpr &E, bool Stores,
                                 Pool.constant(Side));
   const Term *Column = Pool.binary(Op::Mul, Pool.binary(Op::Rem, lane(), Two),
                                    Pool.constant(Side / 2));
-  const Term *Address = Pool.make(
-      Op::Offset, Values[!Stores],
+  const Term *Address = Pool.rawOffset(
+      Values[!Stores],
       Pool.binary(Op::Add, Pool.binary(Op::Mul, Row, Values[2]), Column),
-      nullptr, nullptr, sizeOf(Element));
+      sizeOf(Element));
   Event &Access = emit(Stores ? Event::Write : Event::Read, E, Address);
-  Access.Size = sizeOf(Element) * Side / 2;
-  Access.Stored = Pool.apply(&E, nullptr);
+  Access.Bytes = sizeOf(Element) * Side / 2;
+  Access.Stored = Pool.apply(Named.of(&E), nullptr);
   emit(Event::Sync, E).Operation = {Collective::Handshake, WarpScope};
 }
 
@@ -126,9 +126,8 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
       return Constant;
     const unsigned Input = *Operand.Position - Ptx.getNumOutputs();
     return Input >= Inputs.size() ? Pool.unknown()
-           : Operand.Constant ? Pool.make(Op::Offset, Inputs[Input], Constant,
-                                          nullptr, nullptr, 1)
-                              : Inputs[Input];
+           : Operand.Constant     ? Pool.rawOffset(Inputs[Input], Constant, 1)
+                                  : Inputs[Input];
   };
   const Collective Operation = collectiveOfPtx(Text);
   for (const PtxAccess &Access : sharedAccessesOfPtx(Text)) {
@@ -143,12 +142,12 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
       const llvm::SaveAndRestore Outer(Path);
       if (Access.Lanes < WarpScope)
         push(Guard::Branch,
-             Pool.binary(Op::Lt, lane(), Pool.constant(Access.Lanes)), &Ptx,
-             &Ptx);
+             Pool.binary(Op::Lt, lane(), Pool.constant(Access.Lanes)),
+             Named.of(&Ptx), Named.of(&Ptx));
       Event &Made =
           emit(Access.Kind == PtxAccess::Load ? Event::Read : Event::Write, Ptx,
                Address);
-      Made.Size = Access.Bytes.Constant;
+      Made.Bytes = Access.Bytes.Constant;
       Made.Stored = Pool.unknown();
     }
   }
@@ -158,9 +157,9 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
     if (Operation.Kind == Collective::CopyWait) {
       const std::optional<PtxOperand> Left =
           parsePtxOperand(Text.split("wait_group").second.split(';').first);
-      Sync.Size = Left && !Text.contains("commit_group")
-                      ? ValueOf(*Left)->constant().value_or(0)
-                      : -1;
+      Sync.GroupsLeft = Left && !Text.contains("commit_group")
+                            ? saturated(ValueOf(*Left)->constant().value_or(0))
+                            : -1;
     }
     Epoch = Pool.fresh();
   } else if (Text.starts_with("exit") || Text.starts_with("trap")) {

@@ -62,7 +62,7 @@ const Term *Tracer::makeTuple(QualType Type, const FunctionDecl &Maker,
       return nullptr;
     Result = Pool.with(Result,
                        Fields.size() == 2
-                           ? Pool.key(Fields[Position])
+                           ? key(Fields[Position])
                            : Pool.constant(static_cast<int64_t>(Position)),
                        Unit.context().hasSameUnqualifiedType(Element, Given)
                            ? argumentValue(Maker, Values, Position)
@@ -97,9 +97,8 @@ const Term *Tracer::tupleCall(const CallExpr &E, const FunctionDecl &Callee,
         Fields.size() == 1
             ? Unit.context().getAsConstantArrayType(Fields[0]->getType())
             : nullptr;
-    return Cells ? Pool.make(Op::Element, Pool.field(Whole, Fields[0]), Index,
-                             Pool.constant(Cells->getSize().getSExtValue()),
-                             nullptr, Size)
+    return Cells ? Pool.element(field(Whole, Fields[0]), Index, Size,
+                                Pool.constant(Cells->getSize().getSExtValue()))
                  : nullptr;
   }
   const SmallVector<QualType, 4> Types = elementsOf(Type);
@@ -108,12 +107,11 @@ const Term *Tracer::tupleCall(const CallExpr &E, const FunctionDecl &Callee,
     return nullptr;
   if (const auto *Pair = libraryClass(Type, "pair")) {
     const auto Fields = fieldsOf(*Pair);
-    return Fields.size() == 2 ? Pool.field(Whole, Fields[Index->N]) : nullptr;
+    return Fields.size() == 2 ? field(Whole, Fields[Index->value()]) : nullptr;
   }
   // Elsewhere, where an element lies would matter.
-  return isPrivateBase(baseOf(Whole))
-             ? Pool.make(Op::Element, Whole, Index, nullptr, nullptr, Size)
-             : nullptr;
+  return isPrivateBase(baseOf(Whole)) ? Pool.element(Whole, Index, Size)
+                                      : nullptr;
 }
 
 } // namespace cudatidy

@@ -1,3 +1,3 @@
-cuda_tidy_library(CudaTidyValues CLANG_PCH
+cuda_tidy_library(CudaTidyValues
   SOURCES Origin.cpp Range.cpp TripCount.cpp Uniformity.cpp
   DEPENDS CudaTidyIr)

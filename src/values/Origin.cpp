@@ -1,7 +1,6 @@
 #include "values/Origin.h"
 
-#include "cuda/Spaces.h"
-#include "clang/AST/ASTContext.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace cudatidy {
 
@@ -10,15 +9,15 @@ const Term *baseOf(const Term *Address) {
     if (Address->isDerived() || Address->is(Op::AfterLoop))
       Address = Address->A;
     else if (Address->is(Op::Carried))
-      Address = Address->ref<Carry>()->Initial;
+      Address = Address->carry().Initial;
     else
       return Address;
   }
 }
 
-const VarDecl *variableOf(const Term *Address) {
+const Symbol *variableAt(const Term *Address) {
   const Term *Base = baseOf(Address);
-  return Base->is(Op::Variable) ? Base->ref<VarDecl>() : nullptr;
+  return Base->is(Op::Variable) ? Base->symbol() : nullptr;
 }
 
 static bool pointsToShared(const Term *Address, unsigned Depth) {
@@ -33,24 +32,19 @@ bool pointsToShared(const Term *Address) {
   return Address->mentions(Term::SharedMemory) && pointsToShared(Address, 0);
 }
 
-QualType inputType(const Term &Input) {
+const Symbol *declarationOf(const Term &Input) {
   const Term *Named = Input.is(Op::Part)   ? Input.B
                       : Input.is(Op::Load) ? Input.A
                                            : &Input;
   const bool HasDeclaration = Input.is(Op::Input) || Named->is(Op::Key) ||
                               Named->is(Op::Field) ||
                               (Input.is(Op::Load) && Named->is(Op::Variable));
-  if (!HasDeclaration || !Named->Ref)
-    return {};
-  if (Named->is(Op::Input))
-    return Named->ref<ParmVarDecl>()->getType();
-  return Named->is(Op::Variable) ? Named->ref<VarDecl>()->getType()
-                                 : Named->ref<FieldDecl>()->getType();
+  return HasDeclaration ? Named->symbol() : nullptr;
 }
 
 bool isInput(const Term &T) {
   if (T.is(Op::Load))
-    return !T.Loops && !inputType(T).isNull() &&
+    return !T.Loops && declarationOf(T) &&
            !T.mentions(Term::Thread | Term::Block | Term::Unknowns |
                        Term::SharedMemory);
   const Term *Whole = &T;
@@ -62,28 +56,29 @@ bool isInput(const Term &T) {
 
 bool isPrivateBase(const Term *Base) {
   return Base->is(Op::Temporary) ||
-         (Base->is(Op::Variable) && !Base->mentions(Term::SharedMemory) &&
-          Base->ref<VarDecl>()->hasLocalStorage());
+         (Base->is(Op::Variable) &&
+          Base->symbol()->Space == MemorySpace::Private);
 }
 
 static int64_t wrapped(Op Kind, int64_t L, int64_t R) {
-  return compute(Kind, 0, L, R).value_or(0);
+  return compute(Kind, L, R).value_or(0);
 }
 
 void LinearForm::add(const Term *Value, int64_t Factor) {
   // Shared operands can make a tall sum exponentially long.
   const bool Expand = Value->Height < 24;
   if (Value->is(Op::Const)) {
-    Constant = wrapped(Op::Add, Constant, wrapped(Op::Mul, Value->N, Factor));
+    Constant =
+        wrapped(Op::Add, Constant, wrapped(Op::Mul, Value->value(), Factor));
   } else if (Expand && (Value->is(Op::Add) || Value->is(Op::Sub)) &&
              Value->A != Value->B) {
     add(Value->A, Factor);
     add(Value->B, Value->is(Op::Add) ? Factor : wrapped(Op::Sub, 0, Factor));
   } else if (Expand && Value->is(Op::Mul) && Value->B->is(Op::Const)) {
-    add(Value->A, wrapped(Op::Mul, Factor, Value->B->N));
+    add(Value->A, wrapped(Op::Mul, Factor, Value->B->value()));
   } else if (Expand && (Value->is(Op::Offset) || Value->is(Op::Element))) {
     add(Value->A, Factor);
-    add(Value->B, wrapped(Op::Mul, Factor, Value->N));
+    add(Value->B, wrapped(Op::Mul, Factor, Value->stride()));
   } else {
     auto *Old = llvm::find_if(Multiples,
                               [&](const auto &M) { return M.first == Value; });
@@ -116,29 +111,20 @@ void LinearForm::mergeProducts() {
       continue;
     add(Product, wrapped(Op::Sub, 0, Factor));
     add(Plain, Factor);
-    add(Size, wrapped(Op::Mul, Factor, Sum->B->N));
+    add(Size, wrapped(Op::Mul, Factor, Sum->B->value()));
   }
-}
-
-int64_t fieldOffset(const FieldDecl &Field) {
-  const RecordDecl *Class = Field.getParent();
-  if (Class->isInvalidDecl() || !Class->isCompleteDefinition() ||
-      Class->isDependentType())
-    return int64_t{Field.getFieldIndex()} << 20;
-  return static_cast<int64_t>(Field.getASTContext().getFieldOffset(&Field) / 8);
 }
 
 Origin originOf(const Term *Address, Terms &Pool) {
   const Term *Offset = Pool.constant(0);
   for (; Address->isDerived(); Address = Address->A) {
     if (Address->is(Op::Field))
-      Offset =
-          Pool.binary(Op::Add, Offset,
-                      Pool.constant(fieldOffset(*Address->ref<FieldDecl>())));
+      Offset = Pool.binary(Op::Add, Offset,
+                           Pool.constant(Address->symbol()->offset()));
     else if (Address->B)
       Offset = Pool.binary(
           Op::Add, Offset,
-          Pool.binary(Op::Mul, Address->B, Pool.constant(Address->N)));
+          Pool.binary(Op::Mul, Address->B, Pool.constant(Address->stride())));
   }
   return {Address, Offset};
 }

@@ -11,7 +11,7 @@ namespace cudatidy {
 const Term *baseOf(const Term *Address);
 
 /// The variable that an address points into, if it is one.
-const VarDecl *variableOf(const Term *Address);
+const Symbol *variableAt(const Term *Address);
 
 /// Whether an address, on every path to it, is one in shared memory.
 bool pointsToShared(const Term *Address);
@@ -20,8 +20,8 @@ bool pointsToShared(const Term *Address);
 /// argument, a part of one, or a field or global that is only loaded.
 bool isInput(const Term &T);
 
-/// The declared type of an input or of a part of one; null if it is unknown.
-QualType inputType(const Term &Input);
+/// The parameter, field or global that an input is; null if it is unknown.
+const Symbol *declarationOf(const Term &Input);
 
 /// Whether a base is a local variable or a temporary.
 bool isPrivateBase(const Term *Base);
@@ -45,9 +45,6 @@ struct Origin {
 };
 
 Origin originOf(const Term *Address, Terms &Pool);
-
-/// The offset of a field in its class, in bytes.
-int64_t fieldOffset(const FieldDecl &Field);
 
 } // namespace cudatidy
 

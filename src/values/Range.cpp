@@ -43,7 +43,7 @@ Range Ranges::special(Register Which) const {
 
 /// Knows counters that only grow, and those that are divided down.
 Range Ranges::carried(const Term &Value) {
-  const Carry &Variable = *Value.ref<Carry>();
+  const Carry &Variable = Value.carry();
   const Range Initial = of(Variable.Initial);
   const Term *Next = Variable.Next;
   if (!Next || Next == &Value)
@@ -63,10 +63,10 @@ Range Ranges::carried(const Term &Value) {
 
 /// The range of an operand once it is read as the operator's type.
 Range Ranges::operand(const Term &Operator, const Term *Value) {
-  const IntType Type = IntType::fromCode(Operator.N);
+  const IntType Type = Operator.type();
   const Range Plain = of(Value);
   if (Value->is(Op::Const) && Type.Bits < 64)
-    return {Type.wrap(Value->N), Type.wrap(Value->N)};
+    return {Type.wrap(Value->value()), Type.wrap(Value->value())};
   if (!Type.Signed && Plain.Low < 0)
     return {0, Infinity};
   return Plain;
@@ -75,11 +75,18 @@ Range Ranges::operand(const Term &Operator, const Term *Value) {
 Range Ranges::compute(const Term &T) {
   switch (T.Kind) {
   case Op::Const:
-    return T.N == clamp(T.N) ? Range{T.N, T.N} : Range();
+    return T.value() == clamp(T.value()) ? Range{T.value(), T.value()}
+                                         : Range();
   case Op::Special:
-    return special(static_cast<Register>(T.N));
+    return special(T.reg());
   case Op::Ones:
-    return {0, T.N};
+    return {0, T.type().Bits};
+  case Op::Cast: {
+    const int64_t Half = int64_t{1} << (T.type().Bits - 1);
+    const Range Whole =
+        T.type().Signed ? Range{-Half, Half - 1} : Range{0, (2 * Half) - 1};
+    return Whole.contains(of(T.A)) ? of(T.A) : Whole;
+  }
   case Op::Carried:
     return carried(T);
   case Op::AfterLoop:
@@ -101,7 +108,7 @@ Range Ranges::compute(const Term &T) {
   default:
     break;
   }
-  if (T.Kind < Op::Add || T.Kind > Op::Eq)
+  if (!T.isBinary())
     return {};
   const bool IsTyped = T.Kind >= Op::Div;
   const Range L = IsTyped ? operand(T, T.A) : of(T.A),
@@ -145,8 +152,8 @@ Range Ranges::compute(const Term &T) {
     return {std::max(L.Low, R.Low), std::max(L.High, R.High)};
   case Op::Lt:
     // threadIdx.x < blockDim.x
-    if (T.A->is(Op::Special) && T.B->is(Op::Special) && T.A->N < 3 &&
-        T.B->N == T.A->N + static_cast<int>(Register::BlockDimX))
+    if (const auto Axis = T.A->axisFrom(Register::ThreadX);
+        Axis && Axis == T.B->axisFrom(Register::BlockDimX))
       return {1, 1};
     return decided(L.High < R.Low,
                    L.Low >= R.High && R.High < Infinity && L.Low > -Infinity);

@@ -12,6 +12,9 @@ struct Range {
   int64_t Low = -Infinity, High = Infinity;
 
   bool isPoint() const { return Low == High && isBounded(); }
+  bool contains(Range Other) const {
+    return Low <= Other.Low && Other.High <= High;
+  }
   bool isBounded() const { return Low > -Infinity && High < Infinity; }
 };
 

@@ -9,13 +9,13 @@ static const Term *counterOf(const Loop &Of) {
   const Term *Counter = nullptr;
   unsigned Count = 0;
   forEachTerm(Of.Test, [&](const Term *T) {
-    if (T->is(Op::Carried) && T->ref<Carry>()->In == &Of) {
+    if (T->is(Op::Carried) && T->carry().In == &Of) {
       Counter = T;
       ++Count;
     }
     return !T->is(Op::Carried);
   });
-  return Count == 1 && Counter->ref<Carry>()->Next ? Counter : nullptr;
+  return Count == 1 && Counter->carry().Next ? Counter : nullptr;
 }
 
 static std::optional<int64_t> valueAt(const Term *T, const Term *Counter,
@@ -24,13 +24,13 @@ static std::optional<int64_t> valueAt(const Term *T, const Term *Counter,
     return Value;
   if (T->is(Op::Const) || T->Height > 12)
     return T->constant();
-  const bool IsBinary = T->Kind >= Op::Add && T->Kind <= Op::Eq;
+  const bool IsBinary = T->isBinary();
   const std::optional<int64_t> L =
       IsBinary || T->is(Op::Not) ? valueAt(T->A, Counter, Value) : std::nullopt;
   if (!L || !IsBinary)
     return L ? std::optional<int64_t>(!*L) : std::nullopt;
   const std::optional<int64_t> R = valueAt(T->B, Counter, Value);
-  return R ? compute(T->Kind, T->N, *L, *R) : std::nullopt;
+  return R ? compute(T->Kind, *L, *R, T->type()) : std::nullopt;
 }
 
 std::optional<uint64_t> constantTripCount(const Loop &Of) {
@@ -38,7 +38,7 @@ std::optional<uint64_t> constantTripCount(const Loop &Of) {
   const Term *Counter = counterOf(Of);
   if (!Counter)
     return std::nullopt;
-  const Carry &Variable = *Counter->ref<Carry>();
+  const Carry &Variable = Counter->carry();
   std::optional<int64_t> Value = Variable.Initial->constant();
   for (uint64_t Count = 0; Value && Count <= Most; ++Count) {
     const std::optional<int64_t> Passes = valueAt(Of.Test, Counter, *Value);
@@ -56,7 +56,7 @@ const Term *runTimeBound(const Loop &Of, const BlockShape &Shape) {
       (Test->A != Counter && Test->B != Counter))
     return nullptr;
   const Term *Bound = Test->A == Counter ? Test->B : Test->A;
-  const Term *Initial = Counter->ref<Carry>()->Initial;
+  const Term *Initial = Counter->carry().Initial;
   // The compiler unrolls up to a known limit, and cancels a shared start.
   const Term *Moving = Bound->is(Op::Const) ? Initial : Bound;
   const Range Values = Ranges(Shape).of(Moving);
@@ -68,7 +68,8 @@ const Term *runTimeBound(const Loop &Of, const BlockShape &Shape) {
   const Term *Result = nullptr;
   bool IsCertain = true;
   forEachTerm(Moving, [&](const Term *T) {
-    IsCertain &= !T->is(Op::Select) && !(T->is(Op::Input) && !T->N) &&
+    IsCertain &= !T->is(Op::Select) &&
+                 !(T->is(Op::Input) && !T->isKernelArgument()) &&
                  !(T->is(Op::Load) && !T->mentions(Term::Inputs));
     if (!Result && T->is(Op::Input))
       Result = T;

@@ -134,7 +134,7 @@ private:
     // Looking at one variable may discover others.
     for (size_t I = 0; I < Assumed.size(); ++I) {
       const auto [Variable, Old] = Assumed.begin()[I];
-      const Carry &Carried = *Variable->ref<Carry>();
+      const Carry &Carried = Variable->carry();
       Variation New = Old;
       for (const Term *Value : {Carried.Initial, Carried.Next})
         if (Value && !Value->is(Op::Undefined))
@@ -165,7 +165,8 @@ private:
   }
 
   Variation threadIndex(const Term &T) const {
-    const auto Which = static_cast<Register>(T.N);
+    const auto Which = T.reg();
+    const unsigned Own = T.axisFrom(Register::ThreadX).value_or(0);
     const std::array<unsigned, 3> &Size = Owner.Shape.Size;
     const int64_t Count = Owner.Bounds.of(&T).High + 1;
     const auto Spread = [&](int64_t Stride, int64_t Values) {
@@ -180,7 +181,7 @@ private:
       return Spread(0, Count);
     // How many values a tile would have on this axis if the axis had no end.
     int64_t Span = Threads;
-    for (int Axis = 0; Which != Register::Rank && Axis < T.N; ++Axis) {
+    for (unsigned Axis = 0; Axis < Own; ++Axis) {
       if (!Size[Axis] || Size[Axis] % Span == 0)
         return Variation{Variation::Same, Size[Axis] != 0 || Axis == 0};
       if (Span % Size[Axis] != 0)
@@ -189,15 +190,15 @@ private:
     }
     // The last axis may end in part of a tile; another would spill into the
     // next.
-    const bool IsWhole = Which == Register::Rank || !Size[T.N] ||
+    const bool IsWhole = Which == Register::Rank || !Size[Own] ||
                          Count % Span == 0 ||
-                         std::all_of(Size.begin() + T.N + 1, Size.end(),
+                         std::all_of(Size.begin() + Own + 1, Size.end(),
                                      [](unsigned Later) { return Later == 1; });
     return IsWhole && Count > Span ? Spread(Span, Span) : Spread(0, Count);
   }
 
   Variation special(const Term &T) const {
-    const auto Which = static_cast<Register>(T.N);
+    const auto Which = T.reg();
     if (T.mentions(Term::Thread))
       return threadIndex(T);
     // Blocks come in round sizes, though only the rows are promised to.
@@ -223,17 +224,16 @@ private:
     // A counter with a uniform step is its first value plus a uniform amount.
     Variation Steps = exactly(0);
     for (const auto &[Part, Factor] : LinearForm(Form).Multiples) {
-      const Term *Next =
-          Part->is(Op::Carried) ? Part->ref<Carry>()->Next : nullptr;
+      const Term *Next = Part->is(Op::Carried) ? Part->carry().Next : nullptr;
       if (!Next || !(Next->is(Op::Add) || Next->is(Op::Offset)) ||
-          Next->A != Part || Next->B->Loops & Part->ref<Carry>()->In->bit() ||
+          Next->A != Part || Next->B->Loops & Part->carry().In->bit() ||
           of(Next->B).Kind != Variation::Same)
         continue;
-      const Variation Step =
-          product(of(Next->B), exactly(Next->is(Op::Offset) ? Next->N : 1));
+      const Variation Step = product(
+          of(Next->B), exactly(Next->is(Op::Offset) ? Next->stride() : 1));
       Steps = sum(Steps, product(product(Step, {}), exactly(Factor)));
       Form.add(Part, -Factor);
-      Form.add(Part->ref<Carry>()->Initial, Factor);
+      Form.add(Part->carry().Initial, Factor);
     }
     Form.mergeProducts();
     Variation Result = sum(Steps, exactly(Form.Constant));
@@ -250,7 +250,7 @@ private:
 
   Variation comparison(const Term &T) {
     const Variation Difference = linear(T.A, T.B, -1);
-    if (!IntType::fromCode(T.N).Signed && T.is(Op::Lt))
+    if (!T.type().Signed && T.is(Op::Lt))
       for (const Term *Operand : {T.A, T.B})
         if (mayChangeSign(Operand) && !staysBetweenMultiples(of(Operand), 0))
           return mixed(of(T.A), of(T.B));
@@ -277,8 +277,7 @@ private:
     Variation Result =
         T.is(Op::Rem) ? remainder(L, Divisor) : quotient(L, Divisor);
     // Negative numbers round towards zero, or wrap.
-    if (Owner.Bounds.of(T.A).Low < 0 &&
-        (!T.is(Op::Shr) || !IntType::fromCode(T.N).Signed)) {
+    if (Owner.Bounds.of(T.A).Low < 0 && (!T.is(Op::Shr) || !T.type().Signed)) {
       if (L.Kind == Variation::Same)
         return mixed(L, {});
       Result.Proven = false;
@@ -289,7 +288,7 @@ private:
   Variation bitwise(const Term &T) {
     const Variation L = of(T.A), Rough = mixed(L, of(T.B));
     const int64_t Mask =
-        T.B->is(Op::Const) ? IntType{32, true}.wrap(T.B->N) : 0;
+        T.B->is(Op::Const) ? IntType{32, true}.wrap(T.B->value()) : 0;
 
     if (Mask == 0 || Mask == INT32_MIN)
       return Rough;
@@ -329,7 +328,7 @@ private:
       return of(T.A);
     if (of(T.A).Kind == Variation::Same)
       return of(T.A);
-    if (!isWithin(T.N))
+    if (!isWithin(T.scope()))
       return acrossGroups(T);
     // Butterflies end in one value, so a shuffle is no witness.
     return T.B && of(T.B).Kind == Variation::Same ? mixed(of(T.B), {})
@@ -338,7 +337,7 @@ private:
 
   Variation afterLoop(const Term &T) {
     Variation Leaves;
-    for (const Guard *Stays : T.ref<Loop>()->Stays)
+    for (const Guard *Stays : T.loop().Stays)
       if (Stays->Kind == Guard::Branch || Stays->Kind == Guard::Jump)
         Leaves = mixed(Leaves, of(Stays->Condition));
     Variation Result =
@@ -362,7 +361,7 @@ private:
     case Op::Special:
       return special(T);
     case Op::Input:
-      return {Variation::Same, T.N != 0};
+      return {Variation::Same, T.isKernelArgument()};
     case Op::Undefined:
     case Op::Temporary:
       return {Variation::Same, false};
@@ -381,7 +380,7 @@ private:
                  ? Variation{Variation::Same, false}
                  : unknown();
     case Op::Combined:
-      return isWithin(T.N) ? Variation() : acrossGroups(T);
+      return isWithin(T.scope()) ? Variation() : acrossGroups(T);
     case Op::Shuffled:
       return shuffled(T);
     case Op::Add:
@@ -411,7 +410,7 @@ private:
       return afterLoop(T);
     case Op::Carried:
       if (!Assumed.contains(&T)) {
-        const Variation Initial = of(T.ref<Carry>()->Initial);
+        const Variation Initial = of(T.carry().Initial);
         Assumed[&T] = Initial;
       }
       return Assumed[&T];

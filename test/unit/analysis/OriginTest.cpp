@@ -50,6 +50,6 @@ TEST(Traces, CountAnExhaustedBudget) {
         "__device__ void f" + std::to_string(I) + "() {" + Call + Call + "}\n";
   }
   Parsed Code(Source);
-  const FunctionDecl *Traced = Code.trace("f24").Function;
+  const FunctionDecl *Traced = functionOf(Code.trace("f24").Function);
   EXPECT_EQ(takeGaps(), (std::vector{std::pair(Traced, Limit::Steps)}));
 }

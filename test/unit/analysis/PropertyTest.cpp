@@ -264,8 +264,8 @@ TEST(Uniformity, NeverCallsUniformWhatDiffers) {
         for (int First = 0; First < 2 * Count && !HasFailure();
              First += Members)
           Claims +=
-              holdToRun(*Probe, static_cast<int>(Probe->Value->B->N), Facts,
-                        Threads, ArrayRef(Grid).slice(First, Members));
+              holdToRun(*Probe, static_cast<int>(Probe->Value->B->value()),
+                        Facts, Threads, ArrayRef(Grid).slice(First, Members));
       }
   }
   EXPECT_GT(Claims, 50 * Kernels);

@@ -1,0 +1,68 @@
+// What terms and traces know of the source: its declarations, statements and
+// types, without the AST.
+#ifndef CUDA_TIDY_IR_SYMBOL_H
+#define CUDA_TIDY_IR_SYMBOL_H
+
+#include "ir/Llvm.h"
+
+#include <cstdint>
+#include <string>
+
+namespace cudatidy {
+
+/// The width and signedness of an integer.
+struct IntType {
+  unsigned Bits = 64;
+  bool Signed = true;
+
+  /// The number that a value becomes in this type.
+  int64_t wrap(int64_t Value) const;
+};
+
+enum class MemorySpace : uint8_t {
+  /// A parameter or automatic variable, of which each thread has its own.
+  Private,
+  Shared,
+  /// __device__, __constant__ or __managed__.
+  Device,
+  Host,
+};
+
+struct SourcePoint {
+  StringRef File;
+  unsigned Line = 0, Column = 0;
+};
+
+/// Equal pointers mean the same entity.
+class Symbol {
+public:
+  enum Holdings : uint8_t { Other, Address, Bool, Enum, Char, Integer };
+
+  /// What a variable or field holds.
+  Holdings Holds = Other;
+  IntType Type;
+  MemorySpace Space = MemorySpace::Private;
+  bool IsExtern = false;
+  /// Whether it is a field of a union.
+  bool IsInUnion = false;
+  /// For a parameter: its position, and its function.
+  unsigned Position = 0;
+  const Symbol *Owner = nullptr;
+
+  bool holdsInteger() const { return Holds >= Bool; }
+
+  // These are seldom needed, and so are computed when asked for.
+  virtual std::string name() const = 0;
+  /// With its scopes and template arguments.
+  virtual std::string fullName() const = 0;
+  virtual SourcePoint place() const = 0;
+  /// Of a field in its class, in bytes.
+  virtual int64_t offset() const = 0;
+
+protected:
+  ~Symbol() = default;
+};
+
+} // namespace cudatidy
+
+#endif
