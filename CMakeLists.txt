@@ -15,6 +15,7 @@ endif()
 include(cmake/Llvm.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Resources.cmake)
+include(cmake/Z3.cmake)
 
 add_subdirectory(src/ir)
 add_subdirectory(src/cuda)

@@ -35,8 +35,14 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
   if (!Shared || &Shared->context() != Result.Context)
     Current = Shared = std::make_shared<Program>(
         *Result.Context, projectNames(Tidy.getOptions()), Macros);
+}
+
+// Other checks' matchers have run by now, and do not see our stand-ins.
+void Check::onEndOfTranslationUnit() {
   Reported.clear();
-  examine(*Shared);
+  if (Shared)
+    examine(*Shared);
+  Shared.reset();
 }
 
 void Check::storeOptions(tidy::ClangTidyOptions::OptionMap &All) {

@@ -71,7 +71,7 @@ private:
   }
   void registerMatchers(ast_matchers::MatchFinder *Finder) final;
   void check(const ast_matchers::MatchFinder::MatchResult &Result) final;
-  void onEndOfTranslationUnit() final { Shared.reset(); }
+  void onEndOfTranslationUnit() final;
   void storeOptions(tidy::ClangTidyOptions::OptionMap &All) final;
 
   tidy::ClangTidyContext &Tidy;

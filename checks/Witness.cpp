@@ -82,11 +82,10 @@ void noteCollectiveBehind(Check &Out, const Event &Barrier,
 
 void noteDivergence(Check &Out, const Divergence &Found) {
   noteCollectiveBehind(Out, *Found.At, Found.Cause);
-  if (!Found.Absent.empty())
-    noteExecution(Out, Found.Shown,
-                  Found.Absent + (Found.Cause.isExit() ? " returns before it"
-                                                       : " skips it"),
-                  beginOf(Found.Cause.At->Site));
+  noteExecution(Out, Found.Shown,
+                Found.Absent +
+                    (Found.Cause.isExit() ? " returns before it" : " skips it"),
+                beginOf(Found.Cause.At->Site));
 }
 
 void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,

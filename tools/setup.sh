@@ -51,11 +51,11 @@ set_up_llvm() {
   local v=$1 conda=$downloads/llvm$1
   local debs=("clang-$v" "clang-tidy-$v" "clang-format-$v" "lld-$v" "llvm-$v-dev"
     "libclang-$v-dev" "libclang-cpp$v-dev" "libclang-rt-$v-dev" g++ cmake ninja-build
-    ccache git libgtest-dev libgmock-dev zlib1g-dev libzstd-dev)
+    ccache git libgtest-dev libgmock-dev zlib1g-dev libzstd-dev libz3-dev)
   if [ ! -f "$conda/.complete" ] && [ -z "${USE_CONDA:-}" ] && apt_install "${debs[@]}"; then
     llvm_prefix=/usr/lib/llvm-$v
   elif conda_install "$conda" "clangdev=$v" "llvmdev=$v" "lld=$v" "compiler-rt=$v" \
-    cmake ninja ccache gtest gmock zlib zstd-static; then
+    cmake ninja ccache gtest gmock zlib zstd-static z3; then
     llvm_prefix=$conda
     export PATH=$PATH:$conda/bin
   else

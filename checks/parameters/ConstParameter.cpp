@@ -38,13 +38,22 @@ private:
         });
   }
 
+  static Fix addConstWithCopies(const ParmVarDecl &Parameter,
+                                const WrittenUses &Written, Index &Functions) {
+    Fix Edits = editEverywhere(Parameter, Functions, addPointeeConst);
+    for (const VarDecl *Copy : Written.copiesOf(Parameter))
+      if (!Edits.empty())
+        llvm::append_range(Edits, addPointeeConst(*Copy));
+    return Edits;
+  }
+
   void checkFunction(const FunctionDecl &Function, Program &Unit) {
     Index &Functions = Unit.index();
     std::optional<WrittenUses> Written;
     const auto CouldBeConst = [&](const ParmVarDecl &Parameter,
                                   ConstTarget Target) {
       if (!Written)
-        Written.emplace(Function, Functions);
+        Written.emplace(Function, Functions, /*EditsCopies=*/true);
       // A parameter without uses is no evidence of what the kernel is for.
       return !Written->own().references(Parameter).empty() &&
              Written->couldBeConst(Parameter, Target);
@@ -66,7 +75,7 @@ private:
             quoted(*Parameter) +
                 " is never written through; make it a pointer to const, to "
                 "document that and let the compiler check it",
-            editEverywhere(*Parameter, Functions, addPointeeConst));
+            addConstWithCopies(*Parameter, *Written, Functions));
       else if (ValueParameters && !Type->isPointerType() &&
                !Type->isReferenceType() && !Type.isConstQualified() &&
                CouldBeConst(*Parameter, ConstTarget::Variable))

@@ -64,14 +64,31 @@ private:
     return Result;
   }
 
+  /// A `Box<float *__restrict__>` is not written for restrict, as a class is
+  /// whose field has the type `typename Traits<T>::Pointer`.
+  static bool isGivenRestrict(const RecordDecl &Class) {
+    const auto IsRestrict = [](const TemplateArgument &Given) {
+      return llvm::any_of(Given.getKind() == TemplateArgument::Pack
+                              ? Given.pack_elements()
+                              : ArrayRef(Given),
+                          [](const TemplateArgument &Each) {
+                            return Each.getKind() == TemplateArgument::Type &&
+                                   isRestrict(Each.getAsType());
+                          });
+    };
+    for (const DeclContext *In = &Class; In; In = In->getParent())
+      if (const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(In);
+          Instance && !Instance->isExplicitSpecialization() &&
+          llvm::any_of(Instance->getTemplateArgs().asArray(), IsRestrict))
+        return true;
+    return false;
+  }
+
   void examine(Program &Unit) override {
     std::optional<std::vector<const FunctionDecl *>> Functions;
     for (const RecordDecl *Class : Unit.index().classes())
       for (const FieldDecl *Field : Class->fields()) {
-        // In an instance, restrict may be part of a template argument.
-        const auto *Instance = dyn_cast<CXXRecordDecl>(Class);
-        if (!isRestrict(Field->getType()) ||
-            (Instance && Instance->getTemplateInstantiationPattern()) ||
+        if (!isRestrict(Field->getType()) || isGivenRestrict(*Class) ||
             !warn(Field->getLocation(),
                   "restrict on field " + quoted(*Field) +
                       " has no effect; pass the pointer as a restrict "

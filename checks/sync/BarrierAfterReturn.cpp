@@ -15,7 +15,7 @@ private:
     const auto Counts = [](const Event &, const Split &Cause) {
       return Cause.isExit();
     };
-    for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
+    for (const Trace *Code : Unit.runnableTraces(Outline::Collectives))
       for (const Divergence &Found :
            findDivergence(*Code, Unit, ScopeOf, Counts))
         if (warn(siteUnder(*Found.At, Found.Cause).getBeginLoc(),

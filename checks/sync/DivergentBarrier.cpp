@@ -14,7 +14,7 @@ public:
 
 private:
   void examine(Program &Unit) override {
-    for (const Trace *Code : Unit.deviceTraces(Outline::Collectives)) {
+    for (const Trace *Code : Unit.runnableTraces(Outline::Collectives)) {
       const auto ScopeOf = [](const Event &E) {
         return E.Operation.waitsForBlock() ? E.Operation.Threads : DynamicScope;
       };

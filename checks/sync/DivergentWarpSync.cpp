@@ -12,7 +12,7 @@ public:
 
 private:
   void examine(Program &Unit) override {
-    for (const Trace *Code : Unit.deviceTraces(Outline::Collectives)) {
+    for (const Trace *Code : Unit.runnableTraces(Outline::Collectives)) {
       for (const Event &E :
            llvm::make_filter_range(Code->Events, isWarpOperation))
         checkWidth(E);

@@ -110,7 +110,7 @@ private:
 
   void examine(Program &Unit) override {
     for (const Trace *Code :
-         Unit.deviceTraces(Outline::SharedMemory | Outline::Collectives))
+         Unit.runnableTraces(Outline::SharedMemory | Outline::Collectives))
       for (const Conflict &Race : findSharedRaces(*Code, Unit))
         report(Race, *Code, Unit);
   }

@@ -6,6 +6,7 @@
 #include "source/Walk.h"
 #include "values/Origin.h"
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/Expr.h"
 
 namespace cudatidy {
@@ -33,6 +34,32 @@ static const Term *withoutSubscripts(const Term *Address) {
   while (Address->is(Op::Offset) || Address->is(Op::Element))
     Address = Address->A;
   return Address;
+}
+
+/// The thread's index, or the `i` of a `[=] __device__(int i)` that host code
+/// hands to a forall.
+static bool isItem(const Term *T) {
+  const Symbol *Parameter = T->parameter();
+  const FunctionDecl *Lambda =
+      Parameter ? functionOf(Parameter->Owner) : nullptr;
+  if (!Lambda || !isLambdaCallOperator(Lambda))
+    return T->is(Register::ThreadX) || T->is(Register::Rank);
+  const auto *Around = dyn_cast<FunctionDecl>(Lambda->getParent()->getParent());
+  return Lambda->getNumParams() == 1 && Parameter->Holds == Symbol::Integer &&
+         runsOnDevice(*Lambda) && Around && !runsOnDevice(*Around);
+}
+
+/// Whether the threads that make a call pass indices of their own, which no
+/// data decides.
+static bool variesByItem(const Promise &Made) {
+  bool Varies = false, IsData = false;
+  for (const auto &[Own, Value] : Made.Sizes)
+    forEachTerm(Value, [&](const Term *T) {
+      Varies |= isItem(T);
+      IsData |= T->is(Op::Load) && !isInput(*T);
+      return true;
+    });
+  return Varies && !IsData && !isKernel(*functionOf(Made.Maker));
 }
 
 namespace {
@@ -149,7 +176,7 @@ private:
   /// does not fix.
   Overlap tryWith(unsigned Sample, const Term *Distance,
                   const Pointers &Values) {
-    int64_t Count = 0;
+    int64_t Count = 0, Item = 0;
     llvm::DenseMap<const Term *, const Term *> Chosen;
     std::function<const Term *(const Term *)> Choose =
         [&](const Term *T) -> const Term * {
@@ -157,6 +184,8 @@ private:
         return nullptr;
       if (T->is(Op::Carried))
         return Pool.substitute(T->carry().Initial, Choose);
+      if (isItem(T))
+        return Pool.constant(Item);
       if (T->is(Op::Special))
         return Pool.constant(
             T->reg() < Register::BlockDimX || T->mentions(Term::Thread) ? 0
@@ -177,10 +206,20 @@ private:
                      *Bytes};
     Case.IsShared = !Values[0]->mentions(Term::Thread) &&
                     !Values[1]->mentions(Term::Thread);
-    for (const auto &[Own, Value] : Made.Sizes)
-      if (const std::optional<int64_t> Size =
-              Pool.substitute(Value, Choose)->constant())
-        Case.Sizes[Own] = *Size;
+    const int64_t Items =
+        Case.IsShared && variesByItem(Made) &&
+                Pool.substitute(Made.Condition, Choose)->isConst(1)
+            ? 2
+            : 1;
+    for (; Item < Items &&
+           (Item == 0 || Pool.substitute(Made.Condition, Choose)->isConst(1));
+         ++Item) {
+      auto &Sizes = Case.Calls.emplace_back();
+      for (const auto &[Own, Value] : Made.Sizes)
+        if (const std::optional<int64_t> Size =
+                Pool.substitute(Value, Choose)->constant())
+          Sizes[Own] = *Size;
+    }
     return findOverlap(*Body, Case, Pool);
   }
 

@@ -1,5 +1,7 @@
 #include "analysis/Divergence.h"
 
+#include "analysis/Blocks.h"
+
 namespace cudatidy {
 
 /// The guards on a path, outermost first, with those of each loop's later
@@ -72,6 +74,7 @@ void searchSplits(Search &Scenarios, ArrayRef<Suspect> Suspects,
   };
   for (const LaunchContext &Context : Scenarios.contexts()) {
     llvm::DenseSet<std::pair<const Guard *, Scope>> Aimed;
+    llvm::DenseSet<const Guard *> Asked;
     for (const Suspect &Each : Suspects) {
       if (!Aimed.insert({Each.At->Path, Each.Threads}).second)
         continue;
@@ -97,8 +100,19 @@ void searchSplits(Search &Scenarios, ArrayRef<Suspect> Suspects,
             return Cause.At->Condition->mentions(Term::Memory);
           }))
         Attempt(1, Reach);
-      if (IsOpen(*Each.At) && llvm::any_of(Each.Splits, testsResultOfLoop))
+      if (IsOpen(*Each.At) && (Each.Threads > BlockScope ||
+                               llvm::any_of(Each.Splits, testsResultOfLoop)))
         Scenarios.attempt(Context, Sizes::Small, 0, Reach, Decide);
+      for (const Split &Cause : Each.Splits)
+        if (Each.Threads == GridScope)
+          Attempt(0, [&](Scenario &Next) {
+            Next.solveToSplitGrid(Cause.At->Condition);
+          });
+      for (const Split &Cause : Each.Splits)
+        if (Asked.insert(Cause.At).second)
+          Attempt(0, [&](Scenario &Next) {
+            Next.solveToSplit(Each.At->Path, Cause.At->Condition, Each.Threads);
+          });
     }
   }
   Scenarios.finish();
@@ -129,6 +143,23 @@ public:
     for (const auto &[E, Seen] : New)
       Open.erase(E);
     Found.merge(New);
+  }
+
+  /// For a barrier of a grid or a cluster.
+  void compareBlocks(const Suspect &Each, Scenario &Next,
+                     const Machine::Setup &Settings) {
+    const auto *Cause = llvm::find_if(Each.Splits, [&](const Split &Guarded) {
+      return !Facts.of(Guarded.At->Condition, BlockScope).differs();
+    });
+    Cause = Cause == Each.Splits.end() ? Each.Splits.begin() : Cause;
+    if (const std::optional<std::string> Absent =
+            findAbsentBlock(Of, *Each.At, *Cause->At, Next, Settings)) {
+      Open.erase(Each.At);
+      Found.emplace(Each.At, Divergence{Each.At,
+                                        *Cause,
+                                        {Next.launch(), Next.describe(Each.At)},
+                                        *Absent});
+    }
   }
 
   llvm::DenseMap<const Event *, Scope> Open;
@@ -183,10 +214,6 @@ findDivergence(const Trace &Of, Program &Unit,
                    [&](const Split &Cause) { return !Counts(E, Cause); });
     if (Splits.empty())
       continue;
-    if (Threads > BlockScope) {
-      Finder.Found.emplace(&E, Divergence{&E, Splits.front(), {}, ""});
-      continue;
-    }
     Finder.Open[&E] = Threads;
     Suspects.push_back({&E, Threads, std::move(Splits)});
   }
@@ -196,7 +223,10 @@ findDivergence(const Trace &Of, Program &Unit,
         Scenarios, Suspects,
         [&](const Event &E) { return Finder.Open.contains(&E); },
         [&](Scenario &Next, Machine::Setup Settings) {
-          Finder.run(Next, std::move(Settings));
+          Finder.run(Next, Settings);
+          for (const Suspect &Each : Suspects)
+            if (Each.Threads > BlockScope && Finder.Open.contains(Each.At))
+              Finder.compareBlocks(Each, Next, Settings);
         });
   }
   std::vector<Divergence> Result;

@@ -41,8 +41,8 @@ void searchSplits(Search &Scenarios, ArrayRef<Suspect> Suspects,
 struct Divergence {
   const Event *At;
   Split Cause;
-  /// Both empty for a scope wider than the block, which no machine runs.
   Execution Shown;
+  /// The name of a thread or a block that does not arrive.
   std::string Absent;
 };
 

@@ -51,9 +51,11 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
   constexpr unsigned MaxBlocks = 64;
   const bool IsKernel = isKernel(*functionOf(Of.Function));
   const auto Size = [&](Register First, unsigned Axis, int64_t Otherwise) {
-    const auto Found = Case.Sizes.find(Pool.special(onAxis(First, Axis)));
+    const auto Found =
+        Case.Calls.front().find(Pool.special(onAxis(First, Axis)));
     return static_cast<unsigned>(std::clamp<int64_t>(
-        Found == Case.Sizes.end() ? Otherwise : Found->second, 1, 1024));
+        Found == Case.Calls.front().end() ? Otherwise : Found->second, 1,
+        1024));
   };
   Machine::Setup Settings;
   unsigned Room = 1024;
@@ -75,9 +77,12 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
       Sides[E] = Side;
   std::vector<Span> Spans;
   std::array<bool, 2> IsUsed = {false, false};
-  for (unsigned Block = 0; Block < std::min(Blocks, MaxBlocks); ++Block) {
+  for (size_t Turn = 0; Turn < std::min(Blocks, MaxBlocks) * Case.Calls.size();
+       ++Turn) {
+    const unsigned Block = Turn / Case.Calls.size();
+    const auto &Sizes = Case.Calls[Turn % Case.Calls.size()];
     Settings.Input = [&](const Term &T) -> std::optional<Machine::Number> {
-      if (const auto Found = Case.Sizes.find(&T); Found != Case.Sizes.end())
+      if (const auto Found = Sizes.find(&T); Found != Sizes.end())
         return {{Found->second, false}};
       if (!T.is(Op::Special))
         return std::nullopt;

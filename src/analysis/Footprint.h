@@ -21,8 +21,9 @@ struct PointerPair {
   /// From the first pointer to the second, in bytes.
   int64_t Distance = 0;
   /// Values of the function's integer inputs, and of blockDim and gridDim.
-  llvm::DenseMap<const Term *, int64_t> Sizes =
-      llvm::DenseMap<const Term *, int64_t>();
+  /// There are several sets if threads call it side by side, each with an index
+  /// of its own.
+  SmallVector<llvm::DenseMap<const Term *, int64_t>, 1> Calls = {};
   /// Whether all threads have these pointers, rather than each its own.
   bool IsShared = true;
 };

@@ -92,9 +92,18 @@ static void printEvent(const Event &E, llvm::raw_ostream &OS) {
       "status",       "loop",        "end of loop", "product",
       "indexed",      "widened",     "narrowed",    "subscript"};
   static_assert(Words.size() == Event::Subscript + 1);
+  static constexpr std::array Operations = {
+      "none",           "barrier",     "primitive",        "vote",
+      "reduction",      "shuffle",     "shuffle-up",       "shuffle-down",
+      "shuffle-xor",    "creation",    "waiting-creation", "handshake",
+      "fence",          "copy-commit", "copy-wait",        "oldest-copy-wait",
+      "dependency-wait"};
+  static_assert(Operations.size() == Collective::DependencyWait + 1);
   OS << Words[E.Kind];
+  if (E.Kind == Event::Sync)
+    OS << ' ' << Operations[E.Operation.Kind];
   if (E.Kind == Event::Sync && E.Operation.Threads != DynamicScope)
-    OS << ' ' << scopeName(E.Operation.Threads);
+    OS << " of " << scopeName(E.Operation.Threads);
   if (E.Start)
     for (const Term *Size :
          llvm::concat<const Term *const>(E.Start->Grid, E.Start->Block))

@@ -67,7 +67,7 @@ private:
           {Converter.locate(
                Converter.placeOf(Function->getLocation(), Sources)),
            Function->getQualifiedNameAsString(), describe(Reached).str(),
-           Reached == Limit::NoInstance});
+           Reached == Limit::NoInstance || Reached == Limit::StandIn});
     }
   }
 

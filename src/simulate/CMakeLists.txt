@@ -1,3 +1,4 @@
-cuda_tidy_library(CudaTidySimulate CLANG_PCH
+cuda_tidy_library(CudaTidySimulate
   SOURCES Evaluate.cpp Inputs.cpp Machine.cpp Scenario.cpp Search.cpp Shadow.cpp
-  DEPENDS CudaTidyLaunch)
+          Solver.cpp
+  DEPENDS CudaTidyLaunch CudaTidyZ3)

@@ -156,6 +156,56 @@ bool InputChooser::requireByParts(const Term *Condition) {
                                          : Part(Whole->A) || Part(Whole->B);
 }
 
+/// A condition, and those of Others that share leaves with it, at any distance.
+static SmallVector<const Term *> connected(const Term *Condition,
+                                           std::vector<const Term *> Others) {
+  SmallVector<const Term *> Found = {Condition};
+  llvm::DenseSet<const Term *> Seen;
+  for (size_t Done = 0; Done < Found.size();) {
+    for (; Done < Found.size(); ++Done)
+      forEachTerm(Found[Done], [&](const Term *T) {
+        return !T->is(Op::Const) && Seen.insert(T).second && T->isOperator();
+      });
+    llvm::erase_if(Others, [&](const Term *Other) {
+      bool Shares = false;
+      forEachTerm(Other, [&](const Term *T) {
+        Shares |= Seen.contains(T);
+        return !Shares && T->isOperator();
+      });
+      if (Shares)
+        Found.push_back(Other);
+      return Shares;
+    });
+  }
+  return Found;
+}
+
+Solution::Outcomes InputChooser::insist(const Term *Condition) {
+  const Solution Answer = solve(connected(Condition, Required),
+                                [&](const Term *T) { return valueOf(T); });
+  if (Answer.Outcome != Solution::Found)
+    return Answer.Outcome;
+  const auto Before = Leaves;
+  Terms::Memo Threads;
+  for (const auto &[Leaf, Value] : Answer.Values) {
+    if (Leaf->mentions(Term::Thread))
+      Threads[Leaf] = Pool.constant(Value);
+    else
+      set(Leaf, Value);
+  }
+  Required.push_back(Pool.substitute(
+      Condition, [](const Term *T) { return T->isOperator() ? nullptr : T; },
+      Threads));
+  // Z3 has values for what C++ leaves undefined, such as a division by zero.
+  if (llvm::all_of(Required,
+                   [&](const Term *Each) { return valueOf(Each) != 0; }))
+    return Solution::Found;
+  Required.pop_back();
+  Leaves = Before;
+  Known.clear();
+  return Solution::Unlikely;
+}
+
 void InputChooser::reset() {
   Leaves.clear();
   Known.clear();

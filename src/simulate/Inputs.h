@@ -1,11 +1,11 @@
 // Chooses numbers for the free leaves of terms so that conditions hold. It
 // moves one or two leaves at a time, to where a comparison turns, and so may
-// miss a solution. It never returns a wrong one.
+// miss a solution that the solver then finds. It never returns a wrong one.
 
 #ifndef CUDA_TIDY_SIMULATE_INPUTS_H
 #define CUDA_TIDY_SIMULATE_INPUTS_H
 
-#include "ir/Term.h"
+#include "simulate/Solver.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <functional>
@@ -22,6 +22,10 @@ public:
   /// Makes a condition hold, now and from here on, if it can without breaking
   /// one that was required before.
   bool require(const Term *Condition);
+
+  /// The same, with the solver. Leaves that mention the thread are its to
+  /// choose.
+  Solution::Outcomes insist(const Term *Condition);
 
   /// Forgets every condition and value.
   void reset();

@@ -10,6 +10,9 @@ namespace cudatidy {
 /// Leaves have ranks below this, which keep their values apart, or all have it.
 constexpr int64_t EqualSizes = 61;
 
+/// A narrow type keeps the solver's divisions small.
+constexpr IntType RankType = {16, false};
+
 static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style) {
   if (Leaf.is(Op::Special))
     return Leaf.is(Register::GridDimX) ? 4
@@ -34,7 +37,8 @@ static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style) {
 }
 
 Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
-                   const AssumedLaunch &Assumed, Sizes Style, Terms &Pool)
+                   const AssumedLaunch &Assumed, Sizes Style,
+                   const Solution &Start, Terms &Pool)
     : Of(Of), Context(Context), Style(Style), Pool(Pool),
       Chooser(Pool, [this](const Term &Leaf, unsigned Position) {
         const auto Found = Preferred.find(&Leaf);
@@ -45,6 +49,7 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
                                 this->Style)
                    : Found->second;
       }) {
+  Preferred.insert(Start.Values.begin(), Start.Values.end());
   for (const auto [Size, Usual] : llvm::zip(Context.Block, Assumed.Block))
     if (!Size->isOperator())
       Preferred.try_emplace(Size, Usual);
@@ -85,8 +90,32 @@ bool Scenario::satisfyHost() {
   for (const Guard *G = Of.Events.empty() ? nullptr : Of.Events.back().Path; G;
        G = G->Outer)
     if (G->Kind == Guard::Assertion)
-      wish(inThread(G->Condition, {}));
+      wish(inThread(G->Condition, Triple()));
   return true;
+}
+
+Solution Scenario::solveLaunch() {
+  const auto Current = [&](const Term *T) { return Chooser.valueOf(T); };
+  SmallVector<const Term *> Host(
+      llvm::make_filter_range(Context.Conditions, isExact)),
+      All = Host;
+  const auto Within = [&](const Term *Size, int64_t Limit) {
+    All.append({Pool.binary(Op::Lt, Pool.constant(0), Size),
+                Pool.binary(Op::Lt, Size, Pool.constant(Limit + 1))});
+  };
+  const Term *Threads = Pool.constant(1);
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    Within(Context.Grid[Axis], Axis == 0 ? INT32_MAX : 65535);
+    Within(Context.Block[Axis], Of.Shape.Limit);
+    Threads = Pool.binary(Op::Mul, Threads, Context.Block[Axis]);
+  }
+  Within(Threads, Of.Shape.Limit);
+  const Solution Answer = solve(All, Current);
+  // The host may well make a launch that the GPU refuses.
+  return Answer.Outcome == Solution::Impossible &&
+                 solve(Host, Current).Outcome != Solution::Impossible
+             ? Solution{Solution::Unlikely}
+             : Answer;
 }
 
 bool Scenario::chooseGrid() {
@@ -157,18 +186,22 @@ const Term *Scenario::bound(const Term *Value) {
 
 /// A condition as one thread first meets it, in the host's terms. Null if it
 /// depends on more than a scenario decides.
-const Term *Scenario::inThread(const Term *Condition, const Triple &Thread) {
+const Term *Scenario::inThread(const Term *Condition, const Term *Rank) {
   bool IsDecided = true;
   Terms::Memo Done;
   const std::function<const Term *(const Term *)> Replace =
       [&](const Term *T) -> const Term * {
     if (T->isOperator() && IsDecided)
       return nullptr;
-    if (T->is(Op::Special) && T->mentions(Term::Thread))
-      return Pool.constant(
-          T->is(Register::Rank)
-              ? Thread[0] + (Block[0] * (Thread[1] + Block[1] * Thread[2]))
-              : Thread[*T->axisFrom(Register::ThreadX)]);
+    if (T->is(Register::Rank))
+      return Rank;
+    if (const std::optional<unsigned> Axis = T->axisFrom(Register::ThreadX)) {
+      const Term *Rest = Rank;
+      for (unsigned Inner = 0; Inner < *Axis; ++Inner)
+        Rest =
+            Pool.binary(Op::Div, Rest, Pool.constant(Block[Inner]), RankType);
+      return Pool.binary(Op::Rem, Rest, Pool.constant(Block[*Axis]), RankType);
+    }
     if (T->is(Op::Carried) || T->is(Op::Shuffled))
       return Pool.substitute(T->is(Op::Carried) ? T->carry().Initial : T->A,
                              Replace, Done);
@@ -177,6 +210,13 @@ const Term *Scenario::inThread(const Term *Condition, const Triple &Thread) {
   };
   const Term *Result = Pool.substitute(Condition, Replace, Done);
   return IsDecided ? bound(Result) : nullptr;
+}
+
+const Term *Scenario::inThread(const Term *Condition, const Triple &Thread) {
+  return inThread(
+      Condition,
+      Pool.constant(Thread[0] +
+                    (Block[0] * (Thread[1] + Block[1] * Thread[2]))));
 }
 
 bool Scenario::wish(const Term *Condition) {
@@ -196,7 +236,7 @@ void Scenario::tryToReach(const Guard *Path) {
                                  : Condition->is(Op::Eq) ||
                                        (Condition->is(Op::Lt) &&
                                         Condition->B->mentions(Term::Thread))))
-      wish(inThread(Condition, {}));
+      wish(inThread(Condition, Triple()));
 }
 
 bool Scenario::tryToSplit(const Term *Condition, const Triple &Passes,
@@ -204,6 +244,61 @@ bool Scenario::tryToSplit(const Term *Condition, const Triple &Passes,
   const Term *In = inThread(Condition, Passes),
              *Out = inThread(Condition, Fails);
   return In && Out && wish(Pool.both(In, Pool.negate(Out)));
+}
+
+/// That a thread exists, and meets the conditions on a path that a scenario
+/// decides.
+const Term *Scenario::reachedBy(const Guard *Path, const Term *Rank) {
+  const Term *Result = Pool.binary(
+      Op::Lt, Rank, Pool.constant(int64_t{Block[0]} * Block[1] * Block[2]),
+      {64, false});
+  for (; Path; Path = Path->Outer)
+    if (const Term *Own = inThread(Path->Condition, Rank))
+      Result = Pool.both(Result, Own);
+  return Result;
+}
+
+static bool isFree(const Term *Condition) {
+  bool Result = false;
+  forEachTerm(Condition, [&](const Term *T) {
+    Result |=
+        !T->isOperator() && !T->is(Op::Const) && !T->mentions(Term::Thread);
+    return !Result && T->isOperator();
+  });
+  return Result;
+}
+
+void Scenario::insist(const Term *Condition) {
+  IsUndecided |=
+      isFree(Condition) && Chooser.insist(Condition) == Solution::OutOfSteps;
+}
+
+void Scenario::solveToReach(const Guard *Path) {
+  insist(reachedBy(Path, Pool.varying(nullptr)));
+}
+
+void Scenario::solveToSplit(const Guard *Path, const Term *Condition,
+                            Scope Threads) {
+  const Term *In = Pool.varying(nullptr), *Out = Pool.varying(nullptr);
+  const Term *Passes = inThread(Condition, In),
+             *Fails = inThread(Condition, Out);
+  if (!Passes || !Fails)
+    return;
+  const auto TileOf = [&](const Term *Rank) {
+    return Pool.binary(Op::Div, Rank, Pool.constant(Threads), RankType);
+  };
+  insist(Pool.both(
+      Pool.both(Pool.both(Passes, reachedBy(Path, In)),
+                Pool.both(Pool.negate(Fails), reachedBy(nullptr, Out))),
+      Pool.binary(Op::Eq, TileOf(In), TileOf(Out))));
+}
+
+void Scenario::solveToSplitGrid(const Term *Condition) {
+  if (const Term *Here = inThread(Condition, Triple()))
+    insist(Pool.negate(
+        Pool.binary(Op::Eq, Here, Pool.substitute(Here, [&](const Term *T) {
+          return T->axisFrom(Register::BlockX) ? Pool.constant(0) : nullptr;
+        }))));
 }
 
 void Scenario::tryLastBlock() {
@@ -252,10 +347,13 @@ std::string threadName(const Triple &Thread) {
   return "thread " + positionOf(Thread);
 }
 
+std::string blockName(const Triple &Block) {
+  return "block " + positionOf(Block);
+}
+
 std::string Scenario::nameOf(const Triple &Thread) {
   const Triple At = valuesOf(Register::BlockX);
-  return threadName(Thread) +
-         (At == Triple{} ? "" : " of block " + positionOf(At));
+  return threadName(Thread) + (At == Triple{} ? "" : " of " + blockName(At));
 }
 
 /// Such as "n" or "size.x".

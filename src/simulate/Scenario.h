@@ -24,13 +24,19 @@ enum class Sizes : uint8_t {
 
 class Scenario {
 public:
+  /// The inputs begin with the values in Start, if it has some.
   Scenario(const Trace &Of, const LaunchContext &Context,
-           const AssumedLaunch &Assumed, Sizes Style, Terms &Pool);
+           const AssumedLaunch &Assumed, Sizes Style, const Solution &Start,
+           Terms &Pool);
   Scenario(const Scenario &) = delete;
   Scenario &operator=(const Scenario &) = delete;
 
   /// False if no inputs were found that the host and the assertions allow.
   bool exists() const { return Exists; }
+
+  /// Asks the solver for inputs with which it would exist. Impossible means
+  /// that the host never makes the launch.
+  Solution solveLaunch();
 
   const Triple &block() const { return Block; }
   /// Whether the launch itself decides the size of the block.
@@ -43,6 +49,16 @@ public:
                   const Triple &Fails);
   void tryLastBlock();
 
+  /// The same with the solver, for any thread, and for any two of one scope.
+  /// Nothing is asked unless the inputs or the block's index can decide it.
+  void solveToReach(const Guard *Path);
+  void solveToSplit(const Guard *Path, const Term *Condition, Scope Threads);
+  /// Picks a block in which a condition goes the other way than in block 0.
+  void solveToSplitGrid(const Term *Condition);
+
+  /// Whether the solver could not answer a question.
+  bool isUndecided() const { return IsUndecided; }
+
   /// Null if no launch is visible.
   const Event *launch() const { return Context.Started; }
 
@@ -51,6 +67,8 @@ public:
 
   /// It refers to this scenario.
   Machine::Setup setup();
+  Triple grid() { return valuesOf(Register::GridDimX); }
+  Triple blockIndex() { return valuesOf(Register::BlockX); }
 
   /// Such as "with 4 blocks of 128 threads and n = 130". It names the first few
   /// inputs that the events depend on.
@@ -61,6 +79,9 @@ public:
 private:
   const Term *bound(const Term *Value);
   const Term *inThread(const Term *Condition, const Triple &Thread);
+  const Term *inThread(const Term *Condition, const Term *Rank);
+  const Term *reachedBy(const Guard *Path, const Term *Rank);
+  void insist(const Term *Condition);
   bool wish(const Term *Condition);
   bool satisfyHost();
   bool chooseGrid();
@@ -76,11 +97,13 @@ private:
   llvm::DenseMap<const Term *, int64_t> Preferred;
   llvm::DenseSet<const Guard *> Wished;
   Triple Block = {};
-  bool Exists = false, IsBlockAssumed = false, HasEqualSizes = false;
+  bool Exists = false, IsBlockAssumed = false, HasEqualSizes = false,
+       IsUndecided = false;
 };
 
 /// "thread 3" or "thread (3, 1)".
 std::string threadName(const Triple &Thread);
+std::string blockName(const Triple &Block);
 
 } // namespace cudatidy
 

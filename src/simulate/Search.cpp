@@ -12,10 +12,21 @@ void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
     noteGap(*Of.Function, Limit::Simulation);
     return;
   }
-  Scenario Next(Of, Context, Assumed, Style, Pool);
-  if (!Next.exists())
+  const auto Known = Solved.find(&Context);
+  if (Known != Solved.end() && Known->second.Outcome != Solution::Found)
     return;
+  Scenario Next(Of, Context, Assumed, Style,
+                Known == Solved.end() ? Solution() : Known->second, Pool);
+  if (!Next.exists()) {
+    if (Known == Solved.end()) {
+      Solved[&Context] = Next.solveLaunch();
+      attempt(Context, Style, Seed, Aim, Run);
+    }
+    return;
+  }
   Aim(Next);
+  if (Next.isUndecided())
+    noteGap(*Of.Function, Limit::Solver);
   if (!Done.emplace(&Context, Style, Seed, Next.digest()).second)
     return;
   Machine::Setup Settings = Next.setup();
@@ -24,7 +35,9 @@ void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
 }
 
 void Search::finish() const {
-  if (Attempts != 0 && Done.empty())
+  if (Done.empty() && llvm::any_of(Solved, [](const auto &Each) {
+        return Each.second.Outcome != Solution::Impossible;
+      }))
     noteGap(*Of.Function, Limit::NoScenario);
 }
 

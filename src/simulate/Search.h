@@ -31,7 +31,7 @@ public:
                llvm::function_ref<void(Scenario &)> Aim,
                llvm::function_ref<void(Scenario &, Machine::Setup)> Run);
 
-  /// Notes a gap if there was no scenario at all.
+  /// Notes a gap if there was no scenario at all, unless no launch can happen.
   void finish() const;
 
 private:
@@ -39,6 +39,8 @@ private:
   Terms &Pool;
   std::vector<LaunchContext> Contexts;
   AssumedLaunch Assumed;
+  /// For the contexts that the solver was asked about.
+  std::map<const LaunchContext *, Solution> Solved;
   std::set<std::tuple<const LaunchContext *, Sizes, unsigned, uint64_t>> Done;
   unsigned Attempts = 0;
 };

@@ -29,11 +29,16 @@ StringRef describe(Limit Reached) {
     return "it takes too many pointers to compare";
   case Limit::Simulation:
     return "its threads take too many steps to simulate";
+  case Limit::Solver:
+    return "the solver could not decide whether a fault can happen in it";
   case Limit::NoScenario:
     return "no inputs were found with which the host launches it";
   case Limit::NoInstance:
     return "it is a template without an instance, so only what holds for all "
            "template arguments was checked";
+  case Limit::StandIn:
+    return "it is a template without an instance, so it was checked only with "
+           "int or float for its types";
   case Limit::Broken:
     return "Clang could not make sense of a part of it";
   }

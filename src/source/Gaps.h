@@ -22,8 +22,10 @@ enum class Limit : uint8_t {
   Promises,
   Pointers,
   Simulation,
+  Solver,
   NoScenario,
   NoInstance,
+  StandIn,
   Broken,
 };
 

@@ -4,6 +4,7 @@
 #include "cuda/Library.h"
 #include "cuda/Ptx.h"
 #include "cuda/Spaces.h"
+#include "source/Destructors.h"
 #include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -50,6 +51,7 @@ Index::Index(ASTContext &Context, const ProjectNames &Names, Preprocessor *PP)
     else
       addDeclaration(*Declaration);
   }
+  IsComplete = true;
 }
 
 void Index::addContext(const DeclContext &Context) {
@@ -58,7 +60,7 @@ void Index::addContext(const DeclContext &Context) {
 }
 
 void Index::addDeclaration(const Decl &Declaration) {
-  if (Declaration.isImplicit() || isSystem(Declaration) ||
+  if (IsComplete || Declaration.isImplicit() || isSystem(Declaration) ||
       !Seen.insert(&Declaration).second)
     return;
   if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration)) {
@@ -91,8 +93,9 @@ void Index::addDeclaration(const Decl &Declaration) {
 }
 
 void Index::addFunction(const FunctionDecl &Function) {
-  if (!Function.doesThisDeclarationHaveABody() || Function.isDefaulted() ||
-      Outlines.contains(&Function) || !Function.getBody() || isSystem(Function))
+  if (IsComplete || !Function.doesThisDeclarationHaveABody() ||
+      Function.isDefaulted() || Outlines.contains(&Function) ||
+      !Function.getBody() || isSystem(Function))
     return;
   Functions.push_back(&Function);
   if (!Function.isDependentContext())
@@ -244,6 +247,10 @@ void Index::scan(const Stmt *Body, Outline &Result) {
         Result.Own |= Outline::ThreadState;
     }
   };
+  const auto Destroy = [&](QualType Type, const Stmt &S) {
+    for (const Destruction &Each : destructionsOf(Type))
+      Name(Each.Destructor, S);
+  };
   walk(Body, [&](const Stmt &S) {
     ++Result.Size;
     if (const auto *Reference = dyn_cast<DeclRefExpr>(&S)) {
@@ -252,7 +259,10 @@ void Index::scan(const Stmt *Body, Outline &Result) {
       Name(Member->getMemberDecl(), S);
     } else if (const auto *Construction = dyn_cast<CXXConstructExpr>(&S)) {
       Name(Construction->getConstructor(), S);
+      Destroy(Construction->getType(), S);
       Result.Own |= collectiveOf(*Construction) ? Outline::Collectives : 0;
+    } else if (isa<CXXBindTemporaryExpr, InitListExpr>(S)) {
+      Destroy(cast<Expr>(S).getType(), S);
     } else if (const auto *Call = dyn_cast<CallExpr>(&S)) {
       scanCall(*Call, Result, Harmless);
     } else if (const auto *Cast = dyn_cast<ExplicitCastExpr>(&S)) {

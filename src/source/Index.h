@@ -100,6 +100,9 @@ private:
   ASTContext &Unit;
   const ProjectNames &Names;
   MacroTexts Macros;
+  /// Whether the lists are final. What a stand-in brings along stays out of
+  /// them.
+  bool IsComplete = false;
   std::optional<Mentions> Named;
   /// The names of functions that were met in a body or an initialiser.
   llvm::DenseSet<const Stmt *> Scanned;

@@ -11,8 +11,9 @@ namespace cudatidy {
 /// How many locals a pointer is followed through.
 constexpr unsigned MaxDepth = 8;
 
-Uses::Uses(const FunctionDecl &Function)
-    : Parents(std::make_unique<ParentMap>(Function.getBody())) {
+Uses::Uses(const FunctionDecl &Function, bool EditsCopies)
+    : Parents(std::make_unique<ParentMap>(Function.getBody())),
+      EditsCopies(EditsCopies) {
   const auto Collect = [&](const Stmt *Root) {
     forEach<DeclRefExpr>(Root, [&](const DeclRefExpr &Reference) {
       References[Reference.getDecl()].push_back(&Reference);
@@ -62,6 +63,22 @@ static bool pointsToConst(QualType Type) {
   return !Pointee.isNull() && Pointee.isConstQualified();
 }
 
+/// Whether a local is declared as `float *q = ...`, from one pointer alone.
+static bool isPlainCopy(const VarDecl &Local) {
+  const TypeSourceInfo *Info = Local.getTypeSourceInfo();
+  const auto Pointer =
+      Info ? Info->getTypeLoc().getUnqualifiedLoc().getAs<PointerTypeLoc>()
+           : PointerTypeLoc();
+  bool Chooses = false;
+  forEach<AbstractConditionalOperator>(
+      Local.getInit(), [&](const Expr &Choice) {
+        Chooses |= !Choice.getType()->isArithmeticType();
+      });
+  return Pointer && Pointer.getStarLoc().isFileID() &&
+         Local.getBeginLoc().isFileID() && Local.hasLocalStorage() &&
+         !Local.getType()->getPointeeType()->isPointerType() && !Chooses;
+}
+
 Uses::Verdict Uses::ofInitializer(const Expr &E, const DeclStmt &In,
                                   ConstTarget Target, unsigned Depth) const {
   for (const Decl *D : In.decls()) {
@@ -75,8 +92,12 @@ Uses::Verdict Uses::ofInitializer(const Expr &E, const DeclStmt &In,
         (Target == ConstTarget::Variable && !Type->isReferenceType()))
       return Reads;
     // A local declared with auto becomes const too, unless it shares the auto.
-    if (Type->getContainedAutoType() && !isa<DecompositionDecl>(Local) &&
-        In.isSingleDecl() && Depth < MaxDepth &&
+    const bool Follows = Type->getContainedAutoType()
+                             ? !isa<DecompositionDecl>(Local)
+                             : EditsCopies &&
+                                   Examined->getType()->isPointerType() &&
+                                   isPlainCopy(*Local);
+    if (Follows && In.isSingleDecl() && Depth < MaxDepth &&
         Type->isReferenceType() == (Target == ConstTarget::Variable)) {
       Copies.push_back(Local);
       return worst(*Local, Target, Depth + 1);

@@ -18,7 +18,9 @@ public:
   /// From best to worst. A use is unclear if it depends on template arguments.
   enum Verdict : uint8_t { Reads, Unclear, NeedsMutable };
 
-  explicit Uses(const FunctionDecl &Function);
+  /// With EditsCopies, the caller adds const to a copy such as `float *q = p +
+  /// 1` too.
+  explicit Uses(const FunctionDecl &Function, bool EditsCopies = false);
   ~Uses();
 
   ArrayRef<const DeclRefExpr *> references(const ValueDecl &Variable) const;
@@ -50,6 +52,7 @@ private:
                         unsigned Depth) const;
 
   std::unique_ptr<ParentMap> Parents;
+  bool EditsCopies;
   /// The variable that the current query is about.
   mutable const ValueDecl *Examined = nullptr;
   mutable std::vector<const VarDecl *> Copies;

@@ -8,14 +8,16 @@
 
 namespace cudatidy {
 
-WrittenUses::WrittenUses(const FunctionDecl &Written, Index &Functions)
-    : Written(Written), Own(Written),
+WrittenUses::WrittenUses(const FunctionDecl &Written, Index &Functions,
+                         bool EditsCopies)
+    : Written(Written), Own(Written, EditsCopies),
       IsBroken(Functions.outline(Written).has(Outline::Broken)),
       Tokens(rawTokens(Written.getSourceRange(), Written.getASTContext())) {
   for (const FunctionDecl *Instance : Functions.instances(Written)) {
     IsBroken |= Functions.outline(*Instance).has(Outline::Broken);
     if (Instance != &Written)
-      Instances.emplace_back(Instance, std::make_unique<Uses>(*Instance));
+      Instances.emplace_back(Instance,
+                             std::make_unique<Uses>(*Instance, EditsCopies));
   }
   forEachVariable(Written.getBody(),
                   [&](const VarDecl &Local, const DeclStmt &) {
@@ -128,12 +130,18 @@ bool WrittenUses::hasUnseenUse(const VarDecl &Variable,
 
 bool WrittenUses::decide(const VarDecl &Variable, ConstTarget Target) const {
   llvm::DenseSet<SourceLocation> Resolved;
+  llvm::SmallSetVector<const VarDecl *, 2> Followers;
   for (const auto &[Instance, Its] : Instances) {
     const VarDecl *Same = counterpart(Variable, *Instance);
     if (!Same)
       continue;
+    Its->takeCopies();
     if (!Its->onlyReads(*Same, Target))
       return false;
+    for (const VarDecl *Copy : Its->takeCopies())
+      for (const VarDecl *Local : Locals.lookup(nameOf(*Copy)))
+        if (Local->getLocation() == Copy->getLocation())
+          Followers.insert(Local);
     for (const DeclRefExpr *Reference : Its->references(*Same))
       Resolved.insert(Reference->getLocation());
   }
@@ -144,18 +152,24 @@ bool WrittenUses::decide(const VarDecl &Variable, ConstTarget Target) const {
         (Use == Uses::Unclear && !Resolved.contains(Reference->getLocation())))
       return false;
   }
-  return !hasUnseenUse(Variable, Target) &&
-         llvm::none_of(Own.takeCopies(), [&](const VarDecl *Copy) {
-           return hasUnseenUse(*Copy, Target);
-         });
+  for (const VarDecl *Copy : Own.takeCopies())
+    Followers.insert(Copy);
+  for (const VarDecl *Copy : Followers) {
+    const bool IsAuto = Copy->getType()->getContainedAutoType() != nullptr;
+    if (IsAuto ? hasUnseenUse(*Copy, Target) : !couldBeConst(*Copy, Target))
+      return false;
+    if (!IsAuto)
+      Copies[&Variable].push_back(Copy);
+  }
+  return !hasUnseenUse(Variable, Target);
 }
 
 bool WrittenUses::couldBeConst(const VarDecl &Variable,
                                ConstTarget Target) const {
-  const auto [It, IsNew] = Known.try_emplace({&Variable, Target});
-  if (IsNew)
-    It->second = !IsBroken && decide(Variable, Target);
-  return It->second;
+  if (const auto [It, IsNew] = Known.try_emplace({&Variable, Target}); !IsNew)
+    return It->second;
+  const bool Result = !IsBroken && decide(Variable, Target);
+  return Known[{&Variable, Target}] = Result;
 }
 
 } // namespace cudatidy

@@ -10,7 +10,9 @@ namespace cudatidy {
 
 class WrittenUses {
 public:
-  WrittenUses(const FunctionDecl &Written, Index &Functions);
+  /// EditsCopies is as for Uses.
+  WrittenUses(const FunctionDecl &Written, Index &Functions,
+              bool EditsCopies = false);
 
   const Uses &own() const { return Own; }
   ArrayRef<RawToken> tokens() const { return Tokens; }
@@ -20,6 +22,10 @@ public:
   bool isInMacro(StringRef Name) const { return InMacros.contains(Name); }
 
   bool couldBeConst(const VarDecl &Variable, ConstTarget Target) const;
+  /// The locals that need a const of their own if a variable gets one.
+  SmallVector<const VarDecl *, 2> copiesOf(const VarDecl &Variable) const {
+    return Copies.lookup(&Variable);
+  }
 
 private:
   void indexText(MacroTexts &Macros);
@@ -40,6 +46,8 @@ private:
   /// The tokens that are given to a macro with another definition that writes.
   llvm::DenseSet<size_t> Exposed;
   mutable llvm::DenseMap<std::pair<const VarDecl *, ConstTarget>, bool> Known;
+  mutable llvm::DenseMap<const VarDecl *, SmallVector<const VarDecl *, 2>>
+      Copies;
 };
 
 } // namespace cudatidy

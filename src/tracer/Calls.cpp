@@ -21,10 +21,11 @@ Tracer::Arguments Tracer::arguments(const FunctionDecl *Callee,
                                     ArrayRef<const Expr *> Written) {
   Arguments Values;
   for (const Expr *Argument : Written)
-    Values.push_back(
+    Values.push_back(unnamed(
+        *Argument,
         Callee && Values.size() < Callee->getNumParams()
             ? bind(Callee->getParamDecl(Values.size())->getType(), Argument)
-            : evaluate(Argument));
+            : evaluate(Argument)));
   return Values;
 }
 
@@ -86,6 +87,9 @@ const Term *Tracer::call(const CallExpr &E) {
 /// Builds an object at an address, or in a temporary, and returns its value.
 const Term *Tracer::construct(const CXXConstructExpr &E, const Term *Object) {
   const CXXConstructorDecl *Constructor = E.getConstructor();
+  // Before C++17, `Lock l = Lock()` is a copy that compilers leave out.
+  if (E.isElidable() && !destructions(E.getType()).empty())
+    return value(E.getArg(0)->IgnoreImplicit());
   if (Constructor->isCopyOrMoveConstructor() && E.getNumArgs() > 0 &&
       (Constructor->isTrivial() || Constructor->isMoveConstructor() ||
        groupScope(E.getType()) || isNumberClass(*Constructor->getParent()) ||

@@ -241,6 +241,7 @@ void Tracer::iterate(Loop &This, const Expr *Test, bool TestFirst, bool Tail,
           Pending.back().OthersFinish = Tail && isKernel(Traced);
         });
   };
+  const size_t Older = Alive.size();
   if (TestFirst)
     RunTest();
   const Guard *Entry = Path;
@@ -248,6 +249,7 @@ void Tracer::iterate(Loop &This, const Expr *Test, bool TestFirst, bool Tail,
   Current.BreakTarget = &This;
   Current.ContinueTarget = This.Site;
   Body();
+  endLifetimes(Older);
   arrive(This.Site, Entry, Mark);
   leave(Entry, Mark);
   execute(Step);

@@ -473,8 +473,12 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
     return choice(*Choice, /*IsRead=*/false);
   if (const auto *Construction = dyn_cast<CXXConstructExpr>(&E))
     return construct(*Construction, nullptr);
-  if (const auto *Bound = dyn_cast<MaterializeTemporaryExpr>(&E))
-    return temporary(E, evaluate(Bound->getSubExpr()));
+  if (const auto *Bound = dyn_cast<MaterializeTemporaryExpr>(&E)) {
+    const Term *Address = temporary(E, evaluate(Bound->getSubExpr()));
+    if (Bound->getStorageDuration() <= SD_Automatic)
+      keepAlive(Address, E, Bound->getStorageDuration() == SD_FullExpression);
+    return Address;
+  }
   if (const auto *List = dyn_cast<InitListExpr>(&E))
     return List->isSemanticForm() && List->isTransparent()
                ? evaluate(List->getInit(0))
@@ -553,8 +557,13 @@ const Term *Tracer::evaluate(const Expr *E) {
     reach(Limit::Nesting);
     return Pool.unknown();
   }
-  if (const Expr *Inner = decorated(*E))
-    return evaluate(Inner);
+  if (const Expr *Inner = decorated(*E)) {
+    const size_t Older = Alive.size();
+    const Term *Result = evaluate(Inner);
+    if (isa<ExprWithCleanups>(E))
+      endLifetimes(Older, /*OnlyTemporaries=*/true);
+    return Result;
+  }
   // In a template that nobody instantiates, such code could mean anything.
   const bool IsUnresolved =
       E->isTypeDependent() || E->containsErrors() ||

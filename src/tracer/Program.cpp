@@ -3,6 +3,7 @@
 #include "cuda/Spaces.h"
 #include "ir/Verify.h"
 #include "source/Gaps.h"
+#include "source/StandIns.h"
 #include "tracer/Tracer.h"
 #include "values/Uniformity.h"
 #include "clang/AST/ASTLambda.h"
@@ -15,7 +16,7 @@ constexpr unsigned MaxNesting = 40;
 constexpr unsigned MaxPromises = 64;
 
 Program::Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP)
-    : Context(Context), Names(std::move(Names)),
+    : Context(Context), Names(std::move(Names)), PP(PP),
       Functions(Context, this->Names, PP), Named(Context),
       Folded(Context, Named, Pool) {
   takeGaps(); // Those of an earlier unit, which an editor never asks for.
@@ -140,8 +141,31 @@ bool Program::isAnalysed(const FunctionDecl &Function) {
   if (!Functions.instances(Function).empty())
     return false;
   if (isKernel(Function))
-    noteGap(Function, Limit::NoInstance);
+    noteGap(Function, standIn(Function) ? Limit::StandIn : Limit::NoInstance);
   return true;
+}
+
+/// A kernel that is named, as by a launch in another template, gets none: what
+/// that launch allows would be unknown.
+const FunctionDecl *Program::standIn(const FunctionDecl &Kernel) {
+  if (!PP || !isKernel(Kernel) || !Kernel.isDependentContext())
+    return nullptr;
+  const auto [Entry, IsNew] = StandIns.try_emplace(&Kernel);
+  if (IsNew &&
+      Functions.outline(Kernel).reaches(Outline::SharedMemory |
+                                        Outline::Collectives) &&
+      llvm::all_of(Functions.mentions().of(nameOf(Kernel)),
+                   [](const NameUse &Each) { return Each.IsDeclaration; }))
+    Entry->second = standInFor(Kernel, *PP);
+  return Entry->second;
+}
+
+std::vector<const Trace *> Program::runnableTraces(unsigned Features) {
+  std::vector<const Trace *> Result = deviceTraces(Features);
+  for (const Trace *&Code : Result)
+    if (const FunctionDecl *Instance = standIn(*functionOf(Code->Function)))
+      Code = &launchedTrace(*Instance);
+  return Result;
 }
 
 ArrayRef<const Trace *> Program::deviceTraces(unsigned Features) {

@@ -41,6 +41,15 @@ public:
   /// kernels, and of the device functions that no other trace follows.
   ArrayRef<const Trace *> deviceTraces(unsigned Features);
 
+  /// The same, with a stand-in for each kernel template that nothing here
+  /// names.
+  std::vector<const Trace *> runnableTraces(unsigned Features);
+
+  /// Whether a function is an instance that only we have made.
+  bool isStandIn(const FunctionDecl &Function) const {
+    return StandIns.lookup(&writtenForm(Function)) == &Function;
+  }
+
   /// Traces that hold the promises of all functions; some are sketches.
   std::vector<const Trace *> promiseTraces();
 
@@ -65,6 +74,7 @@ public:
   bool isAnalysed(const FunctionDecl &Function);
 
 private:
+  const FunctionDecl *standIn(const FunctionDecl &Kernel);
   BlockShape shapeOf(const FunctionDecl &Kernel);
   const Trace *keep(const FunctionDecl &Function, BlockShape Shape,
                     bool IsSketch);
@@ -77,12 +87,14 @@ private:
 
   ASTContext &Context;
   ProjectNames Names;
+  Preprocessor *PP;
   Index Functions;
   Symbols Named;
   Terms Pool;
   Constants Folded;
   std::vector<std::unique_ptr<Trace>> Storage;
   llvm::DenseMap<const FunctionDecl *, const Trace *> Plain, Sketches, Launched;
+  llvm::DenseMap<const FunctionDecl *, const FunctionDecl *> StandIns;
   std::map<unsigned, std::vector<const Trace *>> ByFeatures;
   std::optional<std::vector<const Trace *>> Launchers;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Event *>> Launches;

@@ -44,6 +44,8 @@ void Tracer::declare(const VarDecl &Variable, const Stmt &Site) {
   if (!Value)
     Value = bind(Variable.getType(), Initializer);
   create(Address, Value);
+  if (!Variable.getType()->isReferenceType() && !Variable.isNRVOVariable())
+    keepAlive(Address, *Initializer, /*IsTemporary=*/false);
   if (isRestrict(Variable.getType()))
     bindRestrictLocal(Variable, Value, Site);
   if (const auto *Decomposed = dyn_cast<DecompositionDecl>(&Variable))
@@ -250,13 +252,14 @@ void Tracer::execute(const Stmt *S, bool Tail) {
   if (!S || !Now.Live)
     return;
   const llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
+  const size_t Older = Alive.size();
   if (Nesting > MaxNesting || ++Steps > 4 * HardBudget) {
     reach(Nesting > MaxNesting ? Limit::Nesting : Limit::Steps);
     emit(Event::OpaqueCall, *S);
   } else if (const auto *E = dyn_cast<Expr>(S)) {
     Discarded = E->IgnoreImplicit()->IgnoreParenCasts();
     DiscardedIsTail = Tail;
-    evaluate(E);
+    unnamed(*E, evaluate(E));
   } else if (const auto *Block = dyn_cast<CompoundStmt>(S)) {
     executeAll({Block->body_begin(), Block->size()}, Tail);
   } else if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {
@@ -298,6 +301,8 @@ void Tracer::execute(const Stmt *S, bool Tail) {
   } else if (const auto *Case = dyn_cast<SwitchCase>(S)) {
     execute(Case->getSubStmt(), Tail);
   }
+  if (!isa<DeclStmt, LabelStmt, SwitchCase>(S))
+    endLifetimes(Older);
 }
 
 } // namespace cudatidy

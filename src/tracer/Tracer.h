@@ -10,6 +10,7 @@
 
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
+#include "source/Destructors.h"
 #include "source/Gaps.h"
 #include "tracer/Program.h"
 #include "tracer/Store.h"
@@ -59,6 +60,18 @@ private:
     const Term *Result;
     const Symbol *Cause, *Site;
     bool OthersFinish = false, Arrived = false;
+  };
+
+  /// An object whose destructor is still to run.
+  struct Living {
+    const Term *Address;
+    /// The expression that made it.
+    const Expr *Site;
+    const Guard *Path;
+    /// The jumps in Pending from this one on were taken in its lifetime.
+    size_t FirstJump;
+    /// Whether it ends with its full expression, and not with its block.
+    bool IsTemporary;
   };
 
   /// What the tracer keeps about the function that it is in.
@@ -164,6 +177,13 @@ private:
   QualType typeAt(const Term *Address) const;
   Event &emit(Event::Kinds Kind, const Stmt &Site, const Term *Value = nullptr);
 
+  // Lifetimes.cpp
+  SmallVector<Destruction, 1> destructions(QualType Type);
+  void keepAlive(const Term *Address, const Expr &Site, bool IsTemporary);
+  const Term *unnamed(const Expr &E, const Term *Value);
+  void destroy(const Living &Object);
+  void endLifetimes(size_t First, bool OnlyTemporaries = false);
+
   // Calls.cpp
   const Term *call(const CallExpr &E);
   const Term *construct(const CXXConstructExpr &E, const Term *Object);
@@ -248,6 +268,7 @@ private:
   const Guard *Path = nullptr;
   Activation Current;
   std::vector<Departure> Pending;
+  std::vector<Living> Alive;
   /// The call that is a whole statement, and whether the thread then finishes.
   const Expr *Discarded = nullptr;
   bool DiscardedIsTail = false;

@@ -51,7 +51,31 @@ __global__ void writers(Particle *objects, float4 *vectors, int *counter, float 
   decltype(typed) same = row;
   *same = *typed;
   float *reader = mutable_local;
-  *row = *reader;
+  *reader = *row;
+}
+
+__global__ void through_copies(float *out, const float *in) { // expect: const-parameter
+  const float *row = in + blockIdx.x * 32;
+  const float *cell = &row[threadIdx.x];
+  out[threadIdx.x] = *cell;
+}
+
+template <class T> __global__ void copy_in_a_template(int *out, T *in) { // expect: const-parameter
+  int *field = &in[threadIdx.x].x;
+  *out = *field;
+}
+template __global__ void copy_in_a_template(int *, int2 *);
+
+using Floats = float *;
+__global__ void copies_that_stay(float *out, float *chosen, float *other, float *shared, float *named, float *dropped) {
+  float *either = *out > 0 ? chosen : other;
+  float *first = shared, *second = out;
+  Floats alias = named;
+  float *copy = dropped;
+  *second = *either + *first + *alias + *copy;
+#ifdef CLEAR
+  *copy = 0;
+#endif
 }
 
 __global__ void read_in_both_branches(float *out, const float *in) { // expect: const-parameter

@@ -21,3 +21,12 @@ __global__ void passes_on(Job<float> job) {
   job.to[0] = 1.f;
   helper(job);
 }
+
+template <class T> struct Unaliased { using Pointer = T *__restrict__; };
+template <class T> struct Plain { using Pointer = T *; };
+template <class T, template <class> class Traits> struct Accessor {
+  typename Traits<T>::Pointer cells; // expect: restrict-member
+};
+template <class T> struct PlainAccessor { typename Plain<T>::Pointer cells; };
+template <class T> struct Outer { struct Inner { T held; }; };
+__global__ void through_traits(Accessor<float, Unaliased>, PlainAccessor<float>, Outer<float *__restrict__>::Inner) {}

@@ -24,7 +24,15 @@ def test_every_check_has_a_file_and_a_page():
 
 
 @pytest.mark.parametrize(
-    "name", ["divergent-barrier", "restrict-aliasing", "shared-race", "group-copy"]
+    "name",
+    [
+        "divergent-barrier",
+        "restrict-aliasing",
+        "shared-race",
+        "group-copy",
+        "solved-inputs",
+        "stand-ins",
+    ],
 )
 def test_plugin_agrees(name, tmp_path):
     source = copy(HERE / f"{name}.cu", tmp_path)

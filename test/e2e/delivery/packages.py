@@ -45,9 +45,8 @@ def test_the_wheel(tmp_path):
     programs = install(tmp_path / "venv", f"{wheel}[cuda]")
     for name in ("cuda-tidy", "cuda-tidy-clangd"):
         libraries = run("ldd", programs / name)
-        assert not [
-            n for n in ("LLVM", "libclang", "z3", "xml", "icu") if n in libraries
-        ]
+        assert not [n for n in ("LLVM", "libclang", "xml", "icu") if n in libraries]
+        assert "lib/cuda-tidy/libz3" in libraries
     assert "site-packages/nvidia" in check_main_job(programs, tmp_path / "project")
 
     write(tmp_path, {"alone.cu": FAULTY})
