@@ -95,6 +95,7 @@ bool Scenario::satisfyHost() {
 }
 
 Solution Scenario::solveLaunch() {
+  Chooser.reset(); // The failed search may have left a divisor at 0.
   const auto Current = [&](const Term *T) { return Chooser.valueOf(T); };
   SmallVector<const Term *> Host(
       llvm::make_filter_range(Context.Conditions, isExact)),
