@@ -43,16 +43,16 @@ bool isReachedByAll(const Guard *Path, Scope Threads, Uniformity &Facts) {
 
 /// Steers a scenario to where the first thread of a scope passes a guard and
 /// the last one fails it, or the other way round.
-static void aimAt(const Suspect &Each, const Guard &Cause, bool FirstPasses,
+static bool aimAt(const Suspect &Each, const Guard &Cause, bool FirstPasses,
                   Scenario &Next) {
   const Triple &Block = Next.block();
   const unsigned Rank =
       std::min(Each.Threads, Block[0] * Block[1] * Block[2]) - 1;
   const Triple First = {}, Last = {Rank % Block[0], Rank / Block[0] % Block[1],
                                    Rank / Block[0] / Block[1]};
-  Next.tryToSplit(Cause.Condition, FirstPasses ? First : Last,
-                  FirstPasses ? Last : First);
-  Next.tryToReach(Each.At->Path);
+  const bool IsSplit = Next.tryToSplit(
+      Cause.Condition, FirstPasses ? First : Last, FirstPasses ? Last : First);
+  return Next.tryToReach(Each.At->Path) && IsSplit;
 }
 
 static bool testsResultOfLoop(const Split &Cause) {
@@ -74,7 +74,8 @@ void searchSplits(Search &Scenarios, ArrayRef<Suspect> Suspects,
   };
   for (const LaunchContext &Context : Scenarios.contexts()) {
     llvm::DenseSet<std::pair<const Guard *, Scope>> Aimed;
-    llvm::DenseSet<const Guard *> Asked;
+    // The guards that the solver has nothing to add about.
+    llvm::DenseSet<const Guard *> Settled;
     for (const Suspect &Each : Suspects) {
       if (!Aimed.insert({Each.At->Path, Each.Threads}).second)
         continue;
@@ -89,7 +90,8 @@ void searchSplits(Search &Scenarios, ArrayRef<Suspect> Suspects,
       for (const Split &Cause : Each.Splits)
         for (const bool FirstPasses : {true, false})
           Attempt(0, [&](Scenario &Next) {
-            aimAt(Each, *Cause.At, FirstPasses, Next);
+            if (aimAt(Each, *Cause.At, FirstPasses, Next))
+              Settled.insert(Cause.At);
           });
       Attempt(0, Reach);
       Attempt(0, [&](Scenario &Next) {
@@ -109,7 +111,7 @@ void searchSplits(Search &Scenarios, ArrayRef<Suspect> Suspects,
             Next.solveToSplitGrid(Cause.At->Condition);
           });
       for (const Split &Cause : Each.Splits)
-        if (Asked.insert(Cause.At).second)
+        if (Settled.insert(Cause.At).second)
           Attempt(0, [&](Scenario &Next) {
             Next.solveToSplit(Each.At->Path, Cause.At->Condition, Each.Threads);
           });

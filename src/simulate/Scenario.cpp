@@ -201,7 +201,12 @@ const Term *Scenario::inThread(const Term *Condition, const Term *Rank) {
       for (unsigned Inner = 0; Inner < *Axis; ++Inner)
         Rest =
             Pool.binary(Op::Div, Rest, Pool.constant(Block[Inner]), RankType);
-      return Pool.binary(Op::Rem, Rest, Pool.constant(Block[*Axis]), RankType);
+      const bool IsLast = llvm::all_of(ArrayRef(Block).drop_front(*Axis + 1),
+                                       [](unsigned Size) { return Size == 1; });
+      return IsLast && Block[*Axis] > 1
+                 ? Rest
+                 : Pool.binary(Op::Rem, Rest, Pool.constant(Block[*Axis]),
+                               RankType);
     }
     if (T->is(Op::Carried) || T->is(Op::Shuffled))
       return Pool.substitute(T->is(Op::Carried) ? T->carry().Initial : T->A,
@@ -224,7 +229,8 @@ bool Scenario::wish(const Term *Condition) {
   return Condition && Chooser.require(Condition);
 }
 
-void Scenario::tryToReach(const Guard *Path) {
+bool Scenario::tryToReach(const Guard *Path) {
+  bool IsReached = true;
   SmallVector<const Term *, 16> Conditions;
   for (; Path && Wished.insert(Path).second; Path = Path->Outer)
     if (Path->Condition->mentions(Term::Inputs | Term::Block | Term::Memory))
@@ -237,7 +243,9 @@ void Scenario::tryToReach(const Guard *Path) {
                                  : Condition->is(Op::Eq) ||
                                        (Condition->is(Op::Lt) &&
                                         Condition->B->mentions(Term::Thread))))
-      wish(inThread(Condition, Triple()));
+      if (const Term *First = inThread(Condition, Triple()))
+        IsReached &= wish(First);
+  return IsReached;
 }
 
 bool Scenario::tryToSplit(const Term *Condition, const Triple &Passes,

@@ -44,7 +44,7 @@ public:
 
   /// Each of these changes the inputs if it can do so without undoing what was
   /// asked before. Conditions count in the first iteration of each loop.
-  void tryToReach(const Guard *Path);
+  bool tryToReach(const Guard *Path);
   bool tryToSplit(const Term *Condition, const Triple &Passes,
                   const Triple &Fails);
   void tryLastBlock();

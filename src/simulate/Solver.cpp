@@ -3,12 +3,18 @@
 #include "values/Origin.h"
 #include "llvm/ADT/STLExtras.h"
 
+#include <map>
 #include <z3.h>
 
 namespace cudatidy {
 namespace {
 
 constexpr unsigned MaxSteps = 1000000, MaxRounds = 32;
+
+IntType typeOf(const Term &Leaf) {
+  const Symbol *Declared = declarationOf(Leaf);
+  return Declared ? Declared->Type : IntType();
+}
 
 /// One question, over vectors of 64 bits.
 class Query {
@@ -46,21 +52,36 @@ public:
   }
 
   /// Gives up one wish at a time, the weakest of those that stand in the way.
-  Solution answer() {
+  Solution::Outcomes answer() {
     for (unsigned Round = 0; Round < MaxRounds; ++Round) {
       const SmallVector<Z3_ast> Assumed(llvm::make_second_range(Wishes));
       const Z3_lbool Result = Z3_solver_check_assumptions(
           Z, Solver, Assumed.size(), Assumed.data());
       if (Result != Z3_L_FALSE)
-        return Result == Z3_L_TRUE ? model() : Solution();
+        return Result == Z3_L_TRUE ? Solution::Found : Solution::OutOfSteps;
       auto *Weakest = weakestInCore();
       if (!Weakest)
-        return {Solution::Impossible};
+        return Solution::Impossible;
       if (Weakest->first == Likely)
-        return {Solution::Unlikely};
+        return Solution::Unlikely;
       Wishes.erase(Weakest);
     }
-    return {};
+    return Solution::OutOfSteps;
+  }
+
+  std::vector<int64_t> valuesOf(ArrayRef<const Term *> Leaves) {
+    Z3_model Model = Z3_solver_get_model(Z, Solver);
+    Z3_model_inc_ref(Z, Model);
+    std::vector<int64_t> Values;
+    for (const Term *Leaf : Leaves) {
+      Z3_ast Value = nullptr;
+      uint64_t Bits = 0;
+      Z3_model_eval(Z, Model, of(Leaf), /*model_completion=*/true, &Value);
+      Z3_get_numeral_uint64(Z, Value, &Bits);
+      Values.push_back(static_cast<int64_t>(Bits));
+    }
+    Z3_model_dec_ref(Z, Model);
+    return Values;
   }
 
 private:
@@ -84,21 +105,6 @@ private:
           Weakest = &Each;
     Z3_ast_vector_dec_ref(Z, Core);
     return Weakest;
-  }
-
-  Solution model() {
-    Z3_model Model = Z3_solver_get_model(Z, Solver);
-    Z3_model_inc_ref(Z, Model);
-    Solution Result{Solution::Found};
-    for (const Term *Leaf : Leaves) {
-      Z3_ast Value = nullptr;
-      uint64_t Bits = 0;
-      Z3_model_eval(Z, Model, of(Leaf), /*model_completion=*/true, &Value);
-      Z3_get_numeral_uint64(Z, Value, &Bits);
-      Result.Values.emplace_back(Leaf, static_cast<int64_t>(Bits));
-    }
-    Z3_model_dec_ref(Z, Model);
-    return Result;
   }
 
   Z3_ast number(int64_t Value) {
@@ -125,12 +131,10 @@ private:
 
   /// Likely values are so small that indices do not overflow.
   Z3_ast leaf(const Term &T) {
-    Leaves.push_back(&T);
     Z3_ast Value = variable();
     if (T.mentions(Term::Thread))
       return Value;
-    const Symbol *Declared = declarationOf(T);
-    const IntType Type = Declared ? Declared->Type : IntType{64, false};
+    const IntType Type = typeOf(T);
     Z3_ast IsUnchanged = Z3_mk_eq(Z, Value, number(Current(&T)));
     const auto OrUnchanged = [&](Z3_ast Condition) {
       return Z3_mk_or(Z, 2, std::array{IsUnchanged, Condition}.data());
@@ -237,7 +241,6 @@ private:
   Z3_context Z;
   Z3_solver Solver;
   llvm::DenseMap<const Term *, Z3_ast> Known;
-  SmallVector<const Term *> Leaves;
   /// The `axis` of `axis == -1` or `axis < 0`. No other size is negative.
   llvm::DenseSet<const Term *> MayBeNegative;
   SmallVector<std::pair<Strength, Z3_ast>> Wishes;
@@ -245,11 +248,61 @@ private:
 
 } // namespace
 
+/// Numbers that are the same for two questions which differ only in the names
+/// of their leaves. Adds those to Leaves.
+static std::vector<int64_t>
+keyOf(ArrayRef<const Term *> Conditions,
+      llvm::function_ref<int64_t(const Term *)> Current,
+      SmallVectorImpl<const Term *> &Leaves) {
+  std::vector<int64_t> Key;
+  llvm::DenseMap<const Term *, int64_t> Numbers;
+  const auto Add = [&](IntType Type) {
+    Key.insert(Key.end(), {Type.Bits, Type.Signed});
+  };
+  for (SmallVector<const Term *> Work(Conditions); !Work.empty();) {
+    const Term *T = Work.pop_back_val();
+    const auto [Entry, IsNew] = Numbers.try_emplace(T, Numbers.size());
+    Key.push_back(Entry->second);
+    if (!T || !IsNew)
+      continue;
+    Key.insert(Key.end(), {static_cast<int64_t>(T->Kind), T->Mentions});
+    if (T->isOperator()) {
+      Add(T->isBinary() || T->is(Op::Cast) ? T->type() : IntType());
+      Work.append({T->A, T->B, T->C});
+      continue;
+    }
+    Add(typeOf(*T));
+    Key.push_back(T->mentions(Term::Thread) ? 0 : Current(T));
+    Leaves.push_back(T);
+  }
+  return Key;
+}
+
+// The instances of a template mostly ask the same.
 Solution solve(ArrayRef<const Term *> Conditions,
                llvm::function_ref<int64_t(const Term *)> Current) {
-  Query Question(Current);
-  Question.require(Conditions);
-  return Question.answer();
+  constexpr size_t MaxAnswers = 1024;
+  static thread_local std::map<
+      std::vector<int64_t>, std::pair<Solution::Outcomes, std::vector<int64_t>>>
+      Answers;
+  if (Answers.size() == MaxAnswers)
+    Answers.clear();
+  SmallVector<const Term *> Leaves;
+  const auto [Entry, IsNew] =
+      Answers.try_emplace(keyOf(Conditions, Current, Leaves));
+  llvm::erase_if(Leaves, [](const Term *T) { return T->is(Op::Const); });
+  auto &[Outcome, Values] = Entry->second;
+  if (IsNew) {
+    Query Question(Current);
+    Question.require(Conditions);
+    Outcome = Question.answer();
+    if (Outcome == Solution::Found)
+      Values = Question.valuesOf(Leaves);
+  }
+  Solution Result{Outcome};
+  for (const auto [Leaf, Value] : llvm::zip(Leaves, Values))
+    Result.Values.emplace_back(Leaf, Value);
+  return Result;
 }
 
 } // namespace cudatidy
