@@ -19,16 +19,37 @@ static bool polls(const Trace &Of) {
   return Result;
 }
 
-/// Whether an index is made from loaded data alone, with no part of the
-/// thread's own.
+/// Whether an index is made from what each thread has loaded or got from other
+/// lanes, as a rank from a scan is, with no part of the thread's own position.
 static bool isPureData(const Term *Index) {
-  bool Result = true;
-  forEachTerm(Index, [&](const Term *T) {
-    Result &= !(T->is(Op::Special) && T->mentions(Term::Thread)) &&
-              !T->is(Op::Varying) && !T->is(Op::Carried);
-    return T->isOperator();
-  });
-  return Result;
+  bool HasData = false;
+  llvm::SmallPtrSet<const Term *, 32> Seen;
+  for (SmallVector<const Term *> Work = {Index}; !Work.empty();) {
+    const Term *T = Work.pop_back_val();
+    if (!T || !Seen.insert(T).second)
+      continue;
+    if (T->is(Op::Load) || T->is(Op::Shuffled) || T->is(Op::Combined))
+      HasData |= !T->is(Op::Load) || T->mentions(Term::Thread);
+    else if (T->is(Op::Unknown) || T->is(Op::Opaque) || T->is(Op::Varying) ||
+             (T->is(Op::Special) && T->mentions(Term::Thread)))
+      return false;
+    else if (T->is(Op::Carried))
+      Work.append({T->carry().Initial, T->carry().Next});
+    else if (T->is(Op::Select))
+      Work.append({T->B, T->C});
+    else if (T->is(Op::With))
+      Work.append({T->A, T->C});
+    else
+      Work.append({T->A, T->is(Op::Part) ? nullptr : T->B});
+  }
+  return HasData;
+}
+
+/// Such as `i < count`, in a loop over the part of an array that is filled.
+static bool isUpperBound(const Guard &G) {
+  const Term *Test = G.Repeats ? G.Repeats->Test : G.Condition;
+  return Test && Test->is(Op::Lt) && Test->A->mentions(Term::Thread) &&
+         !Test->A->mentions(Term::Memory | Term::Unknowns);
 }
 
 /// Whether a write adds a constant to what is there, as `bins[x]++` does.
@@ -198,6 +219,8 @@ private:
     for (const Guard *G = E.Path; G; G = G->Outer) {
       if (G->Kind == Guard::Assertion || !(Block.flagsOf(*G) & Unsettled))
         continue;
+      if (!isUpperBound(*G))
+        Tests[&E].insert(G);
       const bool IsCommon =
           llvm::all_of(G->Repeats ? ArrayRef(G->Repeats->Stays) : ArrayRef(G),
                        [&](const Guard *Test) {
@@ -222,6 +245,16 @@ private:
           return true;
       return false;
     });
+  }
+
+  /// The same for a read that also stays below a count, which data can make as
+  /// large as the array.
+  bool readsWhatIsFilled(const Event &Access, const Event &Fill) const {
+    size_t Shared = 0;
+    const auto Own = Tests.lookup(&Access);
+    for (const Guard *G = Fill.Path; G; G = G->Outer)
+      Shared += Own.contains(G);
+    return Access.Kind == Event::Read && Shared == Own.size();
   }
 
   bool canBothHappen(const Event &A, const Event &B) const {
@@ -290,10 +323,16 @@ private:
   }
 
   /// Data may well be a permutation. So such an access collides only in a
-  /// count, or if other threads touch the whole array.
+  /// count, or if other threads touch the array from its start: all of it, or
+  /// an element each.
   void scatter(const Event &E, const ThreadSet &Present) {
     const Term &Element = *E.Value;
-    if (!Element.is(Op::Element) || !isPureData(Element.B))
+    if (!Element.is(Op::Element))
+      return;
+    const auto [Known, IsNew] = IsData.try_emplace(&E);
+    if (IsNew)
+      Known->second = isPureData(Element.B);
+    if (!Known->second)
       return;
     const Column &Array = Block.values(Element.A);
     SmallVector<Touch, 2> Ends;
@@ -305,12 +344,19 @@ private:
       return;
     if (isCount(E) && isSure(E) && !Block.values(Element.B).isUniform())
       add(Ends[0], Ends[1]);
+    LinearForm Index;
+    Index.add(Element.B);
+    const int64_t Start = std::max<int64_t>(Index.Constant, 0);
     for (const Touch &Each : Ends)
-      if (Element.C && llvm::none_of(Scatters, [&](const Scatter &Old) {
-            return Old.By.By == &E && Old.By.Thread == Each.Thread;
-          }))
+      if (Element.C && Start < Element.C->value() &&
+          llvm::none_of(
+              Scatters,
+              [&](const Scatter &Old) {
+                return Old.By.By == &E && Old.By.Thread == Each.Thread;
+              }))
         Scatters.push_back(
-            {Each, Array[0], Element.stride(), Element.C->value()});
+            {Each, Array[0] + (Start * Element.stride()), Element.stride(),
+             std::min<int64_t>(Element.C->value() - Start, Block.threads())});
   }
 
   void compareScatters(const Event &Latest) {
@@ -330,7 +376,8 @@ private:
             });
         Hits += IsHit;
       }
-      if (Hits >= Probes - 1 && goesWith(*Other.By, *Each.By.By))
+      if (Hits >= Probes - 1 && (goesWith(*Other.By, *Each.By.By) ||
+                                 readsWhatIsFilled(*Other.By, *Each.By.By)))
         Each.By.By == &Latest ? add(Other, Each.By) : add(Each.By, Other);
     }
   }
@@ -338,7 +385,7 @@ private:
   void access(const Event &E, const ThreadSet &Present) {
     noteDoubts(E);
     const Column &Addresses = Block.values(E.Value);
-    if (Addresses.has(Column::Data) && !Addresses.has(Column::Unknown)) {
+    if (Addresses.has(Column::Data | Column::Unknown)) {
       scatter(E, Present);
     } else if (Addresses.isNumber()) {
       const Column *Stored =
@@ -370,7 +417,10 @@ private:
   Machine Block;
   Shadow Memory;
   llvm::DenseMap<const Event *, SmallVector<const Guard *, 2>> Doubts;
+  /// The unsettled guards of each event that are no upper bounds.
+  llvm::DenseMap<const Event *, llvm::SmallPtrSet<const Guard *, 2>> Tests;
   std::vector<Scatter> Scatters;
+  llvm::DenseMap<const Event *, bool> IsData;
   /// The committed groups, oldest first, and then the open one.
   std::deque<Copies> InFlight = {{}};
   const Event *LastPrimitive = nullptr;

@@ -133,7 +133,7 @@ bool isCubCollective(const CXXRecordDecl &Class) {
                                             "WarpReduce",
                                             "WarpScan",
                                             "WarpStore"};
-  return Classes.contains(nameOf(Class)) &&
+  return Classes.contains(nameOf(Class)) && isSystem(Class) &&
          StringRef(Class.getQualifiedNameAsString()).contains("cub::");
 }
 

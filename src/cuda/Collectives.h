@@ -30,7 +30,8 @@ std::string asmText(const GCCAsmStmt &Ptx);
 /// Whether a type is a cuda::pipeline that one thread has to itself.
 bool isOwnPipeline(QualType Type);
 
-/// A CUB block or warp class, which is constructed from its storage.
+/// A CUB block or warp class, which is constructed from its storage. A copy of
+/// CUB among the project's own headers is followed like any other code.
 bool isCubCollective(const CXXRecordDecl &Class);
 
 /// The x register of threadIdx, blockIdx, blockDim or gridDim.

@@ -51,6 +51,10 @@ static Behaviour methodBehaviour(const CXXMethodDecl &Method) {
   static const llvm::StringSet<> Views = {"contiguous", "detach",  "flatten",
                                           "reshape",    "squeeze", "unsqueeze",
                                           "view",       "view_as"};
+  static const llvm::StringSet<> Functors = {
+      "plus",     "minus",        "multiplies", "divides", "maximum",
+      "minimum",  "less",         "less_equal", "greater", "greater_equal",
+      "equal_to", "not_equal_to", "bit_and",    "bit_or",  "bit_xor"};
   const QualType Result = Method.getReturnType();
   const StringRef Name = nameOf(Method);
   const bool Converts = isa<CXXConversionDecl>(Method);
@@ -67,6 +71,9 @@ static Behaviour methodBehaviour(const CXXMethodDecl &Method) {
         llvm::is_contained({"vector", "vector_base", "span", "unique_ptr"},
                            Owner))))
     return Behaviour::Subscript;
+  if (Method.getOverloadedOperator() == OO_Call && Functors.contains(Owner) &&
+      isLibrary(Method))
+    return Behaviour::Functor;
   if (Method.getOverloadedOperator() == OO_Amp && Method.param_empty() &&
       isFancyPointer(Result))
     return Behaviour::Identity;
@@ -102,6 +109,7 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"umax", Behaviour::Max},
       {"__mul24", Behaviour::Multiply},
       {"__umul24", Behaviour::Multiply},
+      {"ceil_div", Behaviour::DivideUp},
       {"__popc", Behaviour::CountOnes},
       {"__popcll", Behaviour::CountOnes},
       {"__ldg", Behaviour::Load},
@@ -153,6 +161,8 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       Function.getNumParams() > 0 &&
       Function.getParamDecl(0)->getType()->isPointerType())
     return Behaviour::Atomic;
+  if (Name.starts_with("get_sreg_"))
+    return Behaviour::ReadRegister;
   // Without arguments, a function can only report some hidden state.
   const StringRef Namespace = outermostNamespace(Function);
   return Function.getNumParams() > 0 && takesOnlyValues(Function) &&

@@ -21,6 +21,11 @@ enum class Behaviour : uint8_t {
   Min,
   Max,
   Multiply,
+  DivideUp,
+  /// The call operator of std::plus, std::less and their kin.
+  Functor,
+  /// One of cuda::ptx::get_sreg_*, named after its register.
+  ReadRegister,
   CountOnes,
   /// The result depends on nothing but the arguments.
   Pure,

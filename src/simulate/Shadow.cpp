@@ -41,9 +41,16 @@ void Shadow::compare(const Word &State, const Touch &New,
   // value leave that value.
   const bool IsOwn = State.WriterLanes >> (New.Thread % 32) &
                      State.WriterWarps >> (New.Thread / 32) & 1;
+  // A value that is not known is still not the 0 that another store clears
+  // with.
+  const auto IsLiteral = [](const Touch &Write) {
+    return Write.Stored && !Write.By->Stored->Mentions &&
+           !Write.By->Stored->Loops;
+  };
   const bool MayBeEqual = Old.Stored && New.Stored
                               ? Old.Stored == New.Stored
-                              : Old.By && Old.By->Bytes == New.By->Bytes;
+                              : Old.By && Old.By->Bytes == New.By->Bytes &&
+                                    !IsLiteral(Old) && !IsLiteral(New);
   const bool IsHarmless =
       (IsOwn && Kind != Event::Atomic && Old.By != New.By) ||
       (Kind == Event::Write && MayBeEqual);

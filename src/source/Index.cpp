@@ -199,7 +199,7 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
     const Behaviour Does = behaviourOf(*Callee);
     if (Does == Behaviour::Unknown || Does == Behaviour::Atomic ||
         Does == Behaviour::Varying || Does == Behaviour::ActiveMask ||
-        Does == Behaviour::MatrixLoad)
+        Does == Behaviour::MatrixLoad || Does == Behaviour::ReadRegister)
       Result.Own |= Outline::ThreadState;
     if (Does >= Behaviour::MatrixLoad && Does <= Behaviour::MatrixProduct)
       Result.Own |= Outline::Collectives;
@@ -261,6 +261,8 @@ void Index::scan(const Stmt *Body, Outline &Result) {
       Name(Construction->getConstructor(), S);
       Destroy(Construction->getType(), S);
       Result.Own |= collectiveOf(*Construction) ? Outline::Collectives : 0;
+    } else if (const auto *Base = dyn_cast<CXXInheritedCtorInitExpr>(&S)) {
+      Name(Base->getConstructor(), S);
     } else if (isa<CXXBindTemporaryExpr, InitListExpr>(S)) {
       Destroy(cast<Expr>(S).getType(), S);
     } else if (const auto *Call = dyn_cast<CallExpr>(&S)) {

@@ -127,10 +127,16 @@ static bool mayGiveAddress(const FunctionDecl &Callee, const Term *Object,
          IsOwn(Object) || llvm::any_of(Values, IsOwn);
 }
 
-static bool usesShared(const Outline &Callee, const Term *Object,
-                       ArrayRef<const Term *> Values) {
-  const auto IsShared = [](const Term *Value) {
-    return Value && pointsToShared(Value);
+/// An object that holds a pointer to shared memory counts as one.
+bool Tracer::usesShared(const Outline &Callee, const Term *Object,
+                        const Arguments &Values) {
+  const auto IsShared = [&](const Term *Value) {
+    if (!Value || pointsToShared(Value))
+      return Value != nullptr;
+    const Term *Whole = isPrivateBase(baseOf(Value)) ? peek(Value) : Value;
+    while (Whole->is(Op::With) && !pointsToShared(Whole->C))
+      Whole = Whole->A;
+    return Whole->is(Op::With);
   };
   return Callee.reaches(Outline::SharedMemory) || IsShared(Object) ||
          llvm::any_of(Values, IsShared);
@@ -235,6 +241,11 @@ void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
       continue;
     }
     const Expr *Part = Initializer->getInit()->IgnoreImplicit();
+    if (const auto *Inherited = dyn_cast<CXXInheritedCtorInitExpr>(Part)) {
+      invoke(*Part, Inherited->getConstructor(), Current.This,
+             Current.In->Arguments);
+      continue;
+    }
     const auto *Construction = dyn_cast<CXXConstructExpr>(Part);
     // In a template, a list of arguments has no type.
     const CXXRecordDecl *Class = Part->getType().isNull()

@@ -192,7 +192,8 @@ void Tracer::widen(const Term *Address, const Loop &In, unsigned Depth,
         std::distance(Class->field_begin(), Class->field_end()) <= 24) {
       const auto WidenFields = [&](const CXXRecordDecl *Part) {
         for (const FieldDecl *Field : Part->fields())
-          widen(field(Address, Field), In, Depth + 1, Carried);
+          if (!isFixed(*Field))
+            widen(field(Address, Field), In, Depth + 1, Carried);
         return true;
       };
       Class->forallBases(WidenFields);

@@ -418,6 +418,20 @@ const Term *Tracer::closure(const LambdaExpr &E) {
   return Result;
 }
 
+/// `new (address) T(value)` is a store.
+const Term *Tracer::allocate(const CXXNewExpr &E) {
+  const FunctionDecl *Allocator = E.getOperatorNew();
+  if (Allocator && Allocator->isReplaceableGlobalAllocationFunction())
+    return Pool.allocation(Named.of(&E), OnDevice, Pool.fresh());
+  if (!Allocator || !Allocator->isReservedGlobalPlacementOperator() ||
+      E.isArray())
+    return giveUp(E);
+  const Term *Address = value(E.getPlacementArg(0));
+  if (const Expr *Initializer = E.getInitializer())
+    store(Address, value(Initializer), *Initializer);
+  return Address;
+}
+
 /// An expression that we cannot model may have changed the variables it names.
 const Term *Tracer::giveUp(const Expr &E) {
   if (!E.HasSideEffects(Context))
@@ -494,12 +508,8 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
     return Pool.real(Real->getValueAsApproximateDouble());
   if (isa<StringLiteral, PredefinedExpr>(E))
     return Pool.apply(Named.of(&E), nullptr);
-  if (const auto *New = dyn_cast<CXXNewExpr>(&E)) {
-    const FunctionDecl *Allocator = New->getOperatorNew();
-    return Allocator && Allocator->isReplaceableGlobalAllocationFunction()
-               ? Pool.allocation(Named.of(&E), OnDevice, Pool.fresh())
-               : giveUp(E);
-  }
+  if (const auto *New = dyn_cast<CXXNewExpr>(&E))
+    return allocate(*New);
   if (isa<CXXThrowExpr>(E)) {
     depart(Guard::Assertion, nullptr, &E);
     return Pool.undefined();

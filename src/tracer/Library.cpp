@@ -102,6 +102,25 @@ const Term *Tracer::memoryCall(const CallExpr &E, Behaviour Does,
   return Pool.varying(Named.of(&E));
 }
 
+/// Null unless the operands are numbers, for which no operator is overloaded.
+const Term *Tracer::functorCall(const CallExpr &E, const CXXMethodDecl &Method,
+                                const Arguments &Values) {
+  const ArrayRef<const Expr *> Written =
+      ArrayRef<const Expr *>(E.getArgs(), E.getNumArgs()).take_back(2);
+  if (Values.size() != 2 || !llvm::all_of(Written, [](const Expr *Each) {
+        return Each->getType()->isArithmeticType();
+      }))
+    return nullptr;
+  Arguments Operands;
+  for (const auto [Each, Value] : llvm::zip(Written, Values))
+    Operands.push_back(Each->isGLValue() ? load(Value, *Each) : Value);
+  return result(
+      E,
+      nameOf(*Method.getParent()) == "plus" && E.getType()->isIntegerType()
+          ? Pool.binary(Op::Add, Operands[0], Operands[1], intType(E.getType()))
+          : Pool.apply(Named.of(&Method), Operands[0], Operands[1]));
+}
+
 /// Null if the call is not known.
 const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
                               const Term *Object, const Arguments &Values) {
@@ -184,6 +203,22 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return Values.size() != 1
                ? nullptr
                : Pool.ones(Values[0], intType(E.getArg(0)->getType()));
+  case Behaviour::DivideUp:
+    if (Values.size() != 2 || !E.getType()->isIntegerType())
+      return nullptr;
+    return Pool.binary(
+        Op::Div,
+        Pool.binary(Op::Add, Pool.binary(Op::Add, Argument(0), Argument(1)),
+                    Pool.constant(-1)),
+        Argument(1), intType(E.getType()));
+  case Behaviour::Functor:
+    return functorCall(E, *Method, Values);
+  case Behaviour::ReadRegister: {
+    std::string Name = nameOf(Callee).drop_front(strlen("get_sreg_")).str();
+    if (Name.size() > 2 && Name[Name.size() - 2] == '_')
+      Name[Name.size() - 2] = '.';
+    return ptxRegister(Name);
+  }
   case Behaviour::Min:
   case Behaviour::Max:
   case Behaviour::Multiply:

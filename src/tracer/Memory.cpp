@@ -197,6 +197,21 @@ const Term *Tracer::temporary(const Expr &E, const Term *Value) {
   return Address;
 }
 
+bool isFixed(const ValueDecl &Field) {
+  const QualType Type = Field.getType();
+  return Type->isReferenceType() ||
+         (Type.isConstQualified() && Type->isScalarType());
+}
+
+/// An object after unknown code has changed what it can.
+const Term *Tracer::scrambled(const Term *Object) {
+  const Term *Result = Pool.unknown();
+  for (; Object->is(Op::With); Object = Object->A)
+    if (Object->B->is(Op::Key) && isFixed(*declOf(Object->B->symbol())))
+      Result = Pool.with(Result, Object->B, Object->C);
+  return Result;
+}
+
 /// Hands a pointer, or an object that may hold some, to code we do not follow.
 void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
                     unsigned Depth) {
@@ -223,7 +238,8 @@ void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
     if (const Term *Contents = read(exactPart(Value)); Contents->is(Op::With))
       escape(Contents, /*Writable=*/true, Site, Depth + 1);
   if (Writable)
-    poke(Value, IsPrivate ? Pool.unknown() : Pool.load(Value, Pool.fresh()));
+    poke(Value,
+         IsPrivate ? scrambled(peek(Value)) : Pool.load(Value, Pool.fresh()));
 }
 
 /// The declared type of the object at an address; null if unknown.

@@ -26,6 +26,9 @@ std::optional<Promise> ownPromise(const FunctionDecl &Function, Symbols &Named,
 /// Whether a caller could make two of a promise's pointers the same.
 bool dependsOnCaller(const Promise &Made);
 
+/// Whether a field keeps its first value: it is a reference, or const.
+bool isFixed(const ValueDecl &Field);
+
 inline int32_t saturated(int64_t Value) {
   return static_cast<int32_t>(std::clamp<int64_t>(Value, INT32_MIN, INT32_MAX));
 }
@@ -153,6 +156,7 @@ private:
   const Term *choice(const AbstractConditionalOperator &E, bool IsRead);
   const Term *aggregate(QualType Type, ArrayRef<const Expr *> Parts);
   const Term *closure(const LambdaExpr &E);
+  const Term *allocate(const CXXNewExpr &E);
   const Term *giveUp(const Expr &E);
   IntType intType(QualType Type) const {
     return cudatidy::intType(Type, Context);
@@ -172,6 +176,7 @@ private:
   void poke(const Term *Address, const Term *Value);
   void create(const Term *Base, const Term *Value);
   const Term *temporary(const Expr &E, const Term *Value);
+  const Term *scrambled(const Term *Object);
   void escape(const Term *Value, bool Writable, const Stmt &Site,
               unsigned Depth = 0);
   QualType typeAt(const Term *Address) const;
@@ -191,6 +196,8 @@ private:
                       ArrayRef<const Expr *> Written);
   const Term *invoke(const Expr &Site, const FunctionDecl *Callee,
                      const Term *Object, const Arguments &Values);
+  bool usesShared(const Outline &Callee, const Term *Object,
+                  const Arguments &Values);
   unsigned budgetFor(const FunctionDecl &Callee, const Term *Object,
                      const Arguments &Values);
   bool shouldFollow(const FunctionDecl &Callee, const Term *Object,
@@ -212,6 +219,8 @@ private:
   const Term *storageOf(const Term *Identity, QualType Type);
   const Term *memoryCall(const CallExpr &E, Behaviour Does,
                          const Arguments &Values);
+  const Term *functorCall(const CallExpr &E, const CXXMethodDecl &Method,
+                          const Arguments &Values);
   const Term *knownConstruction(const CXXConstructExpr &E,
                                 const Arguments &Values);
   const Term *fromParts(QualType Type, const FunctionDecl &Maker,
@@ -230,7 +239,9 @@ private:
             const Term *Bytes, bool IsAsync);
   void startCopy(const CallExpr &E, const Arguments &Values);
   void moveMatrix(const CallExpr &E, bool Stores, const Arguments &Values);
-  const Term *resultOfPtx(StringRef Text, ArrayRef<const Term *> Inputs);
+  const Term *ptxRegister(StringRef Name);
+  const Term *resultOfPtx(const GCCAsmStmt &Ptx, StringRef Text,
+                          ArrayRef<const Term *> Inputs);
   void executeAsm(const GCCAsmStmt &Ptx);
 
   // Tuples.cpp

@@ -83,27 +83,37 @@ void Tracer::moveMatrix(const CallExpr &E, bool Stores,
   emit(Event::Sync, E).Operation = {Collective::Handshake, WarpScope};
 }
 
-/// What a move from a special register or a conversion of an address yields.
-const Term *Tracer::resultOfPtx(StringRef Text, ArrayRef<const Term *> Inputs) {
+/// Such as "tid.x". Null for one that does not say where the thread is.
+const Term *Tracer::ptxRegister(StringRef Name) {
+  if (Name == "laneid")
+    return lane();
+  if (Name == "warpid")
+    return Pool.binary(Op::Div, special(Register::Rank),
+                       Pool.constant(WarpScope));
+  if (Name == "cluster_ctarank")
+    return special(Register::ClusterRank);
+  for (const auto &[Vector, First] : {std::pair("tid.", Register::ThreadX),
+                                      std::pair("ctaid.", Register::BlockX),
+                                      std::pair("ntid.", Register::BlockDimX),
+                                      std::pair("nctaid.", Register::GridDimX)})
+    for (unsigned Axis = 0; Axis < 3; ++Axis)
+      if (Name == std::string(Vector) + "xyz"[Axis])
+        return special(onAxis(First, Axis));
+  return nullptr;
+}
+
+/// What a shuffle, a move from a special register or a conversion of an address
+/// yields.
+const Term *Tracer::resultOfPtx(const GCCAsmStmt &Ptx, StringRef Text,
+                                ArrayRef<const Term *> Inputs) {
   if (Text.contains("cvta.to.shared") && !Text.contains('[') &&
       !Text.contains("add.") && Inputs.size() == 1)
     return Inputs.front();
+  if (Text.contains("shfl."))
+    return Pool.shuffled(Named.of(&Ptx), Pool.unknown(), nullptr, WarpScope);
   if (!Text.starts_with("mov.") || Text.count(';') > 1)
     return nullptr;
-  if (Text.contains("%laneid"))
-    return lane();
-  if (Text.contains("%warpid"))
-    return Pool.binary(Op::Div, special(Register::Rank),
-                       Pool.constant(WarpScope));
-  if (Text.contains("%cluster_ctarank"))
-    return special(Register::ClusterRank);
-  for (const auto &[Name, First] : {std::pair("%tid.", Register::ThreadX),
-                                    std::pair("%ctaid.", Register::BlockX),
-                                    std::pair("%ntid.", Register::BlockDimX)})
-    for (unsigned Axis = 0; Axis < 3; ++Axis)
-      if (Text.contains(std::string(Name) + "xyz"[Axis]))
-        return special(onAxis(First, Axis));
-  return nullptr;
+  return ptxRegister(Text.rsplit('%').second.rtrim("; \t\n"));
 }
 
 void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
@@ -166,9 +176,10 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
     depart(Text.starts_with("exit") ? Guard::Exit : Guard::Assertion, nullptr,
            &Ptx);
   }
-  const Term *Result = resultOfPtx(Text, Inputs);
-  for (const Expr *Output : Ptx.outputs())
+  for (const Expr *Output : Ptx.outputs()) {
+    const Term *Result = resultOfPtx(Ptx, Text, Inputs);
     store(evaluate(Output), Result ? Result : Pool.unknown(), *Output);
+  }
 }
 
 } // namespace cudatidy
