@@ -108,10 +108,45 @@ private:
            "all threads would reach a barrier here", Barrier);
   }
 
+  /// In `s[i] += s[i + 1]`, the read and the write race for one reason. So
+  /// does a chain of accesses by lanes that are taken to run in step.
+  std::vector<Conflict> oneForEachLine(const std::vector<Conflict> &All,
+                                       const SourceManager &Sources) {
+    const auto LineOf = [&](const Event *Access) {
+      const SourceLocation Where =
+          Sources.getExpansionLoc(placeOf(*Access).first);
+      return std::pair(Sources.getFileID(Where),
+                       Sources.getExpansionLineNumber(Where));
+    };
+    std::vector<Conflict> Kept;
+    for (const Conflict &Race : All) {
+      const auto Same = llvm::find_if(Kept, [&](const Conflict &Old) {
+        const auto IsLinked = [&](const Event *Access) {
+          return LineOf(Access) == LineOf(Race.Second) ||
+                 (Race.IsWithinWarp && Old.IsWithinWarp &&
+                  LineOf(Access) == LineOf(Race.First));
+        };
+        return IsLinked(Old.Second) || (Race.IsWithinWarp && Old.IsWithinWarp &&
+                                        llvm::any_of(Old.Others, IsLinked));
+      });
+      // A comment hides only the finding on its own line.
+      if (Same == Kept.end() || isSilenced(placeOf(*Same->Second).first) !=
+                                    isSilenced(placeOf(*Race.Second).first)) {
+        Kept.push_back(Race);
+        continue;
+      }
+      Same->IsWithinWarp &= Race.IsWithinWarp;
+      Same->Others.push_back(Race.Second);
+      llvm::append_range(Same->Others, Race.Others);
+    }
+    return Kept;
+  }
+
   void examine(Program &Unit) override {
     for (const Trace *Code :
          Unit.runnableTraces(Outline::SharedMemory | Outline::Collectives))
-      for (const Conflict &Race : findSharedRaces(*Code, Unit))
+      for (const Conflict &Race : oneForEachLine(
+               findSharedRaces(*Code, Unit), Unit.context().getSourceManager()))
         report(Race, *Code, Unit);
   }
 };

@@ -18,9 +18,10 @@ std::optional<Conflict> findHandover(const Trace &Of, const Term *Pointer,
       llvm::none_of(Of.Events, IsBarrier))
     return std::nullopt;
   std::optional<Conflict> Result;
+  // The compiler never reuses the value of a volatile read.
   const auto IsWanted = [&](const Event &E) {
-    return IsBarrier(E) ||
-           (E.Kind <= Event::Write && baseOf(E.Value) == Pointer);
+    return IsBarrier(E) || (E.Kind <= Event::Write && !E.IsVolatile &&
+                            baseOf(E.Value) == Pointer);
   };
   const auto Run = [&](Scenario &Next, Machine::Setup Settings) {
     struct Written {

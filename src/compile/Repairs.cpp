@@ -79,6 +79,19 @@ std::optional<Repair> dropArguments(const Diagnostic &Error) {
                 ""};
 }
 
+/// nvcc takes `constexpr int n = reference.STATIC_MEMBER`, as C++23 does.
+std::optional<Repair> dropConstexpr(const Spelling &Name) {
+  constexpr StringRef Keyword = "constexpr";
+  const size_t Start = Name.Before.rfind(Keyword);
+  const StringRef Value = Name.After.split(';').first;
+  if (Name.File.empty() || Start == StringRef::npos ||
+      Name.Before.substr(Start).contains(';') ||
+      (!Value.contains('.') && !Value.contains("->")))
+    return std::nullopt;
+  return Repair{Name.File.str(), static_cast<unsigned>(Start), Keyword.size(),
+                ""};
+}
+
 } // namespace
 
 std::optional<Repair> repairFor(const Diagnostic &Error) {
@@ -89,6 +102,14 @@ std::optional<Repair> repairFor(const Diagnostic &Error) {
   switch (Error.getID()) {
   case diag::err_template_kw_missing:
     return At.lastName().insert("template");
+  case diag::err_ovl_unresolvable: // Clang took the `<` of `A<T>::run<B>(x)`
+                                   // for less-than.
+    if (const Spelling Name = At.lastName();
+        Name.Offset != At.Offset && Name.After.split('(').first.contains('<'))
+      return Name.insert("template");
+    return std::nullopt;
+  case diag::err_constexpr_var_requires_const_init:
+    return dropConstexpr(At);
   case diag::err_typename_missing:
     return At.insert("typename");
   case diag::err_expected_expression: // k<<<blocks, {32, 4}>>>()

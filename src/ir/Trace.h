@@ -182,6 +182,7 @@ struct Event {
   Kinds Kind;
   /// Whether a write may land as late as a CopyWait.
   bool IsAsync = false;
+  bool IsVolatile = false;
   Collective Operation;
   const Symbol *Site;
   const Frame *In;

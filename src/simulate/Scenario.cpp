@@ -53,6 +53,11 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
   for (const auto [Size, Usual] : llvm::zip(Context.Block, Assumed.Block))
     if (!Size->isOperator())
       Preferred.try_emplace(Size, Usual);
+  // A grid that the caller passes as a dim3.
+  for (const Term *Size : Context.Grid)
+    if (Size->is(Op::Part) && Size->B->is(Op::Key) && Size->A->is(Op::Input) &&
+        Context.Grid[1]->A == Size->A)
+      Preferred.try_emplace(Size, Size == Context.Grid[0] ? 4 : 1);
   for (const Term *Length : Assumed.RowLengths)
     if (!Context.Started)
       Preferred.try_emplace(Length, Assumed.Block[0]);
@@ -111,7 +116,12 @@ Solution Scenario::solveLaunch() {
     Threads = Pool.binary(Op::Mul, Threads, Context.Block[Axis]);
   }
   Within(Threads, Of.Shape.Limit);
-  const Solution Answer = solve(All, Current);
+  Solution Answer = solve(All, Current);
+  // A block of `a * b * c` threads needs factors far below the usual sizes.
+  if (Answer.Outcome == Solution::Unlikely) {
+    InputChooser Tiny(Pool, [](const Term &, unsigned) { return 2; });
+    Answer = solve(All, [&](const Term *T) { return Tiny.valueOf(T); });
+  }
   // The host may well make a launch that the GPU refuses.
   return Answer.Outcome == Solution::Impossible &&
                  solve(Host, Current).Outcome != Solution::Impossible

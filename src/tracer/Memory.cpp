@@ -11,7 +11,7 @@ namespace cudatidy {
 
 Event &Tracer::emit(Event::Kinds Kind, const Stmt &Site, const Term *Value) {
   return Out.Events.emplace_back(
-      Event{Kind, false, {}, Named.of(&Site), Current.In, Path, Value});
+      Event{Kind, false, false, {}, Named.of(&Site), Current.In, Path, Value});
 }
 
 static std::optional<Register> builtinAt(const Term *Base) {
@@ -142,8 +142,10 @@ const Term *Tracer::load(const Term *Address, const Expr &Site) {
   const QualType Type = Site.getType();
   if (const Term *Base = baseOf(Address);
       !isPrivateBase(Base) && !builtinAt(Base) && Now.Live) {
-    emit(Event::Read, Site, Address).Bytes = sizeOf(Type);
-    if (Type.isVolatileQualified())
+    Event &Read = emit(Event::Read, Site, Address);
+    Read.Bytes = sizeOf(Type);
+    Read.IsVolatile = Type.isVolatileQualified();
+    if (Read.IsVolatile)
       Epoch = Pool.fresh();
   }
   return peek(Address, !Type->isArithmeticType());

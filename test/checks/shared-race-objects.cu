@@ -81,3 +81,14 @@ void run(int *out, int count) {
   compact_early<<<1, 64>>>(out, count);
   scatter_to_the_other_half<<<1, 64>>>(out);
 }
+
+__global__ void lanes_in_step(int *out) {
+  __shared__ volatile int cells[64];
+  cells[threadIdx.x] = out[threadIdx.x];
+  if (threadIdx.x < 16) {
+    cells[threadIdx.x] += cells[threadIdx.x + 16]; // expect: shared-race
+    cells[threadIdx.x] += cells[threadIdx.x + 8];
+    cells[threadIdx.x] += cells[threadIdx.x + 4];
+  }
+}
+void run_one_warp(int *out) { lanes_in_step<<<1, 32>>>(out); }

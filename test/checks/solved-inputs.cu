@@ -40,13 +40,19 @@ __global__ void sentinel(int *out) {
   *out = 0;
 }
 
+__global__ void block_of_a_product(int *out) {
+  if (threadIdx.x < 64)
+    __syncthreads(); // expect: divergent-barrier
+  *out = 0;
+}
+
 __global__ void never_launched(int *out) {
   if (threadIdx.x < 64)
     __syncthreads();
   *out = 0;
 }
 
-void run(int *out, int a, int b) {
+void run(int *out, int a, int b, int c) {
   odd_sizes<<<1, 128>>>(out, a, b);
   contradictory_sizes<<<1, 128>>>(out, a, b);
   middle_thread<<<1, 128>>>(out, a);
@@ -56,6 +62,8 @@ void run(int *out, int a, int b) {
     rare_launch<<<1, 128>>>(out);
   if (b == -1)
     sentinel<<<1, 128>>>(out);
+  if (a * b * c == 200)
+    block_of_a_product<<<1, 200>>>(out);
   if (a % 6 == 1 && a % 4 == 2)
     never_launched<<<1, 128>>>(out);
 }
