@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_CHECKS_CHECK_H
 #define CUDA_TIDY_CHECKS_CHECK_H
 
+#include "Checks.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "cuda/Spaces.h"
 #include "fixes/Lines.h"

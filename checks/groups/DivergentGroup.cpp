@@ -59,8 +59,8 @@ private:
                        ", but only some of its threads arrive, which can "
                        "deadlock; create it above the branch"
                  : "only some threads of the " + Threads +
-                       " create this handle; that does not block, but NVIDIA "
-                       "advises creating it above the branch",
+                       " create this handle; that does not block, but " +
+                       IsAdvised.str() + " creating it above the branch",
              Edits))
       noteDivergence(*this, Found);
   }

@@ -90,10 +90,16 @@ private:
     noteDivergence(*this, Found);
     if (IsInEachArm)
       note(beginOf(Found.Cause.At->Site),
-           "a barrier in each arm often works, as the hardware only counts "
-           "arrivals; but CUDA "
-           "requires all threads at the same one, and the compiler may rely on "
-           "that");
+           "a barrier in each arm " + OftenWorks +
+               ", as the hardware only counts arrivals; but CUDA requires all "
+               "threads at the same one, and the compiler may rely on that");
+    else if (Found.Cause.At->OthersFinish &&
+             Barrier.Operation.Threads == BlockScope)
+      note(beginOf(Found.Cause.At->Site),
+           "this " + OftenWorks +
+               ", as the threads that skip it then end, which counts as "
+               "arriving; but they write nothing for the others, and CUDA "
+               "requires all threads at the barrier");
   }
 };
 

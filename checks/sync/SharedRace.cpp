@@ -95,9 +95,9 @@ private:
         note(Also, "this access lacks the same barrier");
     noteExecution(*this, Race.Shown, "the two threads meet", Where);
     if (Race.IsWithinWarp)
-      note(Where, "they are lanes of one warp, which often run in step; since "
-                  "Volta nothing "
-                  "promises that, and __syncwarp() is enough to order them");
+      note(Where, "they are lanes of one warp, so this " + OftenWorks +
+                      "; but since Volta they need not run in step, and "
+                      "__syncwarp() is enough to order them");
     // One instance's branches say nothing about another's.
     if (Unit.index()
             .instances(writtenForm(*functionOf(Code.Function)))

@@ -62,7 +62,7 @@ CompileCommand borrowCommand(StringRef File, ArrayRef<CompileCommand> Entries) {
 CompileCommand defaultCommand(StringRef File) {
   const StringRef Folder = path::parent_path(File);
   std::vector<std::string> Line = {
-      "nvcc",      "-std=c++17",        "-arch=native",
+      "nvcc",      DefaultStandard,     "-arch=native",
       "-rdc=true", "--extended-lambda", "--expt-relaxed-constexpr"};
   // Where projects keep their headers, from the file up to the checkout's top.
   std::vector<std::string> Includes;
@@ -104,7 +104,8 @@ Expected<CompileCommand> commandFromFlagsFile(StringRef File,
   if (Own && !Own->Architectures.empty())
     erase(Line, "-arch=native");
   // Its folders come before the guessed ones, and its -std after ours.
-  Line.insert(std::next(find(Line, "-std=c++17")), Flags.begin(), Flags.end());
+  Line.insert(std::next(find(Line, DefaultStandard)), Flags.begin(),
+              Flags.end());
   return Command;
 }
 

@@ -71,13 +71,29 @@ std::vector<std::string> listFolder(StringRef Folder, StringRef Prefix) {
   return Paths;
 }
 
+static IntrusiveRefCntPtr<vfs::FileSystem> &currentFiles() {
+  static IntrusiveRefCntPtr<vfs::FileSystem> Files = vfs::getRealFileSystem();
+  return Files;
+}
+
+void substituteFile(StringRef Path, StringRef Text) {
+  const auto Memory = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  for (const std::string &Name : {absolutePath(Path), realPath(Path)})
+    Memory->addFile(Name, 0, MemoryBuffer::getMemBufferCopy(Text));
+  const auto Both = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(currentFiles());
+  Both->pushOverlay(Memory);
+  currentFiles() = Both;
+}
+
+IntrusiveRefCntPtr<vfs::FileSystem> sourceFiles() { return currentFiles(); }
+
 Expected<std::string> readBytes(StringRef Path) {
-  fs::file_status Status;
-  if (!fs::status(Path, Status) && !fs::is_regular_file(Status))
+  if (const auto Status = sourceFiles()->status(Path);
+      Status && !Status->isRegularFile())
     return failure("cannot read '" + Path + "': it is not a regular file");
-  auto Buffer = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                      /*RequiresNullTerminator=*/true,
-                                      /*IsVolatile=*/true);
+  auto Buffer = sourceFiles()->getBufferForFile(Path, /*FileSize=*/-1,
+                                                /*RequiresNullTerminator=*/true,
+                                                /*IsVolatile=*/true);
   if (!Buffer)
     return failure("cannot read '" + Path +
                    "': " + Buffer.getError().message());

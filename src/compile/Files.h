@@ -2,8 +2,10 @@
 #ifndef CUDA_TIDY_COMPILE_FILES_H
 #define CUDA_TIDY_COMPILE_FILES_H
 
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/VirtualFileSystem.h"
 #include <string>
 #include <vector>
 
@@ -27,6 +29,12 @@ int kinship(llvm::StringRef A, llvm::StringRef B);
 /// The sorted paths in Folder whose names start with Prefix.
 std::vector<std::string> listFolder(llvm::StringRef Folder,
                                     llvm::StringRef Prefix = "");
+
+/// From now on, this process and its workers read Text at Path.
+void substituteFile(llvm::StringRef Path, llvm::StringRef Text);
+
+/// The real file system, with the file that was substituted.
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> sourceFiles();
 
 /// All the bytes of a regular file.
 llvm::Expected<std::string> readBytes(llvm::StringRef Path);

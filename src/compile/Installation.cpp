@@ -111,6 +111,82 @@ std::optional<Toolkit> toolkitAt(StringRef Root) {
   return toolkitFrom(Root, Folders);
 }
 
+/// Where the Pythons of an environment keep their packages.
+std::vector<std::string> packageFolders(StringRef Prefix) {
+  std::vector<std::string> Folders;
+  if (!Prefix.empty())
+    for (const std::string &Python :
+         newestFirst(joinPath(Prefix, "lib"), "python3"))
+      for (const StringRef Packages : {"site-packages", "dist-packages"})
+        Folders.push_back(joinPath(Python, Packages));
+  return Folders;
+}
+
+std::string textOf(StringRef Folder, StringRef Name) {
+  return expectedToOptional(readText(joinPath(Folder, Name))).value_or("");
+}
+
+/// For the packages in PREFIX/lib/python3.N. A virtual environment names the
+/// Python that has the headers.
+std::string pythonHeadersFor(StringRef Packages) {
+  const StringRef Python = path::parent_path(Packages);
+  const std::string Prefix = prefixOf(Python),
+                    Settings = "\n" + textOf(Prefix, "pyvenv.cfg");
+  const StringRef Home =
+      StringRef(Settings).split("\nhome = ").second.split('\n').first.trim();
+  for (const StringRef Name : {path::filename(Python), StringRef("python3")})
+    for (const std::string &Each :
+         {Prefix, path::parent_path(Home).str(), std::string("/usr")})
+      for (const std::string &Folder :
+           newestFirst(joinPath(Each, "include"), Name))
+        if (!Each.empty() && Name.starts_with("python") &&
+            fs::exists(joinPath(Folder, "Python.h")))
+          return Folder;
+  return "";
+}
+
+std::optional<Torch> torchAt(StringRef Root) {
+  if (!fs::is_directory(joinPath(Root, "include/ATen")))
+    return std::nullopt;
+  Torch Found{absolutePath(Root), "", "c++17", ""};
+  const std::string Version = textOf(Root, "version.py"),
+                    Builder = textOf(Root, "utils/cpp_extension.py");
+  Found.Version = StringRef(Version)
+                      .split("\n__version__ = ")
+                      .second.split('\n')
+                      .first.trim("'\"\r ")
+                      .str();
+  // The builder names other standards too, for other compilers.
+  for (const StringRef Standard : {"c++14", "c++17", "c++20", "c++23"})
+    if (StringRef(Builder).contains("'-fPIC', '-std=" + Standard.str() + "'"))
+      Found.Standard = Standard.str();
+  Found.PythonHeaders = pythonHeadersFor(path::parent_path(Found.Root));
+  return Found;
+}
+
+std::vector<std::string> torchCandidates(StringRef Folder) {
+  if (const std::string Named = variable("CUDA_TIDY_TORCH"); !Named.empty())
+    return {Named};
+  std::vector<std::string> Roots,
+      Prefixes = {variable("VIRTUAL_ENV"), variable("CONDA_PREFIX")};
+  for (StringRef Up = Folder; !Up.empty(); Up = path::parent_path(Up))
+    append_range(Prefixes,
+                 ArrayRef({joinPath(Up, ".venv"), joinPath(Up, "venv")}));
+  // Under pre-commit, the hook's own environment comes before the user's.
+  const std::string Programs = variable("PATH"),
+                    Modules = variable("PYTHONPATH");
+  for (const StringRef Each : split(Programs, ':'))
+    Prefixes.push_back(path::parent_path(Each.rtrim('/')).str());
+  Prefixes.push_back(variable("HOME") + "/.local");
+  for (const StringRef Each : split(Modules, ':'))
+    if (!Each.empty())
+      Roots.push_back(joinPath(Each, "torch"));
+  for (const std::string &Prefix : Prefixes)
+    for (const std::string &Packages : packageFolders(Prefix))
+      Roots.push_back(joinPath(Packages, "torch"));
+  return Roots;
+}
+
 std::vector<std::string> toolkitCandidates(StringRef Nvcc) {
   std::vector<std::string> Roots;
   const auto AddProgram = [&](StringRef Program) {
@@ -119,12 +195,8 @@ std::vector<std::string> toolkitCandidates(StringRef Nvcc) {
       append_range(Roots, ArrayRef({prefixOf(realPath(Path)), prefixOf(Path)}));
   };
   const auto AddWheels = [&](StringRef Prefix) {
-    if (Prefix.empty())
-      return;
-    for (const std::string &Python :
-         newestFirst(joinPath(Prefix, "lib"), "python3"))
-      for (const StringRef Packages : {"site-packages", "dist-packages"})
-        Roots.push_back(joinPath(joinPath(Python, Packages), "nvidia"));
+    for (const std::string &Packages : packageFolders(Prefix))
+      Roots.push_back(joinPath(Packages, "nvidia"));
   };
   if (path::has_parent_path(Nvcc))
     AddProgram(Nvcc);
@@ -211,6 +283,15 @@ Expected<Toolkit> findToolkit(StringRef CudaPath, StringRef Nvcc) {
   return failure("cannot find the CUDA Toolkit's headers; set --cuda-path or "
                  "CUDA_PATH, or install them with `pip install "
                  "'cuda-toolkit[cudart,cccl,crt]==13.0.*'`");
+}
+
+std::optional<Torch> findTorch(StringRef Folder) {
+  return remembered<Torch>(Folder.str(), [&]() -> std::optional<Torch> {
+    for (const std::string &Root : torchCandidates(Folder))
+      if (std::optional<Torch> Found = torchAt(Root))
+        return Found;
+    return std::nullopt;
+  });
 }
 
 std::optional<HostLibrary> findHostLibrary(StringRef Compiler) {

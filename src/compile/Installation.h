@@ -28,6 +28,20 @@ struct Toolkit {
 llvm::Expected<Toolkit> findToolkit(llvm::StringRef CudaPath,
                                     llvm::StringRef Nvcc);
 
+struct Torch {
+  /// The package's folder, such as .../site-packages/torch.
+  std::string Root;
+  std::string Version;
+  /// Such as "c++17".
+  std::string Standard;
+  /// The folder of Python.h, or empty.
+  std::string PythonHeaders;
+};
+
+/// The one that CUDA_TIDY_TORCH names, else that of the active environment, of
+/// a .venv or venv at or above Folder, or of a Python on PATH.
+std::optional<Torch> findTorch(llvm::StringRef Folder);
+
 struct HostLibrary {
   /// Such as /usr/lib/gcc/x86_64-linux-gnu/12.
   std::string GccFolder;

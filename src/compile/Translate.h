@@ -55,6 +55,8 @@ passesOf(const CompileCommand &Command, const TranslateOptions &Options = {});
 CompileCommand borrowCommand(llvm::StringRef File,
                              llvm::ArrayRef<CompileCommand> Entries);
 
+inline constexpr const char *DefaultStandard = "-std=c++17";
+
 /// An nvcc command for a file that no database knows. Not translated yet.
 CompileCommand defaultCommand(llvm::StringRef File);
 

@@ -286,9 +286,8 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
   }
   if (Namespace == "cub" && Name == "CTA_SYNC")
     return {Collective::Barrier, BlockScope};
-  return Namespace.empty() || Namespace == "__cuda_tidy_builtins"
-             ? intrinsic(Name)
-             : Collective();
+  return Namespace.empty() || Namespace == BuiltinNamespace ? intrinsic(Name)
+                                                            : Collective();
 }
 
 std::string asmText(const GCCAsmStmt &Ptx) { return asmString(Ptx); }

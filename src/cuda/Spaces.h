@@ -8,6 +8,9 @@
 
 namespace cudatidy {
 
+/// Where the prelude declares __syncthreads.
+constexpr StringRef BuiltinNamespace = "__cuda_tidy_builtins";
+
 bool isKernel(const FunctionDecl &Function);
 
 /// A kernel, a function marked __device__, or a lambda inside one of those.

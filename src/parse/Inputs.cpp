@@ -36,7 +36,7 @@ private:
 } // namespace
 
 RecordingFileSystem::RecordingFileSystem(StringRef Unrecorded)
-    : ProxyFileSystem(vfs::getRealFileSystem()), Unrecorded(Unrecorded) {}
+    : ProxyFileSystem(sourceFiles()), Unrecorded(Unrecorded) {}
 
 ErrorOr<vfs::Status> RecordingFileSystem::status(const Twine &Path) {
   ErrorOr<vfs::Status> Status = ProxyFileSystem::status(Path);
@@ -86,8 +86,8 @@ std::vector<Input> RecordingFileSystem::inputs() const {
 }
 
 std::optional<uint64_t> hashFile(StringRef Path) {
-  const auto Buffer = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/false);
+  const auto Buffer = sourceFiles()->getBufferForFile(
+      Path, /*FileSize=*/-1, /*RequiresNullTerminator=*/false);
   if (!Buffer)
     return std::nullopt;
   return hashBytes((*Buffer)->getBuffer());
@@ -103,7 +103,7 @@ bool InputChecker::areUnchanged(ArrayRef<Input> Inputs) {
     }
     const auto [It, IsNew] = Existing.try_emplace(Each.Path);
     if (IsNew)
-      It->second = sys::fs::exists(Each.Path);
+      It->second = sourceFiles()->exists(Each.Path);
     return It->second == (Each.Kind == Input::Exists);
   });
 }

@@ -1,5 +1,6 @@
 #include "project/Includes.h"
 #include "compile/Files.h"
+#include "clang/Lex/DependencyDirectivesScanner.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -106,6 +107,11 @@ bool isInPrelude(StringRef Name) {
       Name);
 }
 
+bool isOfTorch(StringRef Name) {
+  return is_contained({"torch", "ATen", "c10"}, Name.split('/').first) &&
+         Name.contains('/');
+}
+
 } // namespace
 
 struct IncludeScanner::SearchPath {
@@ -148,6 +154,10 @@ struct IncludeScanner::Walk {
   StringSet<> Cleared;
   StringSet<> Seen;
   LeadingHeaders Found;
+  /// The files in which torch's headers were looked for, and the macros that
+  /// they define or undefine since the last of those.
+  StringSet<> Searched = {};
+  std::vector<IncludeGuard> Changed = {};
 };
 
 const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
@@ -225,6 +235,7 @@ Reach IncludeScanner::reach(const CompileCommand &Command) {
         Pending.push_back(std::move(Header));
       else {
         const StringRef Name = StringRef(Include).drop_front();
+        Reached.IncludesTorch |= isOfTorch(Name);
         Reached.Unresolved.insert(path::filename(Name));
         for (const std::string &Folder : Search.Last)
           if (sys::fs::is_regular_file(joinPath(Folder, Name)))
@@ -279,10 +290,73 @@ bool IncludeScanner::addLeading(StringRef File, Walk &State) {
   return true;
 }
 
+/// Adds those that no #if decides about, with the macros that are changed
+/// before them.
+void IncludeScanner::addTorchHeaders(StringRef File, Walk &State) {
+  namespace scanner = clang::dependency_directives_scan;
+  const Scan &Scanned = scan(File);
+  SmallVector<scanner::Token> Tokens;
+  SmallVector<scanner::Directive> Directives;
+  if (!State.Searched.insert(Scanned.RealPath).second ||
+      clang::scanSourceForDependencyDirectives(Scanned.Text, Tokens,
+                                               Directives))
+    return;
+  int Depth = -static_cast<int>(Scanned.Guards.size());
+  for (const scanner::Directive &Each : Directives) {
+    const StringRef Operand =
+        Each.Tokens.size() > 2
+            ? StringRef(Scanned.Text)
+                  .substr(Each.Tokens[2].Offset, Each.Tokens[2].Length)
+            : "";
+    Depth +=
+        is_contained({scanner::pp_if, scanner::pp_ifdef, scanner::pp_ifndef},
+                     Each.Kind) -
+        (Each.Kind == scanner::pp_endif);
+    if (Each.Kind == scanner::pp_define || Each.Kind == scanner::pp_undef)
+      State.Changed.push_back({Operand.str(), Scanned.RealPath});
+    if (Each.Kind != scanner::pp_include || Operand.size() < 3)
+      continue;
+    const StringRef Name = Operand.drop_front().drop_back();
+    if (const std::string Header =
+            resolve(Operand.drop_back(), File, State.Search);
+        !Header.empty()) {
+      const size_t Before = State.Found.Names.size();
+      addTorchHeaders(Header, State);
+      if (Depth > 0)
+        State.Found.Names.resize(Before);
+    } else if (isOfTorch(Name) && Depth <= 0) {
+      State.Found.Names.push_back("<" + Name.str() + ">");
+      append_range(State.Found.Guards, std::exchange(State.Changed, {}));
+    }
+  }
+}
+
 LeadingHeaders IncludeScanner::leadingHeaders(const CompileCommand &Command,
                                               ArrayRef<std::string> Avoid) {
   Walk State{SearchPath(Command), {}, {}, {'"' + Command.Filename + '"'}, {}};
   State.Barred.insert(Avoid.begin(), Avoid.end());
+  if (any_of(State.Search.System, [](StringRef Folder) {
+        return Folder.ends_with("/torch/csrc/api/include");
+      }))
+    addTorchHeaders(Command.Filename, State);
+  // The largest come first, so that files share them.
+  std::vector<std::string> &Names = State.Found.Names;
+  const auto Rank = [](StringRef Name) {
+    return std::tuple(Name != "<torch/extension.h>",
+                      !Name.starts_with("<torch/"), Name);
+  };
+  sort(Names, [&](StringRef A, StringRef B) { return Rank(A) < Rank(B); });
+  Names.erase(llvm::unique(Names), Names.end());
+  // The macros of the command are defined for torch, whatever the file does to
+  // them first.
+  if (any_of(State.Found.Guards, [&](const IncludeGuard &Each) {
+        return any_of(Command.CommandLine, [&](StringRef Flag) {
+          return Flag.split('=').first == "-D" + Each.Macro;
+        });
+      }))
+    State.Found = {};
+  State.Found.OfTorch = Names.size();
+  State.Seen.insert(Names.begin(), Names.end());
   addLeading(Command.Filename, State);
   return std::move(State.Found);
 }

@@ -16,6 +16,7 @@ struct Reach {
   llvm::StringSet<> Unresolved;
   /// Whether there is an `#include MACRO`, which can name anything.
   bool HasComputedInclude = false;
+  bool IncludesTorch = false;
 };
 
 struct IncludeGuard {
@@ -32,6 +33,9 @@ struct LeadingHeaders {
   /// Those that are defined by then, but would not be if the headers were read
   /// ahead of the file. Unless a header tests one, that changes nothing.
   std::vector<IncludeGuard> Guards;
+  /// How many of the first Names are torch's. They take so long to parse that
+  /// they are read first, wherever the file includes them.
+  size_t OfTorch = 0;
 };
 
 /// Its commands are translated ones. It reads each file once.
@@ -66,6 +70,7 @@ private:
   std::string resolve(llvm::StringRef Include, llvm::StringRef Includer,
                       const SearchPath &Search);
   bool addLeading(llvm::StringRef File, Walk &State);
+  void addTorchHeaders(llvm::StringRef File, Walk &State);
   bool reachesBarred(const std::string &Header, Walk &State);
 
   llvm::StringMap<Scan> Scans;

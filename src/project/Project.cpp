@@ -2,6 +2,7 @@
 #include "compile/Database.h"
 #include "compile/Files.h"
 #include "project/Sources.h"
+#include "project/Torch.h"
 #include "report/Report.h"
 #include "support/Errors.h"
 #include "support/LlvmCompat.h"
@@ -135,6 +136,11 @@ Expected<Unit> Project::unitOf(CompileCommand Command) {
                 Args.begin(), Args.end());
   append_range(Line, Options.ExtraArgs);
   append_range(Line, Tidy.ExtraArgs.value_or(None));
+  if (Entries.empty() && isCudaCommand(Command))
+    if (const std::string Said =
+            addTorchFlags(Command, Options.Translation, Scanner);
+        !Said.empty() && SaidOfTorch.insert(Said).second)
+      errs() << "cuda-tidy: note: " << printable(Said) << "\n";
   Made.Command = std::move(Command);
   return Made;
 }
@@ -142,6 +148,23 @@ Expected<Unit> Project::unitOf(CompileCommand Command) {
 Expected<Unit> Project::standalone(StringRef File) {
   Expected<CompileCommand> Command = commandFor(File);
   return Command ? unitOf(std::move(*Command)) : Command.takeError();
+}
+
+Expected<CompileCommand> Project::commandOf(StringRef File) {
+  if (Error Failed = load(File.str()))
+    return Failed;
+  const auto Listed = EntriesByFile.find(realPath(File));
+  Expected<CompileCommand> Command = Listed == EntriesByFile.end()
+                                         ? commandFor(File)
+                                         : Entries[Listed->second];
+  return Command ? configured(std::move(*Command)) : Command.takeError();
+}
+
+Expected<CompileCommand> Project::configured(CompileCommand Command) {
+  Expected<Unit> Made = unitOf(std::move(Command));
+  if (!Made)
+    return Made.takeError();
+  return std::move(Made->Command);
 }
 
 const Reach &Project::reachOf(const CompileCommand &Command) {
@@ -155,7 +178,7 @@ const Reach &Project::reachOf(const CompileCommand &Command) {
 }
 
 Error Project::add(const CompileCommand &Command, std::vector<Unit> &Units) {
-  if (!fs::exists(Command.Filename)) {
+  if (!sourceFiles()->exists(Command.Filename)) {
     errs() << "cuda-tidy: warning: skipping '" << printable(Command.Filename)
            << "', which no longer exists\n";
     return Error::success();
@@ -284,7 +307,7 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
         return Failed;
   for (const std::string &Each : Paths) {
     const std::string Path = absolutePath(Each);
-    if (!fs::exists(Path))
+    if (!sourceFiles()->exists(Path))
       return failure("there is no file or folder '" + Each +
                      "'; check its spelling");
     // A .cu file without an entry may be a part of another.

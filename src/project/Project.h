@@ -56,6 +56,13 @@ public:
 
   const Reach &reachOf(const CompileCommand &Command);
 
+  /// The command of one file, as select() would find it, with the
+  /// configuration's flags.
+  llvm::Expected<CompileCommand> commandOf(llvm::StringRef File);
+
+  /// A command with the configuration's flags.
+  llvm::Expected<CompileCommand> configured(CompileCommand Command);
+
   /// Empty if there is no database.
   llvm::StringRef databasePath() const { return DatabasePath; }
 
@@ -92,7 +99,7 @@ private:
   bool HasDiscovered = false;
   /// What -p names if that is a compile_flags.txt.
   std::string FlagsFile;
-  llvm::StringSet<> AbsentToolkits;
+  llvm::StringSet<> AbsentToolkits, SaidOfTorch;
   llvm::StringSet<> Added;
   IncludeScanner Scanner;
   llvm::StringMap<Reach> Reaches;

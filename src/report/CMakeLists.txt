@@ -7,12 +7,17 @@ add_custom_command(OUTPUT ${embedded}
   DEPENDS EmbedDocs.cmake ${pages}
   VERBATIM)
 
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Page.html)
+file(READ Page.html page)
+file(CONFIGURE OUTPUT Page.inc CONTENT "R\"html_page(@page@)html_page\"" @ONLY)
+
 cuda_tidy_library(CudaTidyReport
   SOURCES
     Baseline.cpp
     CheckDocs.cpp
     GitHub.cpp
     GitLab.cpp
+    Html.cpp
     Identity.cpp
     Json.cpp
     Report.cpp

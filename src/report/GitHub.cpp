@@ -24,9 +24,9 @@ static std::string escape(StringRef Text, StringRef Specials) {
   return Result;
 }
 
-static void annotate(const Report &R, Severity Level, const Location &Where,
+static void annotate(const Report &R, StringRef Level, const Location &Where,
                      StringRef Title, StringRef Text, raw_ostream &OS) {
-  OS << "::" << severityName(Level) << ' ';
+  OS << "::" << Level << ' ';
   if (!Where.File.empty())
     OS << "file=" << escape(displayPath(R, Where.File), PropertySpecials)
        << ',';
@@ -41,10 +41,11 @@ void writeGitHub(const Report &R, raw_ostream &OS) {
   for (const Failure &F : R.Failures) {
     Location Where;
     Where.File = F.File;
-    annotate(R, Severity::Error, Where, FailureCheck, F.Cause, OS);
+    annotate(R, "error", Where, FailureCheck, F.Cause, OS);
   }
   for (const Finding &F : R.Findings)
-    annotate(R, F.Level, F.Warning.Where, F.Check, textWithNotes(R, F), OS);
+    annotate(R, levelOf(F, "error", "warning", "notice"), F.Warning.Where,
+             F.Check, textWithNotes(R, F), OS);
 }
 
 } // namespace cudatidy

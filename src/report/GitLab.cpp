@@ -25,10 +25,10 @@ void writeGitLab(const Report &R, raw_ostream &OS) {
   json::Array Issues;
   const std::vector<std::string> Prints = fingerprints(R.Findings, R.Root);
   for (const auto &[F, Fingerprint] : zip(R.Findings, Prints))
-    Issues.push_back(
-        issue(F.Check, F.Level == Severity::Error ? "critical" : "major",
-              textWithNotes(R, F), Fingerprint,
-              displayPath(R, F.Warning.Where.File), F.Warning.Where.Line));
+    Issues.push_back(issue(F.Check, levelOf(F, "critical", "major", "minor"),
+                           textWithNotes(R, F), Fingerprint,
+                           displayPath(R, F.Warning.Where.File),
+                           F.Warning.Where.Line));
   for (const Failure &F : R.Failures) {
     const StringRef Path = displayPath(R, F.File);
     Issues.push_back(issue(FailureCheck, "blocker", F.Cause,

@@ -26,6 +26,8 @@ static void writeFinding(const Report &R, const Finding &F,
   J.objectBegin();
   J.attribute("check", F.Check);
   J.attribute("severity", severityName(F.Level));
+  J.attribute("class", F.Check == ParseErrorCheck ? json::Value(nullptr)
+                                                  : className(classOf(F)));
   writeMessage(R, F.Warning, J);
   J.attribute("function", toUtf8(F.Function));
   J.attribute("fingerprint", Fingerprint);

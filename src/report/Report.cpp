@@ -11,6 +11,10 @@ void writeReport(const Report &R, OutputFormat Format, raw_ostream &OS) {
   switch (Format) {
   case OutputFormat::Text:
     return writeText(R, OS);
+  case OutputFormat::Line:
+    return writeLines(R, OS);
+  case OutputFormat::Html:
+    return writeHtml(R, OS);
   case OutputFormat::Json:
     return writeJson(R, OS);
   case OutputFormat::Sarif:
@@ -46,6 +50,23 @@ std::string describe(const Gap &Left) {
 
 StringRef severityName(Severity Level) {
   return Level == Severity::Error ? "error" : "warning";
+}
+
+FindingClass classOf(const Finding &F) {
+  SmallVector<StringRef> Texts = {F.Warning.Text};
+  for (const Message &Note : F.Notes)
+    Texts.push_back(Note.Text);
+  return F.Check == ParseErrorCheck ? FindingClass::Fault
+                                    : classOf(F.Check, Texts);
+}
+
+StringRef levelOf(const Finding &F, StringRef Fault, StringRef Hazard,
+                  StringRef Advice) {
+  const FindingClass Class =
+      F.Level == Severity::Error ? FindingClass::Fault : classOf(F);
+  return Class == FindingClass::Fault    ? Fault
+         : Class == FindingClass::Hazard ? Hazard
+                                         : Advice;
 }
 
 std::string textWithNotes(const Report &R, const Finding &F) {

@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_REPORT_REPORT_H
 #define CUDA_TIDY_REPORT_REPORT_H
 
+#include "Checks.h"
 #include "report/Finding.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
@@ -12,7 +13,7 @@ class raw_ostream;
 
 namespace cudatidy {
 
-enum class OutputFormat { Text, Json, Sarif, GitHub, GitLab };
+enum class OutputFormat { Text, Line, Html, Json, Sarif, GitHub, GitLab };
 
 /// A file that was not analysed, or not all of it.
 struct Failure {
@@ -33,6 +34,9 @@ struct Report {
   /// JSON and SARIF hold them; the summary names them for the other formats.
   llvm::ArrayRef<Gap> Gaps = {};
 };
+
+/// A parse error counts as a fault.
+FindingClass classOf(const Finding &F);
 
 /// Text as a terminal or a CI log may be given it: each control character, and
 /// each byte that is not UTF-8, in hexadecimal.

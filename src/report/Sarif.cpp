@@ -1,5 +1,6 @@
 // SARIF 2.1.0, with the properties that GitHub code scanning requires.
 #include "Checks.h"
+#include "compile/Files.h"
 #include "report/CheckDocs.h"
 #include "report/Formats.h"
 #include "report/Identity.h"
@@ -144,7 +145,7 @@ private:
   Object region(const std::string &File, unsigned Offset, unsigned Length) {
     const auto [Entry, IsNew] = BufferIds.emplace(File, 0);
     if (IsNew)
-      if (auto Buffer = MemoryBuffer::getFile(File))
+      if (auto Buffer = sourceFiles()->getBufferForFile(File))
         Entry->second = Sources.AddNewSourceBuffer(std::move(*Buffer), SMLoc());
     const unsigned Id = Entry->second;
     const StringRef Bytes = Id ? Sources.getMemoryBuffer(Id)->getBuffer() : "";
@@ -224,7 +225,7 @@ private:
     // primaryLocationLineHash is the only one that code scanning reads.
     return Object{{"ruleId", F.Check},
                   {"ruleIndex", ruleIndex(F.Check)},
-                  {"level", severityName(F.Level)},
+                  {"level", levelOf(F, "error", "warning", "note")},
                   {"message", text(Text)},
                   {"locations", Array{location(F.Warning)}},
                   {"relatedLocations", std::move(Related)},

@@ -105,7 +105,7 @@ static void writeSnippet(const Message &M, raw_ostream &OS) {
   }
 }
 
-static void writeMessage(const Report &R, const Message &M, StringRef Kind,
+static void writeHeading(const Report &R, const Message &M, StringRef Kind,
                          raw_ostream::Colors Colour, const Twine &Suffix,
                          raw_ostream &OS) {
   const Location &Where = M.Where;
@@ -116,18 +116,35 @@ static void writeMessage(const Report &R, const Message &M, StringRef Kind,
   writeColoured(OS, Colour, Kind + ": ");
   writeColoured(OS, raw_ostream::SAVEDCOLOR, Printable(M.Text).Text + Suffix);
   OS << '\n';
-  writeSnippet(M, OS);
+}
+
+static void writeWarning(const Report &R, const Finding &F, raw_ostream &OS) {
+  const FindingClass Class = classOf(F);
+  writeHeading(
+      R, F.Warning, severityName(F.Level),
+      F.Level == Severity::Error || Class == FindingClass::Fault
+          ? raw_ostream::RED
+      : Class == FindingClass::Hazard ? raw_ostream::MAGENTA
+                                      : raw_ostream::BLUE,
+      (F.Check == ParseErrorCheck ? "" : " (" + className(Class).str() + ")") +
+          " [" + F.Check + "]",
+      OS);
 }
 
 void writeText(const Report &R, raw_ostream &OS) {
   for (const Finding &F : R.Findings) {
-    writeMessage(R, F.Warning, severityName(F.Level),
-                 F.Level == Severity::Error ? raw_ostream::RED
-                                            : raw_ostream::MAGENTA,
-                 " [" + F.Check + "]", OS);
-    for (const Message &Note : F.Notes)
-      writeMessage(R, Note, "note", raw_ostream::CYAN, "", OS);
+    writeWarning(R, F, OS);
+    writeSnippet(F.Warning, OS);
+    for (const Message &Note : F.Notes) {
+      writeHeading(R, Note, "note", raw_ostream::CYAN, "", OS);
+      writeSnippet(Note, OS);
+    }
   }
+}
+
+void writeLines(const Report &R, raw_ostream &OS) {
+  for (const Finding &F : R.Findings)
+    writeWarning(R, F, OS);
 }
 
 } // namespace cudatidy

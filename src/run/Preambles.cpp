@@ -40,17 +40,19 @@ void Preambles::add(const CompileCommand &Command, bool IsBeingEdited,
   };
   Enter();
   LeadingHeaders Leading = Scanner.leadingHeaders(Command, Avoid);
-  for (const std::string &Header : Leading.Names) {
+  for (const auto [Index, Header] : enumerate(Leading.Names)) {
     Key = Cache::key({Key, Header});
     At = &At->Children[Header];
     Enter();
+    At->IsWanted |= Store.isPersistent() && Leading.OfTorch != 0 &&
+                    (Index == 0 || Index + 1 == Leading.OfTorch);
   }
   At->Files.emplace_back([Then = std::move(Then),
                           Guards = std::move(Leading.Guards),
                           Avoid](const Result *Built) {
     Then(Built && fits(*Built, Guards, Avoid) ? Built : nullptr);
   });
-  At->HasEditedFile |= IsBeingEdited;
+  At->IsWanted |= IsBeingEdited;
 }
 
 /// Returns how many parses will start above this node and pass through it.
@@ -65,7 +67,7 @@ unsigned Preambles::plan(Node &At, bool IsRoot) {
   At.Built = Store.load(At.Key);
   if (At.Built)
     return At.Built->Precompiled.empty() ? Parses : 0;
-  At.ShouldBuild = Parses >= WorthBuilding || At.HasEditedFile ||
+  At.ShouldBuild = Parses >= WorthBuilding || At.IsWanted ||
                    (IsRoot && (Parses > 1 || Store.isPersistent()));
   return At.ShouldBuild ? 1 : Parses;
 }

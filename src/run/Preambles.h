@@ -33,7 +33,8 @@ private:
     std::string Key;
     std::map<std::string, Node> Children;
     std::vector<Continuation> Files;
-    bool HasEditedFile = false;
+    /// Whether it is worth building for one file, which will be back.
+    bool IsWanted = false;
     bool ShouldBuild = false;
     std::optional<Result> Built;
   };

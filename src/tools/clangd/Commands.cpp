@@ -1,5 +1,6 @@
 // Gives clangd the commands that cuda-tidy would use for CUDA files.
 #include "compile/Translate.h"
+#include "project/Project.h"
 #include "tools/clangd/Hooks.h"
 #include "llvm/Support/Path.h"
 
@@ -64,15 +65,28 @@ bool namesNoCompiler(const CompileCommand &Command) {
           sys::path::filename(Command.CommandLine.front()) == "clang-tool");
 }
 
-/// cuda-tidy's default command, with the flags of a made-up one.
-CompileCommand withDefaults(const CompileCommand &Command, StringRef File) {
-  CompileCommand Result = defaultCommand(File);
-  Result.Directory = Command.Directory;
-  Result.Heuristic = Command.Heuristic;
-  for (const std::string &Flag : drop_begin(Command.CommandLine))
-    if (Flag != File && Flag != "-xobjective-c++-header")
-      Result.CommandLine.push_back(Flag);
+/// The command that cuda-tidy would use. It also finds a database where clangd
+/// does not look, and knows PyTorch.
+Expected<CompileCommand> ownCommand(const CompileCommand &MadeUp,
+                                    StringRef File) {
+  Configs Settings({});
+  Expected<CompileCommand> Result = Project({}, Settings).commandOf(File);
+  // Those of compile_flags.txt are there already; the rest are the editor's
+  // fallback flags.
+  if (Result && MadeUp.Heuristic == "clangd fallback")
+    for (const std::string &Flag : drop_begin(MadeUp.CommandLine))
+      if (Flag != File && Flag != "-xobjective-c++-header")
+        Result->CommandLine.push_back(Flag);
   return Result;
+}
+
+/// With the ExtraArgs of .clang-tidy, of which clangd takes only the warnings.
+Expected<CompileCommand> configured(const CompileCommand &Listed,
+                                    StringRef File) {
+  Configs Settings({});
+  CompileCommand Command = Listed;
+  Command.Filename = File.str();
+  return Project({}, Settings).configured(std::move(Command));
 }
 
 } // namespace
@@ -83,10 +97,14 @@ DatabasePtr inferMissingCommands(DatabasePtr Database) {
 
 void mangleCommand(const void *Mangler, CompileCommand &Command,
                    StringRef File) {
-  if (hasCudaExtension(File) && namesNoCompiler(Command))
-    Command = withDefaults(Command, File);
-  if (isCudaCommand(Command)) {
-    if (Expected<CompileCommand> Translated = translate(Command)) {
+  const bool IsMadeUp = hasCudaExtension(File) && namesNoCompiler(Command);
+  if (IsMadeUp || isCudaCommand(Command)) {
+    Expected<CompileCommand> Translated =
+        IsMadeUp ? ownCommand(Command, File) : configured(Command, File);
+    if (Translated)
+      Translated = translate(*Translated);
+    if (Translated) {
+      Command.Directory = std::move(Translated->Directory);
       Command.CommandLine = std::move(Translated->CommandLine);
     } else {
       // An unknown argument is the one way to an error that the editor shows.

@@ -75,7 +75,7 @@ Error listChecks(const Options &Wanted) {
   for (const CheckInfo &Check : allChecks())
     outs() << left_justify(Check.Name, Width)
            << (is_contained(Enabled, Check.Name) ? "  on   " : "  off  ")
-           << Check.Summary << "\n";
+           << left_justify(className(Check.Class), 8) << Check.Summary << "\n";
   for (const StringRef Name : Enabled)
     if (!Name.starts_with("cuda-"))
       outs() << left_justify(Name, Width) << "  on\n";

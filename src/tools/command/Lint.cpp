@@ -247,9 +247,13 @@ private:
     }
     if (!Wanted.Diff) {
       outs().enable_colors(Wanted.UseColor);
-      const bool IsText = Wanted.Format == OutputFormat::Text;
+      const bool IsText = Wanted.Format <= OutputFormat::Line;
+      std::vector<Finding> Shown;
+      copy_if(Findings, std::back_inserter(Shown), [&](const Finding &Each) {
+        return classOf(Each) <= Wanted.Shown;
+      });
       writeReport(
-          {Findings, failures(), IsText ? Here : findReportRoot(Here), Gaps},
+          {Shown, failures(), IsText ? Here : findReportRoot(Here), Gaps},
           Wanted.Format, outs());
     }
     outs().flush();
@@ -296,7 +300,7 @@ private:
     if (Run.IsIncomplete || !Problems.empty() ||
         (Wanted.Strict && !Gaps.empty()))
       return CouldNotAnalyse;
-    return Run.found() == 0 ? Clean : HasFindings;
+    return Run.found(Wanted.Failing) == 0 ? Clean : HasFindings;
   }
 
   const Options &Wanted;

@@ -1,5 +1,7 @@
+#include "compile/Files.h"
 #include "tools/command/Commands.h"
 #include "tools/command/Summary.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 #include <csignal>
 #include <new>
@@ -16,6 +18,12 @@ static Expected<ExitCode> dispatch(ArrayRef<const char *> Args) {
       return Failed;
     return Clean;
   };
+  if (!Wanted->StdinName.empty()) {
+    const auto Input = MemoryBuffer::getSTDIN();
+    if (!Input)
+      return createFileError("standard input", Input.getError());
+    substituteFile(Wanted->StdinName, (*Input)->getBuffer());
+  }
   if (Wanted->ListChecks)
     return Ending(listChecks(*Wanted));
   if (Wanted->DumpConfig)

@@ -39,6 +39,8 @@ using Number = Flag<unsigned>;
 cl::list<std::string> Paths(cl::Positional, cl::cat(Files),
                             cl::desc("[files or folders] [-- compiler flags]"));
 Text Database(Files, "p", "DIR", "The folder of compile_commands.json");
+Text StdinName(Files, "stdin-filename", "NAME",
+               "Lint the standard input as if it were this file");
 Text CudaPath(Files, "cuda-path", "DIR",
               "The CUDA Toolkit to take headers from");
 cl::list<std::string>
@@ -80,12 +82,26 @@ Text AsErrors(Checks, "warnings-as-errors", "GLOBS",
 
 Flag<OutputFormat> Format(
     Output, "output-format", "", "The format on stdout",
-    cl::values(clEnumValN(OutputFormat::Text, "text", "Clang's (default)"),
-               clEnumValN(OutputFormat::Json, "json", "JSON"),
-               clEnumValN(OutputFormat::Sarif, "sarif", "SARIF 2.1.0"),
-               clEnumValN(OutputFormat::GitHub, "github", "GitHub annotations"),
-               clEnumValN(OutputFormat::GitLab, "gitlab",
-                          "GitLab Code Quality")));
+    cl::values(
+        clEnumValN(OutputFormat::Text, "text", "Clang's (default)"),
+        clEnumValN(OutputFormat::Line, "line", "One line for each finding"),
+        clEnumValN(OutputFormat::Html, "html", "One self-contained page"),
+        clEnumValN(OutputFormat::Json, "json", "JSON"),
+        clEnumValN(OutputFormat::Sarif, "sarif", "SARIF 2.1.0"),
+        clEnumValN(OutputFormat::GitHub, "github", "GitHub annotations"),
+        clEnumValN(OutputFormat::GitLab, "gitlab", "GitLab Code Quality")));
+cl::ValuesClass classes() {
+  return cl::values(
+      clEnumValN(FindingClass::Fault, "fault", "Wrong results and hangs"),
+      clEnumValN(FindingClass::Hazard, "hazard",
+                 "Also what is undefined but often works"),
+      clEnumValN(FindingClass::Advice, "advice", "Everything (default)"));
+}
+Flag<FindingClass> Show(Output, "show", "", "The findings to print", classes(),
+                        cl::init(FindingClass::Advice));
+Flag<FindingClass> FailOn(Output, "fail-on", "",
+                          "The findings that make the exit code 1", classes(),
+                          cl::init(FindingClass::Advice));
 Switch UseColor(Output, "use-color", "", "Use colour (default: on a terminal)");
 Switch Quiet(Output, "quiet", "", "Show no progress and no summary");
 Switch Verbose(Output, "verbose", "",
@@ -153,6 +169,9 @@ Error rejectConflicts() {
   const std::initializer_list<std::pair<const cl::Option *, const cl::Option *>>
       Pairs = {{&Fix, &Diff},
                {&Diff, &Format},
+               {&StdinName, &Fix},
+               {&StdinName, &FixNotes},
+               {&StdinName, &ChangedSince},
                {&ConfigText, &ConfigFile},
                {&Fix, &NewBaseline},
                {&FixNotes, &NewBaseline},
@@ -163,6 +182,9 @@ Error rejectConflicts() {
     if (A->getNumOccurrences() != 0 && B->getNumOccurrences() != 0)
       return failure("--" + A->ArgStr + " and --" + B->ArgStr +
                      " do not go together; leave one out");
+  if (StdinName.ifGiven() && (StdinName.empty() || !Paths.empty()))
+    return failure("--stdin-filename takes the one name to lint; give it that, "
+                   "and name no other file");
   if (ChangedSince.ifGiven() == "")
     return failure("--changed-since is empty; give it a revision");
   return Error::success();
@@ -192,6 +214,9 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
     return Failed;
 
   Made.Paths.assign(Paths.begin(), Paths.end());
+  Made.StdinName = StdinName;
+  if (!StdinName.empty())
+    Made.Paths = {StdinName};
   Made.Sources.Database = Database;
   Made.Sources.ExtraArgsBefore.assign(ExtraArgsBefore.begin(),
                                       ExtraArgsBefore.end());
@@ -222,6 +247,8 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   Running.UseShortcuts = !NoShortcuts;
 
   Made.Format = Format;
+  Made.Shown = Show;
+  Made.Failing = FailOn;
   Made.UseColor = UseColor.ifGiven().value_or(
       outs().has_colors() &&
       sys::Process::GetEnv("NO_COLOR").value_or("").empty());

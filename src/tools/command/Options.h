@@ -16,6 +16,8 @@ struct Options {
   ConfigFlags Configuration;
   RunOptions Running;
 
+  /// The file that the standard input stands for, or empty.
+  std::string StdinName;
   std::string ChangedSince;
   unsigned Shard = 1;
   unsigned Shards = 1;
@@ -24,6 +26,8 @@ struct Options {
   std::vector<clang::tidy::FileFilter> LineFilter;
 
   OutputFormat Format = OutputFormat::Text;
+  /// The mildest classes that are printed, and that make the exit code 1.
+  FindingClass Shown = FindingClass::Advice, Failing = FindingClass::Advice;
   bool UseColor = false;
   bool Quiet = false;
   bool Verbose = false;

@@ -70,7 +70,22 @@ void explainDetails(const Summary &Run, const Options &Wanted) {
       say("note", describeRetry(Pass));
 }
 
+/// Such as "fault: 2 cuda-shared-race, 1 cuda-divergent-barrier".
+void countByClass(const Report &R) {
+  std::map<FindingClass, std::map<StringRef, size_t>> Counts;
+  for (const Finding &Each : R.Findings)
+    if (Each.Check != ParseErrorCheck)
+      ++Counts[classOf(Each)][Each.Check];
+  for (const auto &[Class, ByCheck] : Counts) {
+    std::vector<std::string> Parts;
+    for (const auto &[Check, Count] : ByCheck)
+      Parts.push_back(utostr(Count) + " " + Check.str());
+    say(className(Class), join(Parts, ", "));
+  }
+}
+
 void count(const Summary &Run, const Options &Wanted) {
+  countByClass(Run.Of);
   std::set<StringRef> Files;
   std::set<StringRef> Parsed;
   for (const Analysed &Pass : make_filter_range(Run.Passes, isAskedFor)) {
@@ -93,6 +108,7 @@ void count(const Summary &Run, const Options &Wanted) {
   };
   Add(Wanted.Fix ? 0 : Files.size() - Parsed.size(), "from the cache");
   Add(Failed.size(), "not fully analysed");
+  Add(Run.found() - Run.found(Wanted.Shown), "not shown");
   Add(Run.Fixed, "fixed");
   Add(count_if(Run.Of.Findings,
                [](const Finding &Each) { return !Each.Warning.Fix.empty(); }),
@@ -125,9 +141,9 @@ bool isAskedFor(const Analysed &Pass) {
   return Pass.Of.IsSelected || !Pass.Of.Headers.empty();
 }
 
-size_t Summary::found() const {
-  return count_if(Of.Findings, [](const Finding &Each) {
-    return Each.Check != ParseErrorCheck;
+size_t Summary::found(FindingClass Mildest) const {
+  return count_if(Of.Findings, [&](const Finding &Each) {
+    return Each.Check != ParseErrorCheck && classOf(Each) <= Mildest;
   });
 }
 

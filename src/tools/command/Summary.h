@@ -19,8 +19,8 @@ struct Summary {
   size_t Fixed = 0;
   size_t InBaseline = 0;
 
-  /// Findings other than parse errors.
-  size_t found() const;
+  /// Findings of a class or a worse one, other than parse errors.
+  size_t found(FindingClass Mildest = FindingClass::Advice) const;
 
   /// Names what was not analysed or not fixed, and ends with the counts.
   void print(const Options &Wanted) const;
