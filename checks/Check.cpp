@@ -67,6 +67,7 @@ bool Check::warn(SourceLocation Where, const Twine &Message, const Fix &Edits) {
       !Reported.insert(Where).second)
     return false;
   diag(Where, "%0") << Message.str() << Edits;
+  LastFinding = Where;
   return true;
 }
 
@@ -79,10 +80,11 @@ bool Check::warnAboutSignature(SourceLocation Where, const Twine &Message,
   if (!warn(Where, Message, NeedsReview ? Fix() : Edits))
     return false;
   if (NeedsReview)
-    note(Where,
+    diag(Where,
          "change it here and in the header, if no other file depends on the "
          "signature; 'cuda-tidy --fix' checks that",
-         Edits);
+         DiagnosticIDs::Note)
+        << Edits;
   return true;
 }
 
@@ -109,8 +111,11 @@ bool Check::isSilenced(SourceLocation Where) {
 }
 
 void Check::note(SourceLocation Where, const Twine &Message, const Fix &Edits) {
-  if (Where.isValid())
-    diag(Where, "%0", DiagnosticIDs::Note) << Message.str() << Edits;
+  if (Where.isInvalid())
+    return;
+  diag(Where, "%0", DiagnosticIDs::Note) << Message.str() << Edits;
+  if (WatchFixOnNote && !Edits.empty())
+    WatchFixOnNote(CheckName, LastFinding, Edits, Shared->context());
 }
 
 void Check::noteCalls(const Frame *Inner, const Frame *Outer) {

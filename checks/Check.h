@@ -41,6 +41,11 @@ public:
   void noteCalls(const Frame *Inner, const Frame *Outer = nullptr);
 
   static inline bool FixesAreProved = false;
+  /// If set, it is shown each fix that note() adds, with the place of its
+  /// finding.
+  static inline void (*WatchFixOnNote)(StringRef Check, SourceLocation Finding,
+                                       const Fix &Edits,
+                                       const ASTContext &Context) = nullptr;
 
 protected:
   virtual void examine(Program &Unit) = 0;
@@ -79,6 +84,7 @@ private:
   const std::string CheckName;
   std::shared_ptr<Program> Shared;
   llvm::DenseSet<SourceLocation> Reported;
+  SourceLocation LastFinding;
   std::vector<std::function<void(tidy::ClangTidyOptions::OptionMap &)>> Stored;
 };
 

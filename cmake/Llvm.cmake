@@ -43,7 +43,7 @@ if(CUDA_TIDY_STATIC AND EXISTS ${LLVM_LIBRARY_DIR}/libclangAST.a AND
     list(APPEND archives ${CUDA_TIDY_ZSTD})
   endif()
   if(SKBUILD) # A wheel runs on machines with an older libstdc++.
-    target_link_options(CudaTidyLlvmLibraries INTERFACE -static-libstdc++ -static-libgcc)
+    add_link_options(-static-libstdc++ -static-libgcc LINKER:--exclude-libs=libstdc++.a)
   endif()
   add_library(CudaTidyNoZ3 OBJECT src/support/NoZ3.cpp)
   target_link_libraries(CudaTidyNoZ3 PRIVATE CudaTidyLlvmHeaders)

@@ -5,7 +5,7 @@ find_path(CUDA_TIDY_Z3_HEADERS z3.h HINTS ${LLVM_INSTALL_PREFIX}/include)
 find_library(CUDA_TIDY_Z3_LIBRARY z3 HINTS ${LLVM_LIBRARY_DIR})
 if(NOT CUDA_TIDY_Z3_HEADERS OR NOT CUDA_TIDY_Z3_LIBRARY)
   message(FATAL_ERROR
-    "cuda-tidy needs Z3. Install libz3-dev (apt) or z3 (conda-forge), or add its "
+    "cuda-tidy needs Z3. Install libz3-dev (apt) or libz3 (conda-forge), or add its "
     "prefix to CMAKE_PREFIX_PATH.")
 endif()
 

@@ -55,18 +55,42 @@ set_up_llvm() {
   if [ ! -f "$conda/.complete" ] && [ -z "${USE_CONDA:-}" ] && apt_install "${debs[@]}"; then
     llvm_prefix=/usr/lib/llvm-$v
   elif conda_install "$conda" "clangdev=$v" "llvmdev=$v" "lld=$v" "compiler-rt=$v" \
-    cmake ninja ccache gtest gmock zlib zstd-static z3; then
+    cmake ninja ccache gtest gmock zlib zstd-static libz3; then
     llvm_prefix=$conda
     export PATH=$PATH:$conda/bin
   else
     fail "LLVM $v is missing. Put conda or micromamba on PATH, or install: ${debs[*]}"
   fi
+  use_llvm
+}
+
+use_llvm() {
   local sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime
   # shellcheck disable=SC2034 # for ./dev
   toolchain=(-DLLVM_DIR="$llvm_prefix/lib/cmake/llvm" -DCMAKE_PREFIX_PATH="$llvm_prefix"
     -DCMAKE_C_COMPILER="$llvm_prefix/bin/clang" -DCMAKE_CXX_COMPILER="$llvm_prefix/bin/clang++"
     -DCMAKE_{EXE,MODULE}_LINKER_FLAGS=-fuse-ld=lld
     -DCMAKE_CXX_COMPILER_LAUNCHER="env;CCACHE_SLOPPINESS=$sloppiness;ccache")
+}
+
+# Like set_up_llvm, for programs that need no glibc newer than 2.28.
+set_up_manylinux() {
+  llvm_prefix=$downloads/manylinux
+  conda_install "$llvm_prefix" "clangdev=$1" "llvmdev=$1" "lld=$1" sysroot_linux-64=2.28 \
+    gxx_impl_linux-64 cmake ninja ccache zlib zstd-static ||
+    fail "the wheel's toolchain comes from conda-forge. Put conda or micromamba on PATH"
+  export PATH=$PATH:$llvm_prefix/bin
+  set_up_python
+  # conda-forge's Z3 needs a newer libstdc++ than old systems have.
+  local z3=$downloads/z3
+  [ -d "$z3" ] || pip install -q --disable-pip-version-check --no-deps --target "$z3" \
+    --only-binary :all: --platform manylinux_2_17_x86_64 z3-solver==4.15.4.0
+  use_llvm
+  # Clang's default configuration there would write the prefix into the programs.
+  export CFLAGS="--no-default-config --sysroot=$llvm_prefix/x86_64-conda-linux-gnu/sysroot"
+  export CXXFLAGS=$CFLAGS
+  toolchain+=(-DCMAKE_INSTALL_RPATH_USE_LINK_PATH=OFF
+    -DCUDA_TIDY_Z3_HEADERS="$z3/z3/include" -DCUDA_TIDY_Z3_LIBRARY="$z3/z3/lib/libz3.so")
 }
 
 # Puts the tools of tools/requirements.txt on PATH.
@@ -116,4 +140,26 @@ set_up_cuda() {
   has nvcc && return
   install_cuda 13
   export PATH=$PATH:$downloads/cuda13/bin
+}
+
+# Makes an environment in $downloads/torch that has torch, but none of the large
+# libraries that it needs to run.
+install_torch() {
+  set_up_python
+  local venv=$downloads/torch
+  [ ! -f "$venv/.complete" ] || return 0
+  echo "dev: installing torch" >&2
+  apt_install python3-dev || true
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install -q --disable-pip-version-check --no-deps torch==2.16.0
+  touch "$venv/.complete"
+}
+
+# Puts the editor and the browser that the tests drive on PATH.
+set_up_viewers() {
+  export PATH=$downloads/nvim/bin:$PATH
+  conda_install "$downloads/nvim" 'nvim>=0.11' || has nvim ||
+    fail "Neovim 0.11 is missing. Put it, conda or micromamba on PATH"
+  has chromium || has google-chrome || apt_install chromium ||
+    fail "a browser is missing. Put chromium or google-chrome on PATH"
 }

@@ -2,6 +2,7 @@
 #include "support/Errors.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -41,6 +42,27 @@ std::string realPath(StringRef Path, StringRef Base) {
   if (Parent.empty() || fs::real_path(Parent, Real))
     return Absolute;
   return joinPath(Real, path::filename(Absolute));
+}
+
+std::string uriOf(StringRef Path) {
+  std::string Uri = Path.starts_with("/") ? "file://" : "";
+  for (const char C : Path)
+    Uri += isAlnum(C) || StringRef("/-._~").contains(C)
+               ? std::string{C}
+               : "%" + toHex(StringRef(&C, 1));
+  return Uri;
+}
+
+std::string pathInUri(StringRef Uri) {
+  Uri.consume_front("file://");
+  std::string Path;
+  while (!Uri.empty()) {
+    const bool IsEscape = Uri.size() >= 3 && Uri[0] == '%' &&
+                          all_of(Uri.substr(1, 2), isHexDigit);
+    Path += IsEscape ? fromHex(Uri.substr(1, 2)) : Uri.take_front().str();
+    Uri = Uri.drop_front(IsEscape ? 3 : 1);
+  }
+  return Path;
 }
 
 bool isUnder(StringRef Path, StringRef Folder) {

@@ -20,6 +20,12 @@ std::string absolutePath(llvm::StringRef Path, llvm::StringRef Base = "");
 /// The absolute path with links resolved, as far as the file exists.
 std::string realPath(llvm::StringRef Path, llvm::StringRef Base = "");
 
+/// A file: URI, or for a relative path a relative reference.
+std::string uriOf(llvm::StringRef Path);
+
+/// The path in a file: URI.
+std::string pathInUri(llvm::StringRef Uri);
+
 /// Whether Path is Folder or lies below it.
 bool isUnder(llvm::StringRef Path, llvm::StringRef Folder);
 

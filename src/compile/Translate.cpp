@@ -199,6 +199,10 @@ private:
     for (const std::string &Macro : Parsed.Options.Macros)
       if (Args.back() != Macro)
         Args.push_back(Macro);
+    if (any_of(Parsed.Options.Macros, [](StringRef Macro) {
+          return Macro.split('=').first == NvrtcFlags[0];
+        }))
+      append_range(Args, drop_begin(NvrtcFlags));
   }
 
   bool isAtLeast(unsigned Major, unsigned Minor) const {

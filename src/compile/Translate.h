@@ -40,6 +40,11 @@ llvm::Expected<CompileCommand>
 translateHost(const CompileCommand &Command,
               const TranslateOptions &Options = {});
 
+/// What makes a translated command read its file as NVRTC does, which has no
+/// host headers.
+inline constexpr const char *NvrtcFlags[] = {"-D__CUDACC_RTC__",
+                                             "-nostdlibinc"};
+
 /// The toolkit or nvcc that the command names, if that is not on this machine
 /// and another one serves. Else empty.
 std::string absentToolkit(const CompileCommand &Command,

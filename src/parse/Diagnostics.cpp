@@ -2,6 +2,7 @@
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
 #include "compile/Files.h"
 #include "clang/Basic/DiagnosticLex.h"
+#include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
@@ -76,6 +77,18 @@ Finding DiagnosticConverter::convert(const tidy::ClangTidyError &Error) {
   return Made;
 }
 
+/// Whether a note shows the other declaration of a name in a system header.
+static bool namesRivalInSystemHeader(const Diagnostic &Note) {
+  return llvm::is_contained<unsigned>({diag::note_previous_definition,
+                                       diag::note_previous_declaration,
+                                       diag::note_ambiguous_candidate,
+                                       diag::note_template_prev_declaration,
+                                       diag::note_using_decl_target},
+                                      Note.getID()) &&
+         Note.hasSourceManager() &&
+         Note.getSourceManager().isInSystemHeader(Note.getLocation());
+}
+
 void ParseErrors::HandleDiagnostic(DiagnosticsEngine::Level Level,
                                    const Diagnostic &Info) {
   constexpr size_t MaxErrors = 5;
@@ -101,6 +114,9 @@ void ParseErrors::HandleDiagnostic(DiagnosticsEngine::Level Level,
       Repairs.push_back(std::move(*Needed));
   } else if (Text.starts_with("in instantiation of")) {
     Places.back().push_back(Where);
+  } else if (Places.size() == 1 && namesRivalInSystemHeader(Info)) {
+    MayBeForNvrtc = true;
+    Cure = "; for an NVRTC source, add --extra-arg=-D__CUDACC_RTC__";
   }
   if (!IsShown)
     return;
@@ -123,6 +139,7 @@ void ParseErrors::report(Result &Made) {
     return;
   Made.ParseError = Shown.front().Warning.Text + Cure;
   Made.Repairs = Repairs;
+  Made.MayBeForNvrtc = MayBeForNvrtc;
   llvm::append_range(Made.Findings, Shown);
 }
 

@@ -69,6 +69,7 @@ private:
   bool IsShown = false;
   /// Errors after a missing header mostly follow from it.
   bool HasMissingHeader = false;
+  bool MayBeForNvrtc = false;
 };
 
 } // namespace cudatidy

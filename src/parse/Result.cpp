@@ -22,7 +22,7 @@ protected:
     lists(R.Repairs, R.Gaps, R.Undefined);
     lists(R.Seen.Errors, R.Seen.Bindings, R.Seen.Strays, R.Seen.Signatures,
           R.Seen.Strong);
-    numbers(R.HeaderBytes);
+    numbers(R.HeaderBytes, R.MayBeForNvrtc);
     self().text(R.Precompiled);
   }
 

@@ -92,6 +92,9 @@ struct Result {
   std::string ParseError;
   /// What would cure those errors that nvcc does not give.
   std::vector<Repair> Repairs;
+  /// Whether the first error is a clash with a system header, as when a source
+  /// for NVRTC defines int64_t.
+  bool MayBeForNvrtc = false;
   std::vector<Gap> Gaps;
   Survey Seen;
   /// For --dump-trace.

@@ -38,15 +38,6 @@ static Object message(StringRef Text) {
   return Object{{"text", literal(Text)}};
 }
 
-static std::string uriOf(StringRef Path) {
-  std::string Uri = Path.starts_with("/") ? "file://" : "";
-  for (const char C : Path)
-    Uri += isAlnum(C) || StringRef("/-._~").contains(C)
-               ? std::string{C}
-               : "%" + toHex(StringRef(&C, 1));
-  return Uri;
-}
-
 /// The column, in UTF-16 code units, that follows the start of a line.
 static unsigned columnAfter(StringRef Bytes) {
   Bytes.consume_front("\xEF\xBB\xBF");

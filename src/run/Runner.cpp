@@ -21,6 +21,8 @@ struct Job {
   /// Null for an analysis.
   const SurveyJob *Survey = nullptr;
   std::vector<Repair> Repairs;
+  /// The parse that failed, while the file is tried as a source for NVRTC.
+  std::optional<Result> ForNvcc;
   std::string Key;
   /// The checkout, which may lie elsewhere when the cache is next read.
   std::string Root;
@@ -182,7 +184,18 @@ private:
       submit(Done, {});
       return;
     }
-    if (!Made || !Made->ParseError.empty() || !Done.Repairs.empty())
+    if (Made && Made->MayBeForNvrtc && Done.IsCuda && !Done.ForNvcc) {
+      Done.ForNvcc = std::move(Made);
+      std::vector<std::string> &Line = Done.Translated.CommandLine;
+      Line.insert(std::next(Line.begin()), std::begin(NvrtcFlags),
+                  std::end(NvrtcFlags));
+      submit(Done, {});
+      return;
+    }
+    if (Done.ForNvcc && (!Made || !Made->ParseError.empty()))
+      Made = Done.ForNvcc;
+    if (!Made || !Made->ParseError.empty() || !Done.Repairs.empty() ||
+        Done.ForNvcc)
       Done.Outcome.Retried.clear();
     if (Made) {
       // Fewer are parsed sooner than they are precompiled, for many edits.

@@ -14,6 +14,9 @@
 #undef __NVPTX__
 #undef __PTX__
 
+#ifdef __CUDACC_RTC__
+#include "cuda_tidy_nvrtc.h"
+#else
 // Clang declares operator new for each space by itself, so <new> must not
 // redeclare it for both. Kernels get the placement forms separately.
 #if __has_include(<bits/exception.h>)
@@ -22,6 +25,7 @@
 #pragma clang force_cuda_host_device end
 #endif
 #include <new>
+#endif
 __attribute__((device)) void *operator new(__SIZE_TYPE__, void *) throw();
 __attribute__((device)) void *operator new[](__SIZE_TYPE__, void *) throw();
 __attribute__((device)) void operator delete(void *, void *) throw();
@@ -82,6 +86,10 @@ __attribute__((device)) void operator delete[](void *, void *) throw();
 // What crt/common_functions.h includes. The rest of that header redeclares
 // library functions for the device, which they are here already.
 #define __COMMON_FUNCTIONS_H__
+#ifdef __CUDACC_RTC__
+#include <builtin_types.h>
+#include <crt/math_functions.h>
+#else
 #include <assert.h>
 #include <cmath>
 #include <cstdlib>
@@ -108,8 +116,9 @@ extern "C" __device__ void __trap(void);
 #define std __cuda_tidy_std
 #include <crt/math_functions.h>
 #undef std
-
 #undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+#endif
+
 #if __cplusplus >= 201103L
 template <class... T> __device__ void __nv_tex_surf_handler(const char *, T...);
 #endif
@@ -132,7 +141,17 @@ __device__ void __syncthreads();
 }
 using namespace __cuda_tidy_builtins;
 #define __syncthreads __cuda_tidy_unused_syncthreads
+#ifdef __CUDACC_RTC__
+// NVRTC has the device's part of cuda_runtime.h built in.
+#define __CUDA_RUNTIME_H__
+#include <crt/device_functions.h>
+#include <device_launch_parameters.h>
+#include <nv/target>
+#include <vector_functions.h>
+#undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+#else
 #include <cuda_runtime.h>
+#endif
 #undef __syncthreads
 
 // Clang lowers a <<<>>> launch to this call when it knows of no toolkit.

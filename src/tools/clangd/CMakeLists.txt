@@ -4,7 +4,8 @@ if(NOT EXISTS ${LLVM_LIBRARY_DIR}/libclangdMain.a)
 endif()
 
 cuda_tidy_executable(cuda-tidy-clangd
-  SOURCES Commands.cpp Declarations.cpp Main.cpp Protocol.cpp TidyOptions.cpp
+  SOURCES Commands.cpp Declarations.cpp HeaderFixes.cpp Main.cpp Protocol.cpp
+    TidyOptions.cpp
   DEPENDS CudaTidyProject CudaTidyModule CudaTidyStockChecks)
 # The refactorings register themselves.
 target_link_options(cuda-tidy-clangd PRIVATE

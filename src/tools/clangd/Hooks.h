@@ -57,7 +57,15 @@ CUDA_TIDY_HOOK(std::optional<bool> isFastCheck(llvm::StringRef Check),
 /// it.
 class Transport {
 public:
-  class MessageHandler;
+  class MessageHandler {
+  public:
+    virtual ~MessageHandler() = default;
+    virtual bool onNotify(llvm::StringRef Method, llvm::json::Value Params) = 0;
+    virtual bool onCall(llvm::StringRef Method, llvm::json::Value Params,
+                        llvm::json::Value Id) = 0;
+    virtual bool onReply(llvm::json::Value Id,
+                         llvm::Expected<llvm::json::Value> Result) = 0;
+  };
 
   virtual ~Transport() = default;
   virtual void notify(llvm::StringRef Method, llvm::json::Value Params) = 0;

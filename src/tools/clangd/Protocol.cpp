@@ -2,6 +2,7 @@
 #include "Checks.h"
 #include "compile/Files.h"
 #include "compile/Installation.h"
+#include "tools/clangd/HeaderFixes.h"
 #include "tools/clangd/Hooks.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -97,16 +98,25 @@ void amendCompletion(json::Object &Item) {
   }
 }
 
-class AmendingTransport : public Transport {
+StringRef documentOf(json::Value &Params) {
+  json::Object *All = Params.getAsObject();
+  const json::Object *Document = All ? All->getObject("textDocument") : nullptr;
+  return Document ? Document->getString("uri").value_or("") : "";
+}
+
+/// Stands between clangd and the editor, in both directions.
+class AmendingTransport : public Transport, Transport::MessageHandler {
 public:
   explicit AmendingTransport(std::unique_ptr<Transport> Stock)
       : Stock(std::move(Stock)) {}
 
   void notify(StringRef Method, json::Value Params) override {
-    if (Method == "textDocument/publishDiagnostics")
-      for (json::Object *Each :
-           objectsIn(Params.getAsObject()->getArray("diagnostics")))
+    if (Method == "textDocument/publishDiagnostics") {
+      json::Object &File = *Params.getAsObject();
+      Fixes.publish(File.getString("uri").value_or(""));
+      for (json::Object *Each : objectsIn(File.getArray("diagnostics")))
         amendDiagnostic(*Each);
+    }
     Stock->notify(Method, std::move(Params));
   }
 
@@ -115,7 +125,10 @@ public:
   }
 
   void reply(json::Value Id, Expected<json::Value> Result) override {
+    json::Array Added = takeActions(Id);
     if (Result) {
+      if (json::Array *Actions = Result->getAsArray())
+        Actions->insert(Actions->begin(), Added.begin(), Added.end());
       for (json::Object *Each : objectsIn(Result->getAsArray()))
         amendAction(*Each);
       if (json::Object *List = Result->getAsObject())
@@ -125,10 +138,53 @@ public:
     Stock->reply(std::move(Id), std::move(Result));
   }
 
-  Error loop(MessageHandler &Handler) override { return Stock->loop(Handler); }
+  Error loop(MessageHandler &Handler) override {
+    Server = &Handler;
+    return Stock->loop(*this);
+  }
 
 private:
+  bool onNotify(StringRef Method, json::Value Params) override {
+    Fixes.notice(Method, documentOf(Params));
+    return Server->onNotify(Method, std::move(Params));
+  }
+
+  bool onCall(StringRef Method, json::Value Params, json::Value Id) override {
+    const StringRef Uri = documentOf(Params);
+    if (Method == "textDocument/codeAction" && !Uri.empty())
+      if (json::Object *Context = Params.getAsObject()->getObject("context")) {
+        json::Array Actions;
+        for (const json::Object *Each :
+             objectsIn(Context->getArray("diagnostics")))
+          for (json::Value &Action : Fixes.actionsFor(Uri, *Each))
+            Actions.push_back(std::move(Action));
+        const std::scoped_lock Held(Lock);
+        ToAdd.emplace_back(Id, std::move(Actions));
+      }
+    return Server->onCall(Method, std::move(Params), std::move(Id));
+  }
+
+  bool onReply(json::Value Id, Expected<json::Value> Result) override {
+    return Server->onReply(std::move(Id), std::move(Result));
+  }
+
+  json::Array takeActions(const json::Value &Id) {
+    const std::scoped_lock Held(Lock);
+    const auto Found =
+        find_if(ToAdd, [&](const auto &Each) { return Each.first == Id; });
+    if (Found == ToAdd.end())
+      return {};
+    json::Array Actions = std::move(Found->second);
+    ToAdd.erase(Found);
+    return Actions;
+  }
+
   std::unique_ptr<Transport> Stock;
+  MessageHandler *Server = nullptr;
+  HeaderFixes Fixes;
+  std::mutex Lock;
+  /// Our own actions, for each request that clangd has yet to answer.
+  std::vector<std::pair<json::Value, json::Array>> ToAdd;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 // Turns the cuda-* checks on in clangd.
 #include "project/Config.h"
+#include "tools/clangd/HeaderFixes.h"
 #include "tools/clangd/Hooks.h"
 
 using namespace llvm;
@@ -13,6 +14,7 @@ ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
   if (!Provider)
     return Options;
 
+  collectHeaderFixes();
   Options.Checks = selectChecks(Options.Checks.value_or(""), "");
   return Options;
 }

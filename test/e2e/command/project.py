@@ -20,6 +20,25 @@ def fixed(name="copy"):
     return kernel(name, "const ")
 
 
+CLASSES = ["fault", "hazard", "advice"]
+# Each file has one finding, of the class that it is named for.
+ONE_OF_EACH = {
+    "fault.cu": """\
+__global__ void hang() {
+  if (threadIdx.x < 40)
+    __syncthreads();
+  __syncwarp();
+}
+void start() { hang<<<1, 64>>>(); }
+""",
+    "hazard.cu": """\
+__global__ void add(int *__restrict__ to, const int *__restrict__ from) { to[threadIdx.x] = *from; }
+void start(int *data) { add<<<1, 32>>>(data, data); }
+""",
+    "advice.cu": kernel(),
+}
+
+
 @dataclass
 class Run:
     out: str

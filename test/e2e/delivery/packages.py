@@ -7,9 +7,12 @@ import os
 import shutil
 import sys
 
+import pytest
+from action import run_action
 from delivery import (
     FAULTY,
     MENDED,
+    ROOT,
     HookedRepository,
     run,
     snapshot,
@@ -17,6 +20,9 @@ from delivery import (
     write_database,
 )
 from lsp import Client
+
+TOOLCHAIN = ROOT / "build-tools/manylinux"
+OLD_GLIBC = TOOLCHAIN / "x86_64-conda-linux-gnu/sysroot/lib64"
 
 
 def install(folder, requirement):
@@ -35,29 +41,68 @@ def check_main_job(programs, project):
     return (project / "exported/compile_commands.json").read_text()
 
 
-def test_the_wheel(tmp_path):
-    source = snapshot(tmp_path / "source")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source)
-    shutil.rmtree(source)
-    [wheel] = tmp_path.glob("*.whl")
+@pytest.fixture(scope="module")
+def wheel():
+    run("./dev", "wheel", cwd=ROOT)
+    return max((ROOT / "dist").glob("*.whl"), key=os.path.getmtime)
+
+
+def check_editor(programs, folder):
+    write(folder, {"alone.cu": FAULTY})
+    editor = Client(programs / "cuda-tidy-clangd", folder)
+    assert editor.open(folder / "alone.cu")[0]["code"] == "cuda-const-parameter"
+    editor.close()
+
+
+def test_the_wheel(wheel, tmp_path):
+    assert wheel.name.endswith("-py3-none-manylinux_2_28_x86_64.whl")
     assert wheel.stat().st_size < 100e6
+    assert "manylinux_2_2" in run("auditwheel", "show", wheel)
 
     programs = install(tmp_path / "venv", f"{wheel}[cuda]")
     for name in ("cuda-tidy", "cuda-tidy-clangd"):
         libraries = run("ldd", programs / name)
         assert not [n for n in ("LLVM", "libclang", "xml", "icu") if n in libraries]
         assert "lib/cuda-tidy/libz3" in libraries
+        search = run("patchelf", "--print-rpath", programs / name).strip()
+        assert all(each.startswith("$ORIGIN") for each in search.split(":"))
     assert "site-packages/nvidia" in check_main_job(programs, tmp_path / "project")
+    check_editor(programs, tmp_path)
 
-    write(tmp_path, {"alone.cu": FAULTY})
-    editor = Client(programs / "cuda-tidy-clangd", tmp_path)
-    assert editor.open(tmp_path / "alone.cu")[0]["code"] == "cuda-const-parameter"
-    editor.close()
+    plugin = run(programs / "cuda-tidy", "--print-plugin-path").strip()
+    stock = [os.environ["CLANG_TIDY"], f"--load={plugin}", "--checks=-*,cuda-*"]
+    found = run(*stock, "-p=exported", "a.cu", cwd=tmp_path / "project")
+    assert "[cuda-const-parameter]" in found
+
+
+def test_the_wheel_runs_on_glibc_2_28(wheel, tmp_path):
+    programs = install(tmp_path / "venv", f"{wheel}[cuda]")
+    loader = OLD_GLIBC / "ld-2.28.so"
+    # That of this machine needs a newer glibc.
+    (tmp_path / "c++").mkdir()
+    for library in ("libstdc++.so.6", "libgcc_s.so.1", "libz.so.1"):
+        shutil.copy(TOOLCHAIN / "lib" / library, tmp_path / "c++")
+    search = f"$ORIGIN/../lib/cuda-tidy:{OLD_GLIBC}:{tmp_path / 'c++'}"
+    for name in ("cuda-tidy", "cuda-tidy-clangd"):
+        run("patchelf", "--set-interpreter", loader, programs / name)
+        run("patchelf", "--force-rpath", "--set-rpath", search, programs / name)
+        loaded = run(loader, "--list", programs / name)
+        assert f"{OLD_GLIBC}/libc.so.6" in loaded and "=> /lib" not in loaded
+    check_main_job(programs, tmp_path / "project")
+    check_editor(programs, tmp_path)
+
+
+def test_the_action_installs_the_wheel(wheel, tmp_path):
+    write(tmp_path / "project", {"a.cu": FAULTY})
+    inputs = {"install": f"cuda-tidy[cuda] @ {wheel.as_uri()}"}
+    output = run_action(tmp_path / "project", tmp_path, dict(os.environ), inputs, 1)
+    assert output.startswith("::notice file=a.cu,")
 
 
 def test_pip_installs_from_a_git_url(tmp_path):
     source = snapshot(tmp_path / "source")
-    programs = install(tmp_path / "venv", f"cuda-tidy[cuda] @ git+{source.as_uri()}")
+    requirement = f"cuda-tidy[cuda] @ git+file://localhost{source}"
+    programs = install(tmp_path / "venv", requirement)
     shutil.rmtree(source)
     check_main_job(programs, tmp_path / "project")
 

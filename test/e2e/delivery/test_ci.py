@@ -1,11 +1,14 @@
 """The output formats, baselines and workflows, as a CI job uses them."""
 
 import json
+import os
 from urllib.parse import unquote
 
 import pytest
+from action import run_action
 from delivery import (
     ALIASED,
+    BUILD,
     CUDA_TIDY,
     FAULTY,
     MENDED,
@@ -93,7 +96,7 @@ def test_fingerprints_and_baselines_outlast_moved_lines(project):
 def test_annotations_name_files_relative_to_the_checkout(project):
     lines = report(project, "github").splitlines()
     assert len(lines) == 2
-    assert lines[0].startswith("::warning file=src/a b%2Cc%3A%3Ad.cu,line=1,")
+    assert lines[0].startswith("::notice file=src/a b%2Cc%3A%3Ad.cu,line=1,")
     issues = json.loads(report(project, "gitlab"))
     assert [each["location"] for each in issues] == [
         {"path": ODD_NAME, "lines": {"begin": 1}},
@@ -108,9 +111,31 @@ def test_a_file_that_does_not_parse_is_in_the_report(project):
     assert [each["file"] for each in failures] == ["src/alias.cu"]
 
 
+@pytest.mark.parametrize(("fail_on", "status"), [("fault", 0), ("hazard", 1)])
+def test_the_action_annotates_and_writes_sarif(
+    project, tmp_path_factory, fail_on, status
+):
+    inputs = {
+        "fail-on": fail_on,
+        "args": "--strict\n  alias.cu",
+        "sarif-file": "found $(it).sarif",
+        "working-directory": "src",
+    }
+    env = {**os.environ, "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}
+    output = run_action(project, tmp_path_factory.mktemp("runner"), env, inputs, status)
+    assert output.startswith("::warning file=src/alias.cu,")
+    log = json.loads((project / "src/found $(it).sarif").read_text())
+    assert len(log["runs"][0]["results"]) == 1
+
+
 @pytest.mark.parametrize(
     ("name", "schema"),
-    [("github.yml", "github-workflows"), ("gitlab.yml", "gitlab-ci")],
+    [
+        ("examples/ci/github.yml", "github-workflows"),
+        ("examples/ci/gitlab.yml", "gitlab-ci"),
+        (".github/workflows/release.yml", "github-workflows"),
+        ("action.yml", "github-actions"),
+    ],
 )
 def test_the_workflows_meet_their_schemas(name, schema):
-    run("check-jsonschema", "--builtin-schema", schema, ROOT / "examples/ci" / name)
+    run("check-jsonschema", "--builtin-schema", schema, ROOT / name)

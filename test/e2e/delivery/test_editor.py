@@ -4,15 +4,8 @@ import shutil
 import time
 
 import pytest
-from delivery import ALIASED, BUILD, FAULTY, MENDED, ROOT, run, write, write_database
-from lsp import PATIENCE, Client, apply_edits
-
-
-@pytest.fixture
-def editor(tmp_path):
-    client = Client(BUILD / "bin/cuda-tidy-clangd", tmp_path)
-    yield client
-    client.close()
+from delivery import ALIASED, FAULTY, MENDED, ROOT, run, write, write_database
+from lsp import PATIENCE, apply_action
 
 
 def codes(diagnostics):
@@ -26,7 +19,7 @@ def test_a_finding_appears_while_typing_and_its_action_mends_it(editor, tmp_path
     assert editor.open(file) == []
     [finding] = editor.change(file, FAULTY)
     assert finding["code"] == "cuda-const-parameter"
-    fixed = apply_edits(FAULTY, editor.quick_fixes(file, finding)[0])
+    fixed = apply_action(FAULTY, file, editor.actions(file, finding)[0])
     assert fixed == MENDED
     assert editor.change(file, fixed) == []
 
@@ -37,7 +30,7 @@ def test_notes_and_their_fixes_arrive_without_a_database(editor, tmp_path):
     [finding] = editor.open(file)
     assert finding["code"] == "cuda-restrict-aliasing"
     assert finding["relatedInformation"]
-    fixed = apply_edits(ALIASED, editor.quick_fixes(file, finding)[0])
+    fixed = apply_action(ALIASED, file, editor.actions(file, finding)[0])
     assert fixed.count("__restrict__") < 2
 
 

@@ -1,0 +1,69 @@
+"""An extension with PyTorch's real headers. `./dev torch` runs these.
+
+They are apart from the other tests because torch is a large download.
+"""
+
+import json
+
+import pytest
+from delivery import BUILD, CUDA_TIDY, commit_all, run, write
+from lsp import Client
+
+REVERSE = """\
+#include <torch/extension.h>
+#include <ATen/cuda/CUDAContext.h>
+#include <c10/cuda/CUDAGuard.h>
+
+template <class T> __global__ void reverse(T *data) {
+  __shared__ float staged[128];
+  staged[threadIdx.x] = static_cast<float>(data[threadIdx.x]);
+  data[threadIdx.x] = staged[127 - threadIdx.x];
+}
+
+void reverse_tensor(torch::Tensor data) {
+  TORCH_CHECK(data.is_cuda(), "needs a CUDA tensor");
+  const c10::cuda::CUDAGuard guard(data.device());
+  AT_DISPATCH_FLOATING_TYPES_AND_HALF(data.scalar_type(), "reverse", [&] {
+    reverse<<<1, 128, 0, at::cuda::getCurrentCUDAStream()>>>(data.data_ptr<scalar_t>());
+  });
+}
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("reverse", &reverse_tensor); }
+"""
+MENDED = REVERSE.replace(
+    "  data[threadIdx.x] =", "  __syncthreads();\n  data[threadIdx.x] ="
+)
+# Code before the include, and torch through a header of the project.
+LATE = """\
+#include <cuda_fp16.h>
+#define WIDTH 32
+__global__ void fill(half *out) { out[threadIdx.x] = __float2half(WIDTH); }
+#include "ops.h"
+void start(at::Tensor out) { fill<<<1, WIDTH>>>(static_cast<half *>(out.data_ptr())); }
+"""
+
+
+@pytest.fixture
+def extension(tmp_path):
+    ops = "#pragma once\n#include <torch/extension.h>\n"
+    write(
+        tmp_path,
+        {"csrc/reverse.cu": REVERSE, "csrc/late.cu": LATE, "include/ops.h": ops},
+    )
+    commit_all(tmp_path)
+    return tmp_path
+
+
+def test_the_command_finds_the_race_and_then_its_mending(extension):
+    report = json.loads(run(CUDA_TIDY, "--output-format=json", cwd=extension, status=1))
+    assert [each["check"] for each in report["findings"]] == ["cuda-shared-race"]
+    assert report["failures"] == report["gaps"] == []
+    write(extension, {"csrc/reverse.cu": MENDED})
+    assert run(CUDA_TIDY, "--strict", cwd=extension) == ""
+
+
+def test_the_editor_finds_the_race_and_no_error(extension):
+    editor = Client(BUILD / "bin/cuda-tidy-clangd", extension)
+    found = editor.open(extension / "csrc/reverse.cu")
+    editor.close()
+    assert [each["code"] for each in found] == ["cuda-shared-race"]
