@@ -60,11 +60,11 @@ __global__ void through_copies(float *out, const float *in) { // expect: const-p
   out[threadIdx.x] = *cell;
 }
 
-template <class T> __global__ void copy_in_a_template(int *out, T *in) { // expect: const-parameter
-  int *field = &in[threadIdx.x].x;
+template <class T> __global__ void copy_in_a_template(int *out, const T *in) { // expect: const-parameter
+  const int *field = &in[threadIdx.x].x;
   *out = *field;
 }
-template __global__ void copy_in_a_template(int *, int2 *);
+void copy_fields(int *out, int2 *in) { copy_in_a_template<<<1, 32>>>(out, in); }
 
 using Floats = float *;
 __global__ void copies_that_stay(float *out, float *chosen, float *other, float *shared, float *named, float *dropped) {

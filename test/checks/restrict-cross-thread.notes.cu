@@ -32,3 +32,9 @@ __global__ void for_one_warp(float *__restrict__ p, int n) {
   __syncthreads();
   for (int i = threadIdx.x; i < n; i += 32) p[i] *= 2.f;
 }
+
+__global__ void read_as_volatile(int *__restrict__ flag, int *out) {
+  if (threadIdx.x == 0) *flag = 7;
+  __syncthreads();
+  out[threadIdx.x] = *(volatile int *)flag;
+}

@@ -65,7 +65,9 @@ def notes(name, tmp_path):
 
 
 def test_notes_lead_from_the_barrier_to_the_thread_index(tmp_path):
-    assert notes("barrier-in-warp-specialised-role", tmp_path) == [
+    *steps, (_, verdict) = notes("barrier-in-warp-specialised-role", tmp_path)
+    assert verdict.startswith("this often works")
+    assert steps == [
         (8, "this condition differs within the block"),
         (3, "it depends on threadIdx.x"),
         (

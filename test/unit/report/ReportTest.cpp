@@ -32,7 +32,7 @@ TEST(Text, ShowsRangeFixAndNote) {
   F.Warning.Fix = {{"/top/a.cu", 111, 0, "const "}};
   F.Notes = {findingAt("/topper/b.cuh", "x", 1).Warning};
   EXPECT_EQ(render(OutputFormat::Text, F),
-            "a.cu:3:19: warning: wrong [cuda-some-check]\n"
+            "a.cu:3:19: warning: wrong (hazard) [cuda-some-check]\n"
             "    3 | void scale(float *in) {\n"
             "      |            ~~~~~~~^~\n"
             "      |            const\n"
@@ -44,7 +44,7 @@ TEST(Text, ShowsRangeFixAndNote) {
 TEST(Text, KeepsTheCaretUnderTabsAccentsAndControlCharacters) {
   EXPECT_EQ(render(OutputFormat::Text,
                    findingAt("/top/a\nb.cu", "\t\xC3\xA9\x1B\xE9 x", 7)),
-            "a<0A>b.cu:3:7: warning: wrong [cuda-some-check]\n"
+            "a<0A>b.cu:3:7: warning: wrong (hazard) [cuda-some-check]\n"
             "    3 |         \xC3\xA9<1B><E9> x\n"
             "      |                   ^\n");
 }
