@@ -224,7 +224,7 @@ findDivergence(const Trace &Of, Program &Unit,
     searchSplits(
         Scenarios, Suspects,
         [&](const Event &E) { return Finder.Open.contains(&E); },
-        [&](Scenario &Next, Machine::Setup Settings) {
+        [&](Scenario &Next, const Machine::Setup &Settings) {
           Finder.run(Next, Settings);
           for (const Suspect &Each : Suspects)
             if (Each.Threads > BlockScope && Finder.Open.contains(Each.At))

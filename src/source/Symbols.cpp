@@ -35,9 +35,9 @@ public:
         : Declaration ? Declaration->getLocation()
                       : SourceLocation(),
         /*UseLineDirectives=*/false);
-    return Where.isValid()
-               ? SourcePoint{Where.getFilename(), Where.getLine(), Where.getColumn()}
-               : SourcePoint();
+    return Where.isValid() ? SourcePoint{Where.getFilename(), Where.getLine(),
+                                         Where.getColumn()}
+                           : SourcePoint();
   }
 
   int64_t offset() const override {

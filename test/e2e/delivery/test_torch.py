@@ -130,7 +130,9 @@ def test_the_editor(environment, extension, monkeypatch):
     editor = Client(BUILD / "bin/cuda-tidy-clangd", extension)
     found = editor.open(extension / "csrc/a.cu")
     editor.close()
-    assert {each["code"] for each in found} - {"unused-includes"} == {"cuda-const-parameter"}
+    assert {each["code"] for each in found} - {"unused-includes"} == {
+        "cuda-const-parameter"
+    }
 
 
 def test_pre_commit(environment, tmp_path):
