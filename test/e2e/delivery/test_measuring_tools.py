@@ -1,4 +1,4 @@
-"""tools/compare_findings.py and tools/plant_faults.py."""
+"""The measuring tools in tools/."""
 
 import sys
 
@@ -75,3 +75,14 @@ def test_two_builds_are_compared(tmp_path):
     output = run(*tool, "--old", old, status=1)
     assert output.startswith(f"+ {tmp_path}/a.cu:1:")
     assert output.split()[-5:] == ["cuda-const-parameter", "0", "1", "0", "1"]
+
+
+def test_the_editor_is_timed_with_and_without_the_checks(tmp_path):
+    write(tmp_path, {"a.cu": FAULTY})
+    write_database(tmp_path)
+    tool = [sys.executable, ROOT / "tools/benchmark_editor.py", tmp_path / "a.cu"]
+    output = run(*tool, "--edits=2", "--program", f"{CUDA_TIDY}-clangd")
+    rows = [row.split(" | ") for row in output.splitlines()[2:]]
+    assert [row[0] for row in rows] == ["| a.cu", "| All"]
+    assert rows[0][1:] == rows[1][1:]
+    assert (tmp_path / "a.cu").read_text() == FAULTY
