@@ -1,6 +1,8 @@
 #include "Witness.h"
 #include "fixes/Hoisting.h"
+#include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace cudatidy {
 namespace {
@@ -37,31 +39,46 @@ private:
     Found.Branch = S;
   }
 
-  /// `this_thread_block(scratch)`, in a pass for sm_80 or later.
-  static bool waitsOnlyOnOlderGpus(const Event &E) {
+  /// The lowest value that __CUDA_ARCH__ has in the build, or 0. Clang itself
+  /// tells only that of the pass.
+  unsigned oldestArchitecture() const {
+    for (const StringRef Name : {"__CUDA_ARCH_LIST__", "__CUDA_ARCH__"}) {
+      const MacroInfo *Macro =
+          Macros->getMacroInfo(Macros->getIdentifierInfo(Name));
+      unsigned Number = 0;
+      if (Macro && !Macro->tokens_empty() &&
+          llvm::to_integer(Macros->getSpelling(Macro->tokens().front()),
+                           Number))
+        return Number;
+    }
+    return 0;
+  }
+
+  /// `this_thread_block(scratch)`, in a build for sm_80 and later alone.
+  bool waitsOnlyOnOlderGpus(const Event &E) const {
     const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
     const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
-    return E.Operation.Kind == Collective::WaitingCreation && Callee &&
-           nameOf(*Callee) == "this_thread_block" &&
-           architectureOf(Callee->getASTContext()) >= 80;
+    return Callee && nameOf(*Callee) == "this_thread_block" &&
+           oldestArchitecture() >= 800;
+  }
+
+  std::string messageFor(const Event &E) const {
+    const std::string Threads = scopeName(E.Operation.Threads);
+    const bool Waits = E.Operation.Kind == Collective::WaitingCreation;
+    if (Waits && !waitsOnlyOnOlderGpus(E))
+      return "creating this group waits for the whole " + Threads +
+             ", but only some of its threads arrive, which can deadlock; "
+             "create it above the branch";
+    return "only some threads of the " + Threads +
+           " create this handle; that " +
+           (Waits ? "blocks only in a build for less than sm_80"
+                  : "does not block") +
+           ", but " + IsAdvised.str() + " creating it above the branch";
   }
 
   void report(const Creation &Found, const Fix &Edits) {
     const Event &E = *Found.At;
-    const std::string Threads = scopeName(E.Operation.Threads);
-    if (warn(siteUnder(E, Found.Cause).getBeginLoc(),
-             waitsOnlyOnOlderGpus(E)
-                 ? "only some threads of the block create this group, which "
-                   "waits for all of them if built for less than sm_80; "
-                   "create it above the branch"
-             : E.Operation.Kind == Collective::WaitingCreation
-                 ? "creating this group waits for the whole " + Threads +
-                       ", but only some of its threads arrive, which can "
-                       "deadlock; create it above the branch"
-                 : "only some threads of the " + Threads +
-                       " create this handle; that does not block, but " +
-                       IsAdvised.str() + " creating it above the branch",
-             Edits))
+    if (warn(siteUnder(E, Found.Cause).getBeginLoc(), messageFor(E), Edits))
       noteDivergence(*this, Found);
   }
 

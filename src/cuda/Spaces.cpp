@@ -4,7 +4,6 @@
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
-#include "clang/Basic/TargetInfo.h"
 #include "llvm/Support/Path.h"
 
 namespace cudatidy {
@@ -65,14 +64,6 @@ bool promisesRestrict(const ValueDecl &Variable) {
           Variable.getASTContext()
               .Idents.get("__CUDA_TIDY_RESTRICT__")
               .hasMacroDefinition());
-}
-
-unsigned architectureOf(const ASTContext &Context) {
-  StringRef Name = Context.getTargetInfo().getTargetOpts().CPU;
-  unsigned Number = 0;
-  if (Name.consume_front("sm_"))
-    Name.consumeInteger(10, Number);
-  return Number;
 }
 
 bool isRestrict(QualType Type) {

@@ -28,9 +28,6 @@ bool isRestrict(QualType Type);
 /// makes every pointer parameter of a kernel so.
 bool promisesRestrict(const ValueDecl &Variable);
 
-/// The architecture of a device pass, such as 90; 0 in the host pass.
-unsigned architectureOf(const ASTContext &Context);
-
 /// The first argument of __launch_bounds__, or 0.
 unsigned launchBound(const FunctionDecl &Kernel);
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 
 import pytest
 from marked import HERE, copy, expected, found, lint
@@ -52,3 +53,28 @@ def test_baseline_entry_in_a_helper_accepts_its_callers(tmp_path):
     accepted = [lines[number - 1] for number, _ in expected(source) - left]
     assert len(accepted) == 2
     assert all("neighbour(" in line for line in accepted)
+
+
+@pytest.mark.parametrize("architectures", [[75], [80], [90], [75, 90], [80, 90]])
+def test_a_block_with_scratch_deadlocks_only_where_it_has_a_barrier(
+    architectures, tmp_path
+):
+    targets = [f"-gencode=arch=compute_{n},code=sm_{n}" for n in architectures]
+    source = tmp_path / "a.cu"
+    source.write_text(f"""\
+// checks: divergent-group
+// flags: {" ".join(targets)}
+#include <cooperative_groups.h>
+namespace cg = cooperative_groups;
+__global__ void mark(int *out) {{
+  __shared__ cg::block_tile_memory<128> scratch;
+  if (threadIdx.x < 64)
+    out[cg::this_thread_block(scratch).thread_rank()] = 1;
+}}
+""")
+    nvcc = ["nvcc", "-ptx", targets[0], source, "-o", "-"]
+    waits = "barrier.sync" in subprocess.check_output(nvcc, text=True)
+    assert waits == (architectures[0] < 80)
+    warning = lint(source).stdout.splitlines()[0]
+    assert ("can deadlock" in warning) == waits
+    assert ("(fault)" if waits else "(advice)") in warning

@@ -70,12 +70,18 @@ void explainDetails(const Summary &Run, const Options &Wanted) {
       say("note", describeRetry(Pass));
 }
 
-/// Such as "fault: 2 cuda-shared-race, 1 cuda-divergent-barrier".
+StringRef withoutPrefix(StringRef Check) {
+  Check.consume_front("cuda-");
+  return Check;
+}
+
+/// Such as "fault: 1 divergent-barrier, 2 shared-race". Without the prefix, a
+/// script that searches the output for a check's name meets findings alone.
 void countByClass(const Report &R) {
   std::map<FindingClass, std::map<StringRef, size_t>> Counts;
   for (const Finding &Each : R.Findings)
     if (Each.Check != ParseErrorCheck)
-      ++Counts[classOf(Each)][Each.Check];
+      ++Counts[classOf(Each)][withoutPrefix(Each.Check)];
   for (const auto &[Class, ByCheck] : Counts) {
     std::vector<std::string> Parts;
     for (const auto &[Check, Count] : ByCheck)

@@ -25,10 +25,16 @@ def test_the_line_format_has_the_warnings_alone(lint):
 
 def test_the_summary_counts_by_class_and_check(lint):
     assert lint().err.splitlines()[-4:-1] == [
-        "cuda-tidy: fault: 1 cuda-divergent-barrier",
-        "cuda-tidy: hazard: 1 cuda-restrict-aliasing",
-        "cuda-tidy: advice: 1 cuda-const-parameter",
+        "cuda-tidy: fault: 1 divergent-barrier",
+        "cuda-tidy: hazard: 1 restrict-aliasing",
+        "cuda-tidy: advice: 1 const-parameter",
     ]
+
+
+def test_only_findings_have_the_full_name_of_a_check(lint):
+    """Scripts count findings with `cuda-tidy 2>&1 | grep -c NAME`."""
+    run = lint()
+    assert (run.out + run.err).count("cuda-divergent-barrier") == 1
 
 
 def test_each_format_has_its_level(lint):
@@ -53,7 +59,7 @@ def test_show_chooses_what_is_printed_and_not_the_exit_code(lint, mildest):
     run = lint(f"--show={mildest}")
     assert {each.split(".")[0] for each in run.findings} == set(shown)
     assert ("not shown" in run.err) == (mildest != "advice")
-    assert "1 cuda-const-parameter" in lint(f"--show={mildest}", "advice.cu").err
+    assert "1 const-parameter" in lint(f"--show={mildest}", "advice.cu").err
 
 
 @pytest.mark.parametrize("mildest", CLASSES)
