@@ -26,7 +26,9 @@ from scratch import Scratch
 # How often each sampled file is edited and linted.
 EDITS = 4
 FINDING = re.compile(
-    r"^(.+?):(\d+:\d+): (?:warning|error): (.*) \[(cuda-[a-z-]+)", re.M
+    r"^(.+?):(\d+:\d+): (?:warning|error): (.*?)"
+    r"(?: \((?:fault|hazard|advice)\))? \[(cuda-[a-z-]+)",
+    re.M,
 )
 
 

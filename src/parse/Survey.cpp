@@ -75,8 +75,9 @@ public:
       const auto IsExplained = [&](unsigned Offset) {
         return Explained.count({File.Path, Offset}) != 0;
       };
+      MentionsInText InFile(Text);
       for (const StringRef Name : Names.keys())
-        if (const Mention Worst = worstMention(Text, Name, IsExplained);
+        if (const Mention Worst = InFile.worst(Name, IsExplained);
             Worst.Kind >=
             (Declared.contains(Name) ? Mention::Other : Mention::Signature))
           Made.Strays.push_back({File.Path, Worst.Offset, Name.str()});

@@ -1,7 +1,6 @@
 #include "source/Mentions.h"
 
 #include "cuda/Spaces.h"
-#include "source/Text.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -38,35 +37,51 @@ static Mention::Kinds kindOf(ArrayRef<RawToken> Tokens, size_t At) {
              : Mention::Signature;
 }
 
-Mention worstMention(StringRef Text, StringRef Name,
-                     llvm::function_ref<bool(unsigned)> IsExplained) {
-  Mention Worst;
-  if (Name.empty() || !Text.contains(Name))
-    return Worst;
+void MentionsInText::lex() {
+  Tokens = rawTokens(Text);
+  for (const auto [At, Token] : llvm::enumerate(Tokens))
+    if (Token.Kind == tok::raw_identifier)
+      Identifiers[Token.Text].push_back(At);
+    else if (tok::isStringLiteral(Token.Kind) && Token.Text.contains("_Z"))
+      Strings.push_back(At);
+}
+
+Mention MentionsInText::worst(StringRef Name,
+                              llvm::function_ref<bool(unsigned)> IsExplained) {
+  if (Name.empty())
+    return {};
+  if (Tokens.empty() && Text.contains(Name))
+    lex();
+  const auto OffsetOf = [&](size_t At) {
+    return static_cast<unsigned>(Tokens[At].Text.data() - Text.data());
+  };
   const std::string Mangled = (Twine(Name.size()) + Name).str();
-  const std::vector<RawToken> Tokens = rawTokens(Text);
-  for (const auto [At, Token] : llvm::enumerate(Tokens)) {
-    const auto Offset = static_cast<unsigned>(Token.Text.data() - Text.data());
-    if (tok::isStringLiteral(Token.Kind) &&
-        Token.Text.split("_Z").second.contains(Mangled))
-      return {Mention::Signature, Offset};
-    if (Token.Text != Name || IsExplained(Offset))
+  for (const size_t At : Strings)
+    if (Tokens[At].Text.split("_Z").second.contains(Mangled))
+      return {Mention::Signature, OffsetOf(At)};
+  Mention Worst;
+  for (const size_t At : Identifiers.lookup(Name)) {
+    if (IsExplained(OffsetOf(At)))
       continue;
     if (const std::optional<size_t> Hash = directiveAround(Tokens, At);
         Hash && Tokens[*Hash + 1].Text != "define")
       continue;
     if (const Mention::Kinds Kind = kindOf(Tokens, At); Kind > Worst.Kind)
-      Worst = {Kind, Offset};
+      Worst = {Kind, OffsetOf(At)};
   }
   return Worst;
 }
 
 Mentions::Mentions(ASTContext &Context) : Sources(Context.getSourceManager()) {
-  Files.insert(Sources.getMainFileID());
+  const auto Add = [&](FileID File) {
+    if (File.isValid() && !Files.contains(File))
+      Files.try_emplace(File, Sources.getBufferData(File));
+  };
+  Add(Sources.getMainFileID());
   forEachName(Context, /*InInstances=*/false, [&](const NameUse &Each) {
     Explained.insert(Sources.getSpellingLoc(Each.Where));
     if (Each.IsDeclaration)
-      Files.insert(Sources.getFileID(Sources.getExpansionLoc(Each.Where)));
+      Add(Sources.getFileID(Sources.getExpansionLoc(Each.Where)));
     if (Each.Named && Each.Named->getAsFunction())
       Functions[nameOf(*Each.Named)].push_back(Each);
   });
@@ -84,13 +99,14 @@ Mention::Kinds Mentions::unexplained(StringRef Name) const {
   for (const NameUse &Each : of(Name))
     Known.insert(Sources.getCharacterData(Sources.getSpellingLoc(Each.Where)));
   Mention::Kinds Worst = Mention::None;
-  for (const FileID File : Files) {
+  for (auto &Entry : Files) {
+    const FileID File = Entry.first;
     const StringRef Text = Sources.getBufferData(File);
     const auto IsExplained = [&](unsigned Offset) {
       return Known.contains(Text.data() + Offset) ||
              Explained.contains(Sources.getComposedLoc(File, Offset));
     };
-    Worst = std::max(Worst, worstMention(Text, Name, IsExplained).Kind);
+    Worst = std::max(Worst, Entry.second.worst(Name, IsExplained).Kind);
   }
   return Worst;
 }

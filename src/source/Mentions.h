@@ -5,6 +5,8 @@
 #define CUDA_TIDY_SOURCE_MENTIONS_H
 
 #include "source/Names.h"
+#include "source/Text.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -20,10 +22,26 @@ struct Mention {
   unsigned Offset = 0;
 };
 
-/// The first of the worst mentions of Name in a file's text that are not at an
-/// offset which the AST explains. Text must be followed by a zero byte.
-Mention worstMention(StringRef Text, StringRef Name,
-                     llvm::function_ref<bool(unsigned)> IsExplained);
+/// A file's text, which is lexed once however many names are looked for.
+class MentionsInText {
+public:
+  /// Text must be followed by a zero byte.
+  explicit MentionsInText(StringRef Text) : Text(Text) {}
+
+  /// The first of the worst mentions of Name that are not at an offset which
+  /// the AST explains.
+  Mention worst(StringRef Name, llvm::function_ref<bool(unsigned)> IsExplained);
+
+private:
+  void lex();
+
+  StringRef Text;
+  std::vector<RawToken> Tokens;
+  /// Indices into Tokens: of each identifier, and of the strings that may hold
+  /// a mangled name.
+  llvm::DenseMap<StringRef, SmallVector<size_t, 2>> Identifiers;
+  std::vector<size_t> Strings;
+};
 
 /// The names in the project's part of one translation unit.
 class Mentions {
@@ -40,7 +58,7 @@ private:
   const SourceManager &Sources;
   llvm::StringMap<std::vector<NameUse>> Functions;
   llvm::DenseSet<SourceLocation> Explained;
-  llvm::DenseSet<FileID> Files;
+  mutable llvm::DenseMap<FileID, MentionsInText> Files;
 };
 
 } // namespace cudatidy

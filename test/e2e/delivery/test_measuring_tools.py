@@ -1,5 +1,6 @@
 """The measuring tools in tools/."""
 
+import os
 import sys
 
 from delivery import CUDA_TIDY, FAULTY, ROOT, run, write, write_database
@@ -86,3 +87,13 @@ def test_the_editor_is_timed_with_and_without_the_checks(tmp_path):
     assert [row[0] for row in rows] == ["| a.cu", "| All"]
     assert rows[0][1:] == rows[1][1:]
     assert (tmp_path / "a.cu").read_text() == FAULTY
+
+
+def test_the_benchmark_sees_that_the_peer_makes_the_same_finding(tmp_path):
+    write(tmp_path, {"a.cu": FAULTY})
+    write_database(tmp_path)
+    tool = [sys.executable, ROOT / "tools/benchmark.py", tmp_path]
+    output = run(
+        *tool, "--program", CUDA_TIDY, "--clang-tidy", os.environ["CLANG_TIDY"]
+    )
+    assert output.endswith("Findings: 1; different for the peer: 0\n")
