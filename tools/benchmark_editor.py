@@ -10,6 +10,7 @@ import os
 import random
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from lsp import Client
@@ -22,6 +23,15 @@ def cpu_seconds(editor: Client) -> float:
     fields = Path(f"/proc/{editor.server.pid}/stat").read_text().rpartition(")")[2]
     user, system = fields.split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def settled_seconds(editor: Client) -> float:
+    """The CPU seconds so far, once the work in the background has ended."""
+    before = -1.0
+    while (now := cpu_seconds(editor)) != before:
+        before = now
+        time.sleep(0.5)
+    return now
 
 
 def start(program: Path, file: Path, config: str, home: Path) -> Client:
@@ -41,16 +51,14 @@ def time_edits(program: Path, file: Path, count: int) -> list[float]:
             start(program, file, config, Path(homes, str(index)))
             for index, config in enumerate(CONFIGS)
         ]
-        times: list[list[float]] = [[] for _ in editors]
+        before = [settled_seconds(editor) for editor in editors]
         for number in range(count):
-            for editor, seconds in zip(editors, times, strict=True):
-                before = cpu_seconds(editor)
-                editor.change(file, f"{text}\n// Edit {number}.\n")
-                seconds.append(cpu_seconds(editor) - before)
+            for editor in editors:
+                editor.change(file, f"{text}\n// Edit {number}.\n", headers_too=False)
+        after = [settled_seconds(editor) for editor in editors]
         for editor in editors:
             editor.close()
-    # The first edits share the server with its indexing of the headers.
-    return [sum(each[count // 2 :]) / len(each[count // 2 :]) for each in times]
+    return [(end - begin) / count for begin, end in zip(before, after, strict=True)]
 
 
 def main() -> int:

@@ -81,7 +81,7 @@ class Client:
         text = path.read_text(errors="replace")
         return self._update("didOpen", path, {"text": text, "languageId": ""})
 
-    def change(self, path: Path, text: str) -> Json:
+    def change(self, path: Path, text: str, headers_too: bool = True) -> Json:
         """Returns the diagnostics of the unsaved text."""
         changes = [{"text": text}]
         return self._update(
@@ -90,7 +90,7 @@ class Client:
             {},
             contentChanges=changes,
             wantDiagnostics=True,
-            forceRebuild=True,
+            forceRebuild=headers_too,
         )
 
     def actions(self, path: Path, diagnostic: Json) -> Json:
