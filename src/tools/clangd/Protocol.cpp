@@ -138,7 +138,7 @@ public:
     Stock->reply(std::move(Id), std::move(Result));
   }
 
-  Error loop(MessageHandler &Handler) override {
+  Error loop(Transport::MessageHandler &Handler) override {
     Server = &Handler;
     return Stock->loop(*this);
   }
@@ -180,7 +180,7 @@ private:
   }
 
   std::unique_ptr<Transport> Stock;
-  MessageHandler *Server = nullptr;
+  Transport::MessageHandler *Server = nullptr;
   HeaderFixes Fixes;
   std::mutex Lock;
   /// Our own actions, for each request that clangd has yet to answer.
