@@ -3,6 +3,7 @@
 #include "tools/clangd/Hooks.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTLambda.h"
+#include "clang/Basic/CharInfo.h"
 #include "clang/Frontend/CompilerInvocation.h"
 #include "clang/Lex/PPCallbacks.h"
 
@@ -80,7 +81,7 @@ bool hasReservedName(const Decl &Declaration) {
   const bool IsPublic =
       Function
           ? runsOnDevice(*Function) && Name.starts_with("__") &&
-                Name.size() > 2 && llvm::isLower(Name[2]) &&
+                Name.size() > 2 && clang::isLowercase(Name[2]) &&
                 !Name.contains("_impl") && !Name.starts_with("__cuda") &&
                 !Name.starts_with("__internal") &&
                 (!Name.starts_with("__nv") || Name.starts_with("__nv_atomic"))
