@@ -32,15 +32,19 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
   // The checks of one translation unit run one after another on one thread.
   static thread_local std::weak_ptr<Program> Current;
   Shared = Current.lock();
-  if (!Shared || &Shared->context() != Result.Context)
-    Current = Shared = std::make_shared<Program>(
-        *Result.Context, projectNames(Tidy.getOptions()), Macros);
+  if (Shared && &Shared->context() == Result.Context)
+    return;
+  ProjectNames Names = projectNames(Tidy.getOptions());
+  Current = Shared =
+      MakeProgram ? MakeProgram(*Result.Context, std::move(Names), Macros)
+                  : std::make_shared<Program>(*Result.Context, std::move(Names),
+                                              Macros);
 }
 
 // Other checks' matchers have run by now, and do not see our stand-ins.
 void Check::onEndOfTranslationUnit() {
   Reported.clear();
-  if (Shared)
+  if (Shared && (examinesPlainFiles() || !Shared->linkage().isPlain()))
     examine(*Shared);
   Shared.reset();
 }
@@ -138,6 +142,13 @@ std::string quoted(const NamedDecl &Declaration) {
     return "the lambda";
   return Declaration.getDeclName() ? "'" + Declaration.getNameAsString() + "'"
                                    : "(unnamed)";
+}
+
+std::string quoted(const Symbol &Declaration) {
+  if (Declaration.is(Symbol::Lambda))
+    return "the lambda";
+  const std::string Name = Declaration.name();
+  return Name.empty() ? "(unnamed)" : "'" + Name + "'";
 }
 
 std::vector<const FunctionDecl *> writtenFunctions(Program &Unit) {

@@ -37,10 +37,19 @@ public:
   }
   /// Adds a note to the last finding. Its fix is one that needs judgement.
   void note(SourceLocation Where, const Twine &Message, const Fix &Edits = {});
+  /// The same at a symbol, which may be in another file.
+  void note(const Symbol *Where, const Twine &Message) {
+    note(Shared->symbols().locate(Where), Message);
+  }
   /// Adds a note for each call from frame Outer down to frame Inner.
   void noteCalls(const Frame *Inner, const Frame *Outer = nullptr);
 
   static inline bool FixesAreProved = false;
+  /// If set, it makes the facts about a unit, or null to skip the unit. By
+  /// default, each CUDA file is analysed alone.
+  static inline std::function<std::shared_ptr<Program>(
+      ASTContext &, ProjectNames, Preprocessor *)>
+      MakeProgram;
   /// If set, it is shown each fix that note() adds, with the place of its
   /// finding.
   static inline void (*WatchFixOnNote)(StringRef Check, SourceLocation Finding,
@@ -49,6 +58,9 @@ public:
 
 protected:
   virtual void examine(Program &Unit) = 0;
+
+  /// Whether it also examines plain C++, for its calls of CUDA code.
+  virtual bool examinesPlainFiles() const { return false; }
 
   /// Reads an option, and remembers it for --dump-config.
   template <class T> T option(StringRef Name, T Default) {
@@ -69,7 +81,7 @@ private:
     return Shared->context().getSourceManager();
   }
   bool isLanguageVersionSupported(const LangOptions &Language) const final {
-    return Language.CUDA;
+    return Language.CUDA || (MakeProgram && examinesPlainFiles());
   }
   void registerPPCallbacks(const SourceManager &, Preprocessor *PP,
                            Preprocessor *) final {
@@ -94,6 +106,7 @@ std::pair<const Stmt *, const Frame *> projectSite(const Event &Happened);
 
 /// The name of a declaration in quotes, without template arguments.
 std::string quoted(const NamedDecl &Declaration);
+std::string quoted(const Symbol &Declaration);
 
 /// The functions as they are written, rather than instances, that parsed.
 std::vector<const FunctionDecl *> writtenFunctions(Program &Unit);

@@ -69,8 +69,10 @@ void noteSplit(Check &Out, const Split &Cause, Scope Threads) {
 void noteCollectiveBehind(Check &Out, const Event &Barrier,
                           const Split &Cause) {
   const Frame *Outer = commonFrame(Barrier, Cause);
+  if (Barrier.Behind || Barrier.In != Outer)
+    Out.note(Barrier.Behind ? Barrier.Behind : Barrier.Site,
+             "the threads wait here");
   if (Barrier.In != Outer) {
-    Out.note(beginOf(Barrier.Site), "the threads wait here");
     const Frame *Called = Barrier.In;
     while (Called->Caller != Outer)
       Called = Called->Caller;
@@ -90,8 +92,11 @@ void noteDivergence(Check &Out, const Divergence &Found) {
 
 void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
                    SourceLocation Otherwise) {
-  Out.note(Shown.Started ? beginOf(Shown.Started->Site) : Otherwise,
-           Shown.Description + ", " + Happens);
+  const std::string Text = (Shown.Description + ", " + Happens).str();
+  if (Shown.Started)
+    Out.note(Shown.Started->Site, Text);
+  else
+    Out.note(Otherwise, Text);
 }
 
 StringRef verb(const Event &Access) {

@@ -30,8 +30,9 @@ private:
     }
     if (Base->is(Op::Allocation))
       return !Base->A || Base->A->isConst(1) ? MaybeDevice : Host;
-    if (Base->parameter() && !runsOnDevice(*functionOf(Started.In->Function)))
-      return variableOf(Base->symbol())->getType()->isPointerType()
+    if (Base->parameter() && !Started.In->Function->is(Symbol::DeviceCode))
+      return Base->symbol()->Holds == Symbol::Address &&
+                     !Base->symbol()->is(Symbol::Reference)
                  ? MaybeDevice
                  : CallersChoice;
     return Base->is(Op::Temporary) ? Host : MaybeDevice;
@@ -45,7 +46,8 @@ private:
     const auto FileOf = [&](const Decl *D) {
       return Sources.getFileID(D->getLocation());
     };
-    return Kernel.isExternC() || Unit.index().isStoredUntyped(Kernel) ||
+    return Kernel.isExternC() || Unit.isLaunchedElsewhere(Kernel) ||
+           Unit.index().isStoredUntyped(Kernel) ||
            Unit.index().mentions().unexplained(nameOf(Kernel)) !=
                Mention::None ||
            llvm::any_of(Kernel.redecls(), [&](const Decl *D) {
@@ -130,8 +132,7 @@ private:
                 "pass a value or a device pointer",
             IsAlwaysOnHost ? passByValue(Parameter, Kernel, Unit) : Fix()) &&
         OnHost)
-      note(beginOf(OnHost->Site),
-           "this launch binds it to an object of the host's");
+      note(OnHost->Site, "this launch binds it to an object of the host's");
   }
 
   void examine(Program &Unit) override {

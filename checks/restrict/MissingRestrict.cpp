@@ -95,7 +95,7 @@ private:
       return;
     for (const FunctionDecl *Instance : Instances) {
       const ArrayRef<const Event *> Starts = Unit.launchesOf(*Instance);
-      if (Starts.empty() ||
+      if (Starts.empty() || Unit.isLaunchedElsewhere(*Instance) ||
           !llvm::all_of(Starts,
                         [](const Event *E) {
                           return hasDistinctAllocations(*E->Start);

@@ -28,45 +28,59 @@ private:
     return Result;
   }
 
+  void noteDeclaration(const Symbol &Pointer) {
+    note(&Pointer, quoted(Pointer) + " is declared " +
+                       (Pointer.is(Symbol::RestrictByType) ? "restrict here"
+                        : Pointer.is(Symbol::Restrict)
+                            ? "here, and nvcc's --restrict makes it restrict"
+                            : "here"));
+  }
+
   void report(const Promise &Made, const Alias &Found, Program &Unit) {
-    const ValueDecl *First = declOf(Made.Channels[Found.First].Declaration);
-    const ValueDecl *Second = declOf(Made.Channels[Found.Second].Declaration);
+    const Symbol &First = *Made.Channels[Found.First].Declaration;
+    const Symbol &Second = *Made.Channels[Found.Second].Declaration;
     const StringRef What = Found.Kind == Alias::SamePointer ? "the same object"
                            : Found.Kind == Alias::OverlappingSlices
                                ? "overlapping parts of one buffer"
                                : "an array and one of its elements";
     const bool AreLocals = isa<DeclStmt>(stmtOf(Made.Site));
-    if (!warn(AreLocals ? Second->getLocation() : beginOf(Made.Site),
-              quoted(*First) + " and " + quoted(*Second) +
-                  (AreLocals ? "" : " of " + quoted(*functionOf(Made.Maker))) +
+    if (!warn(Unit.symbols().locate(AreLocals ? &Second : Made.Site),
+              quoted(First) + " and " + quoted(Second) +
+                  (AreLocals ? "" : " of " + quoted(*Made.Maker)) +
                   (Found.IsConditional ? " can refer to " : " refer to ") +
                   What + ", which is written through " +
-                  quoted(*declOf(Made.Channels[Found.Written].Declaration)) +
+                  quoted(*Made.Channels[Found.Written].Declaration) +
                   "; that breaks the promise of restrict, so the result is "
                   "undefined"))
       return;
+    if (Made.Override)
+      note(Made.Override,
+           "the virtual call can go to '" + Made.Override->fullName() + "'");
     for (const Promise *Inner = Made.Inner; Inner; Inner = Inner->Inner)
-      note(beginOf(Inner->Site), "they are handed on here");
-    for (const ValueDecl *Declaration : {First, Second})
-      note(Declaration->getLocation(),
-           quoted(*Declaration) + " is declared " +
-               (isRestrict(Declaration->getType()) ? "restrict here"
-                : promisesRestrict(*Declaration)
-                    ? "here, and nvcc's --restrict makes it restrict"
-                    : "here"));
-    if (const Fix Drop = dropPromise({First, Second}, Unit.index());
+      note(Inner->Site, "they are handed on here");
+    noteDeclaration(First);
+    noteDeclaration(Second);
+    if (Made.Maker->IsStored)
+      return;
+    if (const Fix Drop =
+            dropPromise({declOf(&First), declOf(&Second)}, Unit.index());
         !Drop.empty())
-      note((isRestrict(First->getType()) ? First : Second)->getLocation(),
+      note(declOf(First.is(Symbol::RestrictByType) ? &First : &Second)
+               ->getLocation(),
            "drop restrict if the overlap is intended", Drop);
   }
 
+  bool examinesPlainFiles() const override { return true; }
+
   void examine(Program &Unit) override {
+    const auto BodyOf = [&](const Symbol &Maker) { return Unit.bodyOf(Maker); };
     for (const Trace *Code : Unit.promiseTraces())
       for (const Promise *Made : Code->Promises)
         // Each instance of a template would find the same again.
-        if (isa<DeclStmt>(stmtOf(Made->Site)) ||
-            !hasWarned(beginOf(Made->Site)))
-          for (const Alias &Found : findAliases(*Made, Unit))
+        if ((isa<DeclStmt>(stmtOf(Made->Site)) ||
+             !hasWarned(beginOf(Made->Site))) &&
+            (Made->Maker->IsStored || !Unit.linkage().isPlain()))
+          for (const Alias &Found : findAliases(*Made, Unit.terms(), BodyOf))
             report(*Made, Found, Unit);
   }
 };

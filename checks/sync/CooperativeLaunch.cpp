@@ -25,48 +25,73 @@ private:
   }
 
   /// False if the launch's arguments turn the barrier off, or may do so.
-  static bool reaches(const Event &Barrier, const Launch &Start, Terms &Pool) {
+  static bool reaches(const Term *Reached, const Launch &Start, Terms &Pool) {
     bool IsOptional = false;
-    const Term *Condition = Pool.substitute(
-        conjunction(Pool, Barrier.Path), [&](const Term *T) -> const Term * {
+    const Term *Condition =
+        Pool.substitute(Reached, [&](const Term *T) -> const Term * {
           const Symbol *Parameter = T->parameter();
-          if (!Parameter)
+          if (!Parameter || Parameter->Position >= Start.Arguments.size())
             return nullptr;
           const Term *Value = Start.Arguments[Parameter->Position];
           IsOptional |=
               Parameter->Holds == Symbol::Bool && !Value->is(Op::Const);
           return Value->is(Op::Const) ? Value : nullptr;
         });
-    // Such as a test of grid.is_valid().
-    for (const Guard *G = Barrier.Path; G; G = G->Outer)
-      IsOptional |= G->Site &&
-                    isa<CXXMemberCallExpr, UnaryOperator>(stmtOf(G->Site)) &&
-                    G->Condition->mentions(Term::Unknowns);
     return !IsOptional && !Condition->isConst(0);
   }
 
-  void examine(Program &Unit) override {
-    for (const FunctionDecl *Kernel : Unit.index().functions()) {
-      if (!isKernel(*Kernel) ||
-          !Unit.index().outline(*Kernel).reaches(Outline::GridBarrier))
-        continue;
-      for (const Event *Started : Unit.launchesOf(*Kernel)) {
-        if (mayBeCooperative(*Started->Start,
-                             *functionOf(Started->In->Function)))
-          continue;
-        for (const Event &E : Unit.launchedTrace(*Kernel).Events)
-          if (E.Operation.waits() && E.Operation.Threads == GridScope &&
-              reaches(E, *Started->Start, Unit.terms()) &&
-              warn(beginOf(Started->Site),
-                   quoted(*Kernel) +
-                       " synchronises the grid, which fails after an ordinary "
-                       "launch; "
-                       "start it with cudaLaunchCooperativeKernel")) {
-            note(beginOf(E.Site), "the grid's barrier is here");
-            noteCalls(E.In);
-          }
+  /// Such as a test of grid.is_valid().
+  static bool asksTheGrid(const Guard *Path) {
+    for (; Path; Path = Path->Outer)
+      if (Path->Site &&
+          isa<CXXMemberCallExpr, UnaryOperator>(stmtOf(Path->Site)) &&
+          Path->Condition->mentions(Term::Unknowns))
+        return true;
+    return false;
+  }
+
+  void checkLaunch(const Event &Started, Program &Unit) {
+    const Launch &Start = *Started.Start;
+    const FunctionDecl &Kernel = *functionOf(Start.Kernel);
+    if (!Unit.index().outline(Kernel).reaches(Outline::GridBarrier) ||
+        mayBeCooperative(Start, *functionOf(Started.In->Function)))
+      return;
+    const auto Check = [&](const Collective &Operation, const Term *Reached,
+                           const Symbol *Site, const Frame *In) {
+      if (Operation.waits() && Operation.Threads == GridScope &&
+          reaches(Reached, Start, Unit.terms()) &&
+          warn(beginOf(Started.Site),
+               quoted(Kernel) + " synchronises the grid, which fails after an "
+                                "ordinary launch; start it with "
+                                "cudaLaunchCooperativeKernel")) {
+        note(Site, "the grid's barrier is here");
+        noteCalls(In);
       }
-    }
+    };
+    for (const Wait &Each : Unit.linkage().waitsOf(Kernel, nullptr))
+      Check(Each.Operation, Each.Condition, Each.Site, nullptr);
+    if (!Kernel.hasBody() || !isKernel(Kernel) || isSystem(Kernel))
+      return;
+    for (const Event &E : Unit.launchedTrace(Kernel).Events)
+      if (E.Kind == Event::Sync && !asksTheGrid(E.Path))
+        Check(E.Operation, conjunction(Unit.terms(), E.Path),
+              E.Behind ? E.Behind : E.Site, E.In);
+  }
+
+  bool examinesPlainFiles() const override { return true; }
+
+  void examine(Program &Unit) override {
+    if (llvm::none_of(Unit.index().functions(),
+                      [&](const FunctionDecl *Each) {
+                        return Unit.index().outline(*Each).reaches(
+                            Outline::GridBarrier);
+                      }) &&
+        !Unit.linkage().linker())
+      return;
+    for (const Trace *Launcher : Unit.launchers())
+      for (const Event &E : Launcher->Events)
+        if (E.Kind == Event::Launched && E.Start->Kernel)
+          checkLaunch(E, Unit);
   }
 };
 

@@ -81,7 +81,7 @@ private:
     if (!warn(Site.getBeginLoc(),
               "only some threads of the " +
                   scopeName(Barrier.Operation.Threads) +
-                  (&Site == stmtOf(Barrier.Site)
+                  (&Site == stmtOf(Barrier.Site) && !Barrier.Behind
                        ? " reach this barrier"
                        : " reach the barrier in this call") +
                   ", which can hang or give wrong results; move it to where "

@@ -91,7 +91,7 @@ private:
     if ((&Site != stmtOf(E.Site) && isSilenced(beginOf(E.Site))) ||
         !warn(Site.getBeginLoc(), messageOf(Fault)))
       return false;
-    if (&Site != stmtOf(E.Site)) {
+    if (&Site != stmtOf(E.Site) || (E.Behind && Fault.Cause.At)) {
       noteCollectiveBehind(*this, E, Fault.Cause);
     } else {
       noteCalls(E.In);

@@ -1,13 +1,10 @@
 #include "analysis/Aliasing.h"
 
 #include "analysis/Footprint.h"
-#include "cuda/Spaces.h"
+#include "source/Symbols.h"
 #include "source/Uses.h"
-#include "source/Walk.h"
 #include "values/Origin.h"
-#include "clang/AST/ASTContext.h"
-#include "clang/AST/ASTLambda.h"
-#include "clang/AST/Expr.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace cudatidy {
 
@@ -39,14 +36,8 @@ static const Term *withoutSubscripts(const Term *Address) {
 /// The thread's index, or the `i` of a `[=] __device__(int i)` that host code
 /// hands to a forall.
 static bool isItem(const Term *T) {
-  const Symbol *Parameter = T->parameter();
-  const FunctionDecl *Lambda =
-      Parameter ? functionOf(Parameter->Owner) : nullptr;
-  if (!Lambda || !isLambdaCallOperator(Lambda))
-    return T->is(Register::ThreadX) || T->is(Register::Rank);
-  const auto *Around = dyn_cast<FunctionDecl>(Lambda->getParent()->getParent());
-  return Lambda->getNumParams() == 1 && Parameter->Holds == Symbol::Integer &&
-         runsOnDevice(*Lambda) && Around && !runsOnDevice(*Around);
+  return T->is(Register::ThreadX) || T->is(Register::Rank) ||
+         (T->parameter() && T->parameter()->is(Symbol::Item));
 }
 
 /// Whether the threads that make a call pass indices of their own, which no
@@ -59,7 +50,7 @@ static bool variesByItem(const Promise &Made) {
       IsData |= T->is(Op::Load) && !isInput(*T);
       return true;
     });
-  return Varies && !IsData && !isKernel(*functionOf(Made.Maker));
+  return Varies && !IsData && !Made.Maker->is(Symbol::Kernel);
 }
 
 namespace {
@@ -67,8 +58,9 @@ namespace {
 /// Examines two channels of one promise.
 class Pair {
 public:
-  Pair(const Promise &Made, unsigned First, unsigned Second, Program &Unit)
-      : Made(Made), Index{First, Second}, Unit(Unit), Pool(Unit.terms()) {}
+  Pair(const Promise &Made, unsigned First, unsigned Second, Terms &Pool,
+       Bodies BodyOf)
+      : Made(Made), Index{First, Second}, Pool(Pool), BodyOf(BodyOf) {}
 
   std::optional<Alias> find() {
     const Pointers Values = {Made.Pointers[Index[0]], Made.Pointers[Index[1]]};
@@ -132,15 +124,14 @@ private:
   /// Finds out how the maker uses a channel, given its constant arguments.
   void findUses(unsigned Side) {
     const Channel &Through = Made.Channels[Index[Side]];
-    const QualType Type = declOf(Through.Declaration)->getType();
-    Body = Through.Own ? Unit.trace(*functionOf(Made.Maker)) : nullptr;
+    const Symbol &Pointer = *Through.Declaration;
+    Body = Through.Own ? BodyOf(*Made.Maker) : nullptr;
     if (!Body) {
-      const auto *Local =
-          Through.Own ? nullptr : variableOf(Through.Declaration);
-      IsUsed[Side] = !Local || Local->isReferenced();
-      IsWritten[Side] =
-          !Type->getPointeeType().isConstQualified() &&
-          (!Local || !Uses(*functionOf(Made.Maker)).onlyReadsThrough(*Local));
+      IsUsed[Side] = !Pointer.is(Symbol::Unused);
+      IsWritten[Side] = !Pointer.is(Symbol::ReadOnly) &&
+                        (Through.Own || Pointer.IsStored ||
+                         !Uses(*functionOf(Made.Maker))
+                              .onlyReadsThrough(*variableOf(&Pointer)));
       return;
     }
     const auto Fixed = [&](const Term *T) -> const Term * {
@@ -166,7 +157,7 @@ private:
         llvm::any_of(Accesses[Side], [](const Event *E) { return writes(*E); });
     IsSingle[Side] = llvm::all_of(Accesses[Side], [&](const Event *E) {
       const Origin At = originOf(E->Value, Pool);
-      return Type->isReferenceType() ||
+      return Pointer.is(Symbol::Reference) ||
              (E->isAccess() && At.Base == Through.Own &&
               At.Offset->is(Op::Const));
     });
@@ -283,8 +274,8 @@ private:
 
   const Promise &Made;
   const std::array<unsigned, 2> Index;
-  Program &Unit;
   Terms &Pool;
+  Bodies BodyOf;
   const Trace *Body = nullptr;
   bool IsSame = false;
   std::array<std::vector<const Event *>, 2> Accesses;
@@ -293,20 +284,22 @@ private:
 
 } // namespace
 
-std::vector<Alias> findAliases(const Promise &Made, Program &Unit) {
+std::vector<Alias> findAliases(const Promise &Made, Terms &Pool,
+                               Bodies BodyOf) {
   std::vector<Alias> Result;
   const auto Promises = [&](unsigned I) {
-    return promisesRestrict(*declOf(Made.Channels[I].Declaration));
+    return Made.Channels[I].Declaration->is(Symbol::Restrict);
   };
   for (unsigned Second = 1; Second < Made.Channels.size(); ++Second)
     for (unsigned First = 0; First < Second; ++First) {
       if (!Promises(First) && !Promises(Second))
         continue;
-      const std::optional<Alias> Found = Pair(Made, First, Second, Unit).find();
+      const std::optional<Alias> Found =
+          Pair(Made, First, Second, Pool, BodyOf).find();
       bool IsNew = Found.has_value();
       for (const Promise *Inner = Made.Inner; IsNew && Inner;
            Inner = Inner->Inner)
-        IsNew = !Pair(*Inner, First, Second, Unit).find();
+        IsNew = !Pair(*Inner, First, Second, Pool, BodyOf).find();
       if (IsNew)
         Result.push_back(*Found);
     }

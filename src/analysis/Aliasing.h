@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_ANALYSIS_ALIASING_H
 #define CUDA_TIDY_ANALYSIS_ALIASING_H
 
-#include "tracer/Program.h"
+#include "ir/Trace.h"
 
 namespace cudatidy {
 
@@ -21,8 +21,11 @@ struct Alias {
   bool IsConditional = false;
 };
 
+/// Gives the trace of the maker of a promise, or null.
+using Bodies = llvm::function_ref<const Trace *(const Symbol &)>;
+
 /// The aliases that arise where the promise is stated, and not further in.
-std::vector<Alias> findAliases(const Promise &Made, Program &Unit);
+std::vector<Alias> findAliases(const Promise &Made, Terms &Pool, Bodies BodyOf);
 
 } // namespace cudatidy
 

@@ -1,8 +1,6 @@
 #include "analysis/Footprint.h"
 
-#include "cuda/Spaces.h"
 #include "simulate/Machine.h"
-#include "source/Symbols.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -49,7 +47,7 @@ static bool overlap(std::vector<Span> &Spans) {
 
 Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
   constexpr unsigned MaxBlocks = 64;
-  const bool IsKernel = isKernel(*functionOf(Of.Function));
+  const bool IsKernel = Of.Function->is(Symbol::Kernel);
   const auto Size = [&](Register First, unsigned Axis, int64_t Otherwise) {
     const auto Found =
         Case.Calls.front().find(Pool.special(onAxis(First, Axis)));
@@ -65,7 +63,7 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
     Room /= Settings.Block[Axis];
   }
   Settings.MaxThreads =
-      Case.IsShared && runsOnDevice(*functionOf(Of.Function)) ? 1024 : 1;
+      Case.IsShared && Of.Function->is(Symbol::DeviceCode) ? 1024 : 1;
   Settings.Iterations = 4096;
   const unsigned Blocks = IsKernel ? Size(Register::GridDimX, 0, 1) : 1;
   bool IsComplete = Blocks <= MaxBlocks, DependsOnData = false;

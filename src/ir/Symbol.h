@@ -37,6 +37,25 @@ struct SourcePoint {
 class Symbol {
 public:
   enum Holdings : uint8_t { Other, Address, Bool, Enum, Char, Integer };
+  enum Trait : uint16_t {
+    Statement = 1,
+    Field = 2,
+    // Of pointers and references.
+    /// By its type, or by nvcc's --restrict.
+    Restrict = 4,
+    RestrictByType = 8,
+    /// Nothing is written through it.
+    ReadOnly = 16,
+    Reference = 32,
+    /// A local that is never named.
+    Unused = 64,
+    /// The `i` of a `[=] __device__(int i)` that host code hands to a forall.
+    Item = 128,
+    // Of functions.
+    Kernel = 256,
+    DeviceCode = 512,
+    Lambda = 1024,
+  };
 
   /// What a variable or field holds.
   Holdings Holds = Other;
@@ -45,10 +64,15 @@ public:
   bool IsExtern = false;
   /// Whether it is a field of a union.
   bool IsInUnion = false;
-  /// For a parameter: its position, and its function.
+  /// Whether it is from the summary of a file, and so has no node in the AST.
+  bool IsStored = false;
+  uint16_t Traits = 0;
+  /// Of a parameter.
   unsigned Position = 0;
-  const Symbol *Owner = nullptr;
+  /// For a stored field or global: the same as this file declares it, or null.
+  mutable const Symbol *InThisFile = nullptr;
 
+  bool is(Trait Which) const { return (Traits & Which) != 0; }
   bool holdsInteger() const { return Holds >= Bool; }
 
   // These are seldom needed, and so are computed when asked for.

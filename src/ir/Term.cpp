@@ -415,6 +415,45 @@ const Term *Terms::afterLoop(const Term *Value, const Loop &Left) {
              : Value;
 }
 
+/// How many of A, B and C a term must have.
+static unsigned neededOperands(Op Kind) {
+  if (llvm::is_contained({Op::With, Op::Overwritten, Op::Select}, Kind))
+    return 3;
+  if ((Kind >= Op::Add && Kind <= Op::Or && Kind != Op::Not) ||
+      llvm::is_contained({Op::Below, Op::Element, Op::Offset, Op::Part}, Kind))
+    return 2;
+  return Kind >= Op::Ones &&
+         !llvm::is_contained(
+             {Op::Variable, Op::Temporary, Op::Function, Op::Key}, Kind);
+}
+
+const Term *Terms::restore(Op Kind, const Term *A, const Term *B, const Term *C,
+                           const Symbol *Named, int64_t Number) {
+  const std::array Operands = {A, B, C};
+  const auto IsUpTo = [&](auto Highest) {
+    return Number >= 0 && Number <= static_cast<int64_t>(Highest);
+  };
+  const bool HasType = (Kind >= Op::Add && Kind <= Op::Eq) ||
+                       Kind == Op::Cast || Kind == Op::Ones;
+  if (Kind >= Op::Carried ||
+      llvm::is_contained(ArrayRef(Operands).take_front(neededOperands(Kind)),
+                         nullptr) ||
+      (!Named && llvm::is_contained({Op::Variable, Op::Temporary, Op::Function,
+                                     Op::Field, Op::Key},
+                                    Kind)) ||
+      (Kind == Op::Special && !IsUpTo(Register::ClusterRank)) ||
+      (HasType && (Number < codeOf({1, false}) || !IsUpTo(codeOf({})))))
+    return nullptr;
+  if (Kind == Op::Const)
+    return constant(Number);
+  const bool IsUnique =
+      Kind == Op::Varying || Kind == Op::Temporary ||
+      (Kind == Op::Unknown && !Named) ||
+      (Kind == Op::Variable && Named->Space == MemorySpace::Private);
+  return IsUnique ? unique(Kind, {Named})
+                  : make(Kind, A, B, C, {Named}, Number);
+}
+
 const Term *Terms::rebuild(const Term &Old, const Term *A, const Term *B,
                            const Term *C) {
   if (Old.isBinary())

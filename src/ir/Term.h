@@ -114,6 +114,12 @@ enum class Op : uint8_t {
   AfterLoop,
 };
 
+/// Whether a term's number only tells it from others, and is from
+/// Terms::fresh() unless it is 0.
+inline bool hasSerial(Op Kind) {
+  return Kind == Op::Opaque || Kind == Op::Allocation || Kind == Op::Load;
+}
+
 struct Loop;
 class Term;
 
@@ -165,6 +171,8 @@ public:
   /// Null for any other term, and for `this`.
   const Symbol *parameter() const { return is(Op::Input) ? symbol() : nullptr; }
 
+  /// Whichever of the following it has, for Terms::restore.
+  int64_t number() const { return Number; }
   int64_t value() const { return numberOf(is(Op::Const)); }
   Register reg() const {
     return static_cast<Register>(numberOf(is(Op::Special)));
@@ -327,6 +335,11 @@ public:
 
   const Term *carried(const Carry &Variable);
   const Term *afterLoop(const Term *Value, const Loop &Left);
+
+  /// A term from its stored parts; null if they do not make one. It is not for
+  /// the terms of loops.
+  const Term *restore(Op Kind, const Term *A, const Term *B, const Term *C,
+                      const Symbol *Named, int64_t Number);
 
   /// Rebuilds Root with the terms replaced for which Replace gives a value.
   using Replacer = llvm::function_ref<const Term *(const Term *)>;

@@ -113,14 +113,23 @@ struct Launch {
   bool IsForwarded = false;
 };
 
-/// A call of a host function that leads to a launch.
-struct HostCall {
+/// A call or a launch, with what the caller hands over.
+struct CallSite {
+  /// Null in a summary, whose lists name it.
   const Symbol *Callee;
-  /// As in a Frame.
-  SmallVector<const Term *, 4> Arguments;
-  /// For each: the object that it points or refers to, or null.
-  SmallVector<const Term *, 4> Objects;
+  const Symbol *Site;
   const Guard *Path;
+  /// The address of the object of a method, or null.
+  const Term *Object;
+  /// As in a Frame.
+  SmallVector<const Term *, 4> Arguments = {};
+  /// The objects that the callee can get to and that the caller has stored
+  /// something in: the address of each, and its value.
+  SmallVector<std::pair<const Term *, const Term *>, 2> Memory = {};
+  /// Null for a plain call.
+  const Launch *Start = nullptr;
+  /// For a virtual call, the class that the object has at least.
+  const Symbol *Class = nullptr;
 };
 
 /// A pointer that a function receives, or a restrict local.
@@ -146,6 +155,8 @@ struct Promise {
   const Symbol *Site;
   /// The same promise as the callee sees it, unless that is the maker.
   const Promise *Inner = nullptr;
+  /// If the call is a virtual one with several targets: the one that makes it.
+  const Symbol *Override = nullptr;
 };
 
 struct Event {
@@ -199,6 +210,8 @@ struct Event {
   int32_t GroupsLeft = 0;
   const Loop *Repeats = nullptr;
   const Launch *Start = nullptr;
+  /// For a collective in another file, whose Site is the call: its own site.
+  const Symbol *Behind = nullptr;
 
   bool isAccess() const { return Kind <= Atomic; }
 };
@@ -211,7 +224,8 @@ struct Trace {
   bool IsSketch = false;
   std::vector<Event> Events;
   std::vector<const Promise *> Promises;
-  std::vector<HostCall> Calls;
+  /// Those that lead to a launch, or to another file.
+  std::vector<CallSite> Calls;
   /// The functions whose bodies were followed.
   llvm::DenseSet<const Symbol *> Followed;
 

@@ -1,49 +1,23 @@
 #include "launch/Contexts.h"
 
 #include "cuda/Spaces.h"
+#include "values/Binding.h"
 #include "clang/AST/Decl.h"
 
 namespace cudatidy {
 
-constexpr unsigned MaxContexts = 6, MaxCallers = 4;
+constexpr unsigned MaxContexts = 6;
 
-/// Replaces terms in every operand, and adds the conditions of a path.
-static LaunchContext restated(LaunchContext Context, const Guard *Path,
-                              Terms::Replacer Replace, Terms &Pool) {
-  Terms::Memo Done, Started;
-  const std::function<const Term *(const Term *)> First =
-      [&](const Term *T) -> const Term * {
-    return T->is(Op::Carried)
-               ? Pool.substitute(T->carry().Initial, First, Started)
-               : nullptr;
-  };
+/// Replaces each operand, and adds the conditions of a path.
+static LaunchContext
+restated(LaunchContext Context, const Guard *Path,
+         llvm::function_ref<const Term *(const Term *)> Replace, Terms &Pool) {
   for (const Term *&Each : llvm::concat<const Term *>(
            Context.Grid, Context.Block, Context.Arguments, Context.Conditions))
-    Each =
-        Pool.substitute(Pool.substitute(Each, Replace, Done), First, Started);
+    Each = inFirstIteration(Replace(Each), Pool);
   for (; Path; Path = Path->Outer)
-    Context.Conditions.push_back(
-        Pool.substitute(Path->Condition, First, Started));
+    Context.Conditions.push_back(inFirstIteration(Path->Condition, Pool));
   return Context;
-}
-
-/// The argument of a call for a parameter of its callee; null for anything
-/// else.
-static const Term *argumentFor(const Term *T, const HostCall &Call,
-                               ArrayRef<const Term *> Given) {
-  const Symbol *Parameter = T->parameter();
-  return Parameter && Parameter->Owner == Call.Callee
-             ? Given[Parameter->Position]
-             : nullptr;
-}
-
-/// What the caller has put at an address such as `&settings->rows`, or null.
-static const Term *contentsOf(const Term *Address, const HostCall &Call,
-                              Terms &Pool) {
-  if (!Address->is(Op::Field))
-    return argumentFor(Address, Call, Call.Objects);
-  const Term *Object = contentsOf(Address->A, Call, Pool);
-  return Object ? Pool.part(Object, Pool.key(Address->symbol())) : nullptr;
 }
 
 /// `sizes[i]`, for a table of constants, is one of those constants.
@@ -63,7 +37,7 @@ static void addTableConditions(LaunchContext &Context, Terms &Pool) {
 }
 
 /// Adds a context once for each way to the function that it is stated in.
-static void addLifted(const LaunchContext &Context, const FunctionDecl &In,
+static void addLifted(const LaunchContext &Context, const Symbol &In,
                       unsigned Depth, Program &Unit,
                       std::vector<LaunchContext> &All) {
   const auto Operands = [](const LaunchContext &C) {
@@ -73,23 +47,22 @@ static void addLifted(const LaunchContext &Context, const FunctionDecl &In,
       llvm::any_of(Context.Conditions,
                    [](const Term *T) { return T->isConst(0); }))
     return;
-  const bool DependsOnCaller = llvm::any_of(
-      llvm::concat<const Term *const>(Context.Grid, Context.Block,
-                                      Context.Arguments, Context.Conditions),
-      [](const Term *T) { return T->mentions(Term::Inputs); });
-  decltype(Unit.callsOf(In)) Calls;
+  bool DependsOnCaller = false;
+  SmallVector<const Term *> Sizes;
+  for (const Term *Each :
+       llvm::concat<const Term *const>(Context.Grid, Context.Block,
+                                       Context.Arguments, Context.Conditions)) {
+    DependsOnCaller |= Each->mentions(Term::Inputs);
+    addIntegerInputs(Each, Sizes);
+  }
+  std::vector<IncomingCall> Calls;
   if (DependsOnCaller && Depth < MaxCallers)
-    Calls = Unit.callsOf(In);
+    Calls = Unit.callsOf(In, Sizes);
   const size_t Before = All.size();
-  Terms &Pool = Unit.terms();
   for (const auto &[Caller, Call] : Calls) {
-    const auto Given = [&, Call = Call](const Term *T) {
-      return T->is(Op::Load) && T->version() == 0
-                 ? contentsOf(T->A, *Call, Pool)
-                 : argumentFor(T, *Call, Call->Arguments);
-    };
-    addLifted(restated(Context, Call->Path, Given, Pool),
-              *functionOf(Caller->Function), Depth + 1, Unit, All);
+    Binding Given(*Call, Unit.terms());
+    addLifted(restated(Context, Call->Path, Given, Unit.terms()), *Caller,
+              Depth + 1, Unit, All);
   }
   // A launch that no caller here makes is there for callers elsewhere.
   if (All.size() == Before && (Calls.empty() || All.empty()) &&
@@ -113,7 +86,7 @@ std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
     const auto Same = [](const Term *T) { return T; };
     addLifted(restated({Started, Start.Grid, Start.Block, Start.Arguments, {}},
                        Started->Path, Same, Pool),
-              *functionOf(Root->Function), 0, Unit, All);
+              *Root->Function, 0, Unit, All);
   }
   for (LaunchContext &Context : All)
     addTableConditions(Context, Pool);

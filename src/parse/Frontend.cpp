@@ -12,6 +12,7 @@
 #include "project/Config.h"
 #include "project/TidyContext.h"
 #include "source/Gaps.h"
+#include "tracer/Summarise.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/PreprocessorOptions.h"
 
@@ -23,17 +24,23 @@ namespace {
 class Analysis : public Parse {
 public:
   Analysis(const CompileCommand &Command, const Config &Settings,
-           const Shortcuts &Allowed, ArrayRef<Repair> Repairs)
-      : Parse(Command, Allowed, Repairs), Settings(Settings),
+           const Shortcuts &Allowed, ArrayRef<Repair> Repairs,
+           const LinkSetup &Links)
+      : Parse(Command, Allowed, Repairs), Settings(Settings), Links(Links),
         Tidy(Settings.Options), Factory(Tidy.Context) {
     expectProofOfFixes();
+    Check::MakeProgram = [this](ASTContext &AST, ProjectNames Names,
+                                Preprocessor *PP) {
+      return Checked = std::make_shared<Program>(AST, std::move(Names), PP,
+                                                 this->Links);
+    };
   }
 
 private:
   std::unique_ptr<ASTConsumer> start(CompilerInstance &Compiler,
                                      StringRef File) override {
     Tidy.Consumer.BeginSourceFile(Compiler.getLangOpts(), nullptr);
-    return Allowed.SkipLibraryBodies
+    return Allowed.SkipLibraryBodies || Links.IsPlain
                ? nullptr
                : Factory.createASTConsumer(Compiler, File);
   }
@@ -71,13 +78,26 @@ private:
     }
   }
 
+  void addSummary(CompilerInstance &Compiler) {
+    if (!Checked)
+      Check::MakeProgram(Compiler.getASTContext(),
+                         projectNames(Settings.Options),
+                         &Compiler.getPreprocessor());
+    // Clang drops a statement that it cannot parse, which may be the one that
+    // keeps two pointers apart.
+    Made.Exports = summarise(*Checked, /*WithCode=*/Errors.getNumErrors() == 0);
+    for (std::string &File : Made.Exports.Files)
+      File = Converter.pathOf(File);
+  }
+
   void finish(CompilerInstance &Compiler) override {
-    if (Allowed.SkipLibraryBodies) {
-      if (Errors.getNumErrors() != 0)
-        return; // The file will be parsed again, in full.
+    if (Allowed.SkipLibraryBodies && Errors.getNumErrors() != 0)
+      return; // The file will be parsed again, in full.
+    if (Links.IsPlain ? !Links.Summarises : Allowed.SkipLibraryBodies)
       runCudaChecks(Compiler.getASTContext(), Compiler.getPreprocessor());
-    }
     addGaps(Compiler.getSourceManager());
+    if (Links.Summarises)
+      addSummary(Compiler);
     if (!Settings.Dumped.empty()) {
       Program Unit(Compiler.getASTContext(), projectNames(Settings.Options));
       Made.Dump = dumpTraces(Settings.Dumped, Unit);
@@ -95,6 +115,8 @@ private:
   }
 
   const Config &Settings;
+  const LinkSetup &Links;
+  std::shared_ptr<Program> Checked;
   TidyContext Tidy;
   tidy::ClangTidyASTConsumerFactory Factory;
 };
@@ -134,8 +156,9 @@ private:
 } // namespace
 
 Result analyse(const CompileCommand &Command, const Config &Settings,
-               const Shortcuts &Allowed, ArrayRef<Repair> Repairs) {
-  return Analysis(Command, Settings, Allowed, Repairs).run();
+               const Shortcuts &Allowed, ArrayRef<Repair> Repairs,
+               const LinkSetup &Links) {
+  return Analysis(Command, Settings, Allowed, Repairs, Links).run();
 }
 
 Result survey(const CompileCommand &Command, const Inquiry &Asked,

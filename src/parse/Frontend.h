@@ -9,6 +9,7 @@ namespace cudatidy {
 
 struct Config;
 struct Inquiry;
+struct LinkSetup;
 
 /// Ways to parse sooner, for when only cuda-* checks run.
 struct Shortcuts {
@@ -22,7 +23,8 @@ struct Shortcuts {
 /// Each takes a translated command, changes the current folder and frees
 /// nothing.
 Result analyse(const CompileCommand &Command, const Config &Settings,
-               const Shortcuts &Allowed, llvm::ArrayRef<Repair> Repairs);
+               const Shortcuts &Allowed, llvm::ArrayRef<Repair> Repairs,
+               const LinkSetup &Links);
 
 /// Runs no checks, and fills in Result::Seen.
 Result survey(const CompileCommand &Command, const Inquiry &Asked,

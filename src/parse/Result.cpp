@@ -22,6 +22,9 @@ protected:
     lists(R.Repairs, R.Gaps, R.Undefined);
     lists(R.Seen.Errors, R.Seen.Bindings, R.Seen.Strays, R.Seen.Signatures,
           R.Seen.Strong);
+    lists(R.Exports.Functions, R.Exports.Imports, R.Program);
+    self().items(R.Exports.Files, [this](auto &File) { self().path(File); });
+    self().text(R.Exports.Code);
     numbers(R.HeaderBytes, R.MayBeForNvrtc);
     self().text(R.Precompiled);
   }
@@ -99,6 +102,28 @@ private:
     list(F.Notes);
     self().text(F.Function);
     self().text(F.FunctionOfNote);
+  }
+
+  void transfer(Ref<std::string> S) { self().text(S); }
+  void transfer(Ref<Import> I) {
+    numbers(I.Name, I.Class, I.IsPureVirtual);
+    self().text(I.Word);
+  }
+  void transfer(Ref<CallEntry> C) {
+    numbers(C.Callee, C.IsLocal, C.PassesInputs);
+  }
+  void transfer(Ref<FunctionEntry> F) {
+    numbers(F.Name, F.Flags);
+    self().text(F.Word);
+    self().text(F.Scope);
+    self().text(F.Interface);
+    lists(F.Overrides, F.Classes, F.Calls);
+  }
+  void transfer(Ref<StoredModule> M) {
+    self().path(M.Place.File);
+    lists(M.Place.Targets, M.Place.Defines);
+    self().text(M.Key);
+    self().text(M.Root);
   }
 
   Layout() = default;
@@ -194,7 +219,7 @@ std::optional<Result> deserialize(StringRef Bytes, StringRef Root) {
   const StringRef Payload = Bytes.drop_back(sizeof(uint64_t));
   Result Value;
   if (support::endian::read64le(Payload.end()) != hashBytes(Payload) ||
-      !Reader(Payload, Root).read(Value) ||
+      !Reader(Payload, Root).read(Value) || !Value.Exports.isSound() ||
       any_of(Value.Declarations, [&](const Declaration &Each) {
         return Each.File >= Value.ProjectFiles.size();
       }))

@@ -3,6 +3,7 @@
 #define CUDA_TIDY_PARSE_RESULT_H
 
 #include "compile/Repairs.h"
+#include "link/Summary.h"
 #include "report/Finding.h"
 #include "llvm/ADT/StringRef.h"
 #include <cstdint>
@@ -78,6 +79,12 @@ struct Survey {
   std::vector<uint64_t> Strong;
 };
 
+/// Where the cache has the result of a file.
+struct StoredModule {
+  BuildPlace Place;
+  std::string Key, Root;
+};
+
 /// A macro and a file, each as a hash of its name.
 using MacroInFile = std::pair<uint64_t, uint64_t>;
 
@@ -97,6 +104,9 @@ struct Result {
   bool MayBeForNvrtc = false;
   std::vector<Gap> Gaps;
   Survey Seen;
+  Summary Exports;
+  /// Of the entry that lists a program for the editor.
+  std::vector<StoredModule> Program;
   /// For --dump-trace.
   std::string Dump;
   /// Of precompiled headers: the macros that a file tested and found undefined.

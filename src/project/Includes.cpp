@@ -246,6 +246,26 @@ Reach IncludeScanner::reach(const CompileCommand &Command) {
   return Reached;
 }
 
+std::vector<std::string>
+IncludeScanner::newHeadersOf(const CompileCommand &Command) {
+  const SearchPath Search(Command);
+  StringSet<> &Seen = Visited[join(Search.Quoted, "\n")];
+  std::vector<std::string> Headers, Pending = Search.Forced;
+  Pending.push_back(Command.Filename);
+  while (!Pending.empty()) {
+    const std::string File = std::move(Pending.back());
+    Pending.pop_back();
+    if (File.empty() || !Seen.insert(File).second)
+      continue;
+    if (File != Command.Filename)
+      Headers.push_back(scan(File).RealPath);
+    for (const std::string &Include : scan(File).Includes)
+      if (!Include.empty())
+        Pending.push_back(resolve(Include, File, Search));
+  }
+  return Headers;
+}
+
 bool IncludeScanner::reachesBarred(const std::string &Header, Walk &State) {
   std::vector<std::string> Pending = {Header};
   while (!Pending.empty()) {

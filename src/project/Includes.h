@@ -43,6 +43,9 @@ class IncludeScanner {
 public:
   Reach reach(const CompileCommand &Command);
 
+  /// The headers that a command may read, but for those of earlier calls.
+  std::vector<std::string> newHeadersOf(const CompileCommand &Command);
+
   /// They end before one that may include a file to Avoid, or a header that is
   /// still open around it.
   LeadingHeaders leadingHeaders(const CompileCommand &Command,
@@ -74,6 +77,8 @@ private:
   bool reachesBarred(const std::string &Header, Walk &State);
 
   llvm::StringMap<Scan> Scans;
+  /// For each search path, the headers that newHeadersOf() has been through.
+  llvm::StringMap<llvm::StringSet<>> Visited;
   /// From a place to look to the file that is there, or to nothing.
   llvm::StringMap<std::string> Found;
 };

@@ -22,16 +22,15 @@ Expected<CompileCommand> translateAny(const CompileCommand &Command,
   return (isCudaCommand(Command) ? translate : translateHost)(Command, Options);
 }
 
-/// What tells two commands apart, which their output files do not.
-std::string identityOf(const CompileCommand &Command,
-                       const TranslateOptions &Options) {
-  const auto Translated = expectedToOptional(translateAny(Command, Options));
+} // namespace
+
+std::string Project::identityOf(const CompileCommand &Command) const {
+  const auto Translated =
+      expectedToOptional(translateAny(Command, Options.Translation));
   return realPath(Command.Filename) + '\0' +
          (Translated ? join(ArrayRef(Translated->CommandLine).drop_back(), "\n")
                      : "");
 }
-
-} // namespace
 
 Error Project::load(ArrayRef<std::string> Paths) {
   Root = findReportRoot(absolutePath("."));
@@ -117,7 +116,7 @@ Error Project::discover() {
   return Error::success();
 }
 
-Expected<Unit> Project::unitOf(CompileCommand Command) {
+Expected<Unit> Project::unitOf(CompileCommand Command, bool IsQuiet) {
   Unit Made;
   if (Error Failed = Settings.forFolder(path::parent_path(Command.Filename))
                          .moveInto(Made.Settings))
@@ -136,10 +135,11 @@ Expected<Unit> Project::unitOf(CompileCommand Command) {
                 Args.begin(), Args.end());
   append_range(Line, Options.ExtraArgs);
   append_range(Line, Tidy.ExtraArgs.value_or(None));
-  if (Entries.empty() && isCudaCommand(Command))
+  if (Entries.empty() && (isCudaCommand(Command) || Others.empty()))
     if (const std::string Said =
             addTorchFlags(Command, Options.Translation, Scanner);
-        !Said.empty() && SaidOfTorch.insert(Said).second)
+        !Said.empty() && !IsQuiet && isCudaCommand(Command) &&
+        SaidOfTorch.insert(Said).second)
       errs() << "cuda-tidy: note: " << printable(Said) << "\n";
   Made.Command = std::move(Command);
   return Made;
@@ -192,7 +192,7 @@ Error Project::add(const CompileCommand &Command, std::vector<Unit> &Units) {
     errs() << "cuda-tidy: warning: '" << printable(Absent)
            << "' is not on this machine, so another toolkit's headers are "
               "used; choose it with --cuda-path\n";
-  if (Added.insert(identityOf(Made->Command, Options.Translation)).second)
+  if (Added.insert(identityOf(Made->Command)).second)
     Units.push_back(std::move(*Made));
   return Error::success();
 }
@@ -368,7 +368,7 @@ Expected<std::vector<Unit>> Project::witnesses(ArrayRef<Finding> Findings,
   }
   StringSet<> Known;
   for (const Unit &Each : Analysed)
-    Known.insert(identityOf(Each.Command, Options.Translation));
+    Known.insert(identityOf(Each.Command));
   StringMap<bool> Matters;
   const auto HasSay = [&](StringRef File) {
     const auto [It, IsNew] = Matters.try_emplace(File);
@@ -390,7 +390,7 @@ Expected<std::vector<Unit>> Project::witnesses(ArrayRef<Finding> Findings,
       return Made.takeError();
     Made->IsSelected = false;
     if (fs::exists(Command.Filename) &&
-        Known.insert(identityOf(Made->Command, Options.Translation)).second &&
+        Known.insert(identityOf(Made->Command)).second &&
         any_of(reachOf(Made->Command).Files.keys(), HasSay))
       Units.push_back(std::move(*Made));
   }
@@ -425,7 +425,7 @@ Expected<std::vector<Unit>> Project::affected(const StringSet<> &Files,
     const Reach &Reached = reachOf(Each.Command);
     return (!Reached.HasComputedInclude &&
             none_of(Reached.Files.keys(), IsAffected)) ||
-           !Known.insert(identityOf(Each.Command, Options.Translation)).second;
+           !Known.insert(identityOf(Each.Command)).second;
   });
   return Units;
 }

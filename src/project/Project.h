@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_PROJECT_PROJECT_H
 #define CUDA_TIDY_PROJECT_PROJECT_H
 
+#include "link/Summary.h"
 #include "project/Config.h"
 #include "project/Includes.h"
 #include "project/Unit.h"
@@ -43,6 +44,18 @@ public:
                                              const llvm::StringSet<> &Names,
                                              llvm::ArrayRef<Unit> Analysed);
 
+  // Rest.cpp
+  /// The files of the project beyond the Known ones, for the link step: the
+  /// CUDA ones as units that are not selected, and the C++ ones. After `--`,
+  /// the project is the Paths.
+  llvm::Error listRest(llvm::ArrayRef<std::string> Paths,
+                       llvm::ArrayRef<Unit> Known, std::vector<Unit> &Cuda,
+                       std::vector<CompileCommand> &Plain);
+  /// Nothing, if its configuration is malformed or it has a unit already.
+  std::optional<Unit> plainUnit(const CompileCommand &Command);
+  BuildPlace placeOf(const CompileCommand &Command);
+  std::vector<std::string> newHeadersOf(const CompileCommand &Command);
+
   llvm::StringRef text(llvm::StringRef File) { return Scanner.text(File); }
 
   /// Call it when files have been changed.
@@ -78,7 +91,9 @@ private:
   llvm::Error discover();
   llvm::Error addHeadersOf(llvm::ArrayRef<std::string> Files, bool HasEntries,
                            std::vector<Unit> &Units);
-  llvm::Expected<Unit> unitOf(CompileCommand Command);
+  llvm::Expected<Unit> unitOf(CompileCommand Command, bool IsQuiet = false);
+  /// What tells two commands apart, which their output files do not.
+  std::string identityOf(const CompileCommand &Command) const;
   llvm::Error addFolder(llvm::StringRef Folder, std::vector<Unit> &Units);
   llvm::Error addFile(llvm::StringRef File, std::vector<Unit> &Units);
   llvm::Error addHeader(llvm::StringRef Header, std::vector<Unit> &Units);
@@ -100,7 +115,9 @@ private:
   /// What -p names if that is a compile_flags.txt.
   std::string FlagsFile;
   llvm::StringSet<> AbsentToolkits, SaidOfTorch;
-  llvm::StringSet<> Added;
+  llvm::StringSet<> Added, AddedPlain;
+  /// By the file's name in the database.
+  std::optional<llvm::StringMap<std::vector<std::string>>> Targets;
   IncludeScanner Scanner;
   llvm::StringMap<Reach> Reaches;
 };

@@ -11,7 +11,8 @@ namespace path = llvm::sys::path;
 
 namespace cudatidy {
 
-void findFiles(StringRef Folder, std::vector<std::string> &Files) {
+void findFiles(StringRef Folder, std::vector<std::string> &Files,
+               size_t Limit) {
   for (std::string &Each : listFolder(Folder)) {
     const StringRef Name = path::filename(Each);
     if (Name.starts_with("."))
@@ -19,9 +20,10 @@ void findFiles(StringRef Folder, std::vector<std::string> &Files) {
     if (fs::get_file_type(Each, /*Follow=*/false) !=
         fs::file_type::directory_file) {
       Files.push_back(std::move(Each));
-    } else if (Name != "site-packages" && Name != "node_modules" &&
+    } else if (Files.size() < Limit && Name != "site-packages" &&
+               Name != "node_modules" &&
                !fs::exists(joinPath(Each, "CMakeCache.txt"))) {
-      findFiles(Each, Files);
+      findFiles(Each, Files, Limit);
     }
   }
 }

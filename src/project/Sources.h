@@ -4,14 +4,17 @@
 #define CUDA_TIDY_PROJECT_SOURCES_H
 
 #include "llvm/ADT/StringRef.h"
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace cudatidy {
 
 /// Adds the files below Folder. It leaves out hidden folders, build trees,
-/// installed packages and links to folders.
-void findFiles(llvm::StringRef Folder, std::vector<std::string> &Files);
+/// installed packages and links to folders. With Limit files, it
+/// enters no further folder.
+void findFiles(llvm::StringRef Folder, std::vector<std::string> &Files,
+               size_t Limit = SIZE_MAX);
 
 /// Whether the name ends in .cu.
 bool isSource(llvm::StringRef File);

@@ -18,6 +18,8 @@ struct Unit {
   /// If not, only the findings in Headers are reported. The file still has its
   /// say on fixes.
   bool IsSelected = true;
+  /// Whether it is C++ that takes part only for its calls of CUDA code.
+  bool IsPlain = false;
 };
 
 } // namespace cudatidy

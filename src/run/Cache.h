@@ -44,8 +44,9 @@ public:
   /// give, and makes Value name it and depend on it.
   bool adopt(llvm::StringRef Precompiled, Result &Value) const;
 
-private:
   std::string pathOf(llvm::StringRef Key) const;
+
+private:
   void prune() const;
 
   std::string Folder;

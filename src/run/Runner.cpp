@@ -5,6 +5,8 @@
 #include "report/Report.h"
 #include "run/Cache.h"
 #include "run/Preambles.h"
+#include "tracer/Linkage.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <csignal>
@@ -20,12 +22,10 @@ struct Job {
   CompileCommand Translated;
   /// Null for an analysis.
   const SurveyJob *Survey = nullptr;
+  LinkSetup Links;
   std::vector<Repair> Repairs;
   /// The parse that failed, while the file is tried as a source for NVRTC.
   std::optional<Result> ForNvcc;
-  std::string Key;
-  /// The checkout, which may lie elsewhere when the cache is next read.
-  std::string Root;
   uint64_t Size = 0;
   bool IsBeingEdited = false;
   bool IsCuda = true;
@@ -35,6 +35,7 @@ class Runner {
 public:
   explicit Runner(const RunOptions &Options)
       : Options(Options), Store(Options.CacheFolder, Options.CacheBytes),
+        Copies(Options.SummariesOut, 0), Shards(Options.SummariesIn, 0),
         Pool(Options.Limits) {}
 
   /// Returns the signal that stopped it, or zero.
@@ -42,7 +43,19 @@ public:
     for (const Unit &Each : Units)
       add(Each, Pass());
     for (const Unit &Each : Options.AllPasses ? Units : ArrayRef<Unit>())
-      addOtherPasses(Each);
+      if (!Each.IsPlain)
+        addOtherPasses(Each);
+    return drain();
+  }
+
+  void recall(ArrayRef<Unit> Units) {
+    for (const Unit &Each : Units)
+      add(Each, Pass());
+  }
+
+  int run(ArrayRef<LinkJob> Again) {
+    for (const LinkJob &Each : Again)
+      add(Each.First->Of, Each.First->Which, nullptr, &Each);
     return drain();
   }
 
@@ -74,33 +87,44 @@ private:
     if (!Text)
       return Text.takeError();
     New.Size = Text->size();
-    New.IsCuda = !New.Survey || isCudaCommand(Command);
+    New.IsCuda = (!New.Survey && !New.Links.IsPlain) || isCudaCommand(Command);
     return (New.IsCuda ? translate : translateHost)(Command, Translation)
         .moveInto(New.Translated);
   }
 
-  void add(const Unit &Of, const Pass &Which,
-           const SurveyJob *Survey = nullptr) {
+  void add(const Unit &Of, const Pass &Which, const SurveyJob *Survey = nullptr,
+           const LinkJob *Again = nullptr) {
     Job &New = Jobs.emplace_back();
     New.Survey = Survey;
     New.Outcome.Of = Of;
+    New.Outcome.Which = Which;
+    New.Links = Again ? LinkSetup{false, Again->Whole, Again->Own}
+                      : LinkSetup{Options.Links && !Survey};
+    New.Links.IsPlain = Of.IsPlain;
     TranslateOptions Translation = Options.Translation;
     Translation.ThePass = Which;
     if (Error Failed = prepare(New, Translation)) {
       New.Outcome.Failure = toString(std::move(Failed));
       return;
     }
-    New.Root = findReportRoot(sys::path::parent_path(New.Translated.Filename));
-    if (realPath(New.Root) != New.Root || New.Root == "/" || Survey)
-      New.Root.clear();
+    // The checkout may lie elsewhere when the cache is next read.
+    std::string &Root = New.Outcome.Root, &Key = New.Outcome.Key;
+    Root = findReportRoot(sys::path::parent_path(New.Translated.Filename));
+    if (realPath(Root) != Root || Root == "/" || Survey)
+      Root.clear();
     std::vector<std::string> Parts = New.Translated.CommandLine;
     append_range(Parts,
                  ArrayRef<std::string>(
                      {New.Translated.Directory,
                       Survey ? Survey->Asked.digest() : Of.Settings->Text,
-                      Options.UseShortcuts ? "quick" : "full"}));
-    New.Key = Cache::key(Parts, New.Root);
-    if (std::optional<Result> Known = Store.load(New.Key, New.Root)) {
+                      Options.UseShortcuts ? "quick" : "full",
+                      Of.IsPlain ? "plain" : "checked",
+                      Again                  ? Again->Digest
+                      : New.Links.Summarises ? "summary"
+                                             : "alone"}));
+    Key = Cache::key(Parts, Root);
+    std::optional<Result> Known = Shards.load(Key, Root);
+    if (Known || (Known = Store.load(Key, Root))) {
       accept(New, std::move(*Known));
       New.Outcome.WasCached = true;
     } else {
@@ -108,13 +132,24 @@ private:
     }
   }
 
-  static void accept(Job &Done, Result Made) {
+  void accept(Job &Done, Result Made) {
+    Analysed &Outcome = Done.Outcome;
+    if (Done.Links.Summarises) {
+      Copies.store(Outcome.Key, Made, Outcome.Root);
+      std::string Hashes = utohexstr(hashBytes(Made.Exports.Code));
+      for (const ProjectFile &File : Made.ProjectFiles)
+        Hashes += utohexstr(File.Hash);
+      Outcome.Version = hashBytes(Hashes);
+      Outcome.Exports = std::make_shared<Summary>(std::move(Made.Exports));
+    }
     Made.Inputs = {}; // They are most of its size.
-    Done.Outcome.Made = std::move(Made);
+    Outcome.Made = std::move(Made);
   }
 
   /// The entry that says that a file's own headers are worth precompiling.
-  static std::string markOf(const Job &Of) { return Of.Key + ".edited"; }
+  static std::string markOf(const Job &Of) {
+    return Of.Outcome.Key + ".edited";
+  }
 
   int drain() {
     Left = Pending.size();
@@ -125,11 +160,12 @@ private:
     for (Job *Each : std::exchange(Pending, {})) {
       // More stale files than this come from a new branch, not from an editor.
       constexpr size_t MaxEditedFiles = 4;
-      Each->IsBeingEdited =
-          Left <= MaxEditedFiles && !Each->Survey && Store.has(Each->Key);
+      Each->IsBeingEdited = Left <= MaxEditedFiles && !Each->Survey &&
+                            Store.has(Each->Outcome.Key);
       // clang-tidy's own checks watch the preprocessor and read any body.
-      if (!Options.UseShortcuts || !Each->IsCuda ||
-          !Each->Outcome.Of.Settings->HasOnlyCudaChecks)
+      if (!Options.UseShortcuts ||
+          (!Each->Links.IsPlain &&
+           (!Each->IsCuda || !Each->Outcome.Of.Settings->HasOnlyCudaChecks)))
         submit(*Each, {});
       else
         Shared.add(
@@ -150,7 +186,7 @@ private:
                            ? survey(Next.Translated, Next.Survey->Asked,
                                     Allowed, Next.Repairs)
                            : analyse(Next.Translated, *Next.Outcome.Of.Settings,
-                                     Allowed, Next.Repairs));
+                                     Allowed, Next.Repairs, Next.Links));
     };
     const auto Done = [this, &Next, Allowed](const Outcome &Ended) {
       finish(Next, Ended, Allowed);
@@ -202,7 +238,7 @@ private:
       constexpr uint64_t ManyHeaderBytes = 3 << 20;
       if (Done.IsBeingEdited && Made->HeaderBytes > ManyHeaderBytes)
         Store.store(markOf(Done), {});
-      Store.store(Done.Key, *Made, Done.Root);
+      Store.store(Done.Outcome.Key, *Made, Done.Outcome.Root);
       accept(Done, std::move(*Made));
     } else {
       Done.Outcome.Failure =
@@ -218,7 +254,7 @@ private:
   }
 
   const RunOptions &Options;
-  Cache Store;
+  Cache Store, Copies, Shards;
   Workers Pool;
   std::deque<Job> Jobs;
   std::vector<Job *> Pending;
@@ -245,6 +281,18 @@ std::vector<Analysed> runAll(ArrayRef<Request> Requests,
 std::vector<Analysed> analyseUnits(ArrayRef<Unit> Units,
                                    const RunOptions &Options) {
   return runAll(Units, Options);
+}
+
+std::vector<Analysed> recallUnits(ArrayRef<Unit> Units,
+                                  const RunOptions &Options) {
+  Runner All(Options);
+  All.recall(Units);
+  return All.take();
+}
+
+std::vector<Analysed> relinkUnits(ArrayRef<LinkJob> Jobs,
+                                  const RunOptions &Options) {
+  return runAll(Jobs, Options);
 }
 
 std::vector<Analysed> surveyUnits(ArrayRef<SurveyJob> Surveys,

@@ -18,6 +18,16 @@ struct Analysed {
   /// Why a parse with shortcuts was repeated without them, though the file has
   /// no error. That is a fault of cuda-tidy's, which costs only time.
   std::string Retried;
+
+  Pass Which = {};
+  /// Null if the run does not link, or the file has no result.
+  std::shared_ptr<const Summary> Exports = nullptr;
+  /// Of its entry in the cache.
+  std::string Key = {}, Root = {};
+  /// A hash of the summary, and of the project's files that went into it.
+  uint64_t Version = 0;
+  /// If Made is from a LinkJob, its Digest.
+  std::string LinkedWith = {};
 };
 
 struct RunOptions {
@@ -28,6 +38,10 @@ struct RunOptions {
   uint64_t CacheBytes = 0;
   bool AllPasses = false;
   bool UseShortcuts = true;
+  /// Whether each analysis also makes a summary.
+  bool Links = false;
+  /// Folders that get a copy of each such result, and that may have one.
+  std::string SummariesOut, SummariesIn;
   /// Called with the number of passes that are done, and of all.
   std::function<void(size_t, size_t)> Progress;
 };
@@ -35,6 +49,26 @@ struct RunOptions {
 /// If a signal such as Ctrl-C comes, it cleans up and ends the process by it.
 std::vector<Analysed> analyseUnits(llvm::ArrayRef<Unit> Units,
                                    const RunOptions &Options);
+
+/// The same from the cache alone. What is not there has no result, and is not
+/// WasCached.
+std::vector<Analysed> recallUnits(llvm::ArrayRef<Unit> Units,
+                                  const RunOptions &Options);
+
+class Graph;
+
+/// A second analysis of a file, with the summaries of the others.
+struct LinkJob {
+  const Analysed *First;
+  std::shared_ptr<const Graph> Whole;
+  unsigned Own;
+  /// Of the summaries that it may read.
+  std::string Digest;
+};
+
+/// One result for each, in order.
+std::vector<Analysed> relinkUnits(llvm::ArrayRef<LinkJob> Jobs,
+                                  const RunOptions &Options);
 
 struct SurveyJob {
   /// Its command may compile plain C++.

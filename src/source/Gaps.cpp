@@ -50,7 +50,8 @@ void noteGap(const FunctionDecl &Function, Limit Reached) {
 }
 
 void noteGap(const Symbol &Function, Limit Reached) {
-  noteGap(*functionOf(&Function), Reached);
+  if (!Function.IsStored)
+    noteGap(*functionOf(&Function), Reached);
 }
 
 Gaps takeGaps() { return Noted.takeVector(); }

@@ -40,8 +40,10 @@ bool hasRestrictField(QualType Type) {
   return hasRestrictField(Type->getAsRecordDecl(), 0);
 }
 
-Index::Index(ASTContext &Context, const ProjectNames &Names, Preprocessor *PP)
-    : Unit(Context), Names(Names), Macros(Context, PP) {
+Index::Index(ASTContext &Context, const ProjectNames &Names, Preprocessor *PP,
+             std::function<unsigned(const FunctionDecl &)> Elsewhere)
+    : Unit(Context), Names(Names), Elsewhere(std::move(Elsewhere)),
+      Macros(Context, PP) {
   const std::vector<Decl *> Scope = Context.getTraversalScope();
   if (Scope.empty())
     addContext(*Context.getTranslationUnitDecl());
@@ -318,6 +320,7 @@ Outline &Index::scanned(const FunctionDecl &Function) {
       Method && Method->isInstance() &&
       hasRestrictField(Method->getParent(), 0))
     Result.Own |= Outline::Restrict;
+  Result.Own |= Elsewhere(Key);
   if (!Definition)
     return Result;
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))
@@ -336,8 +339,9 @@ const Outline &Index::summary(const FunctionDecl &Function, unsigned Depth) {
   for (const FunctionDecl *Function : Result.Callees) {
     const Outline &Callee = summary(*Function, Depth + 1);
     const unsigned Features = Callee.Own | Callee.Below;
-    Result.Below |=
-        isKernel(*Function) ? Features & Outline::Restrict : Features;
+    Result.Below |= isKernel(*Function)
+                        ? Features & (Outline::Restrict | Outline::CallsOut)
+                        : Features;
     if (!isKernel(*Function))
       Result.TotalSize =
           std::min(Result.TotalSize + Callee.TotalSize, 1U << 30);

@@ -10,6 +10,7 @@
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -38,12 +39,15 @@ struct Outline {
     RestrictLocals = 4096,
     NamesKernel = 8192,
     CallsThrust = 16384,
+    /// Its code may be in another file. Only a unit that makes a summary has
+    /// this feature.
+    CallsOut = 32768,
   };
 
   /// The features of the function's own body and parameters.
   uint16_t Own = 0;
   /// Those of the functions that it calls, at any depth. A kernel hands only
-  /// Restrict up to the code that launches it.
+  /// Restrict and CallsOut up to the code that launches it.
   uint16_t Below = 0;
   /// The nodes in its body, and in all that following its calls would visit.
   unsigned Size = 0, TotalSize = 0;
@@ -58,7 +62,9 @@ struct Outline {
 
 class Index {
 public:
-  Index(ASTContext &Context, const ProjectNames &Names, Preprocessor *PP);
+  /// Elsewhere gives the features that a function has by code in other files.
+  Index(ASTContext &Context, const ProjectNames &Names, Preprocessor *PP,
+        std::function<unsigned(const FunctionDecl &)> Elsewhere);
 
   /// Every definition: plain functions, lambdas, templates and their instances.
   ArrayRef<const FunctionDecl *> functions() const { return Functions; }
@@ -99,6 +105,7 @@ private:
 
   ASTContext &Unit;
   const ProjectNames &Names;
+  std::function<unsigned(const FunctionDecl &)> Elsewhere;
   MacroTexts Macros;
   /// Whether the lists are final. What a stand-in brings along stays out of
   /// them.

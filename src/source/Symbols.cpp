@@ -1,8 +1,11 @@
 #include "source/Symbols.h"
 
 #include "cuda/Spaces.h"
+#include "link/Linker.h"
+#include "source/LinkNames.h"
 #include "support/Assert.h"
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/Stmt.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -14,7 +17,9 @@ class AstSymbol final : public Symbol {
 public:
   AstSymbol(const ASTContext &Context, const NamedDecl *Declaration,
             const Stmt *Code)
-      : Context(Context), Declaration(Declaration), Code(Code) {}
+      : Context(Context), Declaration(Declaration), Code(Code) {
+    Traits = Code ? Statement : 0;
+  }
 
   std::string name() const override {
     return Declaration ? Declaration->getNameAsString() : "";
@@ -75,6 +80,42 @@ static Symbol::Holdings holdingOf(QualType Type) {
                                   : Symbol::Integer;
 }
 
+static bool isItem(const ValueDecl &Variable) {
+  const auto *Lambda = dyn_cast<FunctionDecl>(Variable.getDeclContext());
+  if (!isa<ParmVarDecl>(Variable) || !Lambda || !isLambdaCallOperator(Lambda))
+    return false;
+  const auto *Around = dyn_cast<FunctionDecl>(Lambda->getParent()->getParent());
+  return Lambda->getNumParams() == 1 &&
+         holdingOf(Variable.getType()) == Symbol::Integer &&
+         runsOnDevice(*Lambda) && Around && !runsOnDevice(*Around);
+}
+
+static uint16_t traitsOf(const ValueDecl &Named) {
+  uint16_t Traits = 0;
+  const auto Add = [&](Symbol::Trait Which, bool Holds) {
+    Traits |= Holds ? Which : 0;
+  };
+  if (const auto *Function = dyn_cast<FunctionDecl>(&Named)) {
+    Add(Symbol::Kernel, isKernel(*Function));
+    Add(Symbol::DeviceCode, runsOnDevice(*Function));
+    Add(Symbol::Lambda, isLambdaCallOperator(Function));
+  }
+  if (!isa<VarDecl, FieldDecl>(Named))
+    return Traits;
+  Add(Symbol::Field, isa<FieldDecl>(Named));
+  Add(Symbol::Item, isItem(Named));
+  const QualType Type = Named.getType(), Pointee = Type->getPointeeType();
+  if (Pointee.isNull())
+    return Traits;
+  Add(Symbol::Restrict, promisesRestrict(Named));
+  Add(Symbol::RestrictByType, isRestrict(Type));
+  Add(Symbol::ReadOnly, Pointee.isConstQualified());
+  Add(Symbol::Reference, Type->isReferenceType());
+  Add(Symbol::Unused,
+      !isa<ParmVarDecl, FieldDecl>(Named) && !Named.isReferenced());
+  return Traits;
+}
+
 const Symbol *Symbols::of(const NamedDecl *Declaration) {
   if (const Symbol *Old = Known.lookup(Declaration); Old || !Declaration)
     return Old;
@@ -90,11 +131,14 @@ const Symbol *Symbols::of(const NamedDecl *Declaration) {
     New->Space = memorySpace(*Variable);
     New->IsExtern = Variable->hasExternalStorage();
   }
-  if (const auto *Parameter = dyn_cast<ParmVarDecl>(Declaration)) {
+  if (const auto *Parameter = dyn_cast<ParmVarDecl>(Declaration))
     New->Position = Parameter->getFunctionScopeIndex();
-    New->Owner = of(dyn_cast<FunctionDecl>(Parameter->getDeclContext()));
-  }
-  return Known[Declaration] = New;
+  if (const auto *Value = dyn_cast<ValueDecl>(Declaration))
+    New->Traits = traitsOf(*Value);
+  const uint64_t Name = Joined && isa<VarDecl, FieldDecl>(Declaration)
+                            ? sharedName(*Declaration)
+                            : 0;
+  return Known[Declaration] = Name ? Joined->share(Name, New) : New;
 }
 
 const Symbol *Symbols::of(const Stmt *Code) {
@@ -110,16 +154,38 @@ const Symbol *Symbols::of(QualType Type) {
                : Entry = new (Arena) AstSymbol(Context, nullptr, nullptr);
 }
 
+SourceLocation Symbols::locate(const Symbol *Named) const {
+  if (const NamedDecl *Declaration = namedOf(Named))
+    return Declaration->getLocation();
+  if (!Named->IsStored)
+    return Named->is(Symbol::Statement) ? beginOf(Named) : SourceLocation();
+  const auto &Stored = static_cast<const StoredSymbol &>(*Named);
+  SourceManager &Sources = Context.getSourceManager();
+  const OptionalFileEntryRef File =
+      Sources.getFileManager().getOptionalFileRef(Stored.File);
+  if (!File)
+    return {};
+  const FileID Id = Sources.getOrCreateFileID(*File, SrcMgr::C_User);
+  return Stored.Byte < Sources.getFileIDSize(Id)
+             ? Sources.getComposedLoc(Id, Stored.Byte)
+             : SourceLocation();
+}
+
+const NamedDecl *namedOf(const Symbol *Named) {
+  if (Named && Named->IsStored)
+    Named = Named->InThisFile;
+  return Named ? static_cast<const AstSymbol *>(Named)->Declaration : nullptr;
+}
+
 const Stmt *stmtOf(const Symbol *Code) {
-  const auto *Node = static_cast<const AstSymbol *>(Code);
-  CUDA_TIDY_ASSERT(!Node || Node->Code);
-  return Node ? Node->Code : nullptr;
+  CUDA_TIDY_ASSERT(!Code || (!Code->IsStored && Code->is(Symbol::Statement)));
+  return Code ? static_cast<const AstSymbol *>(Code)->Code : nullptr;
 }
 
 const ValueDecl *declOf(const Symbol *Declaration) {
-  const auto *Node = static_cast<const AstSymbol *>(Declaration);
-  CUDA_TIDY_ASSERT(!Node || isa_and_nonnull<ValueDecl>(Node->Declaration));
-  return Node ? cast<ValueDecl>(Node->Declaration) : nullptr;
+  CUDA_TIDY_ASSERT(!Declaration ||
+                   isa_and_nonnull<ValueDecl>(namedOf(Declaration)));
+  return cast_or_null<ValueDecl>(namedOf(Declaration));
 }
 
 const FunctionDecl *functionOf(const Symbol *Function) {

@@ -9,21 +9,33 @@
 
 namespace cudatidy {
 
+class Linker;
+
 /// Makes one symbol for each node. Null gives null, here and below.
 class Symbols {
 public:
-  explicit Symbols(const ASTContext &Context) : Context(Context) {}
+  /// With a linker, fields and globals have the symbols that summaries use.
+  Symbols(ASTContext &Context, Linker *Joined)
+      : Context(Context), Joined(Joined) {}
 
   const Symbol *of(const NamedDecl *Declaration);
   const Symbol *of(const Stmt *Code);
   const Symbol *of(QualType Type);
 
+  /// Where a statement begins or a declaration has its name, in this file or in
+  /// another.
+  SourceLocation locate(const Symbol *Named) const;
+
 private:
-  const ASTContext &Context;
+  ASTContext &Context;
+  Linker *Joined;
   llvm::DenseMap<const void *, const Symbol *> Known;
   llvm::BumpPtrAllocator Arena;
 };
 
+/// Null for a statement, and for a stored symbol that this file does not
+/// declare. The others are for symbols that are known to be of their kind.
+const NamedDecl *namedOf(const Symbol *Named);
 const Stmt *stmtOf(const Symbol *Code);
 const FunctionDecl *functionOf(const Symbol *Function);
 const ValueDecl *declOf(const Symbol *Declaration);

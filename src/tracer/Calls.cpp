@@ -211,20 +211,7 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
   const FunctionDecl *Definition = nullptr;
   if (!Callee->hasBody(Definition))
     Definition = nullptr;
-  inheritPromises(Site, Definition ? *Definition : *Callee, Object, Values);
-  if (Definition && !OnDevice && isOwnCode(*Current.In) &&
-      Values.size() >= Definition->getNumParams() &&
-      Unit.index().outline(*Definition).reaches(Outline::Launches)) {
-    HostCall &Made = Out.Calls.emplace_back(
-        HostCall{Named.of(Definition), Values, {}, Path});
-    for (const auto [Parameter, Value] :
-         llvm::zip(Definition->parameters(), Values))
-      Made.Objects.push_back(
-          Parameter->getType()->isReferenceType() ||
-                  Parameter->getType()->getPointeeCXXRecordDecl()
-              ? peek(Value)
-              : nullptr);
-  }
+  cross(Site, Callee, Object, Values);
   if (Definition && shouldFollow(*Definition, Object, Values))
     return follow(Site, *Definition, Object, Values);
 

@@ -161,8 +161,7 @@ void Tracer::announce(const Expr &E, Launch &Start, const Term *Target) {
   emit(Event::Launched, *Site).Start = &Start;
   if (!Start.Kernel)
     return;
-  inheritPromises(*Site, *functionOf(Start.Kernel), nullptr, Start.Arguments,
-                  &Start);
+  cross(*Site, functionOf(Start.Kernel), nullptr, Start.Arguments, &Start);
   for (const auto [Parameter, Value] :
        llvm::zip(functionOf(Start.Kernel)->parameters(), Start.Arguments))
     if (const QualType Type = Parameter->getType(); Type->isPointerType())

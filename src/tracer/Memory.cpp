@@ -15,8 +15,9 @@ Event &Tracer::emit(Event::Kinds Kind, const Stmt &Site, const Term *Value) {
 }
 
 static std::optional<Register> builtinAt(const Term *Base) {
-  return Base->is(Op::Variable) ? builtinVariable(*variableOf(Base->symbol()))
-                                : std::nullopt;
+  return Base->is(Op::Variable) && namedOf(Base->symbol())
+             ? builtinVariable(*variableOf(Base->symbol()))
+             : std::nullopt;
 }
 
 bool Tracer::isTracked(const Term *Base) const {
@@ -167,6 +168,8 @@ void Tracer::poke(const Term *Address, const Term *Value) {
     Value = isPrivateBase(Base) ? Pool.overwritten(read(Exact), Address, Value)
                                 : Pool.load(Exact, Pool.fresh());
   write(Exact, Value);
+  if (!isPrivateBase(Base))
+    PublicBases.insert(Base);
   if (LoopDepth == 0)
     return;
   // A loop changes the whole array.

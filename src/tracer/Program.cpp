@@ -5,6 +5,7 @@
 #include "source/Gaps.h"
 #include "source/StandIns.h"
 #include "tracer/Tracer.h"
+#include "values/Binding.h"
 #include "values/Uniformity.h"
 #include "clang/AST/ASTLambda.h"
 #include "llvm/Support/Process.h"
@@ -13,12 +14,16 @@ namespace cudatidy {
 
 /// How many wrappers a promise is handed up through.
 constexpr unsigned MaxNesting = 40;
-constexpr unsigned MaxPromises = 64;
 
-Program::Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP)
+Program::Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP,
+                 LinkSetup Setup)
     : Context(Context), Names(std::move(Names)), PP(PP),
-      Functions(Context, this->Names, PP), Named(Context),
-      Folded(Context, Named, Pool) {
+      Links(std::move(Setup), Pool),
+      Functions(Context, this->Names, PP,
+                [this](const FunctionDecl &Function) {
+                  return Links.featuresOf(Function);
+                }),
+      Named(Context, Links.linker()), Folded(Context, Named, Pool) {
   takeGaps(); // Those of an earlier unit, which an editor never asks for.
 }
 
@@ -66,14 +71,26 @@ const Trace *Program::trace(const FunctionDecl &Function, bool IsSketch) {
   return Made[Definition] = Result;
 }
 
+const Trace *Program::callTrace(const FunctionDecl &Function) {
+  // Host code is traced in full anyway, for its launches.
+  return trace(Function, /*IsSketch=*/runsOnDevice(Function));
+}
+
 /// Null for a function whose body meets no promise.
 const Trace *Program::promiseTrace(const FunctionDecl &Function) {
   const Outline &Summary = Functions.outline(Function);
-  // Host code is traced in full anyway, for its launches.
   return Summary.has(Outline::RestrictLocals) ||
                  Summary.Below & Outline::Restrict
-             ? trace(Function, /*IsSketch=*/runsOnDevice(Function))
+             ? callTrace(Function)
              : nullptr;
+}
+
+const Trace *Program::bodyOf(const Symbol &Maker) {
+  if (Maker.IsStored)
+    return Links.linker()->bodyOf(Maker);
+  if (!functionOf(&Maker)->hasBody())
+    Links.askForBodyOf(*functionOf(&Maker));
+  return trace(*functionOf(&Maker));
 }
 
 std::vector<const Trace *> Program::promiseTraces() {
@@ -242,11 +259,21 @@ ArrayRef<const Trace *> Program::launchers() {
 }
 
 ArrayRef<const Event *> Program::launchesOf(const FunctionDecl &Kernel) {
-  if (launchers().empty())
-    return {};
-  const auto Found = Launches.find(Kernel.getCanonicalDecl());
-  return Found == Launches.end() ? ArrayRef<const Event *>()
-                                 : ArrayRef(Found->second);
+  std::ignore = launchers();
+  std::vector<const Event *> &All = Launches[Kernel.getCanonicalDecl()];
+  if (HasAllLaunches.insert(Kernel.getCanonicalDecl()).second)
+    for (const Event *Started : Links.launchesOf(Kernel))
+      // The name of an extern "C" kernel does not vouch for its parameters.
+      if (Started->Start->Arguments.size() == Kernel.getNumParams())
+        All.push_back(Started);
+  return All;
+}
+
+/// Whether two functions are the same, or instances of one template.
+static bool areWrittenOnce(const Symbol &A, const Symbol &B) {
+  return A.IsStored || B.IsStored
+             ? &A == &B
+             : &writtenForm(*functionOf(&A)) == &writtenForm(*functionOf(&B));
 }
 
 ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
@@ -261,8 +288,7 @@ ArrayRef<const Promise *> Program::promisesOf(const FunctionDecl &Function) {
           llvm::any_of(Result, [&](const Promise *Old) {
             return Old->Pointers == Made->Pointers &&
                    Old->Condition == Made->Condition &&
-                   &writtenForm(*functionOf(Old->Maker)) ==
-                       &writtenForm(*functionOf(Made->Maker));
+                   areWrittenOnce(*Old->Maker, *Made->Maker);
           }))
         continue;
       if (Result.size() == MaxPromises) {
@@ -281,22 +307,26 @@ Uniformity &Program::uniformity(const Trace &Of) {
   return *Result;
 }
 
-std::vector<std::pair<const Trace *, const HostCall *>>
-Program::callsOf(const FunctionDecl &Function) {
+std::vector<IncomingCall> Program::callsOf(const Symbol &Callee,
+                                           ArrayRef<const Term *> Sizes) {
+  if (Callee.IsStored)
+    return Links.linker()->callsOf(Callee);
+  const FunctionDecl &Function = *functionOf(&Callee);
   if (Callers.empty())
     for (const FunctionDecl *Caller : Functions.functions())
       if (!runsOnDevice(*Caller) && !Caller->isDependentContext() &&
           Functions.outline(*Caller).Below & Outline::Launches)
         for (const FunctionDecl *Callee : Functions.outline(*Caller).Callees)
           Callers[Callee->getCanonicalDecl()].push_back(Caller);
-  std::vector<std::pair<const Trace *, const HostCall *>> Found;
+  std::vector<IncomingCall> Found;
   for (const FunctionDecl *Caller : Callers.lookup(Function.getCanonicalDecl()))
     if (const Trace *Code = Caller != &Function && isAnalysed(*Caller)
                                 ? trace(*Caller)
                                 : nullptr)
-      for (const HostCall &Call : Code->Calls)
-        if (functionOf(Call.Callee) == &Function)
-          Found.emplace_back(Code, &Call);
+      for (const CallSite &Call : Code->Calls)
+        if (Call.Callee == &Callee && !Call.Start)
+          Found.push_back({Code->Function, &Call});
+  llvm::append_range(Found, Links.callsOf(Function, Sizes));
   return Found;
 }
 

@@ -7,6 +7,7 @@
 #include "source/Index.h"
 #include "source/Symbols.h"
 #include "tracer/Constants.h"
+#include "tracer/Linkage.h"
 
 #include <map>
 #include <memory>
@@ -17,7 +18,8 @@ class Uniformity;
 
 class Program {
 public:
-  Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP = nullptr);
+  Program(ASTContext &Context, ProjectNames Names, Preprocessor *PP = nullptr,
+          LinkSetup Setup = {});
   ~Program();
 
   ASTContext &context() const { return Context; }
@@ -25,6 +27,7 @@ public:
   Index &index() { return Functions; }
   Symbols &symbols() { return Named; }
   Terms &terms() { return Pool; }
+  Linkage &linkage() { return Links; }
   Constants &constants() { return Folded; }
 
   /// The trace of a function for any block shape. Null while that trace is
@@ -56,13 +59,23 @@ public:
   /// The traces of the functions that launch kernels.
   ArrayRef<const Trace *> launchers();
 
-  /// The Launched events of one kernel or instance.
-  ArrayRef<const Event *> launchesOf(const FunctionDecl &Kernel);
+  /// A trace that holds a function's calls; it may be a sketch.
+  const Trace *callTrace(const FunctionDecl &Function);
 
-  /// The calls of a host function that leads to a launch, each with the trace
-  /// of its caller.
-  std::vector<std::pair<const Trace *, const HostCall *>>
-  callsOf(const FunctionDecl &Function);
+  /// The trace of the maker of a promise, in this file or another. Null if it
+  /// has no body there.
+  const Trace *bodyOf(const Symbol &Maker);
+
+  /// The Launched events of one kernel or instance, in all files.
+  ArrayRef<const Event *> launchesOf(const FunctionDecl &Kernel);
+  bool isLaunchedElsewhere(const FunctionDecl &Kernel) {
+    return !Links.launchesOf(Kernel).empty();
+  }
+
+  /// The calls of a host function that leads to a launch. Those in other files
+  /// count if they tell of the Sizes, which are among its inputs.
+  std::vector<IncomingCall> callsOf(const Symbol &Function,
+                                    ArrayRef<const Term *> Sizes);
 
   /// What callers of a function must honour, in terms of its inputs.
   ArrayRef<const Promise *> promisesOf(const FunctionDecl &Function);
@@ -88,9 +101,10 @@ private:
   ASTContext &Context;
   ProjectNames Names;
   Preprocessor *PP;
+  Terms Pool;
+  Linkage Links;
   Index Functions;
   Symbols Named;
-  Terms Pool;
   Constants Folded;
   std::vector<std::unique_ptr<Trace>> Storage;
   llvm::DenseMap<const FunctionDecl *, const Trace *> Plain, Sketches, Launched;
@@ -98,6 +112,7 @@ private:
   std::map<unsigned, std::vector<const Trace *>> ByFeatures;
   std::optional<std::vector<const Trace *>> Launchers;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Event *>> Launches;
+  llvm::DenseSet<const FunctionDecl *> HasAllLaunches;
   llvm::DenseMap<const FunctionDecl *, std::vector<const FunctionDecl *>>
       Callers;
   std::deque<Promise> OwnPromises;

@@ -3,7 +3,7 @@
 #include "cuda/Spaces.h"
 #include "source/Walk.h"
 #include "tracer/Tracer.h"
-#include "values/Origin.h"
+#include "values/Binding.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/Expr.h"
 
@@ -67,67 +67,34 @@ std::optional<Promise> ownPromise(const FunctionDecl &Function, Symbols &Named,
   return Made;
 }
 
-bool dependsOnCaller(const Promise &Made) {
-  const auto Count = [&](auto Is) { return llvm::count_if(Made.Pointers, Is); };
-  const auto Given =
-      Count([](const Term *P) { return baseOf(P)->mentions(Term::Inputs); });
-  // A caller may also pass the global that the function itself uses.
-  return Given > 0 && Given + Count([](const Term *P) {
-                        const Term *Base = baseOf(P);
-                        const Symbol *Global =
-                            variableAt(Base->is(Op::Load) ? Base->A : Base);
-                        return Global && Global->Space != MemorySpace::Private;
-                      }) > 1;
-}
-
-void Tracer::inheritPromises(const Expr &Site, const FunctionDecl &Callee,
-                             const Term *Object, ArrayRef<const Term *> Values,
-                             const Launch *Start) {
-  // What the callees of a helper promise is in that helper's own summary.
-  if (!Unit.index().outline(Callee).reaches(Outline::Restrict) ||
-      !isOwnCode(*Current.In) || Values.size() < Callee.getNumParams())
+void Tracer::inheritPromises(const CallSite &Call, const FunctionDecl &Callee,
+                             const CXXRecordDecl *Class) {
+  if (!Unit.index().outline(Callee).reaches(Outline::Restrict))
     return;
-  const bool IsOwnLambda = Traced.Encloses(&Callee);
-  Terms::Memo Done;
-  std::function<const Term *(const Term *)> Replace =
-      [&](const Term *T) -> const Term * {
-    if (T->is(Op::Input)) {
-      if (!T->symbol())
-        return Object ? Object : Pool.unknown();
-      const unsigned Position = T->symbol()->Position;
-      return Position < Values.size() ? Values[Position] : Pool.unknown();
+  Binding Given(Call, Pool, [this](const Term *At) { return peek(At); });
+  const Term *Reached = conjunction(Pool, Path);
+  const auto Add = [&](const Promise &Made, const Symbol *Override) {
+    if (std::optional<Promise> Here = Given(Made, Reached, Call.Site)) {
+      Here->Override = Override;
+      Out.Promises.push_back(
+          &Out.PromiseStorage.emplace_back(std::move(*Here)));
     }
-    if (const auto Axis = T->axisFrom(Register::BlockDimX); Axis && Start)
-      return Start->Block[*Axis];
-    if (const auto Axis = T->axisFrom(Register::GridDimX); Axis && Start)
-      return Start->Grid[*Axis];
-    // The callee's loops are closed; its counters begin at these values.
-    if (T->is(Op::Carried))
-      return Pool.opaque(nullptr, nullptr, Pool.fresh());
-    if (!T->is(Op::Load) || T->version() != 0)
-      return nullptr;
-    return peek(Pool.substitute(T->A, Replace, Done));
   };
-  for (const Promise *Made : Unit.promisesOf(Callee)) {
-    const bool IsCalleesOwn = !Made->Site;
-    // A lambda is followed, and so meets its callees here.
-    if (IsOwnLambda && !IsCalleesOwn)
-      continue;
-    Promise Restated = *Made;
-    Restated.Condition =
-        Pool.both(conjunction(Pool, Path),
-                  Pool.substitute(Made->Condition, Replace, Done));
-    if (Restated.Condition->isConst(0))
-      continue;
-    for (const Term *&Pointer : Restated.Pointers)
-      Pointer = Pool.substitute(Pointer, Replace, Done);
-    for (auto &[Own, Value] : Restated.Sizes)
-      Value = Pool.substitute(Value, Replace, Done);
-    Restated.Site = Named.of(&Site);
-    Restated.Inner = IsCalleesOwn ? nullptr : Made;
-    Out.Promises.push_back(
-        &Out.PromiseStorage.emplace_back(std::move(Restated)));
-  }
+  Linkage &Links = Unit.linkage();
+  const SmallVector<Node, 1> Targets = Links.targetsOf(Callee, Class);
+  // A definition elsewhere says more than the declaration here.
+  if (Callee.hasBody() || Targets.empty())
+    for (const Promise *Made : Unit.promisesOf(Callee))
+      // A lambda is followed, and so meets its callees here.
+      if (!Made->Site || !Traced.Encloses(&Callee))
+        Add(*Made, nullptr);
+  if (Targets.size() > 1 && !mayReachAnyTarget(Path))
+    return;
+  for (const Node Target : Targets)
+    if (!Links.isOwn(Target, Callee))
+      for (const Promise *Made : Links.linker()->promisesOf(Target))
+        Add(*Made,
+            Targets.size() > 1 ? Links.linker()->symbolOf(Target) : nullptr);
 }
 
 void Tracer::bindRestrictLocal(const VarDecl &Variable, const Term *Pointer,

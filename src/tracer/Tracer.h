@@ -23,9 +23,6 @@ namespace cudatidy {
 std::optional<Promise> ownPromise(const FunctionDecl &Function, Symbols &Named,
                                   Terms &Pool);
 
-/// Whether a caller could make two of a promise's pointers the same.
-bool dependsOnCaller(const Promise &Made);
-
 /// Whether a field keeps its first value: it is a reference, or const.
 bool isFixed(const ValueDecl &Field);
 
@@ -259,10 +256,20 @@ private:
   void announce(const Expr &E, Launch &Start, const Term *Target);
   const Term *namedPart(const Term *Aggregate, QualType Type, StringRef Name);
 
+  // Crossings.cpp
+  void cross(const Expr &Site, const FunctionDecl *Callee, const Term *Object,
+             ArrayRef<const Term *> Values, const Launch *Start = nullptr);
+  const CXXRecordDecl *exactClass(const Term *Object) const;
+  const CXXRecordDecl *dispatch(const Expr &Site, const FunctionDecl *&Callee,
+                                const Term *Object) const;
+  void noteCall(CallSite Call, const FunctionDecl &Callee);
+  void addMemory(CallSite &Call);
+  void inheritWaits(const Expr &Site, const CallSite &Call,
+                    ArrayRef<Wait> Waits);
+
   // Promises.cpp
-  void inheritPromises(const Expr &Site, const FunctionDecl &Callee,
-                       const Term *Object, ArrayRef<const Term *> Values,
-                       const Launch *Start = nullptr);
+  void inheritPromises(const CallSite &Call, const FunctionDecl &Callee,
+                       const CXXRecordDecl *Class);
   void bindRestrictLocal(const VarDecl &Variable, const Term *Pointer,
                          const Stmt &Site);
 
@@ -291,6 +298,8 @@ private:
   llvm::DenseMap<std::pair<const void *, int64_t>, const Term *> Locals;
   /// For each slot, its base and the step at which it was last created.
   std::vector<std::pair<const Term *, unsigned>> Bases;
+  /// The bases that are no locals, and that something was stored at.
+  llvm::SetVector<const Term *> PublicBases;
   /// Versions of the memory whose contents are not tracked.
   llvm::DenseMap<const Term *, int64_t> Versions;
   int64_t Epoch = 0;

@@ -4,9 +4,9 @@ if(NOT EXISTS ${LLVM_LIBRARY_DIR}/libclangdMain.a)
 endif()
 
 cuda_tidy_executable(cuda-tidy-clangd
-  SOURCES Commands.cpp Declarations.cpp HeaderFixes.cpp Main.cpp Protocol.cpp
+  SOURCES Commands.cpp Declarations.cpp HeaderFixes.cpp Main.cpp Protocol.cpp Summaries.cpp
     TidyOptions.cpp
-  DEPENDS CudaTidyProject CudaTidyModule CudaTidyStockChecks)
+  DEPENDS CudaTidyRun CudaTidyModule CudaTidyStockChecks)
 # The refactorings register themselves.
 target_link_options(cuda-tidy-clangd PRIVATE
   LINKER:--whole-archive,${LLVM_LIBRARY_DIR}/libclangDaemonTweaks.a,--no-whole-archive)

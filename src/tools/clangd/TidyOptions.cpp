@@ -2,6 +2,7 @@
 #include "project/Config.h"
 #include "tools/clangd/HeaderFixes.h"
 #include "tools/clangd/Hooks.h"
+#include "tools/clangd/Summaries.h"
 
 using namespace llvm;
 using clang::tidy::ClangTidyOptions;
@@ -15,6 +16,7 @@ ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
     return Options;
 
   collectHeaderFixes();
+  useStoredSummaries();
   Options.Checks = selectChecks(Options.Checks.value_or(""), "");
   return Options;
 }

@@ -5,7 +5,7 @@
 #include "compile/Installation.h"
 #include "report/CheckDocs.h"
 #include "support/Errors.h"
-#include "tools/command/Summary.h"
+#include "tools/command/Conclusion.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 

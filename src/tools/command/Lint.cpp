@@ -6,10 +6,12 @@
 #include "parse/Inputs.h"
 #include "project/Git.h"
 #include "report/Baseline.h"
+#include "run/Link.h"
 #include "run/Merge.h"
 #include "support/Errors.h"
 #include "tools/command/Commands.h"
-#include "tools/command/Summary.h"
+#include "tools/command/Conclusion.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include <set>
@@ -79,14 +81,42 @@ private:
                [](const Unit &Each) { return Each.Settings->Enabled.empty(); }))
       return failure("no checks are on; see cuda-tidy --list-checks");
     if (!Wanted.ChangedSince.empty()) {
-      Expected<std::vector<std::string>> Changed =
-          filesChangedSince(Wanted.ChangedSince);
-      if (!Changed)
-        return Changed.takeError();
-      Sources.keepAffected(Units, *Changed);
+      if (Error Failed =
+              filesChangedSince(Wanted.ChangedSince).moveInto(Changed))
+        return Failed;
+      Sources.keepAffected(Units, Changed);
     }
     keepShard(Units, Wanted.Shard, Wanted.Shards);
+    if (const std::string &In = Running.SummariesIn;
+        !In.empty() && !sys::fs::is_directory(In))
+      return failure(
+          "there is no folder '" + In +
+          "'; name the one that the shards' --write-summaries filled");
+    if (const std::string &Out = Running.SummariesOut; !Out.empty())
+      if (const std::error_code Failed = sys::fs::create_directories(Out))
+        return createFileError(Out, Failed);
     return Error::success();
+  }
+
+  LinkScope linkScope() {
+    const bool IsOfChange = !Wanted.ChangedSince.empty();
+    LinkScope Scope{Wanted.Paths, nullptr, IsOfChange || Wanted.Shards > 1};
+    Scope.Selects = [this, IsOfChange](const CompileCommand &Command) {
+      std::vector<Unit> One = {{Command, nullptr, {}}};
+      if (IsOfChange)
+        Sources.keepAffected(One, Changed);
+      return !One.empty() &&
+             hashBytes(sys::path::filename(Command.Filename)) % Wanted.Shards ==
+                 Wanted.Shard - 1;
+    };
+    // Its notes lead through the files that have a part in a finding.
+    if (IsOfChange)
+      Scope.RestsOnChange = [this](const Finding &Found) {
+        return any_of(Found.Notes, [&](const Message &Note) {
+          return is_contained(Changed, Note.Where.File);
+        });
+      };
+    return Scope;
   }
 
   void analyseToo(ArrayRef<Unit> More) {
@@ -113,20 +143,29 @@ private:
     return Error::success();
   }
 
-  void merge() {
+  Error merge() {
+    if (Linking)
+      if (Error Failed = Linking->update(Passes))
+        return Failed;
     Findings = mergeFindings(Passes);
+    if (Linking)
+      Linking->addFindings(Findings);
     InBaseline = Accepted ? Accepted->filter(Findings) : 0;
     erase_if(Findings, [&](const Finding &Each) {
       return !passes(Each, Wanted.LineFilter);
     });
     Gaps = mergeGaps(Passes);
+    return Error::success();
   }
 
   Error analyse() {
     Passes = analyseUnits(Units, Running);
     if (Error Failed = analyseUnreadHeaders())
       return Failed;
-    merge();
+    if (Running.Links && Running.SummariesOut.empty())
+      Linking.emplace(Sources, Running, linkScope());
+    if (Error Failed = merge())
+      return Failed;
     // The tests set this, so that a second parse hides no fault of the first.
     for (const Analysed &Pass : Passes)
       if (!Pass.Retried.empty() &&
@@ -149,8 +188,7 @@ private:
              Sources.reachOf(Pass.Of.Command).Files.keys())
           Pass.Made.ProjectFiles.push_back(
               {File.str(), hashFile(File).value_or(0), File.str()});
-    merge();
-    return Error::success();
+    return merge();
   }
 
   Error analyseAgain() {
@@ -291,11 +329,12 @@ private:
     for (const std::string &Each : Problems)
       say("error", Each);
     const std::vector<Failure> Failures = failures();
-    const Summary Run{{Findings, Failures, Here, Gaps},
-                      Passes,
-                      isIncomplete(),
-                      Fixed,
-                      InBaseline};
+    const Conclusion Run{{Findings, Failures, Here, Gaps},
+                         Passes,
+                         isIncomplete(),
+                         Fixed,
+                         InBaseline,
+                         Linking ? Linking->report() : LinkReport()};
     Run.print(Wanted);
     if (Run.IsIncomplete || !Problems.empty() ||
         (Wanted.Strict && !Gaps.empty()))
@@ -310,8 +349,10 @@ private:
   std::string Here;
   std::optional<Baseline> Accepted;
 
+  std::vector<std::string> Changed;
   std::vector<Unit> Units;
   std::vector<Analysed> Passes;
+  std::optional<Link> Linking;
   std::vector<Finding> Findings;
   std::vector<Gap> Gaps;
   /// It points into Findings.

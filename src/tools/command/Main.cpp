@@ -1,6 +1,6 @@
 #include "compile/Files.h"
 #include "tools/command/Commands.h"
-#include "tools/command/Summary.h"
+#include "tools/command/Conclusion.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
 #include <csignal>

@@ -61,9 +61,16 @@ Flag<PassChoice>
                                  "The highest architecture (default)"),
                       clEnumValN(PassChoice::All, "all",
                                  "Also the host and the other architectures")));
-Text ChangedSince(Files, "changed-since", "REV",
-                  "Only files that changed since REV, or include one that did");
+Text ChangedSince(
+    Files, "changed-since", "REV",
+    "Only what changed since REV, and the findings that this causes");
 Text Shard(Files, "shard", "K/N", "Only the K-th of N parts of the files");
+Switch NoLink(Files, "no-link", "", "Analyse each file alone");
+Text WriteSummaries(
+    Files, "write-summaries", "DIR",
+    "Keep each file's results there, and leave linking to --merge");
+Text Merge(Files, "merge", "DIR",
+           "Take the results that shards wrote there, and finish the run");
 
 Text CheckGlobs(Checks, "checks", "GLOBS",
                 "Checks to add or, after '-', to remove");
@@ -176,6 +183,11 @@ Error rejectConflicts() {
                {&Fix, &NewBaseline},
                {&FixNotes, &NewBaseline},
                {&Shard, &NewBaseline},
+               {&Merge, &Shard},
+               {&Merge, &NoLink},
+               {&Merge, &WriteSummaries},
+               {&WriteSummaries, &NoLink},
+               {&WriteSummaries, &NewBaseline},
                {&LineFilter, &NewBaseline},
                {&ChangedSince, &NewBaseline}};
   for (const auto &[A, B] : Pairs)
@@ -185,6 +197,9 @@ Error rejectConflicts() {
   if (StdinName.ifGiven() && (StdinName.empty() || !Paths.empty()))
     return failure("--stdin-filename takes the one name to lint; give it that, "
                    "and name no other file");
+  for (const Text *Folder : {&WriteSummaries, &Merge})
+    if (Folder->ifGiven() == "")
+      return failure("--" + Folder->ArgStr + " is empty; give it a folder");
   if (ChangedSince.ifGiven() == "")
     return failure("--changed-since is empty; give it a revision");
   return Error::success();
@@ -245,6 +260,9 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   Running.CacheBytes = std::max<uint64_t>(uint64_t{CacheSize} << 20, 1);
   Running.AllPasses = Passes == PassChoice::All;
   Running.UseShortcuts = !NoShortcuts;
+  Running.Links = !NoLink && DumpTrace.empty();
+  Running.SummariesOut = WriteSummaries;
+  Running.SummariesIn = Merge;
 
   Made.Format = Format;
   Made.Shown = Show;

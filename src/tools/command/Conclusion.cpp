@@ -1,6 +1,7 @@
-#include "tools/command/Summary.h"
+#include "tools/command/Conclusion.h"
 #include "report/Formats.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <set>
 
 using namespace llvm;
@@ -23,7 +24,7 @@ std::string placeOf(const Report &R, const Location &Where) {
 }
 
 /// One line for each cause, as a missing toolkit fails every file.
-void explainFailures(const Summary &Run, const Options &Wanted) {
+void explainFailures(const Conclusion &Run, const Options &Wanted) {
   std::map<StringRef, std::vector<std::string>> ByCause;
   for (const Failure &Each : Run.Of.Failures)
     ByCause[Each.Cause].emplace_back(displayPath(Run.Of, Each.File));
@@ -50,6 +51,35 @@ void explainGaps(const Report &R, const Options &Wanted) {
                    (Names.size() > Most ? "; --verbose names them all" : ""));
 }
 
+void explainLink(const Conclusion &Run, const Options &Wanted) {
+  const LinkReport &Linked = Run.Linked;
+  const size_t Most = Wanted.Verbose ? SIZE_MAX : 3;
+  std::set<std::string> Lacking;
+  for (const std::string &File : Linked.Lacking)
+    Lacking.emplace(displayPath(Run.Of, File));
+  if (!Lacking.empty())
+    say("note",
+        "faults across files may be missed, as the cache has no current "
+        "summary of " +
+            listed(std::vector(Lacking.begin(), Lacking.end()), Most) +
+            "; a run on the whole project stores them");
+  std::map<StringRef, std::vector<std::string>> ByCause;
+  for (const auto &[File, Cause] : Linked.Unparsed)
+    ByCause[Cause].emplace_back(displayPath(Run.Of, File));
+  for (const auto &[Cause, Files] : ByCause)
+    say("note",
+        "could not follow the calls of " + listed(Files, Most) + ": " + Cause);
+  for (const std::string &Name : Linked.Undecided)
+    say("note", "did not follow the calls of '" + Name +
+                    "', as several files define it and any may be meant");
+  if (!Wanted.Running.SummariesOut.empty() && !Wanted.Quiet)
+    say("note", "each file was analysed alone; --merge gives the findings of "
+                "the whole program");
+  if (Wanted.Verbose && Linked.Relinked != 0)
+    say("note", formatv("linking took {0:f2} s, and analysed {1} again",
+                        Linked.Seconds, counted(Linked.Relinked, "file")));
+}
+
 /// Why a fix that was asked for is not there, or empty.
 StringRef withheld(const Finding &Found, const Options &Wanted) {
   if (Found.Warning.Withheld.empty() &&
@@ -60,7 +90,7 @@ StringRef withheld(const Finding &Found, const Options &Wanted) {
   return Found.Warning.Withheld;
 }
 
-void explainDetails(const Summary &Run, const Options &Wanted) {
+void explainDetails(const Conclusion &Run, const Options &Wanted) {
   for (const Finding &Each : Run.Of.Findings)
     if (const StringRef Reason = withheld(Each, Wanted); !Reason.empty())
       say("note", placeOf(Run.Of, Each.Warning.Where) + ": the fix of " +
@@ -90,7 +120,7 @@ void countByClass(const Report &R) {
   }
 }
 
-void count(const Summary &Run, const Options &Wanted) {
+void count(const Conclusion &Run, const Options &Wanted) {
   countByClass(Run.Of);
   std::set<StringRef> Files;
   std::set<StringRef> Parsed;
@@ -113,6 +143,8 @@ void count(const Summary &Run, const Options &Wanted) {
       errs() << ", " << Count << " " << What;
   };
   Add(Wanted.Fix ? 0 : Files.size() - Parsed.size(), "from the cache");
+  if (Run.Linked.PlainFiles != 0)
+    errs() << ", linked with " << counted(Run.Linked.PlainFiles, "C++ file");
   Add(Failed.size(), "not fully analysed");
   Add(Run.found() - Run.found(Wanted.Shown), "not shown");
   Add(Run.Fixed, "fixed");
@@ -143,19 +175,16 @@ std::string describeRetry(const Analysed &Pass) {
          Pass.Retried + "); please report this";
 }
 
-bool isAskedFor(const Analysed &Pass) {
-  return Pass.Of.IsSelected || !Pass.Of.Headers.empty();
-}
-
-size_t Summary::found(FindingClass Mildest) const {
+size_t Conclusion::found(FindingClass Mildest) const {
   return count_if(Of.Findings, [&](const Finding &Each) {
     return Each.Check != ParseErrorCheck && classOf(Each) <= Mildest;
   });
 }
 
-void Summary::print(const Options &Wanted) const {
+void Conclusion::print(const Options &Wanted) const {
   explainFailures(*this, Wanted);
   explainGaps(Of, Wanted);
+  explainLink(*this, Wanted);
   if (Wanted.Verbose)
     explainDetails(*this, Wanted);
   if (!Wanted.Quiet)

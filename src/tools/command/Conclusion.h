@@ -1,8 +1,9 @@
 // What the command says about a run, on the standard error.
 
-#ifndef CUDA_TIDY_TOOLS_COMMAND_SUMMARY_H
-#define CUDA_TIDY_TOOLS_COMMAND_SUMMARY_H
+#ifndef CUDA_TIDY_TOOLS_COMMAND_CONCLUSION_H
+#define CUDA_TIDY_TOOLS_COMMAND_CONCLUSION_H
 
+#include "run/Link.h"
 #include "tools/command/Options.h"
 
 namespace cudatidy {
@@ -10,7 +11,7 @@ namespace cudatidy {
 /// Prints "cuda-tidy: Level: Text" on one line, whatever Text holds.
 void say(llvm::StringRef Level, const llvm::Twine &Text);
 
-struct Summary {
+struct Conclusion {
   /// Its root is the current folder.
   Report Of;
   llvm::ArrayRef<Analysed> Passes;
@@ -18,6 +19,7 @@ struct Summary {
   bool IsIncomplete = false;
   size_t Fixed = 0;
   size_t InBaseline = 0;
+  LinkReport Linked;
 
   /// Findings of a class or a worse one, other than parse errors.
   size_t found(FindingClass Mildest = FindingClass::Advice) const;
@@ -28,9 +30,6 @@ struct Summary {
 
 /// What to say of a pass whose shortcuts failed.
 std::string describeRetry(const Analysed &Pass);
-
-/// Whether the user asked about it, and it is not just there to vet fixes.
-bool isAskedFor(const Analysed &Pass);
 
 } // namespace cudatidy
 

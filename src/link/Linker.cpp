@@ -1,0 +1,260 @@
+#include "link/Linker.h"
+
+#include "link/Waits.h"
+#include "values/Binding.h"
+#include "values/Origin.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace cudatidy {
+
+/// How many calls inside each other are followed.
+constexpr unsigned MaxNesting = 1000;
+
+bool mayReachAnyTarget(const Guard *Path) {
+  for (; Path; Path = Path->Outer)
+    if (Path->Kind < Guard::Assertion &&
+        Path->Condition->mentions(Term::Unknowns))
+      return false;
+  return true;
+}
+
+Linker::Linker(const Graph &Calls, Terms &Pool,
+               std::function<bool(unsigned)> IsCurrent)
+    : Calls(Calls), Pool(Pool), IsCurrent(std::move(IsCurrent)) {}
+
+const FunctionCode *Linker::codeOf(Node Function) {
+  const auto [Entry, IsNew] = Readers.try_emplace(Function.In);
+  std::unique_ptr<Reader> &Code = Entry->second;
+  if (IsNew && (!IsCurrent || IsCurrent(Function.In))) {
+    Code = std::make_unique<Reader>(*Calls.modules()[Function.In].Of, Pool,
+                                    Shared);
+    for (const auto [Index, Each] : llvm::enumerate(Code->functions())) {
+      Nodes[Each.Function] = {Function.In, static_cast<unsigned>(Index)};
+      for (const Promise *Made : Each.Promises)
+        Makers[Made->Maker] = Code.get();
+    }
+  }
+  return Code && !Code->functions().empty() ? &Code->functions()[Function.Index]
+                                            : nullptr;
+}
+
+const Symbol *Linker::symbolOf(Node Function) {
+  const FunctionCode *Code = codeOf(Function);
+  return Code ? Code->Function : nullptr;
+}
+
+const Trace *Linker::bodyOf(const Symbol &Maker) {
+  Reader *Code = Makers.lookup(&Maker);
+  return Code ? Code->bodyOf(Maker) : nullptr;
+}
+
+const Symbol *Linker::share(uint64_t Name, const Symbol *Own) {
+  const Symbol *First = Shared.try_emplace(Name, Own).first->second;
+  if (!First->IsStored)
+    return Own;
+  First->InThisFile = Own;
+  return First;
+}
+
+/// Whether the analysis of one file has met a call's target there.
+bool Linker::isSeenInItsFile(Node From, unsigned Call, Node Target) const {
+  const CallEntry &Made = Calls.entry(From).Calls[Call];
+  return Made.IsLocal ||
+         (Target.In == From.In &&
+          Calls.modules()[From.In].Of->Imports[Made.Callee].Name ==
+              Calls.entry(Target).Name);
+}
+
+ArrayRef<const Promise *> Linker::promisesMetIn(Node Function) {
+  auto &Met = Known[Calls.idOf(Function)].Met;
+  if (Met)
+    return *Met;
+  Met.emplace(); // A recursive call finds none.
+  const llvm::SaveAndRestore Inside(Nesting, Nesting + 1);
+  std::vector<const Promise *> Found;
+  for (unsigned Index = 0;
+       Index < Calls.entry(Function).Calls.size() && Nesting < MaxNesting;
+       ++Index) {
+    const SmallVector<Node, 1> Targets = Calls.targetsOf(Function, Index);
+    for (const Node Target : Targets) {
+      const ArrayRef<const Promise *> Inner =
+          !Calls.reaches(Target, FunctionEntry::Promises)
+              ? ArrayRef<const Promise *>()
+          : isSeenInItsFile(Function, Index, Target) ? promisesHandedUp(Target)
+                                                     : promisesOf(Target);
+      const FunctionCode *Code = Inner.empty() ? nullptr : codeOf(Function);
+      if (!Code ||
+          (Targets.size() > 1 && !mayReachAnyTarget(Code->Calls[Index]->Path)))
+        continue;
+      const CallSite &Call = *Code->Calls[Index];
+      Binding Given(Call, Pool);
+      const Term *Reached = conjunction(Pool, Call.Path);
+      for (const Promise *Made : Inner)
+        if (std::optional<Promise> Here = Given(*Made, Reached, Call.Site)) {
+          Here->Override = Targets.size() > 1 ? symbolOf(Target) : nullptr;
+          Found.push_back(&Restated.emplace_back(std::move(*Here)));
+        }
+    }
+  }
+  return Met.emplace(std::move(Found));
+}
+
+ArrayRef<const Promise *> Linker::promisesHandedUp(Node Function) {
+  auto &Handed = Known[Calls.idOf(Function)].Handed;
+  if (Handed)
+    return *Handed;
+  Handed.emplace();
+  std::vector<const Promise *> Found;
+  for (const Promise *Made : promisesMetIn(Function))
+    if (Found.size() < MaxPromises && dependsOnCaller(*Made) &&
+        llvm::none_of(Found, [&](const Promise *Old) {
+          return Old->Pointers == Made->Pointers &&
+                 Old->Condition == Made->Condition && Old->Maker == Made->Maker;
+        }))
+      Found.push_back(Made);
+  return Handed.emplace(std::move(Found));
+}
+
+ArrayRef<const Promise *> Linker::promisesOf(Node Function) {
+  auto &Promises = Known[Calls.idOf(Function)].Promises;
+  if (Promises)
+    return *Promises;
+  Promises.emplace();
+  const FunctionCode *Code = Calls.reaches(Function, FunctionEntry::Promises)
+                                 ? codeOf(Function)
+                                 : nullptr;
+  if (!Code)
+    return {};
+  std::vector<const Promise *> Found = Code->Promises;
+  llvm::append_range(Found, promisesHandedUp(Function));
+  return Promises.emplace(std::move(Found));
+}
+
+ArrayRef<Wait> Linker::waitsOf(Node Function) {
+  auto &Waits = Known[Calls.idOf(Function)].Waits;
+  if (Waits)
+    return *Waits;
+  Waits.emplace();
+  const llvm::SaveAndRestore Inside(Nesting, Nesting + 1);
+  const FunctionCode *Code =
+      Calls.reaches(Function, FunctionEntry::Waits) && Nesting < MaxNesting
+          ? codeOf(Function)
+          : nullptr;
+  if (!Code)
+    return {};
+  std::vector<Wait> Found = Code->Waits;
+  for (const auto [Index, Call] : llvm::enumerate(Code->Calls)) {
+    const SmallVector<Node, 1> Targets = Calls.targetsOf(Function, Index);
+    if (Call->Start || Targets.size() != 1)
+      continue;
+    Binding Given(*Call, Pool);
+    for (const Wait &Inner : waitsOf(Targets.front()))
+      addWait(Found,
+              {Inner.Operation, Inner.Site, Given(Inner.Condition),
+               Given(Inner.Mask)},
+              Call->Path, Calls.entry(Function).has(FunctionEntry::Kernel),
+              Pool);
+  }
+  return Waits.emplace(std::move(Found));
+}
+
+/// Null unless the call has one target, and its file's first pass makes it.
+const CallSite *Linker::sureCall(Graph::Caller By) {
+  const FunctionCode *Code =
+      !Calls.modules()[By.From.In].FirstPass &&
+              Calls.targetsOf(By.From, By.Call).size() == 1
+          ? codeOf(By.From)
+          : nullptr;
+  return Code ? Code->Calls[By.Call] : nullptr;
+}
+
+ArrayRef<const Event *> Linker::launchesOf(Node Kernel) {
+  auto &Launches = Known[Calls.idOf(Kernel)].Launches;
+  if (Launches)
+    return *Launches;
+  Launches.emplace();
+  for (const Graph::Caller By : Calls.callersOf(Kernel)) {
+    const CallSite *Call = By.From.In == Kernel.In ? nullptr : sureCall(By);
+    if (!Call || !Call->Start)
+      continue;
+    const Frame &Root =
+        Frames.emplace_back(Frame{symbolOf(By.From), nullptr, nullptr, {}});
+    Event &Started = Events.emplace_back(Event{
+        Event::Launched, false, false, {}, Call->Site, &Root, Call->Path});
+    Started.Start = Call->Start;
+    Launches->push_back(&Started);
+  }
+  return *Launches;
+}
+
+static bool contains(const Term *Root,
+                     llvm::function_ref<bool(const Term *)> Is) {
+  bool Found = false;
+  forEachTerm(Root, [&](const Term *T) {
+    Found |= Is(T);
+    return !Found && T->isOperator();
+  });
+  return Found;
+}
+
+/// Whether a call, or one on the way to it, passes a number for one of the
+/// sizes, the same value for two, or one that it has tested.
+bool Linker::tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes,
+                     unsigned Depth) {
+  const CallSite *Call = Sizes.empty() ? nullptr : sureCall(By);
+  if (!Call || Call->Start)
+    return false;
+  Binding Given(*Call, Pool);
+  SmallVector<const Term *> Passed, Inputs;
+  for (const Term *Size : Sizes) {
+    const Term *Value = inFirstIteration(Given(Size), Pool);
+    if (llvm::is_contained(Passed, Value) ||
+        contains(Value, [](const Term *T) { return T->is(Op::Const); }))
+      return true;
+    Passed.push_back(Value);
+    addIntegerInputs(Value, Inputs);
+  }
+  for (const Guard *G = Call->Path; G; G = G->Outer)
+    if (contains(G->Condition,
+                 [&](const Term *T) { return llvm::is_contained(Passed, T); }))
+      return true;
+  return Depth + 1 < MaxCallers &&
+         llvm::any_of(Calls.callersOf(By.From), [&](Graph::Caller Next) {
+           return tellsOf(Next, Inputs, Depth + 1);
+         });
+}
+
+std::vector<IncomingCall> Linker::callsOf(Node Function,
+                                          ArrayRef<const Term *> Sizes) {
+  std::vector<IncomingCall> Found;
+  bool IsTelling = false;
+  for (const Graph::Caller By : Calls.callersOf(Function))
+    if (const CallSite *Call = isSeenInItsFile(By.From, By.Call, Function)
+                                   ? nullptr
+                                   : sureCall(By)) {
+      Found.push_back({symbolOf(By.From), Call});
+      IsTelling = IsTelling || tellsOf(By, Sizes, 0);
+    }
+  return IsTelling ? Found : std::vector<IncomingCall>();
+}
+
+bool Linker::hasTellingCaller(Node Function) {
+  const FunctionCode *Code =
+      llvm::any_of(Calls.callersOf(Function),
+                   [&](Graph::Caller By) {
+                     return !isSeenInItsFile(By.From, By.Call, Function);
+                   })
+          ? codeOf(Function)
+          : nullptr;
+  return Code && !callsOf(Function, Code->Sizes).empty();
+}
+
+std::vector<IncomingCall> Linker::callsOf(const Symbol &Function) {
+  std::vector<IncomingCall> Found;
+  for (const Graph::Caller By : Calls.callersOf(Nodes.at(&Function)))
+    if (const CallSite *Call = sureCall(By); Call && !Call->Start)
+      Found.push_back({symbolOf(By.From), Call});
+  return Found;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,55 @@
+// The code of a summary, in memory and as bytes.
+//
+// The bytes are a list of records, each a Record and then numbers in signed
+// LEB128. A record names an earlier one by its position among those of its
+// kind, counted from 1, and none by 0. So terms cannot contain themselves.
+#ifndef CUDA_TIDY_LINK_RECORDS_H
+#define CUDA_TIDY_LINK_RECORDS_H
+
+#include "ir/Trace.h"
+
+namespace cudatidy {
+
+/// A collective that a function reaches, in terms of its inputs.
+struct Wait {
+  Collective Operation;
+  const Symbol *Site;
+  const Term *Condition;
+  /// Null if it has none.
+  const Term *Mask;
+};
+
+/// What is kept of a function.
+struct FunctionCode {
+  const Symbol *Function = nullptr;
+  /// One for each of its entry's Calls.
+  std::vector<const CallSite *> Calls;
+  std::vector<const Promise *> Promises;
+  std::vector<Wait> Waits;
+  /// The integers among its inputs that its launches depend on.
+  std::vector<const Term *> Sizes;
+};
+
+enum class Record : uint8_t {
+  Symbol,
+  Term,
+  Loop,
+  /// A Carried term with its variable.
+  Carry,
+  /// These two finish a Carry and a Loop, with terms that contain them.
+  CarryNext,
+  LoopTests,
+  Guard,
+  Promise,
+  /// One for each of the summary's Functions, in order.
+  Function,
+  /// What follows is read only when a Body is asked for.
+  EndOfFunctions,
+  /// The loops of a function with restrict parameters, and its accesses through
+  /// its parameters.
+  Body,
+};
+
+} // namespace cudatidy
+
+#endif

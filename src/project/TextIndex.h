@@ -1,0 +1,48 @@
+// Tells which files may call or define a function, without parsing them.
+#ifndef CUDA_TIDY_PROJECT_TEXTINDEX_H
+#define CUDA_TIDY_PROJECT_TEXTINDEX_H
+
+#include "project/Project.h"
+#include "project/Words.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace cudatidy {
+
+/// The names of functions, each with the classes or namespaces that declare
+/// one. 0 stands for any.
+class WantedNames {
+public:
+  /// Returns whether the name is new.
+  bool add(Word Name, Word Scope = 0);
+  bool empty() const { return Scopes.empty(); }
+
+private:
+  friend class TextIndex;
+  llvm::DenseMap<Word, llvm::SmallVector<Word, 1>> Scopes;
+};
+
+class TextIndex {
+public:
+  explicit TextIndex(Project &Sources) : Sources(Sources) {}
+
+  const Words &wordsIn(llvm::StringRef File);
+
+  /// Makes addWrappers() look at the headers of these commands too.
+  void addHeadersOf(llvm::ArrayRef<CompileCommand> Commands);
+  /// Adds the inline functions and macros that call a wanted function.
+  void addWrappers(WantedNames &Wanted);
+
+  /// Whether the file names a wanted function, and sees it declared.
+  bool mayCall(const CompileCommand &Command, const WantedNames &Wanted);
+  bool mayDefine(llvm::StringRef File, const llvm::DenseSet<Word> &Names);
+
+private:
+  Project &Sources;
+  llvm::StringMap<Words> Known;
+  llvm::StringSet<> Headers;
+};
+
+} // namespace cudatidy
+
+#endif

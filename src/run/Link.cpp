@@ -1,0 +1,182 @@
+#include "run/Link.h"
+#include "analysis/Aliasing.h"
+#include "link/Linker.h"
+#include "project/Config.h"
+#include "run/Cache.h"
+#include "run/Merge.h"
+#include "run/StoredProgram.h"
+#include "llvm/ADT/StringExtras.h"
+#include <set>
+
+using namespace llvm;
+
+namespace cudatidy {
+namespace {
+
+/// Whether a call goes to code that no finding could take into account alone.
+bool learnsFromCallee(const Graph &Whole, Node Caller, Node Callee) {
+  return Whole.reaches(Callee, Whole.entry(Callee).has(FunctionEntry::Kernel)
+                                   ? FunctionEntry::WaitsForGrid
+                                   : FunctionEntry::Waits) ||
+         Whole.entry(Caller).has(FunctionEntry::WantsBodies);
+}
+
+/// Whether the other summaries may give a module other findings than it has
+/// alone. Parsing it again costs far more than this answer.
+bool isChangedByOthers(unsigned In, const Config &Settings, Linker &Joined,
+                       Terms &Pool) {
+  const Graph &Whole = Joined.graph();
+  const bool ChecksAliases =
+      binary_search(Settings.Enabled, "cuda-restrict-aliasing");
+  const auto IsBroken = [&](const Promise *Made) {
+    return !findAliases(*Made, Pool, [&](const Symbol &Maker) {
+              return Joined.bodyOf(Maker);
+            }).empty();
+  };
+  for (const Node Each : Whole.nodesOf(In)) {
+    const FunctionEntry &Function = Whole.entry(Each);
+    for (const auto [Index, Call] : enumerate(Function.Calls))
+      if (!Call.IsLocal && any_of(Whole.targetsOf(Each, Index), [&](Node To) {
+            return learnsFromCallee(Whole, Each, To);
+          }))
+        return true;
+    if (ChecksAliases && any_of(Joined.promisesMetIn(Each), IsBroken))
+      return true;
+    if (const std::optional<Node> Called =
+            Function.has(FunctionEntry::WantsCallers)
+                ? Whole.find(In, Function.Name)
+                : std::nullopt)
+      if (Function.has(FunctionEntry::Kernel)
+              ? !Joined.launchesOf(*Called).empty()
+              : Joined.hasTellingCaller(*Called))
+        return true;
+  }
+  return false;
+}
+
+/// The modules whose summaries the analysis of one may read.
+std::set<unsigned> importsOf(const Graph &Whole, unsigned In) {
+  std::set<unsigned> Modules;
+  for (const Node Each : Whole.below(In, MattersToCallers)) {
+    Modules.insert(Each.In);
+    // It matters that a virtual call has other targets too.
+    for (unsigned Call = 0; Call < Whole.entry(Each).Calls.size(); ++Call)
+      if (const auto Targets = Whole.targetsOf(Each, Call);
+          any_of(Targets, [&](Node To) {
+            return Whole.reaches(To, MattersToCallers) ||
+                   Whole.entry(Each).has(FunctionEntry::WantsBodies);
+          }))
+        for (const Node To : Targets)
+          Modules.insert(To.In);
+  }
+  for (const Node Each : Whole.above(In, FunctionEntry::WantsCallers))
+    Modules.insert(Each.In);
+  return Modules;
+}
+
+/// Changes when one of those modules does, or the text that its notes show.
+std::string digestOf(const std::set<unsigned> &Modules,
+                     ArrayRef<Analysed *> Members) {
+  std::vector<std::string> Parts;
+  Parts.reserve(Modules.size());
+  for (const unsigned In : Modules)
+    Parts.push_back(Members[In]->Key + utohexstr(Members[In]->Version));
+  sort(Parts);
+  return Cache::key(Parts);
+}
+
+} // namespace
+
+void Link::takeStock(const LinkedPasses &Joined) {
+  std::set<std::string> Undecided;
+  for (const auto [In, Pass] : enumerate(Joined.Members)) {
+    if (!isAskedFor(*Pass))
+      continue;
+    for (const StringRef Name : Joined.Whole->undecidedIn(In))
+      Undecided.insert(Name.str());
+  }
+  Report.Undecided.assign(Undecided.begin(), Undecided.end());
+  Report.Lacking = Others.lacking();
+  Report.PlainFiles = count_if(Others.found(), isAskedFor);
+  Report.Unparsed.clear();
+  for (const Analysed &Pass : Others.found())
+    if (const std::string Cause = Pass.Failure + Pass.Made.ParseError;
+        !Cause.empty() && (isAskedFor(Pass) || !Pass.WasCached))
+      Report.Unparsed.emplace_back(Pass.Of.Command.Filename, Cause);
+}
+
+Error Link::update(MutableArrayRef<Analysed> Passes) {
+  Expected<LinkedPasses> Joined = Others.gather(Passes);
+  if (!Joined)
+    return Joined.takeError();
+  const auto Start = std::chrono::steady_clock::now();
+  const ArrayRef<Analysed *> Members = Joined->Members;
+  Terms Pool;
+  Linker Summaries(*Joined->Whole, Pool);
+  std::vector<LinkJob> Jobs;
+  for (const auto [In, Pass] : enumerate(Members)) {
+    const bool IsInRun =
+        isAskedFor(*Pass) || (Pass >= Passes.begin() && Pass < Passes.end());
+    if (!IsInRun &&
+        !(Scope.RestsOnChange && Scope.covers(Pass->Of.Command.Filename)))
+      continue;
+    if (!isChangedByOthers(In, *Pass->Of.Settings, Summaries, Pool))
+      continue;
+    const std::set<unsigned> Imports = importsOf(*Joined->Whole, In);
+    if (!IsInRun && none_of(Imports, [&](unsigned Other) {
+          return isAskedFor(*Members[Other]);
+        }))
+      continue;
+    if (std::string Digest = digestOf(Imports, Members);
+        Digest != Pass->LinkedWith)
+      Jobs.push_back(
+          {Pass, Joined->Whole, static_cast<unsigned>(In), std::move(Digest)});
+  }
+  std::vector<Analysed> Again = relinkUnits(Jobs, Options);
+  for (auto [Job, Linked] : zip(Jobs, Again)) {
+    Analysed &Pass = *Members[Job.Own];
+    Pass.LinkedWith = Job.Digest;
+    Pass.Failure = Linked.Failure;
+    if (Linked.Failure.empty())
+      Pass.Made = std::move(Linked.Made);
+    Report.Relinked += Linked.WasCached ? 0 : 1;
+  }
+  takeStock(*Joined);
+  if (Others.hasSearched())
+    storeProgram(*Joined, Options);
+  Report.Seconds +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - Start)
+          .count();
+  return Error::success();
+}
+
+void Link::addFindings(std::vector<Finding> &Sorted) const {
+  std::vector<Analysed> Shown;
+  for (const Analysed &Pass : Others.found()) {
+    if (Pass.LinkedWith.empty())
+      continue;
+    Analysed &Copy = Shown.emplace_back(Pass);
+    Copy.Of.IsSelected = true;
+    // Of a file that has not changed, only what the change has a part in.
+    erase_if(Copy.Made.Findings, [&](const Finding &Each) {
+      return Each.Check == ParseErrorCheck ||
+             (!isAskedFor(Pass) && !Scope.RestsOnChange(Each));
+    });
+  }
+  if (Shown.empty())
+    return;
+  const auto ByKey = [](const Finding &A, const Finding &B) {
+    return A.key() < B.key();
+  };
+  std::vector<Finding> More = mergeFindings(Shown), All;
+  for (Finding &Each : More)
+    // No other file has had its say on these fixes.
+    for (Message &Said :
+         concat<Message>(MutableArrayRef(Each.Warning), Each.Notes))
+      Said.Fix.clear();
+  std::set_union(Sorted.begin(), Sorted.end(), More.begin(), More.end(),
+                 std::back_inserter(All), ByKey);
+  Sorted = std::move(All);
+}
+
+} // namespace cudatidy

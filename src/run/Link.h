@@ -1,0 +1,52 @@
+// The link step. It joins the summaries, and has those files analysed again
+// whose findings the others may change.
+#ifndef CUDA_TIDY_RUN_LINK_H
+#define CUDA_TIDY_RUN_LINK_H
+
+#include "run/Relatives.h"
+
+namespace cudatidy {
+
+/// What the link step has done, and what it could not do.
+struct LinkReport {
+  /// The C++ files that were reported on.
+  size_t PlainFiles = 0;
+  /// The files that were analysed again, and the time of the step, which
+  /// includes that but no file's first analysis.
+  size_t Relinked = 0;
+  double Seconds = 0;
+  /// Files that may bear on the findings, and have no current summary.
+  std::vector<std::string> Lacking;
+  /// Further files whose calls were not followed, each with the cause.
+  std::vector<std::pair<std::string, std::string>> Unparsed;
+  /// Functions with several definitions, of which any may be meant.
+  std::vector<std::string> Undecided;
+};
+
+class Link {
+public:
+  Link(Project &Sources, const RunOptions &Options, LinkScope Scope)
+      : Options(Options), Scope(std::move(Scope)),
+        Others(Sources, Options, this->Scope) {}
+
+  /// Gives the passes their results in the whole program. It may be called
+  /// again when there are more passes.
+  llvm::Error update(llvm::MutableArrayRef<Analysed> Passes);
+
+  /// Adds the findings in the files that are not among the passes.
+  void addFindings(std::vector<Finding> &Sorted) const;
+
+  const LinkReport &report() const { return Report; }
+
+private:
+  void takeStock(const LinkedPasses &Joined);
+
+  const RunOptions &Options;
+  const LinkScope Scope;
+  Relatives Others;
+  LinkReport Report;
+};
+
+} // namespace cudatidy
+
+#endif

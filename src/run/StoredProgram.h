@@ -1,0 +1,20 @@
+// Hands the summaries of a run to the editor, through the cache.
+#ifndef CUDA_TIDY_RUN_STOREDPROGRAM_H
+#define CUDA_TIDY_RUN_STOREDPROGRAM_H
+
+#include "run/Relatives.h"
+#include "tracer/Linkage.h"
+
+namespace cudatidy {
+
+/// Notes which entries of the cache make up the program.
+void storeProgram(const LinkedPasses &Joined, const RunOptions &Options);
+
+/// The stored program that a file belongs to; by default it has none. A summary
+/// counts as current while the project's files that went into it are unchanged.
+/// Safe to call from several threads.
+LinkSetup storedProgramOf(llvm::StringRef File, llvm::StringRef CacheFolder);
+
+} // namespace cudatidy
+
+#endif

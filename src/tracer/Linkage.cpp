@@ -1,0 +1,103 @@
+#include "tracer/Linkage.h"
+
+#include "cuda/Spaces.h"
+#include "source/Index.h"
+#include "source/LinkNames.h"
+#include "clang/AST/DeclCXX.h"
+
+namespace cudatidy {
+
+StringRef wordOf(const FunctionDecl &Function) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
+  return Method && !Method->getIdentifier() ? nameOf(*Method->getParent())
+                                            : nameOf(Function);
+}
+
+Import importOf(const FunctionDecl &Callee, const CXXRecordDecl *Class) {
+  return {sharedName(Callee), Class ? sharedName(*Class) : 0,
+          Class && Callee.isPureVirtual(), wordOf(Callee).str()};
+}
+
+Linkage::Linkage(LinkSetup Given, Terms &Pool) : Setup(std::move(Given)) {
+  if (Setup.Whole)
+    Joined.emplace(*Setup.Whole, Pool, Setup.IsCurrent);
+}
+
+unsigned Linkage::featuresOf(const FunctionDecl &Function) {
+  if (Setup.Summarises)
+    return mayBeElsewhere(Function) ? Outline::CallsOut : 0;
+  const auto *Method = dyn_cast<CXXMethodDecl>(&Function);
+  unsigned Features = 0;
+  for (const Node Target :
+       targetsOf(Function, Method && Method->isVirtual() ? Method->getParent()
+                                                         : nullptr)) {
+    const auto Gives = [&](unsigned Flag, unsigned Feature) {
+      Features |= Setup.Whole->reaches(Target, Flag) ? Feature : 0;
+    };
+    Gives(FunctionEntry::Promises, Outline::Restrict);
+    Gives(FunctionEntry::Waits, Outline::Collectives);
+    Gives(FunctionEntry::WaitsForGrid, Outline::GridBarrier);
+  }
+  return Features;
+}
+
+SmallVector<Node, 1> Linkage::targetsOf(const FunctionDecl &Callee,
+                                        const CXXRecordDecl *Class) {
+  if (!Joined || (!Class && Callee.isDefined()) || !mayBeElsewhere(Callee))
+    return {};
+  const auto [Entry, IsNew] = Targets.try_emplace({&Callee, Class});
+  if (IsNew)
+    Entry->second = Setup.Whole->resolve(Setup.Own, importOf(Callee, Class));
+  return Entry->second;
+}
+
+bool Linkage::isOwn(Node Target, const FunctionDecl &Callee) {
+  return Callee.hasBody() &&
+         Setup.Whole->entry(Target).Name == sharedName(Callee);
+}
+
+ArrayRef<Wait> Linkage::waitsOf(const FunctionDecl &Callee,
+                                const CXXRecordDecl *Class) {
+  const SmallVector<Node, 1> All = targetsOf(Callee, Class);
+  return Joined && All.size() == 1 ? Joined->waitsOf(All.front())
+                                   : ArrayRef<Wait>();
+}
+
+/// Returns the function's node, if the question can be answered.
+std::optional<Node> Linkage::ask(const FunctionDecl &Function,
+                                 ArrayRef<const Term *> Sizes) {
+  if ((!Joined && !Setup.Summarises) || Function.isDependentContext() ||
+      !Function.hasBody() || !isExported(Function))
+    return std::nullopt;
+  if (Joined)
+    return Setup.Whole->find(Setup.Own, sharedName(Function));
+  Question &About = Asked[Function.getCanonicalDecl()];
+  About.Flags |= FunctionEntry::WantsCallers;
+  for (const Term *Size : Sizes)
+    if (!llvm::is_contained(About.Sizes, Size))
+      About.Sizes.push_back(Size);
+  return std::nullopt;
+}
+
+ArrayRef<const Event *> Linkage::launchesOf(const FunctionDecl &Kernel) {
+  const std::optional<Node> Own = ask(Kernel, {});
+  return Own && Joined ? Joined->launchesOf(*Own) : ArrayRef<const Event *>();
+}
+
+std::vector<IncomingCall> Linkage::callsOf(const FunctionDecl &Function,
+                                           ArrayRef<const Term *> Sizes) {
+  const std::optional<Node> Own =
+      Sizes.empty() ? std::nullopt : ask(Function, Sizes);
+  return Own && Joined ? Joined->callsOf(*Own, Sizes)
+                       : std::vector<IncomingCall>();
+}
+
+void Linkage::askForBodyOf(const FunctionDecl &Declared) {
+  Asked[Declared.getCanonicalDecl()].Flags |= FunctionEntry::WantsBodies;
+}
+
+Linkage::Question Linkage::questionAbout(const FunctionDecl &Function) const {
+  return Asked.lookup(Function.getCanonicalDecl());
+}
+
+} // namespace cudatidy

@@ -1,0 +1,82 @@
+// How one file stands to the others of its program: what its checks ask of
+// them, and what their summaries answer.
+#ifndef CUDA_TIDY_TRACER_LINKAGE_H
+#define CUDA_TIDY_TRACER_LINKAGE_H
+
+#include "cuda/Clang.h"
+#include "link/Linker.h"
+
+namespace cudatidy {
+
+/// By default, a file is analysed alone.
+struct LinkSetup {
+  /// Whether a summary of the file will be made.
+  bool Summarises = false;
+  /// The program, and the file's module in it.
+  std::shared_ptr<const Graph> Whole = nullptr;
+  unsigned Own = 0;
+  /// As for a Linker.
+  std::function<bool(unsigned)> IsCurrent = nullptr;
+  /// Whether the file is C++ that takes part only for its calls of CUDA code.
+  bool IsPlain = false;
+};
+
+class Linkage {
+public:
+  /// What has been asked about a function.
+  struct Question {
+    /// FunctionEntry's flags.
+    uint8_t Flags = 0;
+    SmallVector<const Term *> Sizes;
+  };
+
+  Linkage(LinkSetup Setup, Terms &Pool);
+
+  bool summarises() const { return Setup.Summarises; }
+  bool isPlain() const { return Setup.IsPlain; }
+  /// Null unless there are summaries to read.
+  Linker *linker() { return Joined ? &*Joined : nullptr; }
+
+  /// The features of an Outline that a function has by its code elsewhere.
+  unsigned featuresOf(const FunctionDecl &Function);
+
+  /// The definitions in summaries that a call may reach. Class is that of the
+  /// object in a virtual call, and else null.
+  SmallVector<Node, 1> targetsOf(const FunctionDecl &Callee,
+                                 const CXXRecordDecl *Class);
+  /// Whether a target is the function that this file has for a callee.
+  bool isOwn(Node Target, const FunctionDecl &Callee);
+  /// None unless the callee has one definition.
+  ArrayRef<Wait> waitsOf(const FunctionDecl &Callee,
+                         const CXXRecordDecl *Class);
+
+  // These are questions.
+  ArrayRef<const Event *> launchesOf(const FunctionDecl &Kernel);
+  std::vector<IncomingCall> callsOf(const FunctionDecl &Function,
+                                    ArrayRef<const Term *> Sizes);
+  void askForBodyOf(const FunctionDecl &Declared);
+
+  Question questionAbout(const FunctionDecl &Function) const;
+
+private:
+  std::optional<Node> ask(const FunctionDecl &Function,
+                          ArrayRef<const Term *> Sizes);
+
+  LinkSetup Setup;
+  std::optional<Linker> Joined;
+  llvm::DenseMap<const FunctionDecl *, Question> Asked;
+  llvm::DenseMap<std::pair<const FunctionDecl *, const CXXRecordDecl *>,
+                 SmallVector<Node, 1>>
+      Targets;
+};
+
+/// A call as a summary names it.
+Import importOf(const FunctionDecl &Callee, const CXXRecordDecl *Class);
+
+/// The identifier that a caller's text has for a function. For a constructor or
+/// an operator, that is its class.
+StringRef wordOf(const FunctionDecl &Function);
+
+} // namespace cudatidy
+
+#endif
