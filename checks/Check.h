@@ -41,6 +41,12 @@ public:
   void note(const Symbol *Where, const Twine &Message) {
     note(Shared->symbols().locate(Where), Message);
   }
+  /// The same at the launch that shows the finding, and that callers in other
+  /// files may rule out.
+  void noteLaunch(const Event &Started, const Twine &Message) {
+    Shared->linkage().askAbout(Started);
+    note(Started.Site, Message);
+  }
   /// Adds a note for each call from frame Outer down to frame Inner.
   void noteCalls(const Frame *Inner, const Frame *Outer = nullptr);
 

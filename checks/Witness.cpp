@@ -94,7 +94,7 @@ void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
                    SourceLocation Otherwise) {
   const std::string Text = (Shown.Description + ", " + Happens).str();
   if (Shown.Started)
-    Out.note(Shown.Started->Site, Text);
+    Out.noteLaunch(*Shown.Started, Text);
   else
     Out.note(Otherwise, Text);
 }

@@ -2,6 +2,7 @@
 
 #include "cuda/Spaces.h"
 #include "values/Binding.h"
+#include "values/Origin.h"
 #include "clang/AST/Decl.h"
 
 namespace cudatidy {
@@ -36,9 +37,24 @@ static void addTableConditions(LaunchContext &Context, Terms &Pool) {
     });
 }
 
+/// The parameters that addresses in shared memory depend on.
+static SmallVector<unsigned> layoutOf(const Trace &Kernel) {
+  SmallVector<unsigned> Positions;
+  llvm::DenseSet<const Term *> Seen;
+  for (const Event &E : Kernel.Events)
+    if (E.isAccess() && E.Value->mentions(Term::Inputs) && pointsToShared(E.Value))
+      forEachTerm(E.Value, [&](const Term *T) {
+        const bool IsNew = Seen.insert(T).second;
+        if (IsNew && T->parameter())
+          Positions.push_back(T->symbol()->Position);
+        return IsNew && !T->is(Op::Load);
+      });
+  return Positions;
+}
+
 /// Adds a context once for each way to the function that it is stated in.
 static void addLifted(const LaunchContext &Context, const Symbol &In,
-                      unsigned Depth, Program &Unit,
+                      ArrayRef<unsigned> Layout, unsigned Depth, Program &Unit,
                       std::vector<LaunchContext> &All) {
   const auto Operands = [](const LaunchContext &C) {
     return std::tie(C.Grid, C.Block, C.Arguments);
@@ -48,13 +64,17 @@ static void addLifted(const LaunchContext &Context, const Symbol &In,
                    [](const Term *T) { return T->isConst(0); }))
     return;
   bool DependsOnCaller = false;
-  SmallVector<const Term *> Sizes;
+  LaunchSizes Sizes{Context.Started, {}, {}};
   for (const Term *Each :
        llvm::concat<const Term *const>(Context.Grid, Context.Block,
                                        Context.Arguments, Context.Conditions)) {
     DependsOnCaller |= Each->mentions(Term::Inputs);
-    addIntegerInputs(Each, Sizes);
+    addIntegerInputs(Each, Sizes.All);
   }
+  for (const Term *Size : Context.Block)
+    addIntegerInputs(Size, Sizes.Decisive);
+  for (const unsigned Position : Layout)
+    addIntegerInputs(Context.Arguments[Position], Sizes.Decisive);
   std::vector<IncomingCall> Calls;
   if (DependsOnCaller && Depth < MaxCallers)
     Calls = Unit.callsOf(In, Sizes);
@@ -62,7 +82,7 @@ static void addLifted(const LaunchContext &Context, const Symbol &In,
   for (const auto &[Caller, Call] : Calls) {
     Binding Given(*Call, Unit.terms());
     addLifted(restated(Context, Call->Path, Given, Unit.terms()), *Caller,
-              Depth + 1, Unit, All);
+              Layout, Depth + 1, Unit, All);
   }
   // A launch that no caller here makes is there for callers elsewhere.
   if (All.size() == Before && (Calls.empty() || All.empty()) &&
@@ -75,6 +95,8 @@ static void addLifted(const LaunchContext &Context, const Symbol &In,
 std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
   Terms &Pool = Unit.terms();
   std::vector<LaunchContext> All;
+  const SmallVector<unsigned> Layout =
+      Unit.linkage().summarises() ? layoutOf(Kernel) : SmallVector<unsigned>();
   for (const Event *Started :
        isKernel(*functionOf(Kernel.Function))
            ? Unit.launchesOf(*functionOf(Kernel.Function))
@@ -86,7 +108,7 @@ std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
     const auto Same = [](const Term *T) { return T; };
     addLifted(restated({Started, Start.Grid, Start.Block, Start.Arguments, {}},
                        Started->Path, Same, Pool),
-              *Root->Function, 0, Unit, All);
+              *Root->Function, Layout, 0, Unit, All);
   }
   for (LaunchContext &Context : All)
     addTableConditions(Context, Pool);

@@ -163,6 +163,18 @@ SmallVector<Node, 1> Graph::targetsOf(Node From, unsigned Call) const {
                       : Resolved[From.In][Made.Callee];
 }
 
+bool Graph::isRivalOf(unsigned In, Node Method) const {
+  bool IsRival = false;
+  for (const FunctionEntry &Own : Modules[In].Of->Functions)
+    if (Own.has(FunctionEntry::Strong) && !Own.Overrides.empty() &&
+        Own.Interface == entry(Method).Interface) {
+      if (Own.Scope == entry(Method).Scope)
+        return false;
+      IsRival = true;
+    }
+  return IsRival;
+}
+
 std::optional<Node> Graph::find(unsigned In, uint64_t Name) const {
   if (const auto Found = Definitions.find(Name); Found != Definitions.end())
     for (const Node Each : Found->second)

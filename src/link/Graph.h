@@ -54,6 +54,9 @@ public:
   /// all known.
   SmallVector<Node, 1> resolve(unsigned From, const Import &Callee) const;
   SmallVector<Node, 1> targetsOf(Node From, unsigned Call) const;
+  /// Whether a module implements the interface of a virtual method for another
+  /// class. The CPU backend's `engine.add(x, x)` does not reach the GPU's.
+  bool isRivalOf(unsigned In, Node Method) const;
   /// A module's own function, as other files link with it.
   std::optional<Node> find(unsigned In, uint64_t Name) const;
   ArrayRef<Caller> callersOf(Node Of) const { return Callers[idOf(Of)]; }
@@ -91,7 +94,7 @@ private:
   /// The targets that have a `main`.
   llvm::StringSet<> Executables;
   std::vector<SmallVector<Caller, 1>> Callers;
-  std::vector<uint8_t> Flags;
+  std::vector<uint16_t> Flags;
 };
 
 /// The flags that make a function matter to the files that call it.

@@ -10,12 +10,12 @@ namespace cudatidy {
 /// How many calls inside each other are followed.
 constexpr unsigned MaxNesting = 1000;
 
-bool mayReachAnyTarget(const Guard *Path) {
+bool Linker::mayReach(unsigned From, const Guard *Path, Node Target) const {
   for (; Path; Path = Path->Outer)
     if (Path->Kind < Guard::Assertion &&
         Path->Condition->mentions(Term::Unknowns))
       return false;
-  return true;
+  return !Calls.isRivalOf(From, Target);
 }
 
 Linker::Linker(const Graph &Calls, Terms &Pool,
@@ -84,7 +84,7 @@ ArrayRef<const Promise *> Linker::promisesMetIn(Node Function) {
                                                      : promisesOf(Target);
       const FunctionCode *Code = Inner.empty() ? nullptr : codeOf(Function);
       if (!Code ||
-          (Targets.size() > 1 && !mayReachAnyTarget(Code->Calls[Index]->Path)))
+          (Targets.size() > 1 && !mayReach(Function.In, Code->Calls[Index]->Path, Target)))
         continue;
       const CallSite &Call = *Code->Calls[Index];
       Binding Given(Call, Pool);
@@ -197,56 +197,72 @@ static bool contains(const Term *Root,
   return Found;
 }
 
+/// Such as `256`, `large ? 512 : 128` or `min(n, 1024)`.
+static bool mayBeNumber(const Term *Value) {
+  bool May = false;
+  forEachTerm(Value, [&](const Term *T) {
+    May |= T->is(Op::Const);
+    return T->is(Op::Select) || T->is(Op::Min) || T->is(Op::Max) ||
+           T->is(Op::Cast);
+  });
+  return May;
+}
+
 /// Whether a call, or one on the way to it, passes a number for one of the
-/// sizes, the same value for two, or one that it has tested.
+/// sizes. It limits one if it rounds it, tests it, or passes it for two.
 bool Linker::tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes,
-                     unsigned Depth) {
+                     bool AlsoLimits, unsigned Depth) {
   const CallSite *Call = Sizes.empty() ? nullptr : sureCall(By);
   if (!Call || Call->Start)
     return false;
   Binding Given(*Call, Pool);
   SmallVector<const Term *> Passed, Inputs;
+  const auto IsPassed = [&](const Term *T) {
+    return llvm::is_contained(Passed, T);
+  };
   for (const Term *Size : Sizes) {
     const Term *Value = inFirstIteration(Given(Size), Pool);
-    if (llvm::is_contained(Passed, Value) ||
-        contains(Value, [](const Term *T) { return T->is(Op::Const); }))
+    if (mayBeNumber(Value) ||
+        (AlsoLimits && (IsPassed(Value) || Value->isBinary())))
       return true;
     Passed.push_back(Value);
     addIntegerInputs(Value, Inputs);
   }
-  for (const Guard *G = Call->Path; G; G = G->Outer)
-    if (contains(G->Condition,
-                 [&](const Term *T) { return llvm::is_contained(Passed, T); }))
+  for (const Guard *G = AlsoLimits ? Call->Path : nullptr; G; G = G->Outer)
+    if (contains(G->Condition, IsPassed))
       return true;
   return Depth + 1 < MaxCallers &&
          llvm::any_of(Calls.callersOf(By.From), [&](Graph::Caller Next) {
-           return tellsOf(Next, Inputs, Depth + 1);
+           return tellsOf(Next, Inputs, AlsoLimits, Depth + 1);
          });
 }
 
-std::vector<IncomingCall> Linker::callsOf(Node Function,
-                                          ArrayRef<const Term *> Sizes) {
-  std::vector<IncomingCall> Found;
-  bool IsTelling = false;
-  for (const Graph::Caller By : Calls.callersOf(Function))
-    if (const CallSite *Call = isSeenInItsFile(By.From, By.Call, Function)
-                                   ? nullptr
-                                   : sureCall(By)) {
-      Found.push_back({symbolOf(By.From), Call});
-      IsTelling = IsTelling || tellsOf(By, Sizes, 0);
-    }
-  return IsTelling ? Found : std::vector<IncomingCall>();
+bool Linker::hasTellingCaller(Node Function, ArrayRef<const Term *> Sizes,
+                              bool AlsoLimits) {
+  return llvm::any_of(Calls.callersOf(Function), [&](Graph::Caller By) {
+    return !isSeenInItsFile(By.From, By.Call, Function) &&
+           tellsOf(By, Sizes, AlsoLimits, 0);
+  });
 }
 
-bool Linker::hasTellingCaller(Node Function) {
-  const FunctionCode *Code =
-      llvm::any_of(Calls.callersOf(Function),
-                   [&](Graph::Caller By) {
-                     return !isSeenInItsFile(By.From, By.Call, Function);
-                   })
-          ? codeOf(Function)
-          : nullptr;
-  return Code && !callsOf(Function, Code->Sizes).empty();
+std::optional<bool> Linker::hasTellingCaller(Node Function) {
+  if (Calls.callersOf(Function).empty())
+    return false;
+  const FunctionCode *Code = codeOf(Function);
+  if (!Code)
+    return std::nullopt;
+  return hasTellingCaller(
+      Function, Code->Sizes,
+      Calls.entry(Function).has(FunctionEntry::ShowsFinding));
+}
+
+std::vector<IncomingCall> Linker::callsOf(Node Function) {
+  std::vector<IncomingCall> Found;
+  for (const Graph::Caller By : Calls.callersOf(Function))
+    if (!isSeenInItsFile(By.From, By.Call, Function))
+      if (const CallSite *Call = sureCall(By))
+        Found.push_back({symbolOf(By.From), Call});
+  return Found;
 }
 
 std::vector<IncomingCall> Linker::callsOf(const Symbol &Function) {

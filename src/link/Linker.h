@@ -31,6 +31,9 @@ public:
   /// The promises that a function's calls meet in other files, in its own
   /// terms.
   ArrayRef<const Promise *> promisesMetIn(Node Function);
+  /// Whether a virtual call with several targets can be taken to reach one. A
+  /// test on the way to it may have asked the object what it can do.
+  bool mayReach(unsigned From, const Guard *Path, Node Target) const;
   /// Null for a function whose code is left out.
   const Symbol *symbolOf(Node Function);
   /// The accesses of the maker of a promise; null if they were not stored.
@@ -41,12 +44,14 @@ public:
   /// The launches of a kernel in other files.
   ArrayRef<const Event *> launchesOf(Node Kernel);
 
-  /// The calls of a function in other files. None, unless one of them says
-  /// something of the Sizes, which are among the function's inputs.
-  std::vector<IncomingCall> callsOf(Node Function,
-                                    ArrayRef<const Term *> Sizes);
-  /// The same for the sizes in its summary.
-  bool hasTellingCaller(Node Function);
+  /// The calls of a function in other files.
+  std::vector<IncomingCall> callsOf(Node Function);
+  /// Whether one of those passes a number for one of the Sizes, which are among
+  /// the function's inputs. With AlsoLimits, it is enough to constrain one.
+  bool hasTellingCaller(Node Function, ArrayRef<const Term *> Sizes,
+                        bool AlsoLimits);
+  /// The same for what its summary asks. Nothing if that is not current.
+  std::optional<bool> hasTellingCaller(Node Function);
   /// All calls of a stored function.
   std::vector<IncomingCall> callsOf(const Symbol &Function);
 
@@ -65,7 +70,7 @@ private:
   ArrayRef<const Promise *> promisesHandedUp(Node Function);
   bool isSeenInItsFile(Node From, unsigned Call, Node Target) const;
   const CallSite *sureCall(Graph::Caller By);
-  bool tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes, unsigned Depth);
+  bool tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes, bool AlsoLimits, unsigned Depth);
 
   const Graph &Calls;
   Terms &Pool;
@@ -81,10 +86,6 @@ private:
   std::deque<Frame> Frames;
   std::deque<Event> Events;
 };
-
-/// Whether a virtual call with several targets can be taken to reach each. A
-/// test on the way to it may have asked the object what it can do.
-bool mayReachAnyTarget(const Guard *Path);
 
 } // namespace cudatidy
 

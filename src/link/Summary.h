@@ -29,7 +29,7 @@ struct CallEntry {
 };
 
 struct FunctionEntry {
-  enum Flag : uint8_t {
+  enum Flag : uint16_t {
     /// It hands its parameters to restrict pointers.
     Promises = 1,
     /// It reaches a barrier or a warp operation.
@@ -45,11 +45,14 @@ struct FunctionEntry {
     /// A finding in it rests on the declaration of a function that has restrict
     /// parameters and no body here.
     WantsBodies = 128,
+    /// A launch that it leads to is the scenario of a finding, which its callers
+    /// may rule out.
+    ShowsFinding = 256,
   };
 
   /// As in an Import; 0 if no other file can call it.
   uint64_t Name = 0;
-  uint8_t Flags = 0;
+  uint16_t Flags = 0;
   std::string Word;
   /// The class or namespace that it is in, or empty.
   std::string Scope;

@@ -48,7 +48,7 @@ bool isChangedByOthers(unsigned In, const Config &Settings, Linker &Joined,
                 : std::nullopt)
       if (Function.has(FunctionEntry::Kernel)
               ? !Joined.launchesOf(*Called).empty()
-              : Joined.hasTellingCaller(*Called))
+              : Joined.hasTellingCaller(*Called) == true)
         return true;
   }
   return false;

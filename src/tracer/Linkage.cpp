@@ -63,41 +63,56 @@ ArrayRef<Wait> Linkage::waitsOf(const FunctionDecl &Callee,
                                    : ArrayRef<Wait>();
 }
 
-/// Returns the function's node, if the question can be answered.
-std::optional<Node> Linkage::ask(const FunctionDecl &Function,
-                                 ArrayRef<const Term *> Sizes) {
-  if ((!Joined && !Setup.Summarises) || Function.isDependentContext() ||
-      !Function.hasBody() || !isExported(Function))
-    return std::nullopt;
-  if (Joined)
-    return Setup.Whole->find(Setup.Own, sharedName(Function));
-  Question &About = Asked[Function.getCanonicalDecl()];
-  About.Flags |= FunctionEntry::WantsCallers;
-  for (const Term *Size : Sizes)
-    if (!llvm::is_contained(About.Sizes, Size))
-      About.Sizes.push_back(Size);
-  return std::nullopt;
+bool Linkage::mayBeCalledElsewhere(const FunctionDecl &Function) const {
+  return (Joined || Setup.Summarises) && !Function.isDependentContext() &&
+         Function.hasBody() && isExported(Function);
 }
 
 ArrayRef<const Event *> Linkage::launchesOf(const FunctionDecl &Kernel) {
-  const std::optional<Node> Own = ask(Kernel, {});
-  return Own && Joined ? Joined->launchesOf(*Own) : ArrayRef<const Event *>();
+  if (!mayBeCalledElsewhere(Kernel))
+    return {};
+  if (!Joined) {
+    Asked[Kernel.getCanonicalDecl()] |= FunctionEntry::WantsCallers;
+    return {};
+  }
+  const std::optional<Node> Own = Setup.Whole->find(Setup.Own, sharedName(Kernel));
+  return Own ? Joined->launchesOf(*Own) : ArrayRef<const Event *>();
 }
 
 std::vector<IncomingCall> Linkage::callsOf(const FunctionDecl &Function,
-                                           ArrayRef<const Term *> Sizes) {
+                                           const LaunchSizes &Sizes) {
+  if (Sizes.All.empty() || !mayBeCalledElsewhere(Function))
+    return {};
+  if (!Joined) {
+    Launches[Function.getCanonicalDecl()].push_back(Sizes);
+    return {};
+  }
   const std::optional<Node> Own =
-      Sizes.empty() ? std::nullopt : ask(Function, Sizes);
-  return Own && Joined ? Joined->callsOf(*Own, Sizes)
-                       : std::vector<IncomingCall>();
+      Setup.Whole->find(Setup.Own, sharedName(Function));
+  if (!Own)
+    return {};
+  const std::optional<bool> Known = Joined->hasTellingCaller(*Own);
+  return (Known ? *Known
+                : Joined->hasTellingCaller(*Own, Sizes.All, /*AlsoLimits=*/true))
+             ? Joined->callsOf(*Own)
+             : std::vector<IncomingCall>();
 }
 
 void Linkage::askForBodyOf(const FunctionDecl &Declared) {
-  Asked[Declared.getCanonicalDecl()].Flags |= FunctionEntry::WantsBodies;
+  Asked[Declared.getCanonicalDecl()] |= FunctionEntry::WantsBodies;
 }
 
 Linkage::Question Linkage::questionAbout(const FunctionDecl &Function) const {
-  return Asked.lookup(Function.getCanonicalDecl());
+  Question About{Asked.lookup(Function.getCanonicalDecl()), {}};
+  for (const LaunchSizes &Each : Launches.lookup(Function.getCanonicalDecl())) {
+    const bool IsShown = Shown.contains(Each.Started);
+    About.Flags |= IsShown ? FunctionEntry::ShowsFinding : 0;
+    for (const Term *Size : IsShown ? Each.All : Each.Decisive)
+      if (!llvm::is_contained(About.Sizes, Size))
+        About.Sizes.push_back(Size);
+  }
+  About.Flags |= About.Sizes.empty() ? 0 : FunctionEntry::WantsCallers;
+  return About;
 }
 
 } // namespace cudatidy

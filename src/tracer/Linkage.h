@@ -21,12 +21,21 @@ struct LinkSetup {
   bool IsPlain = false;
 };
 
+/// The integer inputs of a function that one of its launches depends on.
+struct LaunchSizes {
+  const Event *Started;
+  SmallVector<const Term *> All;
+  /// Those that decide the block, or an address in shared memory. A number for
+  /// any other shows no fault that leaving it free does not.
+  SmallVector<const Term *> Decisive;
+};
+
 class Linkage {
 public:
   /// What has been asked about a function.
   struct Question {
     /// FunctionEntry's flags.
-    uint8_t Flags = 0;
+    uint16_t Flags = 0;
     SmallVector<const Term *> Sizes;
   };
 
@@ -46,6 +55,9 @@ public:
                                  const CXXRecordDecl *Class);
   /// Whether a target is the function that this file has for a callee.
   bool isOwn(Node Target, const FunctionDecl &Callee);
+  bool mayReach(const Guard *Path, Node Target) const {
+    return Joined && Joined->mayReach(Setup.Own, Path, Target);
+  }
   /// None unless the callee has one definition.
   ArrayRef<Wait> waitsOf(const FunctionDecl &Callee,
                          const CXXRecordDecl *Class);
@@ -53,18 +65,21 @@ public:
   // These are questions.
   ArrayRef<const Event *> launchesOf(const FunctionDecl &Kernel);
   std::vector<IncomingCall> callsOf(const FunctionDecl &Function,
-                                    ArrayRef<const Term *> Sizes);
+                                    const LaunchSizes &Sizes);
+  /// Says that a finding rests on a launch.
+  void askAbout(const Event &Started) { Shown.insert(&Started); }
   void askForBodyOf(const FunctionDecl &Declared);
 
   Question questionAbout(const FunctionDecl &Function) const;
 
 private:
-  std::optional<Node> ask(const FunctionDecl &Function,
-                          ArrayRef<const Term *> Sizes);
+  bool mayBeCalledElsewhere(const FunctionDecl &Function) const;
 
   LinkSetup Setup;
   std::optional<Linker> Joined;
-  llvm::DenseMap<const FunctionDecl *, Question> Asked;
+  llvm::DenseMap<const FunctionDecl *, uint16_t> Asked;
+  llvm::DenseMap<const FunctionDecl *, std::vector<LaunchSizes>> Launches;
+  llvm::DenseSet<const Event *> Shown;
   llvm::DenseMap<std::pair<const FunctionDecl *, const CXXRecordDecl *>,
                  SmallVector<Node, 1>>
       Targets;

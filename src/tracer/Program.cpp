@@ -308,7 +308,7 @@ Uniformity &Program::uniformity(const Trace &Of) {
 }
 
 std::vector<IncomingCall> Program::callsOf(const Symbol &Callee,
-                                           ArrayRef<const Term *> Sizes) {
+                                           const LaunchSizes &Sizes) {
   if (Callee.IsStored)
     return Links.linker()->callsOf(Callee);
   const FunctionDecl &Function = *functionOf(&Callee);

@@ -73,9 +73,9 @@ public:
   }
 
   /// The calls of a host function that leads to a launch. Those in other files
-  /// count if they tell of the Sizes, which are among its inputs.
+  /// count if they tell of the Sizes.
   std::vector<IncomingCall> callsOf(const Symbol &Function,
-                                    ArrayRef<const Term *> Sizes);
+                                    const LaunchSizes &Sizes);
 
   /// What callers of a function must honour, in terms of its inputs.
   ArrayRef<const Promise *> promisesOf(const FunctionDecl &Function);

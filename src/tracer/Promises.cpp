@@ -88,10 +88,8 @@ void Tracer::inheritPromises(const CallSite &Call, const FunctionDecl &Callee,
       // A lambda is followed, and so meets its callees here.
       if (!Made->Site || !Traced.Encloses(&Callee))
         Add(*Made, nullptr);
-  if (Targets.size() > 1 && !mayReachAnyTarget(Path))
-    return;
   for (const Node Target : Targets)
-    if (!Links.isOwn(Target, Callee))
+    if (!Links.isOwn(Target, Callee) && (Targets.size() == 1 || Links.mayReach(Path, Target)))
       for (const Promise *Made : Links.linker()->promisesOf(Target))
         Add(*Made,
             Targets.size() > 1 ? Links.linker()->symbolOf(Target) : nullptr);
