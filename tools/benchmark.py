@@ -30,6 +30,7 @@ FINDING = re.compile(
     r"(?: \((?:fault|hazard|advice)\))? \[(cuda-[a-z-]+)",
     re.M,
 )
+LINKING = re.compile(r"linking took ([\d.]+) s")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Cost:
     cpu: float
     peak_mb: float
     findings: frozenset[tuple[str, ...]]
+    # The wall seconds of the link step, which --verbose gives.
+    linking: float = 0
 
 
 def measure(command: Sequence[object], folder: Path) -> Cost:
@@ -57,7 +60,8 @@ def measure(command: Sequence[object], folder: Path) -> Cost:
     found = frozenset(
         (str((folder / file).resolve()), *rest) for file, *rest in FINDING.findall(text)
     )
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, found)
+    cpu, linking = usage.ru_utime + usage.ru_stime, LINKING.findall(text)
+    return Cost(wall, cpu, usage.ru_maxrss / 1024, found, sum(map(float, linking)))
 
 
 def time_in_checks(profiles: Path) -> float:
@@ -129,7 +133,7 @@ class Benchmark:
             max(cost.peak_mb for cost in each),
             frozenset(finding for cost in each for finding in cost.findings),
         )
-        cold = measure(ours, copy.root)
+        cold = measure([*ours, "--verbose"], copy.root)
         print("| Run | Wall s | Peer's | Ratio | CPU s | Peer's | Ratio |")
         print("|---|---|---|---|---|---|---|")
         compare(f"cold, {len(files)} files", cold, whole)
@@ -160,6 +164,7 @@ class Benchmark:
             f"Checks: {checking:.1f} s, {checking / parsing:.1%} of the peer's parsing"
         )
 
+        print(f"Linking: {cold.linking:.2f} s, {cold.linking / cold.wall:.1%} of cold")
         print(f"Peak memory: {cold.peak_mb:.0f} MB; the peer's: {whole.peak_mb:.0f} MB")
         list_differences(cold, whole, "for the peer")
 
@@ -178,6 +183,24 @@ class Benchmark:
                 f"| {name} | {size} | {small:.2f} | {large:.2f} | {large / small:.1f} |"
             )
 
+    def linking(self) -> None:
+        """Times programs whose callers are in other files than their kernels."""
+        print("| CUDA files | C++ files | Cold s | Link s | Unchanged s | Peak MB |")
+        print("|---|---|---|---|---|---|")
+        for files, bystanders in (20, 0), (200, 0), (2000, 0), (50, 5000):
+            project = self.folder / f"program-{files}"
+            generate(project, files, kernels=2, statements=10, bystanders=bystanders)
+            command = [self.program, "--verbose", f"--cache-dir={project}-cache"]
+            cold, again = measure(command, project), measure(command, project)
+            across = [each for each in cold.findings if each[0].endswith(".cpp")]
+            if len(across) != files // 10 or again.findings != cold.findings:
+                raise ToolError(f"{len(across)} findings across files in {project}")
+            print(
+                f"| {files} | {files // 10 + bystanders} | {cold.wall:.1f} "
+                f"| {cold.linking:.2f} | {again.wall:.2f} | {cold.peak_mb:.0f} |",
+                flush=True,
+            )
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -188,14 +211,15 @@ def main() -> int:
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--edits", type=int, default=8, help="how many files to edit")
     parser.add_argument("--scaling", action="store_true", help="time growth instead")
+    parser.add_argument("--linking", action="store_true", help="time linking instead")
     parser.add_argument("--program", type=Path, default=DEFAULT_PROGRAM)
     parser.add_argument("--clang-tidy", default="clang-tidy-22")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         benchmark = Benchmark(args, Path(temporary).resolve())
         try:
-            if args.scaling:
-                benchmark.scaling()
+            if args.scaling or args.linking:
+                (benchmark.scaling if args.scaling else benchmark.linking)()
                 return 0
             project = args.project or benchmark.folder / "generated"
             if not args.project:

@@ -73,6 +73,15 @@ class Call:
     before: str
     body: str | None
 
+    @property
+    def key(self) -> tuple[str, int]:
+        """What a call and its function have in common."""
+        return self.name, len(self.pieces)
+
+
+# Positions of two parameters: one that is written, and one that must not alias it.
+Pairs = set[tuple[int, int]]
+
 
 @dataclass
 class Source:
@@ -130,7 +139,7 @@ class Source:
         return [call for call in self.calls if call.body is not None]
 
     @cached_property
-    def restrictions(self) -> list[tuple[Call, set[tuple[int, int]]]]:
+    def restrictions(self) -> list[tuple[Call, Pairs]]:
         """Each definition, with its pairs of parameters that must not alias."""
         return [(each, set(conflicts(each))) for each in self.definitions]
 
@@ -169,20 +178,23 @@ def conflicts(function: Call) -> Iterator[tuple[int, int]]:
                 yield i, j
 
 
+def pass_twice(call: Call, pairs: Pairs) -> Faults:
+    if call.body is not None or re.search(r"\b(?:void|__device__)\b", call.before):
+        return
+    for i, j in sorted(pairs):
+        text, victim = " ".join(call.pieces[i].text.split()), call.pieces[j]
+        if text not in ("nullptr", "NULL", "0", " ".join(victim.text.split())):
+            start = victim.start + len(victim.text) - len(victim.text.lstrip())
+            yield [Edit(start, victim.start + len(victim.text.rstrip()), text)]
+
+
 def alias_argument(source: Source, visible: list[Source]) -> Faults:
-    callees: dict[tuple[str, int], set[tuple[int, int]]] = {}
+    callees: dict[tuple[str, int], Pairs] = {}
     for function, pairs in (r for each in visible for r in each.restrictions):
         # A pair must conflict in every overload that the call may mean.
-        key = (function.name, len(function.pieces))
-        callees[key] = callees.get(key, pairs) & pairs
+        callees[function.key] = callees.get(function.key, pairs) & pairs
     for call in source.calls:
-        if call.body is not None or re.search(r"\b(?:void|__device__)\b", call.before):
-            continue
-        for i, j in sorted(callees.get((call.name, len(call.pieces)), ())):
-            text, victim = " ".join(call.pieces[i].text.split()), call.pieces[j]
-            if text not in ("nullptr", "NULL", "0", " ".join(victim.text.split())):
-                start = victim.start + len(victim.text) - len(victim.text.lstrip())
-                yield [Edit(start, victim.start + len(victim.text.rstrip()), text)]
+        yield from pass_twice(call, callees.get(call.key, set()))
 
 
 def edit_parameter(
@@ -190,10 +202,7 @@ def edit_parameter(
 ) -> Faults:
     """For each parameter, deletes what find gives, in the prototypes too."""
     prototypes = [
-        call
-        for call in source.calls
-        if call.body is None
-        and (call.name, len(call.pieces)) == (function.name, len(function.pieces))
+        call for call in source.calls if call.body is None and call.key == function.key
     ]
     for index, parameter in enumerate(function.pieces):
         if find(parameter):

@@ -38,14 +38,43 @@ def kernel(name: str, statements: int) -> str:
     )
 
 
-def generate(folder: Path, files: int, kernels: int, statements: int) -> None:
+def exported(index: int) -> str:
+    """A wrapper that hands its pointers to restrict parameters."""
+    return (
+        f"__global__ void add{index}(float *__restrict__ to, const float *__restrict__ from)"
+        " { to[threadIdx.x] += from[0]; }\n"
+        f"void start{index}(float *to, float *from) {{ add{index}<<<1, 64>>>(to, from); }}\n"
+    )
+
+
+def caller(first: int, count: int) -> str:
+    """Calls the wrappers of some files. The last call is faulty."""
+    names = [f"start{index}" for index in range(first, first + count)]
+    declared = "".join(f"void {name}(float *, float *);\n" for name in names)
+    calls = "".join(f"  {name}(a, b);\n" for name in names)
+    body = f"{calls}  {names[0]}(a, a);\n"
+    return f"{declared}void app{first}(float *a, float *b) {{\n{body}}}\n"
+
+
+def generate(
+    folder: Path, files: int, kernels: int, statements: int, bystanders: int = 0
+) -> None:
+    """Each ten CUDA files have a caller in C++. A bystander is C++ that calls none."""
     (folder / "build").mkdir(parents=True)
     (folder / "common.cuh").write_text(HEADER)
-    entries = []
+    texts = {}
     for index in range(files):
-        name = f"part{index}.cu"
         text = "".join(kernel(f"k{index}_{k}", statements) for k in range(kernels))
-        (folder / name).write_text('#include "common.cuh"\n' + text)
-        arguments = ["nvcc", "-arch=sm_80", "-c", name]
+        texts[f"part{index}.cu"] = '#include "common.cuh"\n' + text + exported(index)
+    for first in range(0, files - 9, 10):
+        texts[f"app{first}.cpp"] = caller(first, 10)
+    for index in range(bystanders):
+        lines = (f"int f{index}_{n}(int x) {{ return x * {n}; }}\n" for n in range(200))
+        texts[f"other{index}.cpp"] = "#include <vector>\n" + "".join(lines)
+    entries = []
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+        compiler = ["nvcc", "-arch=sm_80"] if name.endswith(".cu") else ["c++"]
+        arguments = [*compiler, "-c", name]
         entries.append({"directory": str(folder), "file": name, "arguments": arguments})
     (folder / "build/compile_commands.json").write_text(json.dumps(entries))

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
+from crossings import Crossings
 from faults import KINDS, Edit, Source
 from runner import DEFAULT_PROGRAM, Run, ToolError, database_file, lint, split_arguments
 from scratch import ENCODING, Scratch
@@ -22,6 +23,7 @@ from scratch import ENCODING, Scratch
 PROBE = "planted here"
 # How many of the files that include a header are linted for a fault in it.
 MAX_USERS = 4
+ACROSS = "alias-across"
 
 
 class Outcome(Enum):
@@ -47,7 +49,22 @@ class Trials:
                 self.users[source.path].append(unit)
         self._unchanged: dict[tuple[Path, str], Run] = {}
 
+    def _faults_across(self) -> list[Fault]:
+        """Also stores the summaries that a run on one file links with."""
+        scratch, check = self.scratch, KINDS["alias-argument"].check
+        arguments = [f"--checks=-*,{check}", *self.arguments]
+        lint(self.program, scratch.database, arguments, scratch.root)
+        paths = {*self.users, *(unit.path for unit in scratch.plain_units)}
+        program = Crossings([scratch.source(path) for path in sorted(paths)])
+        return [
+            Fault(unit, edits, check)
+            for unit in scratch.units + scratch.plain_units
+            for edits in program.alias_argument(unit, scratch.visible_from(unit))
+        ]
+
     def faults(self, kind: str) -> list[Fault]:
+        if kind == ACROSS:
+            return self._faults_across()
         sources = [self.scratch.source(path) for path in sorted(self.users)]
         return [
             Fault(source, edits, KINDS[kind].check)
@@ -87,7 +104,8 @@ class Trials:
         """The first Outcome that a file which uses the faulty one has."""
         stem = fault.source.path.stem
         users = sorted(
-            self.users[fault.source.path], key=lambda u: stem not in u.path.stem
+            self.users.get(fault.source.path, [fault.source]),
+            key=lambda user: stem not in user.path.stem,
         )
         outcomes = []
         for unit in users[:MAX_USERS]:
@@ -127,7 +145,8 @@ def main() -> None:
     parser.add_argument("project", type=Path, help="the folder to copy")
     parser.add_argument("-p", type=Path, dest="database", help="default: PROJECT/build")
     parser.add_argument("--program", type=Path, default=DEFAULT_PROGRAM)
-    parser.add_argument("--kind", action="append", choices=KINDS, help="default: all")
+    kinds = [*KINDS, ACROSS]
+    parser.add_argument("--kind", action="append", choices=kinds, help="default: all")
     parser.add_argument("--count", type=int, default=20, help="faults of each kind")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="list every fault")
@@ -142,7 +161,7 @@ def main() -> None:
         trials = Trials(
             scratch, options.program, [f"--cache-dir={folder}/cache", *passed_on]
         )
-        rows = [measure(trials, kind, options) for kind in options.kind or KINDS]
+        rows = [measure(trials, kind, options) for kind in options.kind or kinds]
     heading = row("", "places", *(outcome.value for outcome in Outcome), "share")
     print("", heading, *rows, sep="\n")
 

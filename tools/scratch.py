@@ -44,20 +44,25 @@ class Scratch:
                 self._headers[path.name].append(path)
         self._sources: dict[Path, Source] = {}
         self._includes: dict[Path, list[Path]] = {}
-        self.units = self._move_database(project, database)
+        # The CUDA files of the database, and its C and C++ files.
+        self.units, self.plain_units = self._move_database(project, database)
 
     def _owns(self, path: Path) -> bool:
         """A link may lead back to the original, which is never edited."""
         return path.is_file() and path.resolve().is_relative_to(self.root)
 
-    def _move_database(self, project: Path, database: Path) -> list[Source]:
+    def _move_database(
+        self, project: Path, database: Path
+    ) -> tuple[list[Source], list[Source]]:
         spellings = {os.path.abspath(project), str(project.resolve())}
         old = re.compile(f"(?:{'|'.join(map(re.escape, spellings))})(?![\\w.-])")
 
         def move(text: str) -> str:
             return old.sub(lambda _: str(self.root), text)
 
-        entries, units = [], set()
+        entries = []
+        units: set[Path] = set()
+        plain: set[Path] = set()
         try:
             for entry in json.loads(database.read_text(encoding="utf-8-sig")):
                 folder = Path(entry["directory"])
@@ -66,8 +71,9 @@ class Scratch:
                 file = Path(move(os.path.normpath(folder / entry["file"])))
                 moved = {"directory": move(str(folder)), "file": str(file)}
                 entries.append({**moved, "arguments": line})
-                if (file.suffix.lower() == ".cu" or "cu" in line) and self._owns(file):
-                    units.add(file.resolve())
+                is_cuda = file.suffix.lower() == ".cu" or "cu" in line
+                if self._owns(file):
+                    (units if is_cuda else plain).add(file.resolve())
         except (ValueError, KeyError, TypeError) as error:
             raise ToolError(
                 f"{database} is no compilation database: {error}"
@@ -75,7 +81,10 @@ class Scratch:
         if not units:
             raise ToolError(f"{database} lists no CUDA file under {project}")
         self.database.write_text(json.dumps(entries))
-        return [self.source(path) for path in sorted(units)]
+        return (
+            [self.source(path) for path in sorted(units)],
+            [self.source(path) for path in sorted(plain - units)],
+        )
 
     def source(self, path: Path) -> Source:
         if path not in self._sources:

@@ -42,7 +42,8 @@ static SmallVector<unsigned> layoutOf(const Trace &Kernel) {
   SmallVector<unsigned> Positions;
   llvm::DenseSet<const Term *> Seen;
   for (const Event &E : Kernel.Events)
-    if (E.isAccess() && E.Value->mentions(Term::Inputs) && pointsToShared(E.Value))
+    if (E.isAccess() && E.Value->mentions(Term::Inputs) &&
+        pointsToShared(E.Value))
       forEachTerm(E.Value, [&](const Term *T) {
         const bool IsNew = Seen.insert(T).second;
         if (IsNew && T->parameter())

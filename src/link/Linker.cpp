@@ -83,8 +83,8 @@ ArrayRef<const Promise *> Linker::promisesMetIn(Node Function) {
           : isSeenInItsFile(Function, Index, Target) ? promisesHandedUp(Target)
                                                      : promisesOf(Target);
       const FunctionCode *Code = Inner.empty() ? nullptr : codeOf(Function);
-      if (!Code ||
-          (Targets.size() > 1 && !mayReach(Function.In, Code->Calls[Index]->Path, Target)))
+      if (!Code || (Targets.size() > 1 &&
+                    !mayReach(Function.In, Code->Calls[Index]->Path, Target)))
         continue;
       const CallSite &Call = *Code->Calls[Index];
       Binding Given(Call, Pool);
@@ -197,11 +197,11 @@ static bool contains(const Term *Root,
   return Found;
 }
 
-/// Such as `256`, `large ? 512 : 128` or `min(n, 1024)`.
+/// Such as `256`, `large ? 512 : 128` or `min(n, 1024)`. Zero is no size.
 static bool mayBeNumber(const Term *Value) {
   bool May = false;
   forEachTerm(Value, [&](const Term *T) {
-    May |= T->is(Op::Const);
+    May |= T->is(Op::Const) && T->value() != 0;
     return T->is(Op::Select) || T->is(Op::Min) || T->is(Op::Max) ||
            T->is(Op::Cast);
   });

@@ -70,7 +70,8 @@ private:
   ArrayRef<const Promise *> promisesHandedUp(Node Function);
   bool isSeenInItsFile(Node From, unsigned Call, Node Target) const;
   const CallSite *sureCall(Graph::Caller By);
-  bool tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes, bool AlsoLimits, unsigned Depth);
+  bool tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes, bool AlsoLimits,
+               unsigned Depth);
 
   const Graph &Calls;
   Terms &Pool;

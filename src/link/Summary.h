@@ -45,7 +45,8 @@ struct FunctionEntry {
     /// A finding in it rests on the declaration of a function that has restrict
     /// parameters and no body here.
     WantsBodies = 128,
-    /// A launch that it leads to is the scenario of a finding, which its callers
+    /// A launch that it leads to is the scenario of a finding, which its
+    /// callers
     /// may rule out.
     ShowsFinding = 256,
   };

@@ -75,7 +75,8 @@ ArrayRef<const Event *> Linkage::launchesOf(const FunctionDecl &Kernel) {
     Asked[Kernel.getCanonicalDecl()] |= FunctionEntry::WantsCallers;
     return {};
   }
-  const std::optional<Node> Own = Setup.Whole->find(Setup.Own, sharedName(Kernel));
+  const std::optional<Node> Own =
+      Setup.Whole->find(Setup.Own, sharedName(Kernel));
   return Own ? Joined->launchesOf(*Own) : ArrayRef<const Event *>();
 }
 
@@ -92,8 +93,9 @@ std::vector<IncomingCall> Linkage::callsOf(const FunctionDecl &Function,
   if (!Own)
     return {};
   const std::optional<bool> Known = Joined->hasTellingCaller(*Own);
-  return (Known ? *Known
-                : Joined->hasTellingCaller(*Own, Sizes.All, /*AlsoLimits=*/true))
+  return (Known
+              ? *Known
+              : Joined->hasTellingCaller(*Own, Sizes.All, /*AlsoLimits=*/true))
              ? Joined->callsOf(*Own)
              : std::vector<IncomingCall>();
 }

@@ -89,7 +89,8 @@ void Tracer::inheritPromises(const CallSite &Call, const FunctionDecl &Callee,
       if (!Made->Site || !Traced.Encloses(&Callee))
         Add(*Made, nullptr);
   for (const Node Target : Targets)
-    if (!Links.isOwn(Target, Callee) && (Targets.size() == 1 || Links.mayReach(Path, Target)))
+    if (!Links.isOwn(Target, Callee) &&
+        (Targets.size() == 1 || Links.mayReach(Path, Target)))
       for (const Promise *Made : Links.linker()->promisesOf(Target))
         Add(*Made,
             Targets.size() > 1 ? Links.linker()->symbolOf(Target) : nullptr);

@@ -11,8 +11,9 @@ function(cuda_tidy_fuzzer name)
   target_link_options(fuzz-${name} PRIVATE ${flags})
   set(corpus ${CMAKE_CURRENT_BINARY_DIR}/${name})
   file(MAKE_DIRECTORY ${corpus})
-  add_test(NAME fuzz-${name} COMMAND fuzz-${name} -seed=1 -runs=30000 -max_len=1024
-    ${corpus} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  file(GLOB seeds ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  add_test(NAME fuzz-${name}
+    COMMAND fuzz-${name} -seed=1 -runs=30000 -max_len=2048 ${corpus} ${seeds})
   set_tests_properties(fuzz-${name} PROPERTIES LABELS fuzz)
 endfunction()
 
@@ -23,3 +24,17 @@ cuda_tidy_fuzzer(baseline
   SOURCES Baseline.cpp ${src}/report/Baseline.cpp DEPENDS CudaTidyReport)
 cuda_tidy_fuzzer(result
   SOURCES Result.cpp ${src}/parse/Result.cpp DEPENDS CudaTidyCompile)
+
+# Whatever allocates terms is compiled too, as ASan marks the arena's bytes.
+cuda_tidy_fuzzer(summary
+  SOURCES Summary.cpp ${src}/ir/Term.cpp ${src}/link/Linker.cpp ${src}/link/Reader.cpp
+  DEPENDS CudaTidyLink CudaTidyResult)
+set(summaries ${CMAKE_CURRENT_BINARY_DIR}/summaries)
+target_compile_definitions(fuzz-summary PRIVATE
+  SUMMARIES="${summaries}" CORPUS="${CMAKE_CURRENT_BINARY_DIR}/summary")
+add_test(NAME fuzz-summary-seeds
+  COMMAND sh -c [[rm -rf "$1" && "$0" --no-cache --write-summaries="$1" . -- -rdc=true; [ $? != 2 ] ]]
+          $<TARGET_FILE:cuda-tidy> ${summaries}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
+set_tests_properties(fuzz-summary-seeds PROPERTIES LABELS fuzz FIXTURES_SETUP summaries)
+set_tests_properties(fuzz-summary PROPERTIES FIXTURES_REQUIRED summaries)

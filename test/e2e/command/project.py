@@ -73,6 +73,7 @@ class Project:
         self.write({"build/compile_commands.json": json.dumps(entries)})
 
     def run(self, *command, status=0, **options):
+        """A status of None stands for clean or findings."""
         done = subprocess.run(
             [str(word) for word in command],
             **{"cwd": self.root, **options},
@@ -80,7 +81,8 @@ class Project:
             text=True,
             errors="replace",
         )
-        assert done.returncode == status, done.stdout + done.stderr
+        expected = (0, 1) if status is None else (status,)
+        assert done.returncode in expected, done.stdout + done.stderr
         return Run(done.stdout, done.stderr)
 
     def lint(self, *arguments, status=1, **options):

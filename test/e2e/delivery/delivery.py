@@ -39,14 +39,16 @@ def write(folder, files):
 
 
 def write_database(folder, *flags):
-    """Lists every .cu file below folder in build/, as nvcc would compile it."""
+    """Lists every .cu and .cpp file below folder in build/. The flags are nvcc's."""
+    compilers = {".cu": ["nvcc", "-arch=sm_80", *flags], ".cpp": ["c++"]}
     entries = [
         {
             "directory": str(folder),
             "file": str(file),
-            "arguments": ["nvcc", "-arch=sm_80", *flags, "-c", str(file)],
+            "arguments": [*compilers[file.suffix], "-c", str(file)],
         }
-        for file in sorted(folder.rglob("*.cu"))
+        for file in sorted(folder.rglob("*"))
+        if file.suffix in compilers
     ]
     write(folder, {"build/compile_commands.json": json.dumps(entries)})
 

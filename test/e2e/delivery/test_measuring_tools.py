@@ -44,8 +44,26 @@ def test_each_kind_of_fault_is_planted_and_found(tmp_path):
         "group-by-value": "1 1 0 0 0 100%",
         "wrap-barrier": "2 1 0 0 1 100%",
         "remove-barrier": "2 1 0 0 1 100%",
+        "alias-across": "0 0 0 0 0 -",
     }
     assert (tmp_path / "a.cu").read_text() == SOUND
+
+
+def test_arguments_are_aliased_across_files(tmp_path):
+    layer = """\
+void start(float *to, float *from);
+void layer(int n, float *in, float *out) { start(out, (float *)in); }
+"""
+    app = """\
+void layer(int n, float *in, float *out);
+void app(float *a, float *b) { layer(1, a, b); }
+"""
+    files = {"a.cu": SOUND, "mirror.cuh": HEADER, "layer.cu": layer, "app.cpp": app}
+    write(tmp_path, files)
+    write_database(tmp_path)
+    assert plant(tmp_path, "--kind=alias-across")[1] == {
+        "alias-across": "2 2 0 0 0 100%"
+    }
 
 
 def test_a_miss_is_listed_and_a_fault_that_does_not_parse_is_left_out(tmp_path):

@@ -1,3 +1,3 @@
 cuda_tidy_unit_test(RunTests
-  SOURCES IncludesTest.cpp ResultTest.cpp FixesTest.cpp WorkersTest.cpp
+  SOURCES IncludesTest.cpp ResultTest.cpp FixesTest.cpp WordsTest.cpp WorkersTest.cpp
   DEPENDS CudaTidyApply)
