@@ -166,9 +166,10 @@ SmallVector<Node, 1> Graph::targetsOf(Node From, unsigned Call) const {
 bool Graph::isRivalOf(unsigned In, Node Method) const {
   bool IsRival = false;
   for (const FunctionEntry &Own : Modules[In].Of->Functions)
-    if (Own.has(FunctionEntry::Strong) && !Own.Overrides.empty() &&
-        Own.Interface == entry(Method).Interface) {
-      if (Own.Scope == entry(Method).Scope)
+    if (Own.has(FunctionEntry::Strong) &&
+        llvm::is_contained(Own.Classes, entry(Method).FirstClass)) {
+      // The method's class is this one, or is derived from it.
+      if (llvm::is_contained(entry(Method).Classes, Own.Classes.front()))
         return false;
       IsRival = true;
     }

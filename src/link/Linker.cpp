@@ -245,7 +245,7 @@ bool Linker::hasTellingCaller(Node Function, ArrayRef<const Term *> Sizes,
   });
 }
 
-std::optional<bool> Linker::hasTellingCaller(Node Function) {
+std::optional<bool> Linker::hasTellingCaller(Node Function, bool AlsoLimits) {
   if (Calls.callersOf(Function).empty())
     return false;
   const FunctionCode *Code = codeOf(Function);
@@ -253,7 +253,7 @@ std::optional<bool> Linker::hasTellingCaller(Node Function) {
     return std::nullopt;
   return hasTellingCaller(
       Function, Code->Sizes,
-      Calls.entry(Function).has(FunctionEntry::ShowsFinding));
+      AlsoLimits && Calls.entry(Function).has(FunctionEntry::ShowsFinding));
 }
 
 std::vector<IncomingCall> Linker::callsOf(Node Function) {

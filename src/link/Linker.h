@@ -51,7 +51,7 @@ public:
   bool hasTellingCaller(Node Function, ArrayRef<const Term *> Sizes,
                         bool AlsoLimits);
   /// The same for what its summary asks. Nothing if that is not current.
-  std::optional<bool> hasTellingCaller(Node Function);
+  std::optional<bool> hasTellingCaller(Node Function, bool AlsoLimits);
   /// All calls of a stored function.
   std::vector<IncomingCall> callsOf(const Symbol &Function);
 

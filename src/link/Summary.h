@@ -61,6 +61,8 @@ struct FunctionEntry {
   std::string Interface;
   /// Of a virtual method: those that it overrides, and its class and all bases.
   std::vector<uint64_t> Overrides, Classes;
+  /// The one of those that declares it first; 0 if it overrides none.
+  uint64_t FirstClass = 0;
   std::vector<CallEntry> Calls;
 
   bool has(unsigned Any) const { return (Flags & Any) != 0; }

@@ -117,6 +117,7 @@ private:
     self().text(F.Word);
     self().text(F.Scope);
     self().text(F.Interface);
+    self().number(F.FirstClass);
     lists(F.Overrides, F.Classes, F.Calls);
   }
   void transfer(Ref<StoredModule> M) {

@@ -21,10 +21,13 @@ bool learnsFromCallee(const Graph &Whole, Node Caller, Node Callee) {
          Whole.entry(Caller).has(FunctionEntry::WantsBodies);
 }
 
-/// Whether the other summaries may give a module other findings than it has
-/// alone. Parsing it again costs far more than this answer.
-bool isChangedByOthers(unsigned In, const Config &Settings, Linker &Joined,
-                       Terms &Pool) {
+/// What the other summaries may do to the findings that a module has alone.
+enum class Effect : uint8_t { None, MayClear, MayChange };
+
+/// Parsing the module again costs far more than this answer.
+Effect effectOn(unsigned In, const Config &Settings, Linker &Joined,
+                Terms &Pool) {
+  Effect Least = Effect::None;
   const Graph &Whole = Joined.graph();
   const bool ChecksAliases =
       binary_search(Settings.Enabled, "cuda-restrict-aliasing");
@@ -39,20 +42,41 @@ bool isChangedByOthers(unsigned In, const Config &Settings, Linker &Joined,
       if (!Call.IsLocal && any_of(Whole.targetsOf(Each, Index), [&](Node To) {
             return learnsFromCallee(Whole, Each, To);
           }))
-        return true;
+        return Effect::MayChange;
     if (ChecksAliases && any_of(Joined.promisesMetIn(Each), IsBroken))
-      return true;
-    if (const std::optional<Node> Called =
-            Function.has(FunctionEntry::WantsCallers)
-                ? Whole.find(In, Function.Name)
-                : std::nullopt)
-      if (Function.has(FunctionEntry::Kernel)
-              ? !Joined.launchesOf(*Called).empty()
-              : Joined.hasTellingCaller(*Called) == true)
-        return true;
+      return Effect::MayChange;
+    const std::optional<Node> Called = Function.has(FunctionEntry::WantsCallers)
+                                           ? Whole.find(In, Function.Name)
+                                           : std::nullopt;
+    if (!Called)
+      continue;
+    if (Function.has(FunctionEntry::Kernel)
+            ? !Joined.launchesOf(*Called).empty()
+            : Joined.hasTellingCaller(*Called, /*AlsoLimits=*/false) == true)
+      return Effect::MayChange;
+    if (Joined.hasTellingCaller(*Called, /*AlsoLimits=*/true) == true)
+      Least = Effect::MayClear;
   }
-  return false;
+  return Least;
 }
+
+/// The findings that some passes show.
+class FindingSet {
+public:
+  void add(const Analysed &Pass) {
+    for (const Finding &Each : Pass.Made.Findings)
+      if (Pass.Of.IsSelected)
+        Keys.emplace(Each.key());
+  }
+  bool hasAllOf(const Analysed &Pass) const {
+    return all_of(Pass.Made.Findings, [&](const Finding &Each) {
+      return Keys.count(Each.key()) != 0;
+    });
+  }
+
+private:
+  std::set<std::tuple<std::string, unsigned, std::string, std::string>> Keys;
+};
 
 /// The modules whose summaries the analysis of one may read.
 std::set<unsigned> importsOf(const Graph &Whole, unsigned In) {
@@ -105,33 +129,7 @@ void Link::takeStock(const LinkedPasses &Joined) {
       Report.Unparsed.emplace_back(Pass.Of.Command.Filename, Cause);
 }
 
-Error Link::update(MutableArrayRef<Analysed> Passes) {
-  Expected<LinkedPasses> Joined = Others.gather(Passes);
-  if (!Joined)
-    return Joined.takeError();
-  const auto Start = std::chrono::steady_clock::now();
-  const ArrayRef<Analysed *> Members = Joined->Members;
-  Terms Pool;
-  Linker Summaries(*Joined->Whole, Pool);
-  std::vector<LinkJob> Jobs;
-  for (const auto [In, Pass] : enumerate(Members)) {
-    const bool IsInRun =
-        isAskedFor(*Pass) || (Pass >= Passes.begin() && Pass < Passes.end());
-    if (!IsInRun &&
-        !(Scope.RestsOnChange && Scope.covers(Pass->Of.Command.Filename)))
-      continue;
-    if (!isChangedByOthers(In, *Pass->Of.Settings, Summaries, Pool))
-      continue;
-    const std::set<unsigned> Imports = importsOf(*Joined->Whole, In);
-    if (!IsInRun && none_of(Imports, [&](unsigned Other) {
-          return isAskedFor(*Members[Other]);
-        }))
-      continue;
-    if (std::string Digest = digestOf(Imports, Members);
-        Digest != Pass->LinkedWith)
-      Jobs.push_back(
-          {Pass, Joined->Whole, static_cast<unsigned>(In), std::move(Digest)});
-  }
+void Link::relink(ArrayRef<LinkJob> Jobs, ArrayRef<Analysed *> Members) {
   std::vector<Analysed> Again = relinkUnits(Jobs, Options);
   for (auto [Job, Linked] : zip(Jobs, Again)) {
     Analysed &Pass = *Members[Job.Own];
@@ -141,6 +139,49 @@ Error Link::update(MutableArrayRef<Analysed> Passes) {
       Pass.Made = std::move(Linked.Made);
     Report.Relinked += Linked.WasCached ? 0 : 1;
   }
+}
+
+Error Link::update(MutableArrayRef<Analysed> Passes) {
+  Expected<LinkedPasses> Joined = Others.gather(Passes);
+  if (!Joined)
+    return Joined.takeError();
+  const auto Start = std::chrono::steady_clock::now();
+  const ArrayRef<Analysed *> Members = Joined->Members;
+  Terms Pool;
+  Linker Summaries(*Joined->Whole, Pool);
+  // A finding in a header stands if one file keeps it. So a file that can only
+  // lose findings waits for the verdict of an earlier one that has them too.
+  std::vector<LinkJob> Jobs, Waiting;
+  FindingSet Tried, Kept;
+  for (const auto [In, Pass] : enumerate(Members)) {
+    const bool IsInRun =
+        isAskedFor(*Pass) || (Pass >= Passes.begin() && Pass < Passes.end());
+    if (!IsInRun &&
+        !(Scope.RestsOnChange && Scope.covers(Pass->Of.Command.Filename)))
+      continue;
+    const Effect Possible = effectOn(In, *Pass->Of.Settings, Summaries, Pool);
+    if (Possible == Effect::None)
+      continue;
+    const std::set<unsigned> Imports = importsOf(*Joined->Whole, In);
+    if (!IsInRun && none_of(Imports, [&](unsigned Other) {
+          return isAskedFor(*Members[Other]);
+        }))
+      continue;
+    const bool Waits = Possible == Effect::MayClear && Tried.hasAllOf(*Pass);
+    Tried.add(*Pass);
+    if (std::string Digest = digestOf(Imports, Members);
+        Digest != Pass->LinkedWith)
+      (Waits ? Waiting : Jobs)
+          .push_back({Pass, Joined->Whole, static_cast<unsigned>(In),
+                      std::move(Digest)});
+  }
+  relink(Jobs, Members);
+  for (const Analysed *Pass : Members)
+    if (!Pass->LinkedWith.empty())
+      Kept.add(*Pass);
+  erase_if(Waiting,
+           [&](const LinkJob &Job) { return Kept.hasAllOf(*Job.First); });
+  relink(Waiting, Members);
   takeStock(*Joined);
   if (Others.hasSearched())
     storeProgram(*Joined, Options);

@@ -39,6 +39,7 @@ public:
   const LinkReport &report() const { return Report; }
 
 private:
+  void relink(llvm::ArrayRef<LinkJob> Jobs, llvm::ArrayRef<Analysed *> Members);
   void takeStock(const LinkedPasses &Joined);
 
   const RunOptions &Options;

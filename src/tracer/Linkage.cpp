@@ -92,7 +92,8 @@ std::vector<IncomingCall> Linkage::callsOf(const FunctionDecl &Function,
       Setup.Whole->find(Setup.Own, sharedName(Function));
   if (!Own)
     return {};
-  const std::optional<bool> Known = Joined->hasTellingCaller(*Own);
+  const std::optional<bool> Known =
+      Joined->hasTellingCaller(*Own, /*AlsoLimits=*/true);
   return (Known
               ? *Known
               : Joined->hasTellingCaller(*Own, Sizes.All, /*AlsoLimits=*/true))

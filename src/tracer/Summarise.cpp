@@ -19,6 +19,7 @@ void addOverridden(const CXXMethodDecl &Method, FunctionEntry &Entry) {
   for (const CXXMethodDecl *Base : Method.overridden_methods()) {
     Entry.Overrides.push_back(sharedName(*Base));
     Entry.Interface = nameOf(*Base->getParent());
+    Entry.FirstClass = sharedName(*Base->getParent());
     addOverridden(*Base, Entry);
   }
 }

@@ -22,7 +22,7 @@ static void link(std::vector<Module> Modules) {
       (void)Joined.promisesMetIn(Each);
       (void)Joined.waitsOf(Each);
       (void)Joined.launchesOf(Each);
-      (void)Joined.hasTellingCaller(Each);
+      (void)Joined.hasTellingCaller(Each, /*AlsoLimits=*/true);
       (void)Joined.callsOf(Each);
     }
 }

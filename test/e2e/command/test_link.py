@@ -175,20 +175,19 @@ def test_a_virtual_call_goes_only_where_it_can(project):
     header = """\
 struct Engine { virtual void apply(float *out, float *in) = 0; };
 struct Gpu : Engine { void apply(float *out, float *in) override; };
-struct Cpu : Engine { void apply(float *out, float *in) override; void twice(float *); };
+struct Full : Engine { virtual void twice(float *) = 0; };
+struct Cpu : Full { void apply(float *, float *) override, twice(float *) override; };
 Engine &engine();
 """
     gpu = "void Gpu::apply(float *out, float *in) { launch(out, in); }\n"
-    cpu = """\
-void Cpu::apply(float *out, float *in) { *out = *in; }
-void Cpu::twice(float *a) { engine().apply(a, a); }
-"""
+    cpu = "void Cpu::apply(float *out, float *in) { *out = *in; }\n"
+    twice = "void Cpu::twice(float *a) { engine().apply(a, a); }\n"
     app = """\
 void any(Engine &e, float *a) { e.apply(a, a); }
 void on_the_cpu(Cpu &e, float *a) { e.apply(a, a); }
 void exact(float *a) { Cpu made; Engine &e = made; e.apply(a, a); }
 """
-    files = {"gpu.cu": LAUNCH + gpu, "cpu.cpp": cpu, "app.cpp": app}
+    files = {"gpu.cu": LAUNCH + gpu, "cpu.cpp": cpu, "t.cpp": twice, "app.cpp": app}
     files = {name: '#include "api.h"\n' + text for name, text in files.items()}
     build(project, {"api.h": header, **files})
     run = project.lint()
@@ -237,6 +236,27 @@ def test_a_launch_in_another_file_replaces_the_guess(project, threads, status):
     assert ("192 threads" in run.out) == bool(status)
     assert "no launch is visible" not in run.out
     assert "no launch is visible" in project.lint("--no-link").out
+
+
+@pytest.mark.parametrize(
+    ("limits", "status", "again"),
+    [((200, 200), 1, 1), ((128, 200), 1, 2), ((128, 128), 0, 2)],
+)
+def test_a_finding_in_a_header_stands_if_one_file_keeps_it(
+    project, lint, limits, status, again
+):
+    files = {"halves.cuh": "static " + HALVES}
+    app = ""
+    for name, limit in zip("ab", limits, strict=True):
+        start = f"void {name}(float *io, int n)"
+        files[f"{name}.cu"] = (
+            f'#include "halves.cuh"\n{start} {{ halves<<<1, n>>>(io); }}\n'
+        )
+        app += f"{start};\nvoid to_{name}(float *io, int n) {{ if (n <= {limit}) {name}(io, n); }}\n"
+    build(project, {**files, "app.cpp": app})
+    run = lint("--verbose", status=status)
+    assert run.findings == [f"halves.cuh:3:{BARRIER}"] * status
+    assert f"analysed {again} file" in run.err
 
 
 def test_collectives_in_other_files(project):
