@@ -146,6 +146,12 @@ class Source:
     def line_of(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
 
+    def lines_up_to(self, edit: Edit) -> range:
+        """From the start of its statement."""
+        end = max(self.code.rfind(mark, 0, edit.start) for mark in ";{}") + 1
+        start = edit.start - len(self.code[end : edit.start].lstrip())
+        return range(self.line_of(start), self.line_of(edit.start) + 1)
+
     def edited(self, edits: list[Edit]) -> str:
         text = self.text
         for edit in sorted(edits, key=lambda edit: -edit.start):

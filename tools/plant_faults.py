@@ -38,6 +38,7 @@ class Fault:
     source: Source
     edits: list[Edit]
     check: str
+    is_across: bool = False
 
 
 class Trials:
@@ -53,13 +54,16 @@ class Trials:
         """Also stores the summaries that a run on one file links with."""
         scratch, check = self.scratch, KINDS["alias-argument"].check
         arguments = [f"--checks=-*,{check}", *self.arguments]
-        lint(self.program, scratch.database, arguments, scratch.root)
+        whole = lint(self.program, scratch.database, arguments, scratch.root)
+        reported = {(each.file, each.line) for each in whole.findings}
         paths = {*self.users, *(unit.path for unit in scratch.plain_units)}
         program = Crossings([scratch.source(path) for path in sorted(paths)])
         return [
-            Fault(unit, edits, check)
+            Fault(unit, edits, check, is_across=True)
             for unit in scratch.units + scratch.plain_units
             for edits in program.alias_argument(unit, scratch.visible_from(unit))
+            # A call has one finding at most.
+            if not any((unit.path, n) in reported for n in unit.lines_up_to(edits[0]))
         ]
 
     def faults(self, kind: str) -> list[Fault]:
@@ -110,6 +114,8 @@ class Trials:
         outcomes = []
         for unit in users[:MAX_USERS]:
             outcomes.append(self._try_in(fault, unit))
+            if fault.is_across:
+                self._lint(fault, unit, [])  # Later trials need its true summary.
             if outcomes[-1] is Outcome.FOUND:
                 break
         return next(outcome for outcome in Outcome if outcome in outcomes)
