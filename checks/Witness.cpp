@@ -1,6 +1,7 @@
 #include "Witness.h"
 
 #include "source/Walk.h"
+#include "values/Origin.h"
 
 namespace cudatidy {
 
@@ -99,10 +100,27 @@ void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
     Out.note(Otherwise, Text);
 }
 
+std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
+    auto [Site, In] = projectSite(Access);
+    for (; In->Caller && !functionOf(In->Function)->getIdentifier() &&
+           functionOf(In->Function)->getOverloadedOperator() != OO_Call;
+         In = In->Caller)
+      Site = stmtOf(In->Call);
+    return {Site->getBeginLoc(), In};
+  }
+
+std::string nameOfMemory(const Term *Address, StringRef Otherwise) {
+  const Term *Base = baseOf(Address);
+  const Symbol *Named = Base->is(Op::Variable) ? Base->symbol()
+                        : isInput(*Base)       ? declarationOf(*Base)
+                                               : nullptr;
+  return Named && !Named->name().empty() ? quoted(*Named) : Otherwise.str();
+}
+
 StringRef verb(const Event &Access) {
-  return Access.Kind == Event::Read    ? "reads"
-         : Access.Kind == Event::Write ? "writes"
-                                       : "updates";
+  return Access.Kind == Event::Atomic                  ? "updates"
+         : Access.Kind != Event::Read && Access.Stored ? "writes"
+                                                       : "reads";
 }
 
 } // namespace cudatidy

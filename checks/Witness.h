@@ -27,6 +27,13 @@ void noteDivergence(Check &Out, const Divergence &Found);
 void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
                    SourceLocation Otherwise);
 
+/// Where to report an access, and the frame of that place. One inside an
+/// operator or a constructor is shown where that is used.
+std::pair<SourceLocation, const Frame *> placeOf(const Event &Access);
+
+/// The variable or parameter that an address points into, in quotes.
+std::string nameOfMemory(const Term *Address, StringRef Otherwise);
+
 /// "reads", "writes" or "updates".
 StringRef verb(const Event &Access);
 

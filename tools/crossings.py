@@ -30,6 +30,14 @@ class Definition:
         return names.index(match[1]) if match and match[1] in names else None
 
 
+def common_pairs(callees: list[Definition]) -> Pairs:
+    """A pair must conflict in every overload that one file has."""
+    by_file: dict[Path, Pairs] = {}
+    for each in callees:
+        by_file[each.source.path] = by_file.get(each.source.path, each.pairs) & each.pairs
+    return {pair for pairs in by_file.values() for pair in pairs}
+
+
 class Crossings:
     def __init__(self, sources: list[Source]) -> None:
         self.definitions: dict[tuple[str, int], list[Definition]] = defaultdict(list)
@@ -53,11 +61,10 @@ class Crossings:
         """Adds the pairs that a function hands on, and counts the new ones."""
         before = len(caller.pairs)
         for call in calls:
-            for callee in self._nearest(call, caller.source.path):
-                for pair in list(callee.pairs):
-                    i, j = (caller.position_of(call.pieces[at]) for at in pair)
-                    if i is not None and j is not None and i != j:
-                        caller.pairs.add((i, j))
+            for pair in common_pairs(self._nearest(call, caller.source.path)):
+                i, j = (caller.position_of(call.pieces[at]) for at in pair)
+                if i is not None and j is not None and i != j:
+                    caller.pairs.add((i, j))
         return len(caller.pairs) - before
 
     def alias_argument(self, source: Source, visible: list[Source]) -> Faults:
@@ -65,5 +72,4 @@ class Crossings:
         for call in source.calls:
             callees = self._nearest(call, source.path)
             if not any(each.source.path in paths for each in callees):
-                pairs = {pair for each in callees for pair in each.pairs}
-                yield from pass_twice(call, pairs)
+                yield from pass_twice(call, common_pairs(callees))

@@ -1,34 +1,11 @@
 #include "Check.h"
+#include "analysis/Magnitudes.h"
 #include "fixes/Widening.h"
 #include "source/Uses.h"
 #include "values/Origin.h"
-#include "values/Range.h"
 
 namespace cudatidy {
 namespace {
-
-/// The products that an offset is a sum of.
-SmallVector<const Term *> productsIn(const Term *Offset) {
-  SmallVector<const Term *> Result;
-  forEachTerm(Offset, [&](const Term *T) {
-    if (T->is(Op::Mul) && T->mentions(Term::Block))
-      Result.push_back(T);
-    return T->is(Op::Add) || T->is(Op::Sub) || T->is(Op::Carried);
-  });
-  return Result;
-}
-
-/// Whether a product has a block number as a factor, and not as an index.
-bool grows(const Term *Product) {
-  bool Result = false;
-  forEachTerm(Product, [&](const Term *T) {
-    Result |= T->is(Op::Special) && T->mentions(Term::Block) &&
-              T->reg() <= Register::BlockZ;
-    return (T->Kind >= Op::Add && T->Kind <= Op::Mul) || T->is(Op::Div) ||
-           T->is(Op::Carried);
-  });
-  return Result;
-}
 
 /// Whether a guard compares an offset with a bound that fits in 32 bits.
 bool isBounded(const Term *Offset, const Guard *Path) {
@@ -50,17 +27,27 @@ bool isBounded(const Term *Offset, const Guard *Path) {
 
 class IndexOverflow : public Check {
 public:
-  using Check::Check;
+  IndexOverflow(StringRef Name, tidy::ClangTidyContext *Context)
+      : Check(Name, Context), AnySize(option("AnySize", true)) {}
 
 private:
-  void checkOffset(const Event &Use, const Trace &Code,
+  /// Whether to report an offset where nothing shows that sizes are large.
+  const bool AnySize;
+
+  void noteSign(const Magnitudes::Sign &Large) {
+    if (Large.Kind == Magnitudes::Sign::Launch)
+      note(Large.Where, "with this launch it passes 2^31");
+    else if (Large.Kind == Magnitudes::Sign::WideProduct)
+      note(Large.Where, "the same length is multiplied in 64 bits here");
+  }
+
+  void checkOffset(const Event &Use, Magnitudes &Sizes,
                    const llvm::DenseMap<const Term *, const Event *> &Earlier,
                    Program &Unit) {
     const bool IsWidened = Use.Kind == Event::Widened;
     const auto &Site = *cast<Expr>(stmtOf(Use.Site));
     const Expr &Offset = IsWidened ? *cast<CastExpr>(Site).getSubExpr() : Site;
-    if (isBounded(Use.Value, Use.Path) ||
-        Ranges(Code.Shape).of(Use.Value).High <= INT32_MAX)
+    if (isBounded(Use.Value, Use.Path))
       return;
     for (const Term *Product : productsIn(Use.Value)) {
       const Event *Made = Earlier.lookup(Product);
@@ -71,23 +58,30 @@ private:
       // The everyday index counts threads, and stays small unless its bound
       // does not.
       const bool HasLength = Product->mentions(Term::Inputs | Term::Memory);
-      if (IsWidened
-              ? !IsInPlace && !HasLength &&
-                    !isComparedWithSize(Site, *functionOf(Use.In->Function))
-              : !HasLength)
+      const bool HasWideBound =
+          IsWidened && isComparedWithSize(Site, *functionOf(Use.In->Function));
+      if (!HasLength && !HasWideBound && !(IsWidened && IsInPlace))
         continue;
+      const Magnitudes::Sign Large = Sizes.signOf(Use, *Product);
+      if (Large.Kind == Magnitudes::Sign::Small ||
+          (!AnySize && Large.Kind == Magnitudes::Sign::None))
+        return;
       const Fix Edits =
           IsInPlace ? widen(Offset, Use.Value, Site.getType(), Unit.context())
                     : Fix();
       const Stmt *First =
           IsInPlace ? writtenProducts(Offset).front() : stmtOf(Made->Site);
-      if (warn(First->getBeginLoc(),
-               "this offset grows with the grid and is computed in 32 bits, "
-               "where it can wrap; widen its first operand",
-               Edits) &&
-          !IsInPlace)
+      if (!warn(First->getBeginLoc(),
+                Twine("this offset grows with ") +
+                    (hasBlockFactor(Product) ? "the grid" : "a loaded index") +
+                    " and is computed in 32 bits, "
+                    "where it can wrap; widen its first operand",
+                Edits))
+        return;
+      if (!IsInPlace)
         note(Site.getBeginLoc(), IsWidened ? "it is widened here, too late"
                                            : "it is added to a pointer here");
+      noteSign(Large);
       return;
     }
   }
@@ -102,19 +96,28 @@ private:
            });
   }
 
-  void checkNarrowing(const Event &Use, ArrayRef<const Event *> Narrowed) {
+  void checkNarrowing(const Event &Use, ArrayRef<const Event *> Narrowed,
+                      Magnitudes &Sizes) {
     for (const Event *Cut : Narrowed) {
       bool IsPart = false;
       forEachTerm(Use.Value, [&](const Term *T) {
         IsPart |= T == Cut->Value;
         return T->is(Op::Add) || T->is(Op::Sub);
       });
-      if (IsPart && llvm::any_of(productsIn(Cut->Value), grows) &&
-          !isBounded(Cut->Value, Use.Path) &&
-          warn(beginOf(Cut->Site),
-               "this 64-bit offset grows with the grid and is cut to 32 bits; "
-               "keep it in a 64-bit type"))
-        note(beginOf(Use.Site), "it is added to a pointer here");
+      const SmallVector<const Term *> Products = productsIn(Cut->Value);
+      const auto *Product = llvm::find_if(Products, grows);
+      if (!IsPart || Product == Products.end() || isBounded(Cut->Value, Use.Path))
+        continue;
+      const Magnitudes::Sign Large = Sizes.signOf(*Cut, **Product);
+      if (Large.Kind == Magnitudes::Sign::Small ||
+          (!AnySize && Large.Kind == Magnitudes::Sign::None) ||
+          !warn(beginOf(Cut->Site),
+                Twine("this 64-bit offset grows with ") +
+                    (hasBlockFactor(*Product) ? "the grid" : "a loaded index") +
+                    " and is cut to 32 bits; keep it in a 64-bit type"))
+        continue;
+      note(beginOf(Use.Site), "it is added to a pointer here");
+      noteSign(Large);
     }
   }
 
@@ -169,20 +172,28 @@ private:
   }
 
   void examine(Program &Unit) override {
+    for (const Trace *Host : Unit.launchers())
+      for (const CutCount &Cut : findCutCounts(*Host, Unit))
+        if (warn(beginOf(Cut.Narrowed->Site),
+                 "this 64-bit count is cut to 32 bits on its way to the kernel, "
+                 "though the grid is made for all of it; pass it in 64 bits, or "
+                 "check that it fits"))
+          note(Cut.Parameter, "the kernel takes it here");
     for (const Trace *Code : Unit.deviceTraces(Outline::ThreadState)) {
       llvm::DenseMap<const Term *, const Event *> Products;
       SmallVector<const Event *> Narrowed;
+      Magnitudes Sizes(*Code, Unit);
       for (const Event &E : Code->Events) {
-        if (E.Kind == Event::Product)
+        if (E.Kind == Event::Product && E.Bytes == 4)
           Products[E.Value] = &E;
         else if (E.Kind == Event::Narrowed)
           Narrowed.push_back(&E);
-        else if (E.Kind == Event::LoopBegin)
+        else if (E.Kind == Event::LoopBegin && AnySize)
           checkLoop(*E.Repeats, *Code, Unit);
         else if (E.Kind == Event::Widened || E.Kind == Event::Indexed)
-          checkOffset(E, *Code, Products, Unit);
+          checkOffset(E, Sizes, Products, Unit);
         if (E.Kind == Event::Indexed)
-          checkNarrowing(E, Narrowed);
+          checkNarrowing(E, Narrowed, Sizes);
       }
     }
   }

@@ -43,16 +43,6 @@ private:
     return {};
   }
 
-  /// An access inside an operator or constructor is shown where that is used.
-  static std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
-    auto [Site, In] = projectSite(Access);
-    for (; In->Caller && !functionOf(In->Function)->getIdentifier() &&
-           functionOf(In->Function)->getOverloadedOperator() != OO_Call;
-         In = In->Caller)
-      Site = stmtOf(In->Call);
-    return {Site->getBeginLoc(), In};
-  }
-
   void report(const Conflict &Race, const Trace &Code, Program &Unit) {
     const Event &First = *Race.First, &Second = *Race.Second;
     const StringRef When =
@@ -74,9 +64,8 @@ private:
       noteCalls(In);
       note(Earlier, "it was last used here" + When);
     } else {
-      const VarDecl *Array = variableOf(variableAt(Second.Value));
       if (!warn(Where, "this " + verb(Second) + " an element of " +
-                           (Array ? quoted(*Array) : "shared memory") +
+                           nameOfMemory(Second.Value, "shared memory") +
                            " that another thread " + verb(First) +
                            ", with no barrier between them"))
         return;

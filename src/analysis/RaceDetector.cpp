@@ -1,5 +1,6 @@
 #include "analysis/RaceDetector.h"
 
+#include "analysis/Scatter.h"
 #include "simulate/Shadow.h"
 #include "values/Origin.h"
 #include "values/Uniformity.h"
@@ -19,44 +20,11 @@ static bool polls(const Trace &Of) {
   return Result;
 }
 
-/// Whether an index is made from what each thread has loaded or got from other
-/// lanes, as a rank from a scan is, with no part of the thread's own position.
-static bool isPureData(const Term *Index) {
-  bool HasData = false;
-  llvm::SmallPtrSet<const Term *, 32> Seen;
-  for (SmallVector<const Term *> Work = {Index}; !Work.empty();) {
-    const Term *T = Work.pop_back_val();
-    if (!T || !Seen.insert(T).second)
-      continue;
-    if (T->is(Op::Load) || T->is(Op::Shuffled) || T->is(Op::Combined))
-      HasData |= !T->is(Op::Load) || T->mentions(Term::Thread);
-    else if (T->is(Op::Unknown) || T->is(Op::Opaque) || T->is(Op::Varying) ||
-             (T->is(Op::Special) && T->mentions(Term::Thread)))
-      return false;
-    else if (T->is(Op::Carried))
-      Work.append({T->carry().Initial, T->carry().Next});
-    else if (T->is(Op::Select))
-      Work.append({T->B, T->C});
-    else if (T->is(Op::With))
-      Work.append({T->A, T->C});
-    else
-      Work.append({T->A, T->is(Op::Part) ? nullptr : T->B});
-  }
-  return HasData;
-}
-
 /// Such as `i < count`, in a loop over the part of an array that is filled.
 static bool isUpperBound(const Guard &G) {
   const Term *Test = G.Repeats ? G.Repeats->Test : G.Condition;
   return Test && Test->is(Op::Lt) && Test->A->mentions(Term::Thread) &&
          !Test->A->mentions(Term::Memory | Term::Unknowns);
-}
-
-/// Whether a write adds a constant to what is there, as `bins[x]++` does.
-static bool isCount(const Event &E) {
-  return E.Kind == Event::Write && E.Stored->is(Op::Add) &&
-         E.Stored->B->is(Op::Const) && E.Stored->A->is(Op::Load) &&
-         E.Stored->A->A == E.Value;
 }
 
 static unsigned narrowestAccess(const Trace &Of) {
@@ -183,7 +151,9 @@ private:
   }
 
   void synchronise(const Event &E, const ThreadSet &Present) {
-    const Scope Threads = E.Operation.Threads;
+    const Scope Threads = E.Operation.Kind == Collective::Fence
+                              ? DynamicScope
+                              : E.Operation.Threads;
     if (E.Operation.isAboutCopies()) {
       followCopies(E, Present);
     } else if (E.Operation.UsesStorage && E.Value) {

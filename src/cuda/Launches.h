@@ -15,6 +15,9 @@ std::optional<LaunchKind> launchKind(const CallExpr &Call);
 /// name of one whose body is elsewhere, acts on it.
 bool readsLaunchStatus(const FunctionDecl &Function);
 
+/// The `(x, y)` of `dim3 size = (x, y)`, which is just y; else null.
+const clang::ParenExpr *commaInSize(const clang::CXXConstructExpr &Made);
+
 } // namespace cudatidy
 
 #endif

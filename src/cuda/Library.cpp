@@ -14,6 +14,13 @@ bool isFancyPointer(QualType Type) {
           nameOf(*Class) == "normal_iterator");
 }
 
+bool isThrustVector(QualType Type) {
+  const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+      Type.isNull() ? nullptr : Type->getAsCXXRecordDecl());
+  return Class && nameOf(*Class) == "device_vector" &&
+         outermostNamespace(*Class) == "thrust";
+}
+
 static bool isFancyReference(QualType Type) {
   const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
       Type->getAsCXXRecordDecl());
@@ -135,6 +142,7 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"__activemask", Behaviour::ActiveMask},
       {"cudaMalloc", Behaviour::DeviceAllocation},
       {"cudaMallocAsync", Behaviour::DeviceAllocation},
+      {"cudaMallocFromPoolAsync", Behaviour::DeviceAllocation},
       {"cudaMallocHost", Behaviour::DeviceAllocation},
       {"cudaMallocManaged", Behaviour::DeviceAllocation},
       {"cudaMallocPitch", Behaviour::DeviceAllocation},

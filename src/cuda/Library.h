@@ -73,6 +73,9 @@ bool isNumberClass(const CXXRecordDecl &Class);
 /// Thrust's pointer classes, which we treat as the pointers that they wrap.
 bool isFancyPointer(QualType Type);
 
+/// A thrust::device_vector.
+bool isThrustVector(QualType Type);
+
 /// T for a thrust::device_reference<T>, which we treat as an address; else
 /// Type.
 QualType referredType(QualType Type);

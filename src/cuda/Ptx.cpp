@@ -120,7 +120,7 @@ static Collective collectiveOf(const Instruction &Own) {
       (Own.has("acquire") && Name != "fence") || Own.has("release"))
     return {Collective::Handshake};
   if (Name == "fence" || Name == "membar")
-    return {Collective::Fence};
+    return {Collective::Fence, Own.has("cta") ? BlockScope : GridScope};
   if (Own.Opcode == "griddepcontrol.wait")
     return {Collective::DependencyWait};
   if (Own.Opcode.starts_with("cp.async.wait_"))

@@ -79,6 +79,18 @@ unsigned launchBound(const FunctionDecl &Kernel) {
   return Threads.Val.getInt().getLimitedValue(1024);
 }
 
+std::array<int64_t, 3> clusterSize(const FunctionDecl &Kernel) {
+  std::array<int64_t, 3> Size = {1, 1, 1};
+  for (const auto *Given : Kernel.specific_attrs<AnnotateAttr>())
+    for (auto [Axis, Argument] : llvm::zip(Size, Given->args()))
+      if (Expr::EvalResult Value;
+          Given->getAnnotation() == "cuda.cluster_dims" &&
+          !Argument->isValueDependent() &&
+          Argument->EvaluateAsInt(Value, Kernel.getASTContext()))
+        Axis = Value.Val.getInt().getExtValue();
+  return Size;
+}
+
 bool isSystem(const Decl &Declaration) {
   const SourceLocation Where = Declaration.getLocation();
   if (const auto *Function = dyn_cast<FunctionDecl>(&Declaration))

@@ -6,6 +6,8 @@
 #include "cuda/Clang.h"
 #include "ir/Symbol.h"
 
+#include <array>
+
 namespace cudatidy {
 
 /// Where the prelude declares __syncthreads.
@@ -30,6 +32,9 @@ bool promisesRestrict(const ValueDecl &Variable);
 
 /// The first argument of __launch_bounds__, or 0.
 unsigned launchBound(const FunctionDecl &Kernel);
+
+/// The arguments of __cluster_dims__; 1 for those that it lacks.
+std::array<int64_t, 3> clusterSize(const FunctionDecl &Kernel);
 
 /// Declared in a system header or by the compiler. Nothing is reported or
 /// edited there.

@@ -90,8 +90,8 @@ static void printEvent(const Event &E, llvm::raw_ostream &OS) {
       "read",         "write",       "atomic",      "opaque read",
       "opaque write", "opaque call", "sync",        "launch",
       "status",       "loop",        "end of loop", "product",
-      "indexed",      "widened",     "narrowed",    "subscript"};
-  static_assert(Words.size() == Event::Subscript + 1);
+      "indexed",      "widened",     "narrowed",    "subscript", "local"};
+  static_assert(Words.size() == Event::Local + 1);
   static constexpr std::array Operations = {
       "none",           "barrier",     "primitive",        "vote",
       "reduction",      "shuffle",     "shuffle-up",       "shuffle-down",

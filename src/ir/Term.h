@@ -58,6 +58,7 @@ enum class Op : uint8_t {
   /// Of the function symbol().
   Function,
   /// New memory from the expression symbol(). A is 1 if the GPU may reach it.
+  /// Where they are known, B is its bytes, or C the elements of a tensor.
   Allocation,
   /// Of the storage that the object with value A owns or refers to.
   Storage,
@@ -292,8 +293,10 @@ public:
     return leaf(Op::Function, Named);
   }
   /// Those of one site with the same Serial are the same memory.
-  const Term *allocation(const Symbol *Site, bool OnDevice, int64_t Serial) {
-    return make(Op::Allocation, constant(OnDevice), nullptr, nullptr, {Site},
+  const Term *allocation(const Symbol *Site, bool OnDevice, int64_t Serial,
+                         const Term *Bytes = nullptr,
+                         const Term *Elements = nullptr) {
+    return make(Op::Allocation, constant(OnDevice), Bytes, Elements, {Site},
                 Serial);
   }
   const Term *storage(const Term *Object) { return make(Op::Storage, Object); }

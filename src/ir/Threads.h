@@ -71,7 +71,8 @@ struct Collective {
     /// Orders memory among threads that we cannot name: a named or split
     /// barrier, a pipeline.
     Handshake,
-    /// Orders a thread's own accesses, which helps only one that waits for it.
+    /// Orders a thread's own accesses for a scope, which helps only a thread
+    /// that waits for it.
     Fence,
     /// Closes a group of the thread's asynchronous copies.
     CopyCommit,

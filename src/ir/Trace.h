@@ -111,6 +111,10 @@ struct Launch {
   std::optional<bool> IsCooperative = false;
   /// Whether a helper that was handed the kernel makes the launch.
   bool IsForwarded = false;
+  /// The bytes of dynamic shared memory.
+  const Term *SharedBytes = nullptr;
+  /// Null unless an attribute of the launch gives it.
+  std::array<const Term *, 3> Cluster = {};
 };
 
 /// A call or a launch, with what the caller hands over.
@@ -162,7 +166,7 @@ struct Promise {
 struct Event {
   enum Kinds : uint8_t {
     /// Value is the address, Stored what a write puts there. Accesses to a
-    /// thread's own variables appear only as Subscript.
+    /// thread's own variables appear only as Subscript and Local.
     Read,
     Write,
     Atomic,
@@ -181,14 +185,20 @@ struct Event {
     LoopBegin,
     LoopEnd,
     /// The integer expression Site, with a Value that depends on the grid, is a
-    /// 32-bit product, added to a pointer, made 64 bits wide, or cut to 32.
+    /// product of so many Bytes, added to a pointer, made 64 bits wide, or cut
+    /// to 32. Host code has only the last, for any value.
     Product,
     Indexed,
     Widened,
     Narrowed,
     /// The address Value of an element of a local array, with a changing index.
     Subscript,
+    /// A read of a local array, or with Stored a write, at an address that is
+    /// not plainly inside it.
+    Local,
   };
+  /// What an Atomic does with the value in memory.
+  enum Atomics : uint8_t { Combines, Replaces, ReplacesIfEqual, OnlyReads };
 
   Kinds Kind;
   /// Whether a write may land as late as a CopyWait.
@@ -199,7 +209,7 @@ struct Event {
   const Frame *In;
   const Guard *Path;
   const Term *Value = nullptr, *Stored = nullptr;
-  /// What a vote or a shuffle yields, if that is known.
+  /// What a vote, a shuffle or an atomic yields, if that is known.
   const Term *Result = nullptr;
   /// How many an access touches.
   int64_t Bytes = 0;
@@ -212,6 +222,10 @@ struct Event {
   const Launch *Start = nullptr;
   /// For a collective in another file, whose Site is the call: its own site.
   const Symbol *Behind = nullptr;
+  /// What the address of an access must be a multiple of.
+  uint8_t Alignment = 1;
+  /// For an Atomic. Operation.Threads says for whom it is atomic.
+  Atomics Does = Combines;
 
   bool isAccess() const { return Kind <= Atomic; }
 };
@@ -228,6 +242,8 @@ struct Trace {
   std::vector<CallSite> Calls;
   /// The functions whose bodies were followed.
   llvm::DenseSet<const Symbol *> Followed;
+  /// An assertion that every thread fails, or null.
+  const Symbol *AlwaysFails = nullptr;
 
   std::deque<Frame> Frames;
   std::deque<Loop> Loops;

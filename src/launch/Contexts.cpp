@@ -9,6 +9,35 @@ namespace cudatidy {
 
 constexpr unsigned MaxContexts = 6;
 
+bool isExact(const Term *Condition) {
+  bool Exact = !Condition->mentions(Term::Unknowns);
+  forEachTerm(Condition, [&](const Term *T) {
+    Exact &= !T->is(Op::Apply) && !T->is(Op::Below) &&
+             !T->is(Op::Overwritten) && !T->is(Op::Opaque) &&
+             !T->is(Op::AfterLoop) && !T->is(Op::Varying) &&
+             !T->is(Op::Allocation);
+    return Exact && T->isOperator();
+  });
+  return Exact;
+}
+
+const Term *InHostTerms::operator()(const Term *OfKernel) {
+  const auto Given = [&](const Term *T) -> const Term * {
+    if (const auto Axis = T->axisFrom(Register::BlockDimX))
+      return Context.Block[*Axis];
+    if (const auto Axis = T->axisFrom(Register::GridDimX))
+      return Context.Grid[*Axis];
+    if (T->is(Op::Load)) // An input has one value, however often it is loaded.
+      return Pool.load((*this)(T->A));
+    return T->parameter() ? Context.Arguments[T->symbol()->Position] : nullptr;
+  };
+  return Pool.substitute(OfKernel, Given, Done);
+}
+
+static auto sizesOf(const LaunchContext &C) {
+  return std::tie(C.Grid, C.Block, C.SharedBytes);
+}
+
 /// Replaces each operand, and adds the conditions of a path.
 static LaunchContext
 restated(LaunchContext Context, const Guard *Path,
@@ -16,6 +45,7 @@ restated(LaunchContext Context, const Guard *Path,
   for (const Term *&Each : llvm::concat<const Term *>(
            Context.Grid, Context.Block, Context.Arguments, Context.Conditions))
     Each = inFirstIteration(Replace(Each), Pool);
+  Context.SharedBytes = inFirstIteration(Replace(Context.SharedBytes), Pool);
   for (; Path; Path = Path->Outer)
     Context.Conditions.push_back(inFirstIteration(Path->Condition, Pool));
   return Context;
@@ -58,14 +88,15 @@ static void addLifted(const LaunchContext &Context, const Symbol &In,
                       ArrayRef<unsigned> Layout, unsigned Depth, Program &Unit,
                       std::vector<LaunchContext> &All) {
   const auto Operands = [](const LaunchContext &C) {
-    return std::tie(C.Grid, C.Block, C.Arguments);
+    return std::tuple_cat(sizesOf(C), std::tie(C.Arguments));
   };
   if (All.size() == MaxContexts ||
       llvm::any_of(Context.Conditions,
                    [](const Term *T) { return T->isConst(0); }))
     return;
-  bool DependsOnCaller = false;
+  bool DependsOnCaller = Context.SharedBytes->mentions(Term::Inputs);
   LaunchSizes Sizes{Context.Started, {}, {}};
+  addIntegerInputs(Context.SharedBytes, Sizes.All);
   for (const Term *Each :
        llvm::concat<const Term *const>(Context.Grid, Context.Block,
                                        Context.Arguments, Context.Conditions)) {
@@ -82,8 +113,10 @@ static void addLifted(const LaunchContext &Context, const Symbol &In,
   const size_t Before = All.size();
   for (const auto &[Caller, Call] : Calls) {
     Binding Given(*Call, Unit.terms());
-    addLifted(restated(Context, Call->Path, Given, Unit.terms()), *Caller,
-              Layout, Depth + 1, Unit, All);
+    LaunchContext Outer = restated(Context, Call->Path, Given, Unit.terms());
+    if (sizesOf(Outer) != sizesOf(Context))
+      Outer.SizedBy = Call->Site;
+    addLifted(Outer, *Caller, Layout, Depth + 1, Unit, All);
   }
   // A launch that no caller here makes is there for callers elsewhere.
   if (All.size() == Before && (Calls.empty() || All.empty()) &&
@@ -93,24 +126,34 @@ static void addLifted(const LaunchContext &Context, const Symbol &In,
     All.push_back(Context);
 }
 
+static void addContexts(const Event &Started, const SmallVector<const Term *, 8> &Arguments, ArrayRef<unsigned> Layout,
+                        Program &Unit, std::vector<LaunchContext> &All) {
+  const Launch &Start = *Started.Start;
+  const Frame *Root = Started.In;
+  while (Root->Caller)
+    Root = Root->Caller;
+  const auto Same = [](const Term *T) { return T; };
+  addLifted(restated({&Started, Start.Grid, Start.Block, Arguments, {},
+                      Start.SharedBytes},
+                     Started.Path, Same, Unit.terms()),
+            *Root->Function, Layout, 0, Unit, All);
+}
+
+std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit) {
+  std::vector<LaunchContext> All;
+  // The arguments would only tell contexts apart that have equal sizes.
+  addContexts(Started, {}, {}, Unit, All);
+  return All;
+}
+
 std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
   Terms &Pool = Unit.terms();
   std::vector<LaunchContext> All;
   const SmallVector<unsigned> Layout =
       Unit.linkage().summarises() ? layoutOf(Kernel) : SmallVector<unsigned>();
-  for (const Event *Started :
-       isKernel(*functionOf(Kernel.Function))
-           ? Unit.launchesOf(*functionOf(Kernel.Function))
-           : ArrayRef<const Event *>()) {
-    const Launch &Start = *Started->Start;
-    const Frame *Root = Started->In;
-    while (Root->Caller)
-      Root = Root->Caller;
-    const auto Same = [](const Term *T) { return T; };
-    addLifted(restated({Started, Start.Grid, Start.Block, Start.Arguments, {}},
-                       Started->Path, Same, Pool),
-              *Root->Function, Layout, 0, Unit, All);
-  }
+  if (isKernel(*functionOf(Kernel.Function)))
+    for (const Event *Started : Unit.launchesOf(*functionOf(Kernel.Function)))
+      addContexts(*Started, Started->Start->Arguments, Layout, Unit, All);
   for (LaunchContext &Context : All)
     addTableConditions(Context, Pool);
   if (!All.empty())

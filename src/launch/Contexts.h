@@ -16,11 +16,37 @@ struct LaunchContext {
   SmallVector<const Term *, 8> Arguments;
   /// What holds on the way to the launch, through all of its callers.
   SmallVector<const Term *, 8> Conditions;
+  /// Null where no launch is visible.
+  const Term *SharedBytes = nullptr;
+  /// The outermost call that has a say in the grid, the block or those bytes.
+  const Symbol *SizedBy = nullptr;
 };
+
+/// Restates the values of a kernel in the terms of a launch. It refers to that.
+class InHostTerms {
+public:
+  InHostTerms(const LaunchContext &Context, Terms &Pool)
+      : Context(Context), Pool(Pool) {}
+
+  const Term *operator()(const Term *OfKernel);
+
+private:
+  const LaunchContext &Context;
+  Terms &Pool;
+  Terms::Memo Done;
+};
+
+/// Whether a condition is about nothing but values that the program can be
+/// given. The rest, such as the result of a parser, may hold by means that the
+/// terms do not show.
+bool isExact(const Term *Condition);
 
 /// The first few that differ; at least one. A host loop counts with its first
 /// iteration.
 std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit);
+
+/// The same for one launch, of a kernel that need not have a body here.
+std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit);
 
 } // namespace cudatidy
 

@@ -173,6 +173,7 @@ const CallSite *Reader::readCall() {
   Launch &Start = Storage.Launches.emplace_back(
       Launch{upTo(LaunchKind::DriverCooperative), nullptr, {}, {}, {}});
   Start.HasAttributes = upTo(true);
+  Start.SharedBytes = term();
   llvm::append_range(Start.Arguments, Call.Arguments);
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     Start.Grid[Axis] = term();

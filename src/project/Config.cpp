@@ -152,8 +152,8 @@ Expected<Config> complete(ClangTidyOptions Options,
   if (Error Failed = verifyGlobs(Requested, "--checks", /*IsShared=*/false))
     return Failed;
 
-  const std::string Globs =
-      selectChecks(Options.Checks.value_or(""), Requested);
+  selectChecks(Options, Requested);
+  const std::string Globs = Options.Checks.value_or("");
   Options.mergeWith(Overrides, 1);
   Options.Checks = Globs;
   if (Error Failed = verifyOptions(Options, Source))
@@ -207,7 +207,11 @@ std::string Config::dump() const {
   return configurationAsText(Shown);
 }
 
-std::string selectChecks(StringRef Configured, StringRef Requested) {
+void selectChecks(ClangTidyOptions &Options, StringRef Requested) {
+  const std::string Configured = Options.Checks.value_or("");
+  // Only a part of this check is on unless someone asks for it.
+  if (!GlobList(Configured + "," + Requested.str()).contains("cuda-index-overflow"))
+    Options.CheckOptions.try_emplace("cuda-index-overflow.AnySize", "false");
   SmallVector<StringRef> Defaults;
   for (const CheckInfo &Check : allChecks())
     if (Check.OnByDefault)
@@ -222,7 +226,7 @@ std::string selectChecks(StringRef Configured, StringRef Requested) {
             [](StringRef Glob) { return Glob.starts_with("-cuda"); });
   }
   append_range(Globs, splitGlobs(Requested));
-  return join(Globs, ",");
+  Options.Checks = join(Globs, ",");
 }
 
 Expected<const Config *> Configs::forFolder(StringRef Folder) {

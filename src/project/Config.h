@@ -54,10 +54,9 @@ private:
   llvm::StringMap<Config> Known;
 };
 
-/// The globs that select checks, given those of the configuration and of
-/// --checks. A configuration that enables no cuda-* check gets the default
-/// ones.
-std::string selectChecks(llvm::StringRef Configured, llvm::StringRef Requested);
+/// Adds the default checks and the globs of --checks to a configuration's. One
+/// that enables no cuda-* check gets the default ones.
+void selectChecks(clang::tidy::ClangTidyOptions &Options, llvm::StringRef Requested);
 
 } // namespace cudatidy
 

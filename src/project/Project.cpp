@@ -198,6 +198,16 @@ Error Project::add(const CompileCommand &Command, std::vector<Unit> &Units) {
 }
 
 Error Project::addFile(StringRef File, std::vector<Unit> &Units) {
+  // What the build compiles as C++ is linted for its calls of CUDA code.
+  if (const std::string Real = realPath(File); EntriesByFile.count(Real) == 0)
+    for (const CompileCommand &Command : Others)
+      if (path::filename(Command.Filename) == path::filename(Real) &&
+          realPath(Command.Filename) == Real)
+        if (std::optional<Unit> Made = plainUnit(Command);
+            Made && Made->Settings->HasOnlyCudaChecks) {
+          Units.push_back(std::move(*Made));
+          return Error::success();
+        }
   const auto [First, Last] = EntriesByFile.equal_range(realPath(File));
   if (First == Last) {
     Expected<CompileCommand> Command = commandFor(File);

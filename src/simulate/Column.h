@@ -64,6 +64,11 @@ struct ThreadSet {
       Other.Warps[Warp] &= Warps[Warp];
     return Other;
   }
+  ThreadSet operator|(ThreadSet Other) const {
+    for (unsigned Warp = 0; Warp < Warps.size(); ++Warp)
+      Other.Warps[Warp] |= Warps[Warp];
+    return Other;
+  }
   ThreadSet operator-(ThreadSet Other) const {
     for (uint32_t &Lanes : Other.Warps)
       Lanes = ~Lanes;

@@ -58,6 +58,7 @@ static void compact(Column &Values) {
 
 /// Objects lie far apart.
 int64_t Machine::addressOf(const void *Object) {
+  auto &Addresses = *Settings.Addresses;
   return Addresses.try_emplace(Object, int64_t{Addresses.size() + 1} << 40)
       .first->second;
 }
@@ -258,6 +259,8 @@ void Machine::compute(const Term &T, Column &Into) {
   case Op::Varying:
     if (!T.mentions(Term::Thread))
       return input(T, Into);
+    if (T.is(Op::Varying) && Settings.HasUnknownTickets)
+      return setUnknown(Into);
     Into.Cells.resize_for_overwrite(Count);
     for (unsigned Thread = 0; Thread < Count; ++Thread) {
       const auto Axis = T.axisFrom(Register::ThreadX);
@@ -268,7 +271,7 @@ void Machine::compute(const Term &T, Column &Into) {
   case Op::Variable:
     // All extern shared arrays begin at the same place.
     if (T.mentions(Term::SharedMemory) && T.symbol()->IsExtern)
-      return setAll(Into, addressOf(this));
+      return setAll(Into, addressOf(&Of));
     [[fallthrough]];
   case Op::Allocation:
   case Op::Key:

@@ -97,14 +97,14 @@ void Machine::prepare(Filter Wanted) {
       Work.push_back(Stays->Condition);
   };
   for (const Event &E : Of.Events) {
-    if (E.Result)
+    if (E.Result && E.Kind == Event::Sync)
       Makers[E.Result] = &E;
     IsWanted.push_back(Wanted(E));
     if (!IsWanted.back())
       continue;
     NeedPath(E.Path);
     Work.append({E.Value, E.Kind == Event::Sync ? E.Stored : nullptr});
-    for (const Guard *G = E.isAccess() ? nullptr : E.Path; G; G = G->Outer)
+    for (const Guard *G = E.isAccess() || E.Kind == Event::Local ? nullptr : E.Path; G; G = G->Outer)
       if (G->Repeats)
         stateOf(*G->Repeats).Synchronises = true;
   }
@@ -140,6 +140,8 @@ void Machine::advanceTime(unsigned Depth) {
 
 void Machine::assign(const Loop &L, const Term *Carry::*Which) {
   const LoopState &State = stateOf(L);
+  if (Settings.OnAssign)
+    Settings.OnAssign(L, Which == &Carry::Initial, State.Inside.Threads);
   SmallVector<Column> New;
   for (const Term *Variable : State.Variables) {
     const Term *Value = Variable->carry().*Which;
@@ -290,7 +292,7 @@ void Machine::runLoop(const Loop &L) {
     iterate(L);
   if (!IsInside())
     return;
-  const bool NeedsEnd = State.Synchronises || !State.Results.empty();
+  const bool NeedsEnd = Settings.ShowsEnds || State.Synchronises || !State.Results.empty();
   if (NeedsEnd && skipToEnd(L)) {
     while (IsInside())
       iterate(L);
@@ -315,7 +317,7 @@ void Machine::runEvents(unsigned First, unsigned Last) {
     } else if (IsWanted[I] && Silence == 0) {
       if (const ThreadSet Threads = reached(E.Path).Threads;
           !Threads.empty() && isRunning()) {
-        Spent += E.isAccess() ? 2 * Count : 32;
+        Spent += E.isAccess() || E.Kind == Event::Local ? 2 * Count : 32;
         Visit(E, Threads);
       }
     }
@@ -329,7 +331,7 @@ Machine::Ending Machine::run(Filter Wanted, Visitor Given) {
   runEvents(0, Of.Events.size());
   if (HasFailed)
     return FailedAssertion;
-  if (isRunning())
+  if (isRunning() || IsStopped)
     return Finished;
   noteGap(*Of.Function, Limit::Simulation);
   return OutOfBudget;

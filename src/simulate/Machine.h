@@ -8,6 +8,7 @@
 #include "simulate/Column.h"
 
 #include <functional>
+#include <memory>
 #include <unordered_map>
 
 namespace cudatidy {
@@ -42,6 +43,17 @@ public:
     unsigned Iterations = 16;
     /// Called when iterations are left out.
     std::function<void(const Loop &)> OnSkip = nullptr;
+    /// Whether the last two iterations of every loop are shown.
+    bool ShowsEnds = false;
+    /// Whether the result of an atomic is unknown, so that a thread may pass any
+    /// test of it. Otherwise it is data of each thread's own.
+    bool HasUnknownTickets = false;
+    /// Called before the variables of a loop get their first or next values.
+    std::function<void(const Loop &, bool IsFirst, const ThreadSet &Inside)>
+        OnAssign = nullptr;
+    /// Where objects lie. Runs with copies of one Setup agree on that.
+    std::shared_ptr<llvm::DenseMap<const void *, int64_t>> Addresses =
+        std::make_shared<llvm::DenseMap<const void *, int64_t>>();
     /// The machine stops after computing about this many cells.
     unsigned Budget = 4000000;
   };
@@ -54,6 +66,9 @@ public:
 
   /// Running out of budget is noted as a gap.
   Ending run(Filter Wanted, Visitor Visit);
+
+  /// Ends the run, as a finished one.
+  void stop() { IsStopped = true; }
 
   unsigned threads() const { return Count; }
   const ThreadSet &everyThread() const { return All; }
@@ -97,7 +112,7 @@ private:
   const Reach &reached(const Guard *Path);
   const Reach &passes(const Guard &G);
   void advanceTime(unsigned Depth);
-  bool isRunning() const { return Spent <= Settings.Budget && !HasFailed; }
+  bool isRunning() const { return Spent <= Settings.Budget && !HasFailed && !IsStopped; }
   LoopState &stateOf(const Loop &L);
 
   // Evaluate.cpp
@@ -126,13 +141,12 @@ private:
   /// Those of Carried and AfterLoop terms.
   llvm::DenseMap<const Term *, Column> Kept;
   llvm::DenseMap<const Term *, const Event *> Makers;
-  llvm::DenseMap<const void *, int64_t> Addresses;
   /// What data is chosen from.
   SmallVector<int64_t, 16> Choices = {0, 1, 0, 2, 3, 255, INT32_MAX};
   /// When the loops at each depth last began an iteration.
   std::array<unsigned, 32> Changed = {};
   unsigned Time = 1, Spent = 0, Silence = 0;
-  bool HasFailed = false;
+  bool HasFailed = false, IsStopped = false;
 };
 
 } // namespace cudatidy

@@ -48,7 +48,7 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
                                               : Position % EqualSizes,
                                 this->Style)
                    : Found->second;
-      }) {
+      }), Bound(Context, Pool) {
   Preferred.insert(Start.Values.begin(), Start.Values.end());
   for (const auto [Size, Usual] : llvm::zip(Context.Block, Assumed.Block))
     if (!Size->isOperator())
@@ -69,21 +69,6 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
       Chooser.reset();
       Exists = chooseBlock(Assumed) && chooseGrid() && satisfyHost();
     }
-}
-
-/// Whether a condition is about nothing but values that the program can be
-/// given. The rest, such as the result of a parser, may hold by means that the
-/// terms do not show.
-static bool isExact(const Term *Condition) {
-  bool Exact = !Condition->mentions(Term::Unknowns);
-  forEachTerm(Condition, [&](const Term *T) {
-    Exact &= !T->is(Op::Apply) && !T->is(Op::Below) &&
-             !T->is(Op::Overwritten) && !T->is(Op::Opaque) &&
-             !T->is(Op::AfterLoop) && !T->is(Op::Varying) &&
-             !T->is(Op::Allocation);
-    return Exact && T->isOperator();
-  });
-  return Exact;
 }
 
 bool Scenario::satisfyHost() {
@@ -178,23 +163,6 @@ bool Scenario::chooseBlock(const AssumedLaunch &Assumed) {
   return llvm::all_of(Block, [](unsigned Size) { return Size <= 1024; });
 }
 
-/// A value of the kernel's, in the host's terms.
-const Term *Scenario::bound(const Term *Value) {
-  const std::function<const Term *(const Term *)> Given =
-      [&](const Term *T) -> const Term * {
-    for (unsigned Axis = 0; Axis < 3 && T->is(Op::Special); ++Axis) {
-      if (T->is(onAxis(Register::BlockDimX, Axis)))
-        return Context.Block[Axis];
-      if (T->is(onAxis(Register::GridDimX, Axis)))
-        return Context.Grid[Axis];
-    }
-    if (T->is(Op::Load)) // An input has one value, however often it is loaded.
-      return Pool.load(Pool.substitute(T->A, Given, Bound));
-    return T->parameter() ? Context.Arguments[T->symbol()->Position] : nullptr;
-  };
-  return Pool.substitute(Value, Given, Bound);
-}
-
 /// A condition as one thread first meets it, in the host's terms. Null if it
 /// depends on more than a scenario decides.
 const Term *Scenario::inThread(const Term *Condition, const Term *Rank) {
@@ -225,7 +193,7 @@ const Term *Scenario::inThread(const Term *Condition, const Term *Rank) {
     return T;
   };
   const Term *Result = Pool.substitute(Condition, Replace, Done);
-  return IsDecided ? bound(Result) : nullptr;
+  return IsDecided ? Bound(Result) : nullptr;
 }
 
 const Term *Scenario::inThread(const Term *Condition, const Triple &Thread) {
@@ -333,7 +301,7 @@ Machine::Setup Scenario::setup() {
                         : Style == Sizes::Small ? 3
                                                 : 1003;
   Settings.Input = [this](const Term &T) -> std::optional<Machine::Number> {
-    const Term *Given = bound(&T);
+    const Term *Given = Bound(&T);
     return Machine::Number{Chooser.valueOf(Given),
                            !Given->is(Op::Const) && !T.is(Op::Special)};
   };
@@ -343,7 +311,7 @@ Machine::Setup Scenario::setup() {
 Triple Scenario::valuesOf(Register First) {
   Triple Values;
   for (unsigned Axis = 0; Axis < 3; ++Axis)
-    Values[Axis] = Chooser.valueOf(bound(Pool.special(onAxis(First, Axis))));
+    Values[Axis] = Chooser.valueOf(Bound(Pool.special(onAxis(First, Axis))));
   return Values;
 }
 
@@ -409,7 +377,7 @@ std::string Scenario::describe(ArrayRef<const Event *> About) {
     if (const Symbol *Named = declarationOf(*Input);
         Named && Named->holdsInteger() && Parts.size() <= MaxNames)
       if (std::string Part = inputName(*Input) + " = " +
-                             std::to_string(Chooser.valueOf(bound(Input)));
+                             std::to_string(Chooser.valueOf(Bound(Input)));
           !llvm::is_contained(Parts, Part))
         Parts.push_back(std::move(Part));
   const std::string Last = Parts.pop_back_val();

@@ -65,10 +65,15 @@ public:
   /// Equal for two scenarios of one context and style that will run alike.
   uint64_t digest() const { return Chooser.digest(); }
 
+  /// Of a term of the host's.
+  int64_t valueOf(const Term *Value) { return Chooser.valueOf(Value); }
+
   /// It refers to this scenario.
   Machine::Setup setup();
   Triple grid() { return valuesOf(Register::GridDimX); }
   Triple blockIndex() { return valuesOf(Register::BlockX); }
+
+  Triple lastThread() const { return {Block[0] - 1, Block[1] - 1, Block[2] - 1}; }
 
   /// Such as "with 4 blocks of 128 threads and n = 130". It names the first few
   /// inputs that the events depend on.
@@ -77,7 +82,6 @@ public:
   std::string nameOf(const Triple &Thread);
 
 private:
-  const Term *bound(const Term *Value);
   const Term *inThread(const Term *Condition, const Triple &Thread);
   const Term *inThread(const Term *Condition, const Term *Rank);
   const Term *reachedBy(const Guard *Path, const Term *Rank);
@@ -93,7 +97,7 @@ private:
   Sizes Style;
   Terms &Pool;
   InputChooser Chooser;
-  Terms::Memo Bound;
+  InHostTerms Bound;
   llvm::DenseMap<const Term *, int64_t> Preferred;
   llvm::DenseSet<const Guard *> Wished;
   Triple Block = {};

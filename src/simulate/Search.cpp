@@ -15,7 +15,9 @@ void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
   const auto Known = Solved.find(&Context);
   if (Known != Solved.end() && Known->second.Outcome != Solution::Found)
     return;
-  Scenario Next(Of, Context, Assumed, Style,
+  if (!Assumed)
+    Assumed = assumeLaunch(Of);
+  Scenario Next(Of, Context, *Assumed, Style,
                 Known == Solved.end() ? Solution() : Known->second, Pool);
   if (!Next.exists()) {
     if (Known == Solved.end()) {

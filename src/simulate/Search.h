@@ -20,8 +20,7 @@ struct Execution {
 class Search {
 public:
   Search(const Trace &Of, Program &Unit)
-      : Of(Of), Pool(Unit.terms()), Contexts(contextsOf(Of, Unit)),
-        Assumed(assumeLaunch(Of)) {}
+      : Of(Of), Pool(Unit.terms()), Contexts(contextsOf(Of, Unit)) {}
 
   ArrayRef<LaunchContext> contexts() const { return Contexts; }
 
@@ -38,7 +37,7 @@ private:
   const Trace &Of;
   Terms &Pool;
   std::vector<LaunchContext> Contexts;
-  AssumedLaunch Assumed;
+  std::optional<AssumedLaunch> Assumed;
   /// For the contexts that the solver was asked about.
   std::map<const LaunchContext *, Solution> Solved;
   std::set<std::tuple<const LaunchContext *, Sizes, unsigned, uint64_t>> Done;

@@ -205,6 +205,8 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
       Result.Own |= Outline::ThreadState;
     if (Does >= Behaviour::MatrixLoad && Does <= Behaviour::MatrixProduct)
       Result.Own |= Outline::Collectives;
+    if (Does == Behaviour::DeviceAllocation)
+      Result.Own |= Outline::Allocates;
   }
 }
 
@@ -263,6 +265,7 @@ void Index::scan(const Stmt *Body, Outline &Result) {
       Name(Construction->getConstructor(), S);
       Destroy(Construction->getType(), S);
       Result.Own |= collectiveOf(*Construction) ? Outline::Collectives : 0;
+      Result.Own |= commaInSize(*Construction) ? Outline::CommaSize : 0;
     } else if (const auto *Base = dyn_cast<CXXInheritedCtorInitExpr>(&S)) {
       Name(Base->getConstructor(), S);
     } else if (isa<CXXBindTemporaryExpr, InitListExpr>(S)) {
@@ -320,7 +323,7 @@ Outline &Index::scanned(const FunctionDecl &Function) {
       Method && Method->isInstance() &&
       hasRestrictField(Method->getParent(), 0))
     Result.Own |= Outline::Restrict;
-  Result.Own |= Elsewhere(Key);
+  Result.Own |= Elsewhere(Key) | (isKernel(Key) ? Outline::Kernel : 0);
   if (!Definition)
     return Result;
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))

@@ -17,7 +17,7 @@
 namespace cudatidy {
 
 struct Outline {
-  enum Feature : uint16_t {
+  enum Feature : uint32_t {
     /// A barrier, a warp operation or the creation of a group.
     Collectives = 1,
     SharedMemory = 2,
@@ -42,13 +42,19 @@ struct Outline {
     /// Its code may be in another file. Only a unit that makes a summary has
     /// this feature.
     CallsOut = 32768,
+    /// Allocates memory for the GPU.
+    Allocates = 1 << 16,
+    /// Makes a dim3 from a comma expression.
+    CommaSize = 1 << 17,
+    /// Every kernel has it.
+    Kernel = 1 << 18,
   };
 
   /// The features of the function's own body and parameters.
-  uint16_t Own = 0;
+  uint32_t Own = 0;
   /// Those of the functions that it calls, at any depth. A kernel hands only
   /// Restrict and CallsOut up to the code that launches it.
-  uint16_t Below = 0;
+  uint32_t Below = 0;
   /// The nodes in its body, and in all that following its calls would visit.
   unsigned Size = 0, TotalSize = 0;
   /// The project functions and lambdas that it calls or names.

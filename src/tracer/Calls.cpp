@@ -160,7 +160,10 @@ unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
   if (TakesKernel || Traced.Encloses(&Callee) ||
       (OnDevice && Summary.reaches(Outline::Collectives)))
     return HardBudget;
-  if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost))
+  // A wrapper of cudaMalloc is small apart from its handling of errors.
+  if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost) ||
+      (Summary.reaches(Outline::Allocates) &&
+       !Summary.reaches(Outline::Launches) && Summary.Size <= SmallOnHost))
     return SoftBudget;
   const bool TakesLambda =
       llvm::any_of(Callee.parameters(), [](const ParmVarDecl *P) {

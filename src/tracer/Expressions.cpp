@@ -159,6 +159,12 @@ const Term *Tracer::shortRead(const CastExpr &E) {
   return mayBeConstant(Operand) ? folded(E) : nullptr;
 }
 
+/// What is loaded may be the number of a row.
+static bool growsWithGrid(const Term *Value) {
+  return Value->mentions(Term::Block) ||
+         (Value->mentions(Term::Memory) && Value->mentions(Term::Inputs));
+}
+
 const Term *Tracer::cast(const CastExpr &E) {
   const Expr *Operand = E.getSubExpr();
   const QualType From = Operand->getType(), To = E.getType();
@@ -188,7 +194,8 @@ const Term *Tracer::cast(const CastExpr &E) {
   }
   case CK_IntegralCast:
     if (const unsigned Old = intType(From).Bits, New = intType(To).Bits;
-        OnDevice && Value->mentions(Term::Block) && Old + New == 96)
+        Old + New == 96 && (OnDevice ? growsWithGrid(Value)
+                                     : New < Old && !Value->is(Op::Const)))
       emit(Old < New ? Event::Widened : Event::Narrowed, E, Value);
     return convert(Value, From, To);
   case CK_IntegralToBoolean:
@@ -212,7 +219,7 @@ const Term *Tracer::cast(const CastExpr &E) {
 
 const Term *Tracer::advance(const Term *Pointer, QualType Type,
                             const Expr &Index, const Term *By) {
-  if (OnDevice && By->mentions(Term::Block) &&
+  if (OnDevice && growsWithGrid(By) &&
       intType(Index.getType()).Bits == 32)
     emit(Event::Indexed, Index, By);
   const Term *Result = Pool.offset(Pointer, By, sizeOf(Type->getPointeeType()));
@@ -291,8 +298,8 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
   switch (Kind) {
   case BO_Mul: {
     const Term *Product = Make(Op::Mul, L, R);
-    if (OnDevice && Product->mentions(Term::Block) && intType(Type).Bits == 32)
-      emit(Event::Product, E, Product);
+    if (OnDevice && growsWithGrid(Product))
+      emit(Event::Product, E, Product).Bytes = intType(Type).Bits / 8;
     return Product;
   }
   case BO_Div:

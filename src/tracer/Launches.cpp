@@ -41,28 +41,42 @@ const Term *Tracer::entry(const Term *Array, unsigned Position, int64_t Size) {
                         Array->is(Op::Element) ? Array->stride() : Size));
 }
 
-/// Whether the attributes of a cudaLaunchConfig_t make its launch cooperative.
-std::optional<bool> Tracer::isCooperative(const Term *Settings, QualType Type) {
-  constexpr int64_t MaxAttributes = 32, CooperativeId = 2;
+/// The sizes that were stored in `val.clusterDim`, a part of a union.
+static std::array<const Term *, 3> clusterIn(const Term *Union) {
+  std::array<const Term *, 3> Size = {};
+  for (; Union->is(Op::Overwritten); Union = Union->A)
+    for (unsigned Axis = 0; Axis < 3 && Union->C->is(Op::Field); ++Axis)
+      if (!Size[Axis] && Union->C->symbol()->name() == std::string{"xyz"[Axis]})
+        Size[Axis] = Union->B;
+  return Size;
+}
+
+/// Takes from the attributes of a cudaLaunchConfig_t whether the launch is
+/// cooperative, and the size of its clusters.
+void Tracer::readAttributes(Launch &Start, const Term *Settings,
+                            QualType Type) {
+  constexpr int64_t MaxAttributes = 32, CooperativeId = 2, ClusterId = 4;
   const Term *Count = namedPart(Settings, Type, "numAttrs");
   const FieldDecl *List = fieldNamed(Type, "attrs");
-  if (!List || !Count->is(Op::Const) || Count->value() > MaxAttributes)
-    return std::nullopt;
+  Start.HasAttributes = !Count->isConst(0);
+  if (!List || !Count->is(Op::Const) || Count->value() > MaxAttributes) {
+    Start.IsCooperative = std::nullopt;
+    return;
+  }
   const QualType Each = List->getType()->getPointeeType();
   const FieldDecl *Union = fieldNamed(Each, "val");
-  std::optional<bool> Result = false;
   for (unsigned I = 0; Union && I < Count->value(); ++I) {
     const Term *Attribute = entry(Pool.part(Settings, key(List)), I, 1);
-    const Term *Id = namedPart(Attribute, Each, "id");
-    if (!Id->is(Op::Const))
-      Result = std::nullopt;
-    else if (Id->value() == CooperativeId &&
-             !namedPart(Pool.part(Attribute, key(Union)), Union->getType(),
-                        "cooperative")
-                  ->isConst(0))
-      return true;
+    const Term *Id = namedPart(Attribute, Each, "id"),
+               *Value = Pool.part(Attribute, key(Union));
+    if (Id->isConst(ClusterId))
+      Start.Cluster = clusterIn(Value);
+    else if (Id->isConst(CooperativeId) &&
+             !namedPart(Value, Union->getType(), "cooperative")->isConst(0))
+      Start.IsCooperative = true;
+    else if (!Id->is(Op::Const) && Start.IsCooperative != true)
+      Start.IsCooperative = std::nullopt;
   }
-  return Result;
 }
 
 static unsigned operandsOf(LaunchKind Kind) {
@@ -104,9 +118,10 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
     setSizes(Start, namedPart(Settings, Type, "gridDim"),
              namedPart(Settings, Type, "blockDim"),
              Grid ? Grid->getType() : QualType());
+    Start.SharedBytes = namedPart(
+        Settings, Type, IsExtended ? "dynamicSmemBytes" : "sharedMemBytes");
     if (IsExtended) {
-      Start.HasAttributes = !namedPart(Settings, Type, "numAttrs")->isConst(0);
-      Start.IsCooperative = isCooperative(Settings, Type);
+      readAttributes(Start, Settings, Type);
     } else {
       // A node gets its attributes later, so it may be cooperative.
       Start.HasAttributes = true;
@@ -120,11 +135,16 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
       Start.Grid[Axis] = value(E.getArg(1 + Axis));
       Start.Block[Axis] = value(E.getArg(4 + Axis));
     }
+    Start.SharedBytes = value(E.getArg(7));
   } else {
     const Expr *Grid = Configuration->getArg(Chevrons ? 0 : 1);
     const Term *GridValue = value(Grid);
     setSizes(Start, GridValue, value(Configuration->getArg(Chevrons ? 1 : 2)),
              Grid->getType());
+    const unsigned Bytes = Chevrons ? 2 : 4;
+    Start.SharedBytes = Bytes < Configuration->getNumArgs()
+                            ? value(Configuration->getArg(Bytes))
+                            : Pool.constant(0);
   }
   if (!Target)
     Target = evaluate(Chevrons ? E.getCallee() : E.getArg(IsExtended));

@@ -73,6 +73,8 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
       Result = Pool.with(Result, key(Field), Axis);
     return Result;
   }
+  if (isThrustVector(E.getType()) && E.getArg(0)->getType()->isIntegerType())
+    return makeVector(E, E.getType(), First);
   if (const Term *Tuple = makeTuple(E.getType(), Constructor, Values))
     return Tuple;
   if (nameOf(Class) == "dim3" || nameOf(Class) == "pair")
@@ -89,17 +91,33 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
 const Term *Tracer::memoryCall(const CallExpr &E, Behaviour Does,
                                const Arguments &Values) {
   const Term *Address = Values.front();
-  const int64_t Size = sizeOf(E.getArg(0)->getType()->getPointeeType());
-  if (Does == Behaviour::Load) {
-    emit(Event::Read, E, Address).Bytes = Size;
+  const QualType Type = E.getArg(0)->getType()->getPointeeType();
+  Event &Made = emit(Does == Behaviour::Load    ? Event::Read
+                     : Does == Behaviour::Store ? Event::Write
+                                                : Event::Atomic,
+                     E, Address);
+  Made.Bytes = sizeOf(Type);
+  Made.Alignment = alignmentOf(Type);
+  if (Does == Behaviour::Load)
     return peek(Address, /*IsPointer=*/false);
+  const Term *Result = Pool.varying(Named.of(&E));
+  Made.Stored = Values.back();
+  if (Does == Behaviour::Atomic) {
+    const StringRef Name = nameOf(*E.getDirectCallee());
+    Made.Result = Result;
+    Made.Operation.Threads = Name.ends_with("_block") ? BlockScope : GridScope;
+    Made.Does = Name.contains("CAS") || Name.contains("compare")
+                    ? Event::ReplacesIfEqual
+                : Name.contains_insensitive("exch") || Name.contains("store")
+                    ? Event::Replaces
+                : Name.contains("load") ? Event::OnlyReads
+                                        : Event::Combines;
+    // These take a memory order, and so may need no fence.
+    if (Name.starts_with("__nv_atomic_"))
+      emit(Event::OpaqueCall, E);
   }
-  Event &Write =
-      emit(Does == Behaviour::Store ? Event::Write : Event::Atomic, E, Address);
-  Write.Bytes = Size;
-  Write.Stored = Values.back();
   poke(Address, Pool.unknown());
-  return Pool.varying(Named.of(&E));
+  return Result;
 }
 
 /// Null unless the operands are numbers, for which no operator is overloaded.
@@ -168,6 +186,11 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
       return Pool.opaque(peek(Object), Argument(0));
   }
   if (const Term *Value = tupleCall(E, Callee, Object, Values))
+    return Value;
+  if (const Term *Value = OnDevice ? nullptr
+                          : Object && Method && isThrustVector(Receiver)
+                              ? vectorCall(E, *Method, Object, Receiver, Values)
+                              : tensorCall(E, Callee, Object, Values))
     return Value;
   const Behaviour Does = behaviourOf(Callee);
   switch (Does) {
@@ -277,15 +300,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return result(E, Pool.varying(Named.of(&E)));
   case Behaviour::ActiveMask:
     return Pool.unknown();
-  case Behaviour::DeviceAllocation: {
-    if (Values.empty())
-      return nullptr;
-    skip(E, &Callee, Object, Values);
-    const Term *Target = Values[0]->is(Op::Punned) ? Values[0]->A : Values[0];
-    poke(Target,
-         Pool.allocation(Named.of(&E), /*OnDevice=*/true, Pool.fresh()));
-    return Pool.unknown();
-  }
+  case Behaviour::DeviceAllocation:
+    return Values.size() < 2 ? nullptr : allocateOnDevice(E, Object, Values);
   case Behaviour::KernelHandle:
     if (Values.size() != 2)
       return nullptr;
@@ -299,6 +315,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
         [&] { depart(Guard::Assertion, nullptr, &E); });
     return Pool.undefined();
   case Behaviour::Abort:
+    if (!Path)
+      Out.AlwaysFails = Named.of(&E);
     depart(Guard::Assertion, nullptr, &E);
     return Pool.undefined();
   case Behaviour::Unknown:

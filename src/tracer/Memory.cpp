@@ -139,17 +139,54 @@ const Term *Tracer::peek(const Term *Address, bool IsPointer) {
                    std::max(Versions.lookup(Base), IsPointer ? 0 : Epoch));
 }
 
-const Term *Tracer::load(const Term *Address, const Expr &Site) {
-  const QualType Type = Site.getType();
-  if (const Term *Base = baseOf(Address);
-      !isPrivateBase(Base) && !builtinAt(Base) && Now.Live) {
-    Event &Read = emit(Event::Read, Site, Address);
-    Read.Bytes = sizeOf(Type);
-    Read.IsVolatile = Type.isVolatileQualified();
-    if (Read.IsVolatile)
-      Epoch = Pool.fresh();
+uint8_t Tracer::alignmentOf(QualType Type) const {
+  // No instruction moves more than 16 bytes.
+  return sizeOf(Type) <= 1
+             ? 1
+             : std::min<int64_t>(
+                   Context.getTypeAlignInChars(Type).getQuantity(), 16);
+}
+
+/// Whether an address is a variable's own, or is named by its fields and by
+/// constant subscripts within their bounds.
+static bool isPlainlyInside(const Term *Address) {
+  for (; Address->isDerived(); Address = Address->A)
+    if (!Address->is(Op::Field) &&
+        !(Address->is(Op::Element) && Address->B->is(Op::Const) && Address->C &&
+          static_cast<uint64_t>(Address->B->value()) <
+              static_cast<uint64_t>(Address->C->value())))
+      return false;
+  return isPrivateBase(Address);
+}
+
+/// Makes the event for a read or a write, if it needs one.
+Event *Tracer::access(Event::Kinds Kind, const Term *Address,
+                      const Expr &Site) {
+  const Term *Base = baseOf(Address);
+  if (!Now.Live || builtinAt(Base))
+    return nullptr;
+  if (isPrivateBase(Base)) {
+    if (!OnDevice || Out.IsSketch || !Base->is(Op::Variable) ||
+        isPlainlyInside(Address))
+      return nullptr;
+    Kind = Event::Local;
   }
-  return peek(Address, !Type->isArithmeticType());
+  Event &Made = emit(Kind, Site, Address);
+  Made.Bytes = sizeOf(Site.getType());
+  Made.IsVolatile = Site.getType().isVolatileQualified();
+  // The compiler knows where a field lies, even in a packed class.
+  if (OnDevice && !Address->is(Op::Field) &&
+      !(Address->is(Op::Element) && Address->A->is(Op::Field) &&
+        Address->stride() == Made.Bytes))
+    Made.Alignment = alignmentOf(Site.getType());
+  return &Made;
+}
+
+const Term *Tracer::load(const Term *Address, const Expr &Site) {
+  if (const Event *Read = access(Event::Read, Address, Site);
+      Read && Read->IsVolatile && Read->isAccess())
+    Epoch = Pool.fresh();
+  return peek(Address, !Site.getType()->isArithmeticType());
 }
 
 /// Changes what is at an address, without an event.
@@ -181,11 +218,8 @@ void Tracer::poke(const Term *Address, const Term *Value) {
 }
 
 void Tracer::store(const Term *Address, const Term *Value, const Expr &Site) {
-  if (!isPrivateBase(baseOf(Address)) && Now.Live) {
-    Event &Write = emit(Event::Write, Site, Address);
-    Write.Bytes = sizeOf(Site.getType());
-    Write.Stored = Value;
-  }
+  if (Event *Write = access(Event::Write, Address, Site))
+    Write->Stored = Value;
   poke(Address, Value);
 }
 

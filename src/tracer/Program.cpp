@@ -185,6 +185,18 @@ std::vector<const Trace *> Program::runnableTraces(unsigned Features) {
   return Result;
 }
 
+std::vector<const Trace *> Program::kernelTraces(unsigned Features) {
+  std::vector<const Trace *> Result;
+  for (const FunctionDecl *Function : Functions.functions())
+    if (isKernel(*Function) && isAnalysed(*Function) &&
+        Functions.outline(*Function).reaches(Features)) {
+      const FunctionDecl *Instance = standIn(*Function);
+      if (Instance || !Function->isDependentContext())
+        Result.push_back(&launchedTrace(Instance ? *Instance : *Function));
+    }
+  return Result;
+}
+
 ArrayRef<const Trace *> Program::deviceTraces(unsigned Features) {
   if (const auto Known = ByFeatures.find(Features); Known != ByFeatures.end())
     return Known->second;

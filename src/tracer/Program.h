@@ -48,6 +48,9 @@ public:
   /// names.
   std::vector<const Trace *> runnableTraces(unsigned Features);
 
+  /// The same for the kernels alone.
+  std::vector<const Trace *> kernelTraces(unsigned Features = Outline::Kernel);
+
   /// Whether a function is an instance that only we have made.
   bool isStandIn(const FunctionDecl &Function) const {
     return StandIns.lookup(&writtenForm(Function)) == &Function;

@@ -171,6 +171,8 @@ private:
   const Term *load(const Term *Address, const Expr &Site);
   void store(const Term *Address, const Term *Value, const Expr &Site);
   void poke(const Term *Address, const Term *Value);
+  Event *access(Event::Kinds Kind, const Term *Address, const Expr &Site);
+  uint8_t alignmentOf(QualType Type) const;
   void create(const Term *Base, const Term *Value);
   const Term *temporary(const Expr &E, const Term *Value);
   const Term *scrambled(const Term *Object);
@@ -223,6 +225,17 @@ private:
   const Term *fromParts(QualType Type, const FunctionDecl &Maker,
                         const Arguments &Values);
 
+  // Allocations.cpp
+  const Term *allocateOnDevice(const CallExpr &E, const Term *Object,
+                               const Arguments &Values);
+  const Term *makeVector(const Expr &Site, QualType Type, const Term *Count);
+  const Term *vectorCall(const CallExpr &E, const CXXMethodDecl &Method,
+                         const Term *Object, QualType Type,
+                         const Arguments &Values);
+  const Term *tensorCall(const CallExpr &E, const FunctionDecl &Callee,
+                         const Term *Object, const Arguments &Values);
+  const Term *numelOf(const Term *Tensor);
+
   // Collectives.cpp
   const Term *special(Register Which);
   const Term *builtinAggregate(const VarDecl &Variable, Register First);
@@ -233,7 +246,7 @@ private:
   // Transfers.cpp
   const Term *lane();
   void copy(const Stmt &Site, const Term *To, const Term *From,
-            const Term *Bytes, bool IsAsync);
+            const Term *Bytes, bool IsAsync, bool IsAligned = false);
   void startCopy(const CallExpr &E, const Arguments &Values);
   void moveMatrix(const CallExpr &E, bool Stores, const Arguments &Values);
   const Term *ptxRegister(StringRef Name);
@@ -252,7 +265,7 @@ private:
   void setSizes(Launch &Start, const Term *Grid, const Term *Block,
                 QualType Dim3);
   const Term *entry(const Term *Array, unsigned Position, int64_t Size);
-  std::optional<bool> isCooperative(const Term *Settings, QualType Type);
+  void readAttributes(Launch &Start, const Term *Settings, QualType Type);
   void announce(const Expr &E, Launch &Start, const Term *Target);
   const Term *namedPart(const Term *Aggregate, QualType Type, StringRef Name);
 

@@ -16,15 +16,24 @@ const Term *Tracer::lane() {
 }
 
 void Tracer::copy(const Stmt &Site, const Term *To, const Term *From,
-                  const Term *Bytes, bool IsAsync) {
+                  const Term *Bytes, bool IsAsync, bool IsAligned) {
   if (!Bytes->is(Op::Const))
     return;
-  if (pointsToShared(From))
-    emit(Event::Read, Site, From).Bytes = Bytes->value();
+  const uint8_t Alignment =
+      IsAligned ? std::clamp<int64_t>(Bytes->value() & -Bytes->value(), 1, 16)
+                : 1;
+  if (pointsToShared(From) || IsAligned) {
+    Event &Read = emit(Event::Read, Site, From);
+    Read.Bytes = Bytes->value();
+    Read.Alignment = Alignment;
+    // Such a copy may fill with zeros in place of reading.
+    Read.IsAsync = !pointsToShared(From);
+  }
   if (!pointsToShared(To))
     return;
   Event &Copy = emit(Event::Write, Site, To);
   Copy.IsAsync = IsAsync;
+  Copy.Alignment = Alignment;
   Copy.Bytes = Bytes->value();
   Copy.Stored = peek(From, /*IsPointer=*/false);
 }
@@ -43,7 +52,9 @@ void Tracer::startCopy(const CallExpr &E, const Arguments &Values) {
     if (const TemplateArgument &Step = Aligned->getTemplateArgs()[0];
         Step.getKind() == TemplateArgument::Integral)
       Bytes = Pool.constant(Step.getAsIntegral().getSExtValue());
-  copy(E, Values[0], Values[1], Bytes, /*IsAsync=*/true);
+  copy(E, Values[0], Values[1], Bytes, /*IsAsync=*/true,
+       /*IsAligned=*/Bytes != Values[2] ||
+           nameOf(*E.getDirectCallee()) != "memcpy_async");
 }
 
 /// The side of a square that a fragment covers in either layout; 0 if unknown.
@@ -144,7 +155,7 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
     const Term *Address = ValueOf(Access.Address);
     if (Access.Kind == PtxAccess::AsyncCopy) {
       copy(Ptx, Address, ValueOf(Access.Source), ValueOf(Access.Bytes),
-           /*IsAsync=*/true);
+           /*IsAsync=*/true, /*IsAligned=*/true);
     } else if (pointsToShared(Address)) {
       // The lanes of a matrix load meet before it, too.
       if (Operation.Threads == WarpScope)
@@ -158,6 +169,7 @@ void Tracer::executeAsm(const GCCAsmStmt &Ptx) {
           emit(Access.Kind == PtxAccess::Load ? Event::Read : Event::Write, Ptx,
                Address);
       Made.Bytes = Access.Bytes.Constant;
+      Made.Alignment = std::clamp<int64_t>(Made.Bytes, 1, 16);
       Made.Stored = Pool.unknown();
     }
   }

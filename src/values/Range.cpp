@@ -51,6 +51,16 @@ Range Ranges::carried(const Term &Value) {
   if (Next->A != &Value || !Next->B || Next->B->Loops & Variable.In->bit())
     return {};
   const Range Step = of(Next->B);
+  if (const Term *Test = Variable.In->Test;
+      IsInsideLoops && Test && Test->is(Op::Lt) && Test->A == &Value &&
+      Initial.Low >= 0 && Step.Low > 0 && of(Test->B).High < Infinity &&
+      (Next->is(Op::Add) || Next->is(Op::Mul) || Next->is(Op::Shl))) {
+    const int64_t Last = std::max(of(Test->B).High - 1, Initial.Low);
+    const bool IsRegular =
+        Next->is(Op::Add) && Initial.isPoint() && Step.isPoint();
+    return {Initial.Low,
+            IsRegular ? Last - ((Last - Initial.Low) % Step.Low) : Last};
+  }
   if (Step.Low >= 0 &&
       (Next->is(Op::Add) ||
        (Next->is(Op::Mul) && Step.Low > 0 && Initial.Low >= 0)))
@@ -163,6 +173,30 @@ Range Ranges::compute(const Term &T) {
   default:
     return {};
   }
+}
+
+void Ranges::assume(const Term *Condition, Ranges &Plain) {
+  if (Condition->is(Op::And)) {
+    assume(Condition->A, Plain);
+    assume(Condition->B, Plain);
+    return;
+  }
+  const bool IsNegated = Condition->is(Op::Not);
+  const Term *Test = IsNegated ? Condition->A : Condition;
+  const auto Narrow = [&](const Term *Side, int64_t Low, int64_t High) {
+    Range &Now = Known.try_emplace(Side, Plain.of(Side)).first->second;
+    Now = {std::max(Now.Low, Low), std::min(Now.High, High)};
+  };
+  if (Test->is(Op::Eq) && !IsNegated && Test->B->is(Op::Const))
+    Narrow(Test->A, Plain.of(Test->B).Low, Plain.of(Test->B).High);
+  if (!Test->is(Op::Lt))
+    return;
+  const Term *Less = IsNegated ? Test->B : Test->A,
+             *More = IsNegated ? Test->A : Test->B;
+  if (const int64_t High = Plain.of(More).High; High < Infinity)
+    Narrow(Less, -Infinity, High - !IsNegated);
+  if (const int64_t Low = Plain.of(Less).Low; Low > -Infinity)
+    Narrow(More, Low + !IsNegated, Infinity);
 }
 
 Range Ranges::of(const Term *Value) {

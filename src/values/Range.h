@@ -23,6 +23,12 @@ public:
   explicit Ranges(BlockShape Shape) : Shape(Shape) {}
   Range of(const Term *Value);
 
+  /// From here on, a counter is taken as its loop's body sees it: below the
+  /// bound that the loop tests.
+  void assumeInsideLoops() { IsInsideLoops = true; }
+  /// Narrows the ranges of a comparison's sides. It comes before of().
+  void assume(const Term *Condition, Ranges &Plain);
+
 private:
   Range compute(const Term &Value);
   Range special(Register Which) const;
@@ -30,6 +36,7 @@ private:
   Range operand(const Term &Operator, const Term *Value);
 
   BlockShape Shape;
+  bool IsInsideLoops = false;
   llvm::DenseMap<const Term *, Range> Known;
 };
 

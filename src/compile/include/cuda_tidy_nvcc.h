@@ -68,6 +68,10 @@ __attribute__((device)) void operator delete[](void *, void *) throw();
 #define __launch_bounds__(...)
 #endif
 
+#undef __cluster_dims__
+#define __cluster_dims__(...)                                                  \
+  __attribute__((annotate("cuda.cluster_dims", ##__VA_ARGS__)))
+
 // What the dialect plugin makes of a macro that expands to a #pragma.
 #define _Prag_(...) _Pragma(#__VA_ARGS__)
 
@@ -76,12 +80,10 @@ __attribute__((device)) void operator delete[](void *, void *) throw();
 #undef __device_builtin_texture_type__
 #undef __device_builtin_surface_type__
 #undef __cudart_builtin__
-#undef __cluster_dims__
 #define __device_builtin__
 #define __device_builtin_texture_type__
 #define __device_builtin_surface_type__
 #define __cudart_builtin__
-#define __cluster_dims__(...)
 
 // What crt/common_functions.h includes. The rest of that header redeclares
 // library functions for the device, which they are here already.

@@ -17,7 +17,7 @@ ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
 
   collectHeaderFixes();
   useStoredSummaries();
-  Options.Checks = selectChecks(Options.Checks.value_or(""), "");
+  selectChecks(Options, "");
   return Options;
 }
 

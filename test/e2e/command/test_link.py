@@ -382,6 +382,14 @@ def test_one_file_takes_the_summaries_of_the_cache(project, lint):
     assert lacking in lint("app.cu", status=0).err
 
 
+def test_a_cpp_file_can_be_named(project, lint):
+    app = "#ifdef __CUDACC__\n#error not its command\n#endif\n" + CALLER
+    build(project, {"kernel.cu": LAUNCH, "app.cpp": app})
+    assert "no current summary of kernel.cu" in lint("app.cpp", status=0).err
+    lint()
+    assert lint("app.cpp").findings == [f"app.cpp:5:{ALIASING}"]
+
+
 def test_one_file_takes_the_launches_of_its_callers(project, lint):
     start = "void start(float *io, int threads) { halves<<<1, threads>>>(io); }\n"
     app = "void start(float *, int);\nvoid app(float *io) { start(io, 128); }\n"

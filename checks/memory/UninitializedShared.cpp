@@ -1,0 +1,37 @@
+#include "Witness.h"
+#include "analysis/Unwritten.h"
+
+namespace cudatidy {
+namespace {
+
+class UninitializedShared : public Check {
+public:
+  using Check::Check;
+
+private:
+  void report(const UnwrittenRead &Found) {
+    const Event &Read = *Found.At;
+    const auto [Where, In] = placeOf(Read);
+    const std::string Array = nameOfMemory(Read.Value, "shared memory");
+    if (!warn(Where, "this " + verb(Read) + " " +
+                         (Found.IsUntouched ? Array + " before any thread has written it"
+                                            : "an element of " + Array + " that no thread has written") +
+                         "; shared memory starts with whatever an earlier kernel left"))
+      return;
+    noteCalls(In);
+    noteExecution(*this, Found.Shown, Found.Thread + " " + verb(Read).str() + " it unwritten", Where);
+    note(placeOf(*Found.Use).first, "the value gets to global memory here");
+  }
+
+  void examine(Program &Unit) override {
+    for (const Trace *Kernel : Unit.kernelTraces(Outline::SharedMemory))
+      for (const UnwrittenRead &Found : findUnwrittenReads(*Kernel, Unit))
+        report(Found);
+  }
+};
+
+} // namespace
+
+DEFINE_CHECK(UninitializedShared)
+
+} // namespace cudatidy

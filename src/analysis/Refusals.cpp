@@ -1,0 +1,262 @@
+#include "analysis/Refusals.h"
+
+#include "analysis/Bounds.h"
+#include "cuda/Spaces.h"
+#include "launch/Dependence.h"
+#include "simulate/Inputs.h"
+#include "values/Origin.h"
+#include "values/Range.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+
+namespace cudatidy {
+namespace {
+
+constexpr int64_t MaxThreads = 1024, MaxDepth = 64, MaxGridRows = 65535,
+                  MaxSharedBytes = 48 << 10, MaxDynamicSharedSizeAttribute = 8;
+
+/// Whether a kernel is handed to code that may raise its limit of shared memory.
+bool mayOptIn(const Symbol &Kernel, Program &Unit) {
+  const auto Names = [&](const Term *Root) {
+    bool Does = false;
+    forEachTerm(Root, [&](const Term *T) {
+      Does |= T->is(Op::Function) && functionOf(T->symbol())->getCanonicalDecl() ==
+                                         functionOf(&Kernel)->getCanonicalDecl();
+      return !Does;
+    });
+    return Does;
+  };
+  const auto OnlyAsks = [](const Event &E) {
+    const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
+    const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+    if (!Callee || !isLibrary(*Callee) || !nameOf(*Callee).starts_with("cuda"))
+      return false;
+    Expr::EvalResult Which;
+    return nameOf(*Callee) != "cudaFuncSetAttribute" ||
+           (!Call->getArg(1)->isValueDependent() &&
+            Call->getArg(1)->EvaluateAsInt(Which, Callee->getASTContext()) &&
+            Which.Val.getInt() != MaxDynamicSharedSizeAttribute);
+  };
+  for (const FunctionDecl *Function : Unit.index().functions())
+    if (Unit.index().outline(*Function).reaches(Outline::NamesKernel) &&
+        !Function->isDependentContext())
+      if (const Trace *Code = Unit.trace(*Function))
+        for (const Event &E : Code->Events)
+          if (E.Kind == Event::Write ? Names(E.Stored)
+              : (E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite) &&
+                    Names(E.Value) && !OnlyAsks(E))
+            return true;
+  return false;
+}
+
+int64_t staticSharedBytes(const Trace &Kernel) {
+  llvm::SmallPtrSet<const Symbol *, 8> Seen;
+  int64_t Bytes = 0;
+  for (const Event &E : Kernel.Events)
+    if (const Symbol *Variable = E.isAccess() && E.Kind != Event::Write &&
+                                         pointsToShared(E.Value)
+                                     ? variableAt(E.Value)
+                                     : nullptr;
+        Variable && !Variable->IsExtern && Seen.insert(Variable).second)
+      Bytes += sizeOf(*Variable);
+  return Bytes;
+}
+
+/// The threads that a call of one of CUB's block primitives is for, and whether
+/// it is told how many have an item. 0 for anything else.
+std::pair<int64_t, bool> threadsOfPrimitive(const Event &E) {
+  const auto *Call =
+      E.Operation.UsesStorage ? dyn_cast<CXXMemberCallExpr>(stmtOf(E.Site)) : nullptr;
+  const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+      Call ? Call->getImplicitObjectArgument()->IgnoreParenImpCasts()->getType()->getAsCXXRecordDecl()
+           : nullptr);
+  if (!Class || !Call->getDirectCallee())
+    return {0, false};
+  int64_t Threads = 0;
+  for (const auto [Parameter, Argument] :
+       llvm::zip(*Class->getSpecializedTemplate()->getTemplateParameters(),
+                 Class->getTemplateArgs().asArray())) {
+    std::string Name = nameOf(*Parameter).lower();
+    llvm::erase(Name, '_');
+    if (StringRef(Name).starts_with("blockdim") &&
+        Argument.getKind() == TemplateArgument::Integral)
+      Threads = std::max<int64_t>(Threads, 1) * Argument.getAsIntegral().getExtValue();
+  }
+  return {Threads, llvm::any_of(Call->getDirectCallee()->parameters(),
+                                [](const ParmVarDecl *Each) {
+                                  return nameOf(*Each).contains("valid");
+                                })};
+}
+
+/// Such as `256` or `large ? 512 : 128`.
+bool isChosenFromConstants(const Term *Value) {
+  if (Value->is(Op::Select))
+    return isChosenFromConstants(Value->B) && isChosenFromConstants(Value->C);
+  return Value->is(Op::Const) ||
+         (Value->isBinary() && Value->Height < 12 &&
+          isChosenFromConstants(Value->A) && isChosenFromConstants(Value->B));
+}
+
+class Judge {
+public:
+  Judge(const LaunchContext &Context, Program &Unit)
+      : Context(Context), Start(*Context.Started->Start), Unit(Unit),
+        Pool(Unit.terms()), Kernel(functionOf(Start.Kernel)),
+        Threads(Pool.binary(Op::Mul, Context.Block[0],
+                            Pool.binary(Op::Mul, Context.Block[1], Context.Block[2]))) {}
+
+  std::optional<Refusal> run() {
+    if (isSwapped())
+      return Refusal{Refusal::Swapped, Context.Grid[0]->value(), MaxThreads};
+    const int64_t Bound = Kernel ? launchBound(*Kernel) : 0;
+    checkLimit(Refusal::Threads, Threads, MaxThreads);
+    if (Bound != 0)
+      checkLimit(Refusal::LaunchBounds, Threads, Bound);
+    checkLimit(Refusal::BlockDepth, Context.Block[2], MaxDepth, 2);
+    for (unsigned Axis = 0; Axis < 3; ++Axis) {
+      if (Axis != 0)
+        checkLimit(Refusal::GridSize, Context.Grid[Axis], MaxGridRows, Axis);
+      for (const auto &[Kind, Size] : {std::pair(Refusal::EmptyGrid, Context.Grid[Axis]),
+                                       {Refusal::EmptyBlock, Context.Block[Axis]}})
+        if (Size->isConst(0))
+          check({Kind, 0, 0, Axis}, Size, Pool.constant(1));
+      checkCluster(Axis);
+    }
+    if (Kernel && Kernel->hasBody() && !isLibrary(*Kernel) &&
+        !Kernel->isDependentContext() && Unit.isAnalysed(*Kernel)) {
+      checkSharedMemory();
+      checkKernel();
+    }
+    return Found;
+  }
+
+private:
+  /// The value of Size in a run that gets to the launch and meets a condition.
+  std::optional<int64_t> witness(const Term *Size, const Term *Condition) {
+    if (Condition->isConst(0))
+      return std::nullopt;
+    FreeValues Own;
+    addFreeValues(Condition, Own);
+    InputChooser Inputs(Pool, [](const Term &, unsigned) { return 256; });
+    for (const Term *Each : Context.Conditions) {
+      FreeValues Tested;
+      addFreeValues(Each, Tested);
+      // `if (bytes <= limit)` may well ask the device.
+      bool AsksOfSize = false;
+      forEachTerm(Each, [&](const Term *T) {
+        AsksOfSize |= T->is(Op::Lt) && (T->A == Size || T->B == Size) &&
+                      !Size->isConst(0) && !llvm::set_is_subset(Tested, Own);
+        return T->isOperator();
+      });
+      if (AsksOfSize ||
+          (!Inputs.require(Each) && Inputs.insist(Each) != Solution::Found && isExact(Each)))
+        return std::nullopt;
+    }
+    if (!Inputs.require(Condition) && Inputs.insist(Condition) != Solution::Found)
+      return std::nullopt;
+    return Inputs.valueOf(Size);
+  }
+
+  void check(Refusal Suspect, const Term *Size, const Term *Condition) {
+    if (const auto Value = Found ? std::nullopt : witness(Size, Condition)) {
+      Found = Suspect;
+      Found->Value = *Value;
+    }
+  }
+
+  const Term *exceeds(const Term *Size, int64_t Limit) {
+    return Pool.binary(Op::Lt, Pool.constant(Limit), Size);
+  }
+
+  /// A size that is merely unknown is no fault; `min(n, 2048)` is.
+  static bool isLimitedByProgram(const Term *Size) {
+    return isChosenFromConstants(Size) ||
+           (Size->is(Op::Min) && (Size->A->is(Op::Const) || Size->B->is(Op::Const)) &&
+            isExact(Size) && !(Size->A->is(Op::Min) || Size->B->is(Op::Min)));
+  }
+
+  void checkLimit(Refusal::Kinds Kind, const Term *Size, int64_t Limit,
+                  unsigned Axis = 0) {
+    if (isLimitedByProgram(Size) && Ranges({}).of(Size).High > Limit)
+      check({Kind, 0, Limit, Axis}, Size, exceeds(Size, Limit));
+  }
+
+  /// `<<<256, (n + 255) / 256>>>`.
+  bool isSwapped() {
+    const int64_t Blocks = Context.Grid[0]->constant().value_or(0);
+    const Term *Size = Threads;
+    const bool AddsOne = Size->is(Op::Add) && Size->B->isConst(1);
+    Size = AddsOne ? Size->A : Size;
+    if (Blocks < WarpScope || Blocks > MaxThreads || Blocks % WarpScope != 0 ||
+        !Size->is(Op::Div) || !Size->B->isConst(Blocks))
+      return false;
+    LinearForm Rounded;
+    Rounded.add(Size->A);
+    return (AddsOne || Rounded.Constant == Blocks - 1) &&
+           Ranges({}).of(Threads).High > MaxThreads &&
+           witness(Threads, exceeds(Threads, MaxThreads));
+  }
+
+  void checkCluster(unsigned Axis) {
+    const int64_t Size = Start.Cluster[Axis] ? Start.Cluster[Axis]->constant().value_or(1)
+                         : Kernel            ? clusterSize(*Kernel)[Axis]
+                                             : 1;
+    const Term *Blocks = Context.Grid[Axis];
+    if (Size > 1 && isChosenFromConstants(Blocks))
+      check({Refusal::Cluster, 0, Size, Axis}, Blocks,
+            Pool.truth(Pool.binary(Op::Rem, Blocks, Pool.constant(Size))));
+  }
+
+  void checkSharedMemory() {
+    const Term *Dynamic = Context.SharedBytes;
+    if (Dynamic->isConst(0) || !isChosenFromConstants(Dynamic))
+      return;
+    const int64_t Static = staticSharedBytes(Unit.launchedTrace(*Kernel));
+    if (Ranges({}).of(Dynamic).High > MaxSharedBytes - Static &&
+        Start.Kind < LaunchKind::Driver && !mayOptIn(*Start.Kernel, Unit))
+      check({Refusal::SharedMemory, 0, MaxSharedBytes - Static}, Dynamic,
+            exceeds(Dynamic, MaxSharedBytes - Static));
+  }
+
+  void checkKernel() {
+    if (!isChosenFromConstants(Threads))
+      return;
+    const Trace &Code = Unit.launchedTrace(*Kernel);
+    // It is the block's fault only if the kernel can run with some other.
+    if (const Trace *Plain = Code.AlwaysFails ? Unit.trace(*Kernel) : nullptr;
+        Plain && !Plain->AlwaysFails)
+      check({Refusal::Assertion, 0, 0, 0, Code.AlwaysFails}, Threads, Pool.constant(1));
+    for (const Event &E : Code.Events) {
+      const auto [Expected, IsPartial] = threadsOfPrimitive(E);
+      bool IsForAll = Expected != 0;
+      for (const Guard *G = IsForAll ? E.Path : nullptr; G; G = G->Outer)
+        IsForAll &= G->Kind >= Guard::Exit ? !G->Condition->mentions(Term::Thread)
+                                           : G->Condition->Loops != 0;
+      if (IsForAll)
+        check({Refusal::Primitive, 0, Expected, 0, E.Site}, Threads,
+              IsPartial ? exceeds(Threads, Expected)
+                        : Pool.negate(Pool.binary(Op::Eq, Threads, Pool.constant(Expected))));
+    }
+  }
+
+  const LaunchContext &Context;
+  const Launch &Start;
+  Program &Unit;
+  Terms &Pool;
+  /// Null if it is not known.
+  const FunctionDecl *Kernel;
+  const Term *Threads;
+  std::optional<Refusal> Found;
+};
+
+} // namespace
+
+std::vector<Refusal> findRefusals(const Event &Started, Program &Unit) {
+  std::vector<Refusal> All;
+  for (const LaunchContext &Context : contextsOf(Started, Unit))
+    if (const std::optional<Refusal> Found = Judge(Context, Unit).run())
+      All.emplace_back(*Found).SizedBy = Context.SizedBy;
+  return All;
+}
+
+} // namespace cudatidy

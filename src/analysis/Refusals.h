@@ -1,0 +1,42 @@
+// Finds launches that the GPU refuses, or whose block the kernel does not expect.
+
+#ifndef CUDA_TIDY_ANALYSIS_REFUSALS_H
+#define CUDA_TIDY_ANALYSIS_REFUSALS_H
+
+#include "launch/Contexts.h"
+
+namespace cudatidy {
+
+struct Refusal {
+  enum Kinds : uint8_t {
+    EmptyGrid,
+    EmptyBlock,
+    Threads,
+    LaunchBounds,
+    BlockDepth,
+    GridSize,
+    Cluster,
+    SharedMemory,
+    /// The block is the number of blocks that the grid, as a size of a block, takes.
+    Swapped,
+    /// The kernel uses a primitive of CUB for another block.
+    Primitive,
+    Assertion,
+  };
+
+  Kinds Kind;
+  /// What the launch has, and what it may have.
+  int64_t Value = 0, Limit = 0;
+  unsigned Axis = 0;
+  /// The kernel's code that it contradicts, if any.
+  const Symbol *Against = nullptr;
+  /// As in a LaunchContext.
+  const Symbol *SizedBy = nullptr;
+};
+
+/// At most one for each way to the launch.
+std::vector<Refusal> findRefusals(const Event &Started, Program &Unit);
+
+} // namespace cudatidy
+
+#endif
