@@ -101,13 +101,13 @@ void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
 }
 
 std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
-    auto [Site, In] = projectSite(Access);
-    for (; In->Caller && !functionOf(In->Function)->getIdentifier() &&
-           functionOf(In->Function)->getOverloadedOperator() != OO_Call;
-         In = In->Caller)
-      Site = stmtOf(In->Call);
-    return {Site->getBeginLoc(), In};
-  }
+  auto [Site, In] = projectSite(Access);
+  for (; In->Caller && !functionOf(In->Function)->getIdentifier() &&
+         functionOf(In->Function)->getOverloadedOperator() != OO_Call;
+       In = In->Caller)
+    Site = stmtOf(In->Call);
+  return {Site->getBeginLoc(), In};
+}
 
 std::string nameOfMemory(const Term *Address, StringRef Otherwise) {
   const Term *Base = baseOf(Address);

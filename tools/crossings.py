@@ -34,7 +34,9 @@ def common_pairs(callees: list[Definition]) -> Pairs:
     """A pair must conflict in every overload that one file has."""
     by_file: dict[Path, Pairs] = {}
     for each in callees:
-        by_file[each.source.path] = by_file.get(each.source.path, each.pairs) & each.pairs
+        by_file[each.source.path] = (
+            by_file.get(each.source.path, each.pairs) & each.pairs
+        )
     return {pair for pairs in by_file.values() for pair in pairs}
 
 

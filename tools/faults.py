@@ -28,6 +28,11 @@ GROUP_REFERENCE = re.compile(
 BLOCK = re.compile(
     r"\b(\w+)\s*=\s*[\w:]*this_thread_block\b|\bthread_block\b[\s&]*(\w+)"
 )
+GLOBAL_INDEX = re.compile(
+    r"\b(\w+)\s*=(?=[^;,]*\bblockIdx\b)(?=[^;,]*\bthreadIdx\b)[^;,]*"
+)
+SHARED_ARRAY = re.compile(r"\b__shared__\b[^;[{]*\[(\s*[^]\s][^]]*)\]")
+ATOMIC_STATEMENT = re.compile(r"[;{})]\s*(atomic(Add|Min|Max))\s*\(")
 
 
 def blank(text: str) -> str:
@@ -257,8 +262,37 @@ def remove_barrier(source: Source, _: list[Source]) -> Faults:
         yield [Edit(*match.span(), ";")]
 
 
+def drop_guard(source: Source, _: list[Source]) -> Faults:
+    """Makes `if (i < n)` or `if (i >= n) return` pass, for a global index."""
+    for match in GLOBAL_INDEX.finditer(source.code):
+        test = re.compile(rf"\bif\s*\(\s*({match[1]}\s*(<|>=)\s*[\w.]+)\s*\)")
+        end = source.code.find("\n}", match.end())
+        if guard := test.search(source.code, match.end(), end):
+            yield [Edit(*guard.span(1), "true" if guard[2] == "<" else "false")]
+
+
+def shrink_array(source: Source, _: list[Source]) -> Faults:
+    for match in SHARED_ARRAY.finditer(source.code):
+        yield [Edit(*match.span(1), f"({' '.join(match[1].split())}) / 2")]
+
+
+def make_atomic_plain(source: Source, _: list[Source]) -> Faults:
+    for match in ATOMIC_STATEMENT.finditer(source.code):
+        end = source.closers.get(match.end() - 1, match.end())
+        pieces = [" ".join(p.text.split()) for p in source.split(match.end(), end)]
+        if len(pieces) == 2:
+            target, value = f"*({pieces[0]})", pieces[1]
+            update = (
+                f"{target} += {value}"
+                if match[2] == "Add"
+                else f"{target} = {match[2].lower()}({target}, {value})"
+            )
+            yield [Edit(match.start(1), end + 1, update)]
+
+
 @dataclass(frozen=True)
 class Kind:
+    # As for --checks.
     check: str
     # Takes a file, and the files whose functions it can call.
     find: Callable[[Source, list[Source]], Faults]
@@ -270,4 +304,7 @@ KINDS = {
     "group-by-value": Kind("cuda-group-copy", pass_group_by_value),
     "wrap-barrier": Kind("cuda-divergent-barrier", wrap_barrier),
     "remove-barrier": Kind("cuda-shared-race", remove_barrier),
+    "drop-guard": Kind("cuda-out-of-bounds", drop_guard),
+    "shrink-array": Kind("cuda-out-of-bounds", shrink_array),
+    "plain-atomic": Kind("cuda-global-race,cuda-shared-race", make_atomic_plain),
 }

@@ -106,7 +106,8 @@ private:
       });
       const SmallVector<const Term *> Products = productsIn(Cut->Value);
       const auto *Product = llvm::find_if(Products, grows);
-      if (!IsPart || Product == Products.end() || isBounded(Cut->Value, Use.Path))
+      if (!IsPart || Product == Products.end() ||
+          isBounded(Cut->Value, Use.Path))
         continue;
       const Magnitudes::Sign Large = Sizes.signOf(*Cut, **Product);
       if (Large.Kind == Magnitudes::Sign::Small ||
@@ -174,10 +175,11 @@ private:
   void examine(Program &Unit) override {
     for (const Trace *Host : Unit.launchers())
       for (const CutCount &Cut : findCutCounts(*Host, Unit))
-        if (warn(beginOf(Cut.Narrowed->Site),
-                 "this 64-bit count is cut to 32 bits on its way to the kernel, "
-                 "though the grid is made for all of it; pass it in 64 bits, or "
-                 "check that it fits"))
+        if (warn(
+                beginOf(Cut.Narrowed->Site),
+                "this 64-bit count is cut to 32 bits on its way to the kernel, "
+                "though the grid is made for all of it; pass it in 64 bits, or "
+                "check that it fits"))
           note(Cut.Parameter, "the kernel takes it here");
     for (const Trace *Code : Unit.deviceTraces(Outline::ThreadState)) {
       llvm::DenseMap<const Term *, const Event *> Products;

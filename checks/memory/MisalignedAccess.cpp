@@ -12,21 +12,26 @@ private:
   void report(const Misalignment &Found) {
     const Event &Access = *Found.At;
     const auto [Where, In] = placeOf(Access);
-    const std::string Needs = ("this " + verb(Access) + " " + Twine(Access.Bytes) +
-                               " bytes at once, which needs an address that is a multiple of " +
-                               Twine(unsigned{Access.Alignment})).str();
+    const std::string Needs =
+        ("this " + verb(Access) + " " + Twine(Access.Bytes) +
+         " bytes at once, which needs an address that is a multiple of " +
+         Twine(unsigned{Access.Alignment}))
+            .str();
     if (Found.Array) {
-      if (!warn(Where, Needs + ", but " + quoted(*Found.Array) + " is aligned to " +
-                           Twine(alignmentOf(*Found.Array)) + "; declare it alignas(" +
-                           Twine(unsigned{Access.Alignment}) + ")"))
+      if (!warn(Where,
+                Needs + ", but " + quoted(*Found.Array) + " is aligned to " +
+                    Twine(alignmentOf(*Found.Array)) + "; declare it alignas(" +
+                    Twine(unsigned{Access.Alignment}) + ")"))
         return;
       noteCalls(In);
-      note(Found.Array, "it cannot be kept in registers; this " + OftenWorks +
-                            " in an optimised build, which may align it further");
+      note(Found.Array,
+           "it cannot be kept in registers; this " + OftenWorks +
+               " in an optimised build, which may align it further");
     } else if (warn(Where, Needs + "; this one is not, so the kernel fails")) {
       noteCalls(In);
       noteExecution(*this, Found.Shown,
-                    "the address of " + Found.Thread + " is " + Twine(Found.Excess) +
+                    "the address of " + Found.Thread + " is " +
+                        Twine(Found.Excess) +
                         (Found.Excess == 1 ? " byte" : " bytes") + " past one",
                     Where);
     }

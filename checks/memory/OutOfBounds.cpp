@@ -16,7 +16,8 @@ private:
     case Overrun::DynamicShared:
       return "the dynamic shared memory that the launch asks for";
     case Overrun::Allocation:
-      return "the allocation behind " + nameOfMemory(Found.At->Value, "the pointer");
+      return "the allocation behind " +
+             nameOfMemory(Found.At->Value, "the pointer");
     }
     llvm_unreachable("all kinds are listed");
   }
@@ -25,18 +26,20 @@ private:
     const Event &Access = *Found.At;
     const auto [Where, In] = placeOf(Access);
     if (!warn(Where, "this " + verb(Access) +
-                         (Found.Offset < 0 ? " before the start of " : " past the end of ") +
+                         (Found.Offset < 0 ? " before the start of "
+                                           : " past the end of ") +
                          objectOf(Found)))
       return;
     noteCalls(In);
-    const bool IsInElements =
-        Found.Offset % Access.Bytes == 0 && Found.Size % Access.Bytes == 0 &&
-        Found.Kind != Overrun::DynamicShared;
+    const bool IsInElements = Found.Offset % Access.Bytes == 0 &&
+                              Found.Size % Access.Bytes == 0 &&
+                              Found.Kind != Overrun::DynamicShared;
     const int64_t Unit = IsInElements ? Access.Bytes : 1;
     noteExecution(*this, Found.Shown,
                   Found.Thread + " " + verb(Access) +
                       (IsInElements ? " element " : " at byte ") +
-                      Twine(Found.Offset / Unit) + ", of " + Twine(Found.Size / Unit),
+                      Twine(Found.Offset / Unit) + ", of " +
+                      Twine(Found.Size / Unit),
                   Where);
     if (Found.Kind != Overrun::DynamicShared)
       note(Found.Object, Found.Kind == Overrun::Array ? "it is declared here"
@@ -60,10 +63,12 @@ private:
   void reportLaunch(const Overrun &Found) {
     if (!Found.Shown.Started->Site->IsStored &&
         warn(beginOf(Found.Shown.Started->Site),
-             "this launch asks for less dynamic shared memory than the kernel uses"))
-      note(placeOf(*Found.At).first,
-           Found.Shown.Description + ", " + Found.Thread + " " + verb(*Found.At) +
-               " at byte " + Twine(Found.Offset) + ", of " + Twine(Found.Size));
+             "this launch asks for less dynamic shared memory than the kernel "
+             "uses"))
+      note(placeOf(*Found.At).first, Found.Shown.Description + ", " +
+                                         Found.Thread + " " + verb(*Found.At) +
+                                         " at byte " + Twine(Found.Offset) +
+                                         ", of " + Twine(Found.Size));
   }
 };
 

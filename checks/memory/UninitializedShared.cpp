@@ -13,13 +13,18 @@ private:
     const Event &Read = *Found.At;
     const auto [Where, In] = placeOf(Read);
     const std::string Array = nameOfMemory(Read.Value, "shared memory");
-    if (!warn(Where, "this " + verb(Read) + " " +
-                         (Found.IsUntouched ? Array + " before any thread has written it"
-                                            : "an element of " + Array + " that no thread has written") +
-                         "; shared memory starts with whatever an earlier kernel left"))
+    if (!warn(
+            Where,
+            "this " + verb(Read) + " " +
+                (Found.IsUntouched ? Array + " before any thread has written it"
+                                   : "an element of " + Array +
+                                         " that no thread has written") +
+                "; shared memory starts with whatever an earlier kernel left"))
       return;
     noteCalls(In);
-    noteExecution(*this, Found.Shown, Found.Thread + " " + verb(Read).str() + " it unwritten", Where);
+    noteExecution(*this, Found.Shown,
+                  Found.Thread + " " + verb(Read).str() + " it unwritten",
+                  Where);
     note(placeOf(*Found.Use).first, "the value gets to global memory here");
   }
 

@@ -118,24 +118,27 @@ public:
     else if (!Base->is(Op::Variable))
       return;
     if (!Shift->is(Op::Const) ||
-        (Cheap.of(E.Value) >= E.Alignment && Shift->value() % E.Alignment == 0) ||
+        (Cheap.of(E.Value) >= E.Alignment &&
+         Shift->value() % E.Alignment == 0) ||
         !Facts.of(E.Value).isComputed() || !isOnlyScaledBySizes(E.Value, Facts))
       return;
     // `if (i == last)` may hold only where the address is aligned.
     for (const Guard *G = E.Path; G; G = G->Outer)
       if (const Dependence &Test = Facts.of(G->Condition);
           G->Kind != Guard::Assertion &&
-          (Test.OnUnknown || (!Test.isComputed() && Test.variesWith(Facts.of(E.Value)))))
+          (Test.OnUnknown ||
+           (!Test.isComputed() && Test.variesWith(Facts.of(E.Value)))))
         return;
     Suspects[&E] = Shift->value();
   }
 
   void search(Search &Scenarios, std::vector<Misalignment> &Found) {
     if (!Suspects.empty())
-      Scenarios.attempt(Context, Sizes::Round, 0, [](Scenario &) {},
-                        [&](Scenario &Next, Machine::Setup Settings) {
-                          run(Next, std::move(Settings), Found);
-                        });
+      Scenarios.attempt(
+          Context, Sizes::Round, 0, [](Scenario &) {},
+          [&](Scenario &Next, Machine::Setup Settings) {
+            run(Next, std::move(Settings), Found);
+          });
   }
 
 private:
@@ -155,12 +158,15 @@ private:
           });
       Present.forEach([&](unsigned Thread) {
         const int64_t Excess =
-            (static_cast<uint64_t>(Address[Thread]) + Suspects.lookup(&E)) % E.Alignment;
+            (static_cast<uint64_t>(Address[Thread]) + Suspects.lookup(&E)) %
+            E.Alignment;
         if (IsDone || Excess == 0 ||
             (!Next.hasOwnBlock() && Block.indexOf(Thread)[0] != Thread))
           return;
         IsDone = true;
-        Seen.push_back({&E, Excess, Next.nameOf(Block.indexOf(Thread)),
+        Seen.push_back({&E,
+                        Excess,
+                        Next.nameOf(Block.indexOf(Thread)),
                         {Next.launch(), Next.describe(&E)}});
       });
     };
@@ -183,10 +189,12 @@ void findLooseArrays(const Trace &Kernel, std::vector<Misalignment> &Found) {
   llvm::SmallPtrSet<const Symbol *, 4> InMemory;
   for (const Event &E : Kernel.Events)
     if (E.Kind == Event::Local &&
-        E.Value->mentions(Term::Thread | Term::Block | Term::Inputs | Term::Memory))
+        E.Value->mentions(Term::Thread | Term::Block | Term::Inputs |
+                          Term::Memory))
       InMemory.insert(variableAt(E.Value));
   for (const Event &E : Kernel.Events)
-    if (const Symbol *Array = E.Kind == Event::Local ? variableAt(E.Value) : nullptr;
+    if (const Symbol *Array =
+            E.Kind == Event::Local ? variableAt(E.Value) : nullptr;
         Array && InMemory.contains(Array) && alignmentOf(*Array) != 0 &&
         alignmentOf(*Array) < E.Alignment)
       Found.push_back({&E, 0, "", {}, Array});
@@ -194,7 +202,8 @@ void findLooseArrays(const Trace &Kernel, std::vector<Misalignment> &Found) {
 
 } // namespace
 
-std::vector<Misalignment> findMisalignments(const Trace &Kernel, Program &Unit) {
+std::vector<Misalignment> findMisalignments(const Trace &Kernel,
+                                            Program &Unit) {
   std::vector<Misalignment> Found;
   Divisors Cheap;
   std::vector<const Event *> Wide;
@@ -202,8 +211,10 @@ std::vector<Misalignment> findMisalignments(const Trace &Kernel, Program &Unit) 
   for (const Event &E : Kernel.Events)
     if (E.isAccess() && E.Alignment > 1) {
       Wide.push_back(&E);
-      // The host may pass `data + 1` for a pointer to float that is read as float4.
-      IsSuspect |= Cheap.of(E.Value) < E.Alignment || E.Alignment > sizeof(float);
+      // The host may pass `data + 1` for a pointer to float that is read as
+      // float4.
+      IsSuspect |=
+          Cheap.of(E.Value) < E.Alignment || E.Alignment > sizeof(float);
     }
   if (IsSuspect) {
     Search Scenarios(Kernel, Unit);

@@ -11,9 +11,10 @@ int64_t sizeOf(const Symbol &Declaration) {
   const ValueDecl *Named = declOf(&Declaration);
   if (!Named || Named->isInvalidDecl())
     return 0;
-  const QualType Type = Named->getMostRecentDecl() == Named
-                            ? Named->getType()
-                            : cast<ValueDecl>(Named->getMostRecentDecl())->getType();
+  const QualType Type =
+      Named->getMostRecentDecl() == Named
+          ? Named->getType()
+          : cast<ValueDecl>(Named->getMostRecentDecl())->getType();
   const RecordDecl *Class = Type->getBaseElementTypeUnsafe()->getAsRecordDecl();
   return Type->isDependentType() || Type->isIncompleteType() ||
                  Type->isReferenceType() || !Type->isConstantSizeType() ||
@@ -60,8 +61,9 @@ bool changesObject(const Term *Address) {
   if (!Address->is(Op::Carried))
     return false;
   const Term *Next = Address->carry().Next;
-  while (Next && Next != Address &&
-         (Next->isDerived() || Next->is(Op::AfterLoop) || Next->is(Op::Carried)))
+  while (
+      Next && Next != Address &&
+      (Next->isDerived() || Next->is(Op::AfterLoop) || Next->is(Op::Carried)))
     Next = Next->is(Op::Carried) ? Next->carry().Initial : Next->A;
   return Next != Address || changesObject(Address->carry().Initial);
 }
@@ -112,6 +114,16 @@ bool hasLimit(const Term *Condition) {
   return Has;
 }
 
+/// In `threads / warp_size`, the divisor is seldom as free as it looks.
+bool dividesByFreeValue(const Term *Size) {
+  bool Does = false;
+  forEachTerm(Size, [&](const Term *T) {
+    Does |= (T->is(Op::Div) || T->is(Op::Shr)) && !T->B->is(Op::Const);
+    return T->isOperator();
+  });
+  return Does;
+}
+
 class Finder {
 public:
   Finder(const Trace &Of, const LaunchContext &Context, Terms &Pool)
@@ -129,12 +141,13 @@ public:
         Next.Shift->isConst(0) &&
         Cheap.isInside(*Next.At, Next.Start, Next.Size->value()))
       return;
-    if (isDecided(Next))
+    if (!dividesByFreeValue(Next.Size) && isDecided(Next))
       Suspects[Next.At] = Next;
   }
 
   void search(Search &Scenarios, std::vector<Overrun> &Found) {
-    const auto Attempt = [&](Sizes Style, llvm::function_ref<void(Scenario &)> Aim) {
+    const auto Attempt = [&](Sizes Style,
+                             llvm::function_ref<void(Scenario &)> Aim) {
       if (!Suspects.empty())
         Scenarios.attempt(Context, Style, 0, Aim,
                           [&](Scenario &Next, Machine::Setup Settings) {
@@ -145,12 +158,13 @@ public:
       for (const Event *E : llvm::make_first_range(Suspects))
         Next.tryToReach(E->Path);
     });
-    Suspects.remove_if([&](const auto &Each) {
-      return !Facts.of(Each.first->Value).OnGrid;
-    });
+    Suspects.remove_if(
+        [&](const auto &Each) { return !Facts.of(Each.first->Value).OnGrid; });
     Attempt(Sizes::Ragged, [](Scenario &Next) { Next.tryLastBlock(); });
-    // With more blocks than it takes, the one that matters is where a test turns.
-    const Guard *Test = Suspects.empty() ? nullptr : Suspects.front().first->Path;
+    // With more blocks than it takes, the one that matters is where a test
+    // turns.
+    const Guard *Test =
+        Suspects.empty() ? nullptr : Suspects.front().first->Path;
     while (Test && !Facts.of(Test->Condition).OnGrid)
       Test = Test->Outer;
     if (Test && OfGrid.empty())
@@ -165,7 +179,8 @@ private:
     if (Next.Kind == Overrun::DynamicShared)
       return (Next.Size = Context.SharedBytes);
     const Origin Given = originOf(Facts.inHostTerms(Next.Start), Pool);
-    const Term *Memory = Given.Base->is(Op::Storage) ? Given.Base->A : Given.Base;
+    const Term *Memory =
+        Given.Base->is(Op::Storage) ? Given.Base->A : Given.Base;
     if (!Memory->is(Op::Allocation))
       return false;
     Next.Object = Memory->symbol();
@@ -214,8 +229,8 @@ private:
         continue;
       }
       // `i < n` of a global index lets all threads of a first block pass.
-      const bool IsOfProblem = !G->Repeats && Limit.isComputed() &&
-                               Limit.OnGrid && !Address.OnGrid;
+      const bool IsOfProblem =
+          !G->Repeats && Limit.isComputed() && Limit.OnGrid && !Address.OnGrid;
       if (!IsOfProblem &&
           (Limit.OnUnknown || Limit.variesWith(Address) || hasLimit(Test)))
         return false;
@@ -225,19 +240,24 @@ private:
 
   void run(Scenario &Next, Machine::Setup Settings,
            std::vector<Overrun> &Found) {
+    if (!Next.fitsHost())
+      return;
     Settings.ShowsEnds = Settings.DecidesVague = true;
     Machine Block(Of, std::move(Settings));
     std::vector<Overrun> Seen;
     const auto Visit = [&](const Event &E, const ThreadSet &Present) {
       const Suspect &Own = Suspects.find(&E)->second;
-      const Column &Address = Block.values(E.Value), &Start = Block.values(Own.Start);
+      const Column &Address = Block.values(E.Value),
+                   &Start = Block.values(Own.Start);
       if ((Address.Flags | Start.Flags) > Column::Sized || !isSure(Block, E) ||
           llvm::any_of(Seen, [&](const Overrun &Old) { return Old.At == &E; }))
         return;
-      const int64_t Shift = Next.valueOf(Own.Shift), Size = Next.valueOf(Own.Size);
+      const int64_t Shift = Next.valueOf(Own.Shift),
+                    Size = Next.valueOf(Own.Size);
       bool IsFound = Size < 0;
       Present.forEach([&](unsigned Thread) {
-        const int64_t Offset = static_cast<uint64_t>(Address[Thread]) - Start[Thread] + Shift;
+        const int64_t Offset =
+            static_cast<uint64_t>(Address[Thread]) - Start[Thread] + Shift;
         // Sums do not wrap here, so a far address may be a near one.
         if (IsFound || (Offset >= 0 && Offset <= Size - E.Bytes) ||
             Offset > Size + INT32_MAX || Offset < INT32_MIN ||
@@ -245,7 +265,11 @@ private:
               (Own.NamesThread && Block.indexOf(Thread)[0] == Thread)))
           return;
         IsFound = true;
-        Seen.push_back({&E, Own.Kind, Own.Object, Offset, Size,
+        Seen.push_back({&E,
+                        Own.Kind,
+                        Own.Object,
+                        Offset,
+                        Size,
                         Next.nameOf(Block.indexOf(Thread)),
                         {Next.launch(), Next.describe(&E)}});
       });

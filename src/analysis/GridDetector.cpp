@@ -69,7 +69,7 @@ private:
       return T.is(Register::ClusterRank) ? std::nullopt : Given(T);
     };
     Settings.Iterations = 3;
-    Settings.HasUnknownTickets = true;
+    Settings.LeavesDataOpen = true;
     Settings.OnSkip = [&](const Loop &L) {
       for (const Event &E : Of.eventsOf(L))
         count(E);
@@ -81,7 +81,8 @@ private:
     const Event *Last = *llvm::max_element(llvm::make_first_range(Suspects));
     const auto IsWanted = [&](const Event &E) {
       return E.Kind == Event::Sync
-                 ? E.Operation.waits() || E.Operation.Kind == Collective::Fence ||
+                 ? E.Operation.waits() ||
+                       E.Operation.Kind == Collective::Fence ||
                        E.Operation.Kind == Collective::Handshake
                  : Suspects.contains(&E) || Known.isOnFlag(E);
     };
@@ -103,7 +104,8 @@ private:
     return false;
   }
 
-  /// A shuffle counts, as a lane's loads are done before another gets its result.
+  /// A shuffle counts, as a lane's loads are done before another gets its
+  /// result.
   void count(const Event &E) {
     if (!E.Operation.waits() && E.Operation.Kind != Collective::Handshake)
       return;
@@ -123,7 +125,8 @@ private:
     if (!Address.isNumber() || Address.has(Column::Data))
       return scatter(Block, Index, E, Present);
     Result.DependsOnSizes |= Address.has(Column::Sized);
-    const Column *Stored = E.Kind == Event::Write ? &Block.values(E.Stored) : nullptr;
+    const Column *Stored =
+        E.Kind == Event::Write ? &Block.values(E.Stored) : nullptr;
     Visits.push_back({&E, Index, Rounds[&E]++, Barriers, Logs.back().now(),
                       Address.has(Column::Loaded),
                       Stored && !Stored->has(Column::Unknown)});
@@ -133,7 +136,8 @@ private:
     Present.forEach([&](unsigned Thread) {
       const uint64_t Offset = Address[Thread] - Start + (Far / 2);
       const uint64_t Value = Stored ? (*Stored)[Thread] : 0;
-      for (int64_t Byte = 0; Offset < Far && Byte < std::min<int64_t>(E.Bytes, 16);
+      for (int64_t Byte = 0;
+           Offset < Far && Byte < std::min<int64_t>(E.Bytes, 16);
            Byte += WordBytes)
         Touches.push_back({(Own.Object * Far) + ((Offset + Byte) / WordBytes),
                            static_cast<uint32_t>(Value ^ (Value >> 32)),
@@ -160,7 +164,8 @@ private:
     LinearForm Form;
     Form.add(&Element);
     const bool IsOfBlock = llvm::any_of(Form.Multiples, [](const auto &Each) {
-      return Each.first->mentions(Term::Block) && !Each.first->mentions(Term::Thread);
+      return Each.first->mentions(Term::Block) &&
+             !Each.first->mentions(Term::Thread);
     });
     if (Ends.size() == 2 && !(IsNarrow && IsOfBlock))
       add({IsNarrow ? GlobalConflict::NarrowScope : GlobalConflict::LostUpdate,
@@ -171,7 +176,8 @@ private:
   }
 
   bool isOneThread(const Touch &A, const Touch &B) const {
-    return A.Thread == B.Thread && Visits[A.Visit].Block == Visits[B.Visit].Block;
+    return A.Thread == B.Thread &&
+           Visits[A.Visit].Block == Visits[B.Visit].Block;
   }
 
   /// Of many touches of one word, the first and the last of each visit stand
@@ -181,7 +187,8 @@ private:
     SmallVector<Touch> Few;
     for (const auto [At, Each] : llvm::enumerate(Same))
       if (Visits[Each.Visit].Round < 2 || Same.size() <= MaxTouchesOfWord)
-        if (At < 2 || At + 1 == Same.size() || Same[At - 2].Visit != Each.Visit ||
+        if (At < 2 || At + 1 == Same.size() ||
+            Same[At - 2].Visit != Each.Visit ||
             Same[At + 1].Visit != Each.Visit)
           Few.push_back(Each);
     Few.truncate(std::min(Few.size(), 4 * MaxTouchesOfWord));
@@ -224,14 +231,17 @@ private:
     const Visit &L = Visits[A.Visit], &R = Visits[B.Visit];
     const Event &First = *L.Access, &Second = *R.Access;
     const bool IsOneBlock = L.Block == R.Block;
-    const bool IsOneWarp = IsOneBlock && A.Thread / WarpScope == B.Thread / WarpScope;
+    const bool IsOneWarp =
+        IsOneBlock && A.Thread / WarpScope == B.Thread / WarpScope;
     const unsigned Level = int{IsOneBlock} + int{IsOneWarp};
     if (L.Barriers[Level] != R.Barriers[Level] ||
         Counts.lookup({&First, &Second, Level}) >= 4 || isAccident(A, B))
       return;
-    GlobalConflict Found{GlobalConflict::Unordered, partyOf(A), partyOf(B), IsOneWarp};
+    GlobalConflict Found{GlobalConflict::Unordered, partyOf(A), partyOf(B),
+                         IsOneWarp};
     if (First.Kind == Event::Atomic && Second.Kind == Event::Atomic) {
-      if (IsOneBlock || std::min(First.Operation.Threads, Second.Operation.Threads) > BlockScope)
+      if (IsOneBlock || std::min(First.Operation.Threads,
+                                 Second.Operation.Threads) > BlockScope)
         return;
       Found.Kind = GlobalConflict::NarrowScope;
       if (Second.Operation.Threads > BlockScope)
@@ -241,8 +251,9 @@ private:
                 mayStoreAlike(A, B))) {
       return;
     } else if (Meetings::isUpdate(First, Second)) {
-      Found.Kind = Second.Kind == Event::Atomic ? GlobalConflict::TestBeforeAtomic
-                                                : GlobalConflict::LostUpdate;
+      Found.Kind = Second.Kind == Event::Atomic
+                       ? GlobalConflict::TestBeforeAtomic
+                       : GlobalConflict::LostUpdate;
     } else if (First.Kind == Event::Read && isHarmlessRead(A, B, Same)) {
       return;
     }
@@ -250,11 +261,13 @@ private:
       Found.Handoff = orderOf(A, B);
       if (Found.Handoff.Is == Order::Sound)
         return;
-      if (Found.Handoff.Is != Order::None && Found.Kind != GlobalConflict::NarrowScope)
+      if (Found.Handoff.Is != Order::None &&
+          Found.Kind != GlobalConflict::NarrowScope)
         Found.Kind = GlobalConflict::BrokenHandoff;
     }
-    if ((Found.Kind == GlobalConflict::Unordered && First.IsVolatile &&
-         (Second.IsVolatile || Second.Kind == Event::Atomic)) ||
+    // A volatile read says that any of the values will do.
+    if ((Found.Kind == GlobalConflict::Unordered && First.Kind == Event::Read &&
+         First.IsVolatile && (Known.empty() || Second.Kind == Event::Atomic)) ||
         !Paths.canMeet(First, Second, IsOneBlock ? BlockScope : GridScope))
       return;
     ++Counts[{&First, &Second, Level}];
@@ -267,7 +280,8 @@ private:
                       ArrayRef<Touch> Same) const {
     const Event &Change = *Visits[Write.Visit].Access;
     if (Change.Kind == Event::Atomic)
-      return Change.Does == Event::ReplacesIfEqual || Change.Does == Event::OnlyReads;
+      return Change.Does == Event::ReplacesIfEqual ||
+             Change.Does == Event::OnlyReads;
     return llvm::any_of(Same, [&](const Touch &Own) {
       return Own.Visit < Read.Visit && isOneThread(Own, Read) &&
              Visits[Own.Visit].Access->Kind == Event::Write &&
@@ -281,8 +295,10 @@ private:
     bool AreLocked = true;
     const auto Directed = [&](const Touch &From, const Touch &To) {
       const Visit &L = Visits[From.Visit], &R = Visits[To.Visit];
-      const BlockLog::Verdict Signal = Logs[L.Block].release(L.Time, From.Thread, Reach),
-                              Wait = Logs[R.Block].acquire(R.Time, To.Thread, Reach);
+      const BlockLog::Verdict Signal = Logs[L.Block].release(
+                                  L.Time, From.Thread, Reach),
+                              Wait = Logs[R.Block].acquire(R.Time, To.Thread,
+                                                           Reach);
       AreLocked &= Wait.At && Wait.At->Does == Event::ReplacesIfEqual;
       return Wait.Is < Signal.Is ? Wait : Signal;
     };
@@ -295,8 +311,10 @@ private:
     const Visit &Own = Visits[Of.Visit];
     const auto [X, Y, Z] = Next.block();
     const unsigned Thread = Of.Thread;
-    return {Own.Access, Blocks[Own.Block],
-            {Thread % X, Thread / X % Y, Thread / X / Y}, Own.Round};
+    return {Own.Access,
+            Blocks[Own.Block],
+            {Thread % X, Thread / X % Y, Thread / X / Y},
+            Own.Round};
   }
 
   void add(GlobalConflict Found) {
@@ -321,7 +339,8 @@ private:
   llvm::DenseMap<const Event *, unsigned> Rounds;
   std::vector<Visit> Visits;
   std::vector<Touch> Touches;
-  llvm::DenseMap<std::tuple<const Event *, const Event *, unsigned>, unsigned> Counts;
+  llvm::DenseMap<std::tuple<const Event *, const Event *, unsigned>, unsigned>
+      Counts;
   GridRun Result;
 };
 

@@ -1,4 +1,5 @@
-// Runs a few blocks of one scenario, and compares their accesses to global memory.
+// Runs a few blocks of one scenario, and compares their accesses to global
+// memory.
 
 #ifndef CUDA_TIDY_ANALYSIS_GRIDDETECTOR_H
 #define CUDA_TIDY_ANALYSIS_GRIDDETECTOR_H

@@ -4,7 +4,8 @@
 
 namespace cudatidy {
 
-/// The result of an atomic, or the address of a read, that is not just an index.
+/// The result of an atomic, or the address of a read, that is not just an
+/// index.
 static void addTested(const Term *Root, llvm::DenseSet<const Term *> &Seen,
                       llvm::DenseSet<const Term *> &Tested) {
   forEachTerm(Root, [&](const Term *T) {
@@ -47,14 +48,16 @@ Flags::Flags(const Trace &Of) {
 bool Flags::isOnFlag(const Event &E) const {
   return E.isAccess() && Bases.contains(baseOf(E.Value)) &&
          (E.Kind == Event::Atomic || E.IsVolatile || Values.contains(E.Value) ||
-          llvm::any_of(Waits, [&](const Event *W) { return W->Value == E.Value; }));
+          llvm::any_of(Waits,
+                       [&](const Event *W) { return W->Value == E.Value; }));
 }
 
 bool Flags::decide(const Term *Condition) const {
   bool Does = false;
   forEachTerm(empty() ? nullptr : Condition, [&](const Term *T) {
-    Does |= T->is(Op::Load) ? Values.contains(T->A) || Relays.contains(baseOf(T->A))
-                            : Values.contains(T);
+    Does |= T->is(Op::Load)
+                ? Values.contains(T->A) || Relays.contains(baseOf(T->A))
+                : Values.contains(T);
     return !Does && !T->is(Op::Load);
   });
   return Does;
@@ -93,7 +96,8 @@ static ThreadSet only(unsigned Thread) {
 bool BlockLog::isRelayed(Scope Reach) const {
   ThreadSet Waited, Fenced;
   for (const auto &[E, Present] : Steps) {
-    if (Known.isOnFlag(*E) && E->Kind != Event::Read && !(Fenced & Present).empty())
+    if (Known.isOnFlag(*E) && E->Kind != Event::Read &&
+        !(Fenced & Present).empty())
       return true;
     if (Known.isWait(*E) && E->Does != Event::ReplacesIfEqual)
       Waited = Waited | Present;
@@ -117,11 +121,12 @@ BlockLog::Verdict BlockLog::release(unsigned Time, unsigned Thread,
     } else if (isFence(*E, BlockScope)) {
       FencedForBlock = FencedForBlock | (After & Present);
     } else if (E->isAccess() && E->Kind != Event::Read) {
-      const Order Is = !(Fenced & Present).empty() ||
-                               (!(FencedForBlock & Present).empty() && isRelayed(Reach))
-                           ? Order::Sound
-                       : !(After & Present).empty() ? Order::NoFence
-                                                    : Order::NoBarrier;
+      const Order Is =
+          !(Fenced & Present).empty() ||
+                  (!(FencedForBlock & Present).empty() && isRelayed(Reach))
+              ? Order::Sound
+          : !(After & Present).empty() ? Order::NoFence
+                                       : Order::NoBarrier;
       if (Is > Best.Is)
         Best = {Is, E};
     }
@@ -131,7 +136,8 @@ BlockLog::Verdict BlockLog::release(unsigned Time, unsigned Thread,
 
 BlockLog::Verdict BlockLog::acquire(unsigned Time, unsigned Thread,
                                     Scope Reach) const {
-  // Those that come before the access, and those that also have a fence between.
+  // Those that come before the access, and those that also have a fence
+  // between.
   ThreadSet Before = only(Thread), Fenced;
   Verdict Best;
   for (const auto &[E, Present] :
@@ -142,9 +148,10 @@ BlockLog::Verdict BlockLog::acquire(unsigned Time, unsigned Thread,
     } else if (isFence(*E, Reach)) {
       Fenced = Fenced | (Before & Present);
     } else if (Known.isWait(*E) && !(Before & Present).empty()) {
-      const Order Is = E->Does == Event::ReplacesIfEqual && (Fenced & Present).empty()
-                           ? Order::NoFenceAfterLock
-                           : Order::Sound;
+      const Order Is =
+          E->Does == Event::ReplacesIfEqual && (Fenced & Present).empty()
+              ? Order::NoFenceAfterLock
+              : Order::Sound;
       if (Is > Best.Is)
         Best = {Is, E};
     }

@@ -84,8 +84,10 @@ Magnitudes::Sign Magnitudes::signOf(const Event &Use, const Term &Product) {
     Ranges Plain(Of.Shape), InLaunch(Of.Shape);
     InLaunch.assumeInsideLoops();
     for (unsigned Axis = 0; Axis < 3; ++Axis)
-      InLaunch.assume(Pool.binary(Op::Lt, Pool.special(onAxis(Register::BlockX, Axis)),
-                                  Context.Grid[Axis]), Plain);
+      InLaunch.assume(Pool.binary(Op::Lt,
+                                  Pool.special(onAxis(Register::BlockX, Axis)),
+                                  Context.Grid[Axis]),
+                      Plain);
     bool IsTested = false;
     for (const Guard *G = Use.Path; G; G = G->Outer) {
       InLaunch.assume(Bound(G->Condition), Plain);
@@ -94,10 +96,13 @@ Magnitudes::Sign Magnitudes::signOf(const Event &Use, const Term &Product) {
     const Term *Offset = Bound(Use.Value);
     const int64_t High = InLaunch.of(Offset).High;
     IsSmall &= Context.Started && High <= INT32_MAX;
-    const auto IsConstant = [](const Term *Size) { return Size->is(Op::Const); };
-    if (Context.Started && High > UINT32_MAX && High < Range::Infinity && !IsTested &&
-        !Offset->Loops && llvm::all_of(Context.Grid, IsConstant) &&
-        Of.Shape.isKnown() && !Offset->mentions(Term::Inputs | Term::Memory | Term::Unknowns))
+    const auto IsConstant = [](const Term *Size) {
+      return Size->is(Op::Const);
+    };
+    if (Context.Started && High > UINT32_MAX && High < Range::Infinity &&
+        !IsTested && !Offset->Loops && llvm::all_of(Context.Grid, IsConstant) &&
+        Of.Shape.isKnown() &&
+        !Offset->mentions(Term::Inputs | Term::Memory | Term::Unknowns))
       return {Sign::Launch, Context.Started->Site};
   }
   if (IsSmall)
@@ -110,40 +115,44 @@ Magnitudes::Sign Magnitudes::signOf(const Event &Use, const Term &Product) {
 static bool boundsThreads(const Trace &Kernel, const Term *Parameter) {
   bool Does = false;
   for (const Event &E : Kernel.Events)
-    forEachTerm(E.Path && !Does ? E.Path->Condition : nullptr, [&](const Term *T) {
-      Does |= T->is(Op::Lt) && T->B == Parameter && T->A->mentions(Term::Thread) &&
-              hasBlockFactor(T->A);
-      return T->is(Op::And) || T->is(Op::Or) || T->is(Op::Not);
-    });
+    forEachTerm(E.Path && !Does ? E.Path->Condition : nullptr,
+                [&](const Term *T) {
+                  Does |= T->is(Op::Lt) && T->B == Parameter &&
+                          T->A->mentions(Term::Thread) && hasBlockFactor(T->A);
+                  return T->is(Op::And) || T->is(Op::Or) || T->is(Op::Not);
+                });
   return Does;
 }
 
 /// Whether some way to a launch leaves a count of 64 bits free to be large.
 static bool mayBeLarge(const Event &Started, unsigned Position, Program &Unit) {
   const Trace &Kernel = Unit.launchedTrace(*functionOf(Started.Start->Kernel));
-  return llvm::any_of(contextsOf(Kernel, Unit), [&](const LaunchContext &Context) {
-    const Term *Count = Context.Arguments[Position];
-    FreeValues Own;
-    addFreeValues(Count, Own);
-    const bool IsWide = llvm::any_of(Own, [](const Term *Each) {
-      const Symbol *Named = isInput(*Each) ? declarationOf(*Each) : nullptr;
-      return Named && Named->holdsInteger() && Named->Type.Bits == 64;
-    });
-    const auto Limits = [&](const Term *Condition) {
-      bool Does = Condition->mentions(Term::Unknowns) && Condition->mentions(Term::Inputs);
-      forEachTerm(Condition, [&](const Term *T) {
-        FreeValues Tested;
-        if (T->is(Op::Lt) && T->A->constant().value_or(2) > 1 &&
-            T->B->constant().value_or(2) > 1)
-          addFreeValues(T, Tested);
-        Does |= !llvm::set_intersection(Tested, Own).empty();
-        return T->isOperator();
+  return llvm::any_of(
+      contextsOf(Kernel, Unit), [&](const LaunchContext &Context) {
+        const Term *Count = Context.Arguments[Position];
+        FreeValues Own;
+        addFreeValues(Count, Own);
+        const bool IsWide = llvm::any_of(Own, [](const Term *Each) {
+          const Symbol *Named = isInput(*Each) ? declarationOf(*Each) : nullptr;
+          return Named && Named->holdsInteger() && Named->Type.Bits == 64;
+        });
+        const auto Limits = [&](const Term *Condition) {
+          bool Does = Condition->mentions(Term::Unknowns) &&
+                      Condition->mentions(Term::Inputs);
+          forEachTerm(Condition, [&](const Term *T) {
+            FreeValues Tested;
+            if (T->is(Op::Lt) && T->A->constant().value_or(2) > 1 &&
+                T->B->constant().value_or(2) > 1)
+              addFreeValues(T, Tested);
+            Does |= !llvm::set_intersection(Tested, Own).empty();
+            return T->isOperator();
+          });
+          return Does;
+        };
+        return Context.Started == &Started && IsWide &&
+               Ranges({}).of(Count).High > INT32_MAX &&
+               llvm::none_of(Context.Conditions, Limits);
       });
-      return Does;
-    };
-    return Context.Started == &Started && IsWide && Ranges({}).of(Count).High > INT32_MAX &&
-           llvm::none_of(Context.Conditions, Limits);
-  });
 }
 
 std::vector<CutCount> findCutCounts(const Trace &Host, Program &Unit) {
@@ -152,19 +161,24 @@ std::vector<CutCount> findCutCounts(const Trace &Host, Program &Unit) {
   for (const Event &E : Host.Events) {
     if (E.Kind == Event::Narrowed)
       Cuts[E.Value] = &E;
-    const FunctionDecl *Kernel = E.Start ? functionOf(E.Start->Kernel) : nullptr;
+    const FunctionDecl *Kernel =
+        E.Start ? functionOf(E.Start->Kernel) : nullptr;
     if (!Kernel || !Kernel->hasBody() || Kernel->isDependentContext())
       continue;
     for (const auto [Position, Count] : llvm::enumerate(E.Start->Arguments)) {
       const Event *Cut = Cuts.lookup(Count);
-      const Symbol *Parameter = Unit.symbols().of(Kernel->getParamDecl(Position));
+      const Symbol *Parameter =
+          Unit.symbols().of(Kernel->getParamDecl(Position));
       bool MakesGrid = false;
-      forEachTerm(Cut ? E.Start->Grid[0] : nullptr, [&, Count = Count](const Term *T) {
-        MakesGrid |= T == Count;
-        return T->isOperator();
-      });
-      if (MakesGrid && Parameter->Type.Bits == 32 &&
-          boundsThreads(Unit.launchedTrace(*Kernel), Unit.terms().input(Parameter, /*OfKernel=*/true)) &&
+      forEachTerm(Cut ? E.Start->Grid[0] : nullptr,
+                  [&, Count = Count](const Term *T) {
+                    MakesGrid |= T == Count;
+                    return T->isOperator();
+                  });
+      if (MakesGrid && E.Start->Grid[1]->isConst(1) &&
+          Parameter->Type.Bits == 32 &&
+          boundsThreads(Unit.launchedTrace(*Kernel),
+                        Unit.terms().input(Parameter, /*OfKernel=*/true)) &&
           mayBeLarge(E, Position, Unit))
         Found.push_back({Cut, Parameter});
     }

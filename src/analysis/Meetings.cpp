@@ -5,7 +5,8 @@
 
 namespace cudatidy {
 
-/// Whether a value counts threads or blocks, and does not just use them to load.
+/// Whether a value counts threads or blocks, and does not just use them to
+/// load.
 static bool isPosition(const Term *Value) {
   bool Is = false;
   forEachTerm(Value, [&](const Term *T) {
@@ -24,13 +25,14 @@ Meetings::Basis Meetings::basisOf(const Term *Condition,
   bool HasData = false, Elects = false;
   forEachTerm(Condition, [&](const Term *T) {
     HasData |= T->is(Op::Load) || T->is(Op::Below) || T->is(Op::Combined);
-    // `owner[i] == threadIdx.x`, and `key[i] != key[i - 1]` for a first of equals.
-    Elects |= T->is(Op::Unknown) || T->is(Op::Opaque) || T->is(Op::Varying) ||
-              (T->is(Op::Eq) &&
-               (T->A->is(Op::Load) && T->B->is(Op::Load)
-                    ? baseOf(T->A->A) == baseOf(T->B->A)
-                    : T->mentions(Term::Memory) &&
-                          (isPosition(T->A) || isPosition(T->B))));
+    // `owner[i] == threadIdx.x`, and `key[i] != key[i - 1]` for a first of
+    // equals.
+    Elects |=
+        T->is(Op::Unknown) || T->is(Op::Opaque) || T->is(Op::Varying) ||
+        (T->is(Op::Eq) && (T->A->is(Op::Load) && T->B->is(Op::Load)
+                               ? baseOf(T->A->A) == baseOf(T->B->A)
+                               : T->mentions(Term::Memory) &&
+                                     (isPosition(T->A) || isPosition(T->B))));
     return !T->is(Op::Load);
   });
   return Elects || !HasData ? Election : Data;
@@ -42,10 +44,13 @@ Meetings::Basis Meetings::worstDoubt(const Event &Access, const Event *Other,
   Basis Worst = Nothing;
   for (const Guard *G : Doubts.lookup(&Access)) {
     const bool IsCommon = Other && Doubts.lookup(Other).contains(G);
-    for (const Guard *Test : G->Repeats ? ArrayRef(G->Repeats->Stays) : ArrayRef(G))
-      if (!IsCommon || Facts.of(Test->Condition, Threads).Kind != Variation::Same ||
+    for (const Guard *Test :
+         G->Repeats ? ArrayRef(G->Repeats->Stays) : ArrayRef(G))
+      if (!IsCommon ||
+          Facts.of(Test->Condition, Threads).Kind != Variation::Same ||
           (Threads == GridScope && Known.decide(Test->Condition)))
-        if (!G->Repeats || Test->Condition->mentions(Term::Memory | Term::Unknowns))
+        if (!G->Repeats ||
+            Test->Condition->mentions(Term::Memory | Term::Unknowns))
           Worst = std::max(Worst, basisOf(Test->Condition, Access));
   }
   return Worst;
@@ -55,7 +60,8 @@ bool Meetings::isUpdate(const Event &Read, const Event &Change) {
   if (Read.Kind != Event::Read || Change.Kind == Event::Read ||
       Read.Value != Change.Value || &Change < &Read)
     return false;
-  bool Uses = Change.Kind == Event::Write && usesValueAt(Change.Stored, Read.Value);
+  bool Uses =
+      Change.Kind == Event::Write && usesValueAt(Change.Stored, Read.Value);
   const Guard *G = Change.Path;
   for (; G && G != Read.Path; G = G->Outer)
     Uses |= comparesValueAt(G->Condition, Read.Value);
@@ -70,7 +76,8 @@ bool Meetings::canMeet(const Event &A, const Event &B, Scope Threads) {
     return More <= Data || (A.Kind == B.Kind && More == Ticket);
   // That two writes under tests of data never meet is the usual invariant.
   if (More == Data)
-    return Less == Nothing && (A.Kind != Event::Write || B.Kind != Event::Write);
+    return Less == Nothing &&
+           (A.Kind != Event::Write || B.Kind != Event::Write);
   return More == Nothing || (More == Ticket && Less <= Data);
 }
 

@@ -11,7 +11,8 @@ namespace cudatidy {
 
 class Meetings {
 public:
-  Meetings(const Flags &Known, Uniformity &Facts) : Known(Known), Facts(Facts) {}
+  Meetings(const Flags &Known, Uniformity &Facts)
+      : Known(Known), Facts(Facts) {}
 
   void addDoubt(const Event &Access, const Guard &Unsettled) {
     Doubts[&Access].insert(&Unsettled);
@@ -22,7 +23,8 @@ public:
   /// Whether any number of threads may get to a write, as data decides.
   bool isOpenToAll(const Event &Write);
 
-  /// Whether a thread reads an address and then, on what it has read, changes it.
+  /// Whether a thread reads an address and then, on what it has read, changes
+  /// it.
   static bool isUpdate(const Event &Read, const Event &Change);
 
 private:

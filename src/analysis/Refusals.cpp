@@ -15,13 +15,15 @@ namespace {
 constexpr int64_t MaxThreads = 1024, MaxDepth = 64, MaxGridRows = 65535,
                   MaxSharedBytes = 48 << 10, MaxDynamicSharedSizeAttribute = 8;
 
-/// Whether a kernel is handed to code that may raise its limit of shared memory.
+/// Whether a kernel is handed to code that may raise its limit of shared
+/// memory.
 bool mayOptIn(const Symbol &Kernel, Program &Unit) {
   const auto Names = [&](const Term *Root) {
     bool Does = false;
     forEachTerm(Root, [&](const Term *T) {
-      Does |= T->is(Op::Function) && functionOf(T->symbol())->getCanonicalDecl() ==
-                                         functionOf(&Kernel)->getCanonicalDecl();
+      Does |=
+          T->is(Op::Function) && functionOf(T->symbol())->getCanonicalDecl() ==
+                                     functionOf(&Kernel)->getCanonicalDecl();
       return !Does;
     });
     return Does;
@@ -43,8 +45,9 @@ bool mayOptIn(const Symbol &Kernel, Program &Unit) {
       if (const Trace *Code = Unit.trace(*Function))
         for (const Event &E : Code->Events)
           if (E.Kind == Event::Write ? Names(E.Stored)
-              : (E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite) &&
-                    Names(E.Value) && !OnlyAsks(E))
+                                     : (E.Kind == Event::OpaqueRead ||
+                                        E.Kind == Event::OpaqueWrite) &&
+                                           Names(E.Value) && !OnlyAsks(E))
             return true;
   return false;
 }
@@ -53,10 +56,10 @@ int64_t staticSharedBytes(const Trace &Kernel) {
   llvm::SmallPtrSet<const Symbol *, 8> Seen;
   int64_t Bytes = 0;
   for (const Event &E : Kernel.Events)
-    if (const Symbol *Variable = E.isAccess() && E.Kind != Event::Write &&
-                                         pointsToShared(E.Value)
-                                     ? variableAt(E.Value)
-                                     : nullptr;
+    if (const Symbol *Variable =
+            E.isAccess() && E.Kind != Event::Write && pointsToShared(E.Value)
+                ? variableAt(E.Value)
+                : nullptr;
         Variable && !Variable->IsExtern && Seen.insert(Variable).second)
       Bytes += sizeOf(*Variable);
   return Bytes;
@@ -65,10 +68,14 @@ int64_t staticSharedBytes(const Trace &Kernel) {
 /// The threads that a call of one of CUB's block primitives is for, and whether
 /// it is told how many have an item. 0 for anything else.
 std::pair<int64_t, bool> threadsOfPrimitive(const Event &E) {
-  const auto *Call =
-      E.Operation.UsesStorage ? dyn_cast<CXXMemberCallExpr>(stmtOf(E.Site)) : nullptr;
+  const auto *Call = E.Operation.UsesStorage
+                         ? dyn_cast<CXXMemberCallExpr>(stmtOf(E.Site))
+                         : nullptr;
   const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
-      Call ? Call->getImplicitObjectArgument()->IgnoreParenImpCasts()->getType()->getAsCXXRecordDecl()
+      Call ? Call->getImplicitObjectArgument()
+                 ->IgnoreParenImpCasts()
+                 ->getType()
+                 ->getAsCXXRecordDecl()
            : nullptr);
   if (!Class || !Call->getDirectCallee())
     return {0, false};
@@ -80,7 +87,8 @@ std::pair<int64_t, bool> threadsOfPrimitive(const Event &E) {
     llvm::erase(Name, '_');
     if (StringRef(Name).starts_with("blockdim") &&
         Argument.getKind() == TemplateArgument::Integral)
-      Threads = std::max<int64_t>(Threads, 1) * Argument.getAsIntegral().getExtValue();
+      Threads = std::max<int64_t>(Threads, 1) *
+                Argument.getAsIntegral().getExtValue();
   }
   return {Threads, llvm::any_of(Call->getDirectCallee()->parameters(),
                                 [](const ParmVarDecl *Each) {
@@ -102,8 +110,9 @@ public:
   Judge(const LaunchContext &Context, Program &Unit)
       : Context(Context), Start(*Context.Started->Start), Unit(Unit),
         Pool(Unit.terms()), Kernel(functionOf(Start.Kernel)),
-        Threads(Pool.binary(Op::Mul, Context.Block[0],
-                            Pool.binary(Op::Mul, Context.Block[1], Context.Block[2]))) {}
+        Threads(Pool.binary(
+            Op::Mul, Context.Block[0],
+            Pool.binary(Op::Mul, Context.Block[1], Context.Block[2]))) {}
 
   std::optional<Refusal> run() {
     if (isSwapped())
@@ -116,8 +125,9 @@ public:
     for (unsigned Axis = 0; Axis < 3; ++Axis) {
       if (Axis != 0)
         checkLimit(Refusal::GridSize, Context.Grid[Axis], MaxGridRows, Axis);
-      for (const auto &[Kind, Size] : {std::pair(Refusal::EmptyGrid, Context.Grid[Axis]),
-                                       {Refusal::EmptyBlock, Context.Block[Axis]}})
+      for (const auto &[Kind, Size] :
+           {std::pair(Refusal::EmptyGrid, Context.Grid[Axis]),
+            {Refusal::EmptyBlock, Context.Block[Axis]}})
         if (Size->isConst(0))
           check({Kind, 0, 0, Axis}, Size, Pool.constant(1));
       checkCluster(Axis);
@@ -149,10 +159,12 @@ private:
         return T->isOperator();
       });
       if (AsksOfSize ||
-          (!Inputs.require(Each) && Inputs.insist(Each) != Solution::Found && isExact(Each)))
+          (!Inputs.require(Each) && Inputs.insist(Each) != Solution::Found &&
+           isExact(Each)))
         return std::nullopt;
     }
-    if (!Inputs.require(Condition) && Inputs.insist(Condition) != Solution::Found)
+    if (!Inputs.require(Condition) &&
+        Inputs.insist(Condition) != Solution::Found)
       return std::nullopt;
     return Inputs.valueOf(Size);
   }
@@ -171,7 +183,8 @@ private:
   /// A size that is merely unknown is no fault; `min(n, 2048)` is.
   static bool isLimitedByProgram(const Term *Size) {
     return isChosenFromConstants(Size) ||
-           (Size->is(Op::Min) && (Size->A->is(Op::Const) || Size->B->is(Op::Const)) &&
+           (Size->is(Op::Min) &&
+            (Size->A->is(Op::Const) || Size->B->is(Op::Const)) &&
             isExact(Size) && !(Size->A->is(Op::Min) || Size->B->is(Op::Min)));
   }
 
@@ -198,9 +211,10 @@ private:
   }
 
   void checkCluster(unsigned Axis) {
-    const int64_t Size = Start.Cluster[Axis] ? Start.Cluster[Axis]->constant().value_or(1)
-                         : Kernel            ? clusterSize(*Kernel)[Axis]
-                                             : 1;
+    const int64_t Size = Start.Cluster[Axis]
+                             ? Start.Cluster[Axis]->constant().value_or(1)
+                         : Kernel ? clusterSize(*Kernel)[Axis]
+                                  : 1;
     const Term *Blocks = Context.Grid[Axis];
     if (Size > 1 && isChosenFromConstants(Blocks))
       check({Refusal::Cluster, 0, Size, Axis}, Blocks,
@@ -225,17 +239,20 @@ private:
     // It is the block's fault only if the kernel can run with some other.
     if (const Trace *Plain = Code.AlwaysFails ? Unit.trace(*Kernel) : nullptr;
         Plain && !Plain->AlwaysFails)
-      check({Refusal::Assertion, 0, 0, 0, Code.AlwaysFails}, Threads, Pool.constant(1));
+      check({Refusal::Assertion, 0, 0, 0, Code.AlwaysFails}, Threads,
+            Pool.constant(1));
     for (const Event &E : Code.Events) {
       const auto [Expected, IsPartial] = threadsOfPrimitive(E);
       bool IsForAll = Expected != 0;
       for (const Guard *G = IsForAll ? E.Path : nullptr; G; G = G->Outer)
-        IsForAll &= G->Kind >= Guard::Exit ? !G->Condition->mentions(Term::Thread)
-                                           : G->Condition->Loops != 0;
+        IsForAll &= G->Kind >= Guard::Exit
+                        ? !G->Condition->mentions(Term::Thread)
+                        : G->Condition->Loops != 0;
       if (IsForAll)
         check({Refusal::Primitive, 0, Expected, 0, E.Site}, Threads,
               IsPartial ? exceeds(Threads, Expected)
-                        : Pool.negate(Pool.binary(Op::Eq, Threads, Pool.constant(Expected))));
+                        : Pool.negate(Pool.binary(Op::Eq, Threads,
+                                                  Pool.constant(Expected))));
     }
   }
 

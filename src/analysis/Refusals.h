@@ -1,4 +1,5 @@
-// Finds launches that the GPU refuses, or whose block the kernel does not expect.
+// Finds launches that the GPU refuses, or whose block the kernel does not
+// expect.
 
 #ifndef CUDA_TIDY_ANALYSIS_REFUSALS_H
 #define CUDA_TIDY_ANALYSIS_REFUSALS_H
@@ -17,7 +18,8 @@ struct Refusal {
     GridSize,
     Cluster,
     SharedMemory,
-    /// The block is the number of blocks that the grid, as a size of a block, takes.
+    /// The block is the number of blocks that the grid, as a size of a block,
+    /// takes.
     Swapped,
     /// The kernel uses a primitive of CUB for another block.
     Primitive,

@@ -30,7 +30,8 @@ void Taint::assign(const Loop &L, bool IsFirst, const ThreadSet &Inside) {
     return;
   SmallVector<std::pair<const Term *, Marks>> Next;
   for (const Term *Variable : Carried.lookup(&L)) {
-    Marks New = of(IsFirst ? Variable->carry().Initial : Variable->carry().Next);
+    Marks New =
+        of(IsFirst ? Variable->carry().Initial : Variable->carry().Next);
     const Marks &Old = of(Variable);
     if (!IsFirst && (!New.empty() || !Old.empty())) {
       New.resize(Block.threads());
@@ -75,9 +76,9 @@ Marks Taint::shuffled(const Term &Result) {
     return {};
   Marks Moved(Own.size());
   for (unsigned Thread = 0; Thread < Own.size(); ++Thread)
-    if (const unsigned From =
-            (Thread / 32 * 32) + sourceLane(Shuffle->Operation.Kind, Thread % 32,
-                                            Operand[Thread], Shuffle->Width);
+    if (const unsigned From = (Thread / 32 * 32) +
+                              sourceLane(Shuffle->Operation.Kind, Thread % 32,
+                                         Operand[Thread], Shuffle->Width);
         From < Own.size())
       Moved[Thread] = Own[From];
   return Moved;

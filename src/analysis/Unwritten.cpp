@@ -40,7 +40,8 @@ llvm::SmallPtrSet<Array, 4> arraysInSight(const Trace &Of) {
     const Term *Base = baseOf(E.Value);
     if (E.Kind != Event::Read && Base->mentions(Term::Unknowns))
       return {};
-    if (Base->is(Op::Variable) && pointsToShared(Base) && E.Kind != Event::Write)
+    if (Base->is(Op::Variable) && pointsToShared(Base) &&
+        E.Kind != Event::Write)
       forEachArray(Base, [&](Array Each) { Read.insert(Each); });
     else if (!pointsToShared(Base))
       forEachArray(Base, Hide);
@@ -67,8 +68,9 @@ public:
 
   std::vector<UnwrittenRead> run() {
     const auto IsWanted = [](const Event &E) {
-      return E.isAccess() ? E.Kind != Event::Read || pointsToShared(E.Value)
-                          : E.Operation.isShuffle() || E.Operation.waitsForBlock();
+      return E.isAccess()
+                 ? E.Kind != Event::Read || pointsToShared(E.Value)
+                 : E.Operation.isShuffle() || E.Operation.waitsForBlock();
     };
     const auto Visit = [&](const Event &E, const ThreadSet &Present) {
       if (E.Operation.waitsForBlock())
@@ -140,14 +142,16 @@ private:
       return false;
     for (const Guard *G = E.Path; G; G = G->Outer)
       if (const Dependence &Test = Facts.of(G->Condition);
-          G->Kind != Guard::Assertion && (Test.OnThread || !Test.Loops.empty()) &&
+          G->Kind != Guard::Assertion &&
+          (Test.OnThread || !Test.Loops.empty()) &&
           !(Test.OnGrid && IsFirstBlock) &&
           !llvm::set_is_subset(Test.Arguments, OfWrites))
         return false;
     return true;
   }
 
-  uint16_t markFor(const Event &E, Array In, bool IsUntouched, unsigned Thread) {
+  uint16_t markFor(const Event &E, Array In, bool IsUntouched,
+                   unsigned Thread) {
     const auto *Old = llvm::find_if(
         Reads, [&](const Origin &Each) { return Each.Read.At == &E; });
     if (Old != Reads.end())
@@ -157,7 +161,8 @@ private:
     return Reads.size();
   }
 
-  /// The marks that a read or an atomic gets. Without Start, its place is unknown.
+  /// The marks that a read or an atomic gets. Without Start, its place is
+  /// unknown.
   Marks read(const Event &E, const ThreadSet &Present, Array In, State &Memory,
              std::optional<int64_t> Start) {
     Marks Result;
@@ -189,9 +194,11 @@ private:
     bool IsFirst = false;
     Present.forEach([&](unsigned Thread) {
       const uint64_t At = Address[Thread] - Start;
-      const uint16_t New = Stored.empty() || !Stored[Thread] ? Sound : Stored[Thread];
+      const uint16_t New =
+          Stored.empty() || !Stored[Thread] ? Sound : Stored[Thread];
       if (At >= MaxBytes || E.Bytes > MaxBytes ||
-          (E.Kind == Event::Atomic && E.Does != Event::Replaces && New == Sound))
+          (E.Kind == Event::Atomic && E.Does != Event::Replaces &&
+           New == Sound))
         return;
       if (Memory.Bytes.size() < At + E.Bytes)
         Memory.Bytes.resize(At + E.Bytes);
@@ -226,8 +233,8 @@ private:
     if (E.Kind == Event::Read)
       return Flow.setRead(E.Value, read(E, Present, Arrays[0], Memory, Start));
     const bool Combines = E.Kind == Event::Atomic && E.Does != Event::Replaces;
-    const Marks Stored =
-        Combines ? read(E, Present, Arrays[0], Memory, Start) : Flow.of(E.Stored);
+    const Marks Stored = Combines ? read(E, Present, Arrays[0], Memory, Start)
+                                  : Flow.of(E.Stored);
     if (Start && Block.flagsOfPath(E.Path) <= Column::Sized)
       return write(E, Present, Arrays[0], Memory, *Start, Stored);
     // An update of memory that is all unwritten leaves it as good as that.
@@ -282,24 +289,32 @@ void search(const Trace &Of, const llvm::SmallPtrSetImpl<Array> &Arrays,
       }
   // What a full block leaves unwritten may be an accident of an assumed size.
   llvm::SmallPtrSet<const Event *, 4> InFullBlock;
-  Scenarios.attempt(Context, Sizes::Round, 0, [](Scenario &) {},
-                    [&](Scenario &Next, Machine::Setup Settings) {
-    for (UnwrittenRead &Each : Watcher(Of, Next, std::move(Settings), Arrays, Facts, OfWrites, /*IsFirstBlock=*/true).run()) {
-      InFullBlock.insert(Each.At);
-      if (Each.IsUntouched || Next.hasOwnBlock())
-        Found.push_back(std::move(Each));
-    }
-  });
+  Scenarios.attempt(
+      Context, Sizes::Round, 0, [](Scenario &) {},
+      [&](Scenario &Next, Machine::Setup Settings) {
+        for (UnwrittenRead &Each :
+             Watcher(Of, Next, std::move(Settings), Arrays, Facts, OfWrites,
+                     /*IsFirstBlock=*/true)
+                 .run()) {
+          InFullBlock.insert(Each.At);
+          if (Each.IsUntouched || (Next.hasOwnBlock() && Next.fitsHost()))
+            Found.push_back(std::move(Each));
+        }
+      });
   for (const Term *Split : ArrayRef(Splits).take_front(MaxSplits)) {
     bool IsSplit = false;
-    Scenarios.attempt(Context, Sizes::Ragged, 0,
+    Scenarios.attempt(
+        Context, Sizes::Ragged, 0,
         [&](Scenario &Next) {
           Next.tryLastBlock();
           IsSplit = Next.tryToSplit(Split, {}, Next.lastThread());
         },
         [&](Scenario &Next, Machine::Setup Settings) {
-          if (IsSplit)
-            for (UnwrittenRead &Each : Watcher(Of, Next, std::move(Settings), Arrays, Facts, OfWrites, /*IsFirstBlock=*/false).run())
+          if (IsSplit && Next.fitsHost())
+            for (UnwrittenRead &Each :
+                 Watcher(Of, Next, std::move(Settings), Arrays, Facts, OfWrites,
+                         /*IsFirstBlock=*/false)
+                     .run())
               if (!InFullBlock.contains(Each.At))
                 Found.push_back(std::move(Each));
         });
@@ -316,7 +331,8 @@ std::vector<UnwrittenRead> findUnwrittenReads(const Trace &Kernel,
   if (Arrays.empty())
     return Found;
   Search Scenarios(Kernel, Unit);
-  for (const LaunchContext &Context : Scenarios.contexts().take_front(MaxContexts))
+  for (const LaunchContext &Context :
+       Scenarios.contexts().take_front(MaxContexts))
     search(Kernel, Arrays, Scenarios, Context, Unit.terms(), Found);
   Scenarios.finish();
   return Found;

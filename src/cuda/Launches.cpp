@@ -43,16 +43,18 @@ bool readsLaunchStatus(const FunctionDecl &Function) {
 }
 
 const ParenExpr *commaInSize(const CXXConstructExpr &Made) {
-  const auto *List = Made.getNumArgs() == 0
-                         ? nullptr
-                         : dyn_cast<ParenExpr>(Made.getArg(0)->IgnoreImpCasts());
+  const auto *List =
+      Made.getNumArgs() == 0
+          ? nullptr
+          : dyn_cast<ParenExpr>(Made.getArg(0)->IgnoreImpCasts());
   const auto *Comma =
       List ? dyn_cast<BinaryOperator>(List->IgnoreParens()) : nullptr;
   const CXXRecordDecl &Class = *Made.getConstructor()->getParent();
   return Comma && Comma->isCommaOp() && nameOf(Class) == "dim3" &&
                  Comma->getLHS()->getType()->isIntegerType() &&
-                 !Comma->getLHS()->HasSideEffects(Class.getASTContext(),
-                                                  /*IncludePossibleEffects=*/false)
+                 !Comma->getLHS()->HasSideEffects(
+                     Class.getASTContext(),
+                     /*IncludePossibleEffects=*/false)
              ? List
              : nullptr;
 }

@@ -87,10 +87,10 @@ static void printGuards(const Guard *Path, const Guard *Before,
 
 static void printEvent(const Event &E, llvm::raw_ostream &OS) {
   static constexpr std::array Words = {
-      "read",         "write",       "atomic",      "opaque read",
-      "opaque write", "opaque call", "sync",        "launch",
-      "status",       "loop",        "end of loop", "product",
-      "indexed",      "widened",     "narrowed",    "subscript", "local"};
+      "read",        "write",   "atomic",  "opaque read", "opaque write",
+      "opaque call", "sync",    "launch",  "status",      "loop",
+      "end of loop", "product", "indexed", "widened",     "narrowed",
+      "subscript",   "local"};
   static_assert(Words.size() == Event::Local + 1);
   static constexpr std::array Operations = {
       "none",           "barrier",     "primitive",        "vote",

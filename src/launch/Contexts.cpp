@@ -126,17 +126,20 @@ static void addLifted(const LaunchContext &Context, const Symbol &In,
     All.push_back(Context);
 }
 
-static void addContexts(const Event &Started, const SmallVector<const Term *, 8> &Arguments, ArrayRef<unsigned> Layout,
-                        Program &Unit, std::vector<LaunchContext> &All) {
+static void addContexts(const Event &Started,
+                        const SmallVector<const Term *, 8> &Arguments,
+                        ArrayRef<unsigned> Layout, Program &Unit,
+                        std::vector<LaunchContext> &All) {
   const Launch &Start = *Started.Start;
   const Frame *Root = Started.In;
   while (Root->Caller)
     Root = Root->Caller;
   const auto Same = [](const Term *T) { return T; };
-  addLifted(restated({&Started, Start.Grid, Start.Block, Arguments, {},
-                      Start.SharedBytes},
-                     Started.Path, Same, Unit.terms()),
-            *Root->Function, Layout, 0, Unit, All);
+  addLifted(
+      restated(
+          {&Started, Start.Grid, Start.Block, Arguments, {}, Start.SharedBytes},
+          Started.Path, Same, Unit.terms()),
+      *Root->Function, Layout, 0, Unit, All);
 }
 
 std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit) {

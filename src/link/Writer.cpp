@@ -162,7 +162,8 @@ private:
     if (!Call.Start)
       return;
     const Launch &Start = *Call.Start;
-    All.append({static_cast<int64_t>(Start.Kind), Start.HasAttributes, add(Start.SharedBytes)});
+    All.append({static_cast<int64_t>(Start.Kind), Start.HasAttributes,
+                add(Start.SharedBytes)});
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       All.append({add(Start.Grid[Axis]), add(Start.Block[Axis])});
   }

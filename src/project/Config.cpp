@@ -210,7 +210,8 @@ std::string Config::dump() const {
 void selectChecks(ClangTidyOptions &Options, StringRef Requested) {
   const std::string Configured = Options.Checks.value_or("");
   // Only a part of this check is on unless someone asks for it.
-  if (!GlobList(Configured + "," + Requested.str()).contains("cuda-index-overflow"))
+  if (!GlobList(Configured + "," + Requested.str())
+           .contains("cuda-index-overflow"))
     Options.CheckOptions.try_emplace("cuda-index-overflow.AnySize", "false");
   SmallVector<StringRef> Defaults;
   for (const CheckInfo &Check : allChecks())

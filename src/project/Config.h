@@ -56,7 +56,8 @@ private:
 
 /// Adds the default checks and the globs of --checks to a configuration's. One
 /// that enables no cuda-* check gets the default ones.
-void selectChecks(clang::tidy::ClangTidyOptions &Options, llvm::StringRef Requested);
+void selectChecks(clang::tidy::ClangTidyOptions &Options,
+                  llvm::StringRef Requested);
 
 } // namespace cudatidy
 

@@ -117,7 +117,7 @@ void Machine::below(const Term &T, Column &Into) {
     return mix(A, Settings.Seed) < mix(B, Settings.Seed);
   });
   Into.Flags &= ~Column::Vague;
-  if (Into.has(Column::Unknown) ||
+  if (Into.has(Column::Unknown) || Settings.LeavesDataOpen ||
       (!Settings.DecidesVague && !Into.has(Column::Data)))
     setUnknown(Into);
 }
@@ -131,6 +131,7 @@ void Machine::arithmetic(const Term &T, Column &Into) {
   const bool Divides =
       T.is(Op::Div) || T.is(Op::Rem) || T.is(Op::Shr) || T.is(Op::BitAnd);
   if (Flags & Column::Unknown ||
+      (Compares && Settings.LeavesDataOpen && Flags > Column::Sized) ||
       (Divides && !L.isUniform() && R.has(Column::Sized) &&
        !Settings.DecidesVague) ||
       (Compares && L.isUniform() && R.isUniform() &&
@@ -259,7 +260,7 @@ void Machine::compute(const Term &T, Column &Into) {
   case Op::Varying:
     if (!T.mentions(Term::Thread))
       return input(T, Into);
-    if (T.is(Op::Varying) && Settings.HasUnknownTickets)
+    if (T.is(Op::Varying) && Settings.LeavesDataOpen)
       return setUnknown(Into);
     Into.Cells.resize_for_overwrite(Count);
     for (unsigned Thread = 0; Thread < Count; ++Thread) {

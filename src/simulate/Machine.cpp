@@ -104,7 +104,9 @@ void Machine::prepare(Filter Wanted) {
       continue;
     NeedPath(E.Path);
     Work.append({E.Value, E.Kind == Event::Sync ? E.Stored : nullptr});
-    for (const Guard *G = E.isAccess() || E.Kind == Event::Local ? nullptr : E.Path; G; G = G->Outer)
+    for (const Guard *G = E.isAccess() || E.Kind == Event::Local ? nullptr
+                                                                 : E.Path;
+         G; G = G->Outer)
       if (G->Repeats)
         stateOf(*G->Repeats).Synchronises = true;
   }
@@ -292,7 +294,8 @@ void Machine::runLoop(const Loop &L) {
     iterate(L);
   if (!IsInside())
     return;
-  const bool NeedsEnd = Settings.ShowsEnds || State.Synchronises || !State.Results.empty();
+  const bool NeedsEnd =
+      Settings.ShowsEnds || State.Synchronises || !State.Results.empty();
   if (NeedsEnd && skipToEnd(L)) {
     while (IsInside())
       iterate(L);

@@ -45,9 +45,9 @@ public:
     std::function<void(const Loop &)> OnSkip = nullptr;
     /// Whether the last two iterations of every loop are shown.
     bool ShowsEnds = false;
-    /// Whether the result of an atomic is unknown, so that a thread may pass any
-    /// test of it. Otherwise it is data of each thread's own.
-    bool HasUnknownTickets = false;
+    /// Whether a test of data or of an atomic's result is unknown, so that
+    /// every thread may pass it.
+    bool LeavesDataOpen = false;
     /// Called before the variables of a loop get their first or next values.
     std::function<void(const Loop &, bool IsFirst, const ThreadSet &Inside)>
         OnAssign = nullptr;
@@ -112,7 +112,9 @@ private:
   const Reach &reached(const Guard *Path);
   const Reach &passes(const Guard &G);
   void advanceTime(unsigned Depth);
-  bool isRunning() const { return Spent <= Settings.Budget && !HasFailed && !IsStopped; }
+  bool isRunning() const {
+    return Spent <= Settings.Budget && !HasFailed && !IsStopped;
+  }
   LoopState &stateOf(const Loop &L);
 
   // Evaluate.cpp

@@ -1,6 +1,7 @@
 #include "simulate/Scenario.h"
 
 #include "ir/Print.h"
+#include "launch/Dependence.h"
 #include "values/Origin.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -40,15 +41,17 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
                    const AssumedLaunch &Assumed, Sizes Style,
                    const Solution &Start, Terms &Pool)
     : Of(Of), Context(Context), Style(Style), Pool(Pool),
-      Chooser(Pool, [this](const Term &Leaf, unsigned Position) {
-        const auto Found = Preferred.find(&Leaf);
-        return Found == Preferred.end()
-                   ? usualValue(Leaf,
-                                HasEqualSizes ? EqualSizes
-                                              : Position % EqualSizes,
-                                this->Style)
-                   : Found->second;
-      }), Bound(Context, Pool) {
+      Chooser(Pool,
+              [this](const Term &Leaf, unsigned Position) {
+                const auto Found = Preferred.find(&Leaf);
+                return Found == Preferred.end()
+                           ? usualValue(Leaf,
+                                        HasEqualSizes ? EqualSizes
+                                                      : Position % EqualSizes,
+                                        this->Style)
+                           : Found->second;
+              }),
+      Bound(Context, Pool) {
   Preferred.insert(Start.Values.begin(), Start.Values.end());
   for (const auto [Size, Usual] : llvm::zip(Context.Block, Assumed.Block))
     if (!Size->isOperator())
@@ -82,6 +85,19 @@ bool Scenario::satisfyHost() {
     if (G->Kind == Guard::Assertion)
       wish(inThread(G->Condition, Triple()));
   return true;
+}
+
+bool Scenario::fitsHost() {
+  FreeValues Own;
+  for (const Term *Size : llvm::concat<const Term *const>(
+           Context.Grid, Context.Block, Context.Arguments))
+    addFreeValues(Size, Own);
+  return llvm::all_of(Context.Conditions, [&](const Term *Condition) {
+    FreeValues Tested;
+    if (Chooser.valueOf(Condition) == 0)
+      addFreeValues(Condition, Tested);
+    return llvm::set_intersection(Tested, Own).empty();
+  });
 }
 
 Solution Scenario::solveLaunch() {

@@ -39,6 +39,9 @@ public:
   Solution solveLaunch();
 
   const Triple &block() const { return Block; }
+  /// False if it fails a test of the host's that has a say in the sizes. Such a
+  /// test has an operand that was not traced, and is otherwise taken to hold.
+  bool fitsHost();
   /// Whether the launch itself decides the size of the block.
   bool hasOwnBlock() const { return !IsBlockAssumed; }
 
@@ -73,7 +76,9 @@ public:
   Triple grid() { return valuesOf(Register::GridDimX); }
   Triple blockIndex() { return valuesOf(Register::BlockX); }
 
-  Triple lastThread() const { return {Block[0] - 1, Block[1] - 1, Block[2] - 1}; }
+  Triple lastThread() const {
+    return {Block[0] - 1, Block[1] - 1, Block[2] - 1};
+  }
 
   /// Such as "with 4 blocks of 128 threads and n = 130". It names the first few
   /// inputs that the events depend on.

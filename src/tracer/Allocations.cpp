@@ -11,10 +11,10 @@ const Term *Tracer::allocateOnDevice(const CallExpr &E, const Term *Object,
   skip(E, E.getDirectCallee(), Object, Values);
   const Term *Target = Values[0]->is(Op::Punned) ? Values[0]->A : Values[0];
   // cudaMallocPitch chooses the size itself.
-  poke(Target, Pool.allocation(Named.of(&E), /*OnDevice=*/true, Pool.fresh(),
-                               E.getArg(1)->getType()->isIntegerType()
-                                   ? Values[1]
-                                   : nullptr));
+  poke(Target,
+       Pool.allocation(Named.of(&E), /*OnDevice=*/true, Pool.fresh(),
+                       E.getArg(1)->getType()->isIntegerType() ? Values[1]
+                                                               : nullptr));
   return Pool.unknown();
 }
 
@@ -50,7 +50,8 @@ const Term *Tracer::vectorCall(const CallExpr &E, const CXXMethodDecl &Method,
 }
 
 static bool isTensor(const CXXRecordDecl *Class) {
-  return Class && (nameOf(*Class) == "Tensor" || nameOf(*Class) == "TensorBase") &&
+  return Class &&
+         (nameOf(*Class) == "Tensor" || nameOf(*Class) == "TensorBase") &&
          outermostNamespace(*Class) == "at";
 }
 

@@ -194,8 +194,8 @@ const Term *Tracer::cast(const CastExpr &E) {
   }
   case CK_IntegralCast:
     if (const unsigned Old = intType(From).Bits, New = intType(To).Bits;
-        Old + New == 96 && (OnDevice ? growsWithGrid(Value)
-                                     : New < Old && !Value->is(Op::Const)))
+        Old + New == 96 &&
+        (OnDevice ? growsWithGrid(Value) : New < Old && !Value->is(Op::Const)))
       emit(Old < New ? Event::Widened : Event::Narrowed, E, Value);
     return convert(Value, From, To);
   case CK_IntegralToBoolean:
@@ -219,8 +219,7 @@ const Term *Tracer::cast(const CastExpr &E) {
 
 const Term *Tracer::advance(const Term *Pointer, QualType Type,
                             const Expr &Index, const Term *By) {
-  if (OnDevice && growsWithGrid(By) &&
-      intType(Index.getType()).Bits == 32)
+  if (OnDevice && growsWithGrid(By) && intType(Index.getType()).Bits == 32)
     emit(Event::Indexed, Index, By);
   const Term *Result = Pool.offset(Pointer, By, sizeOf(Type->getPointeeType()));
   if (!By->is(Op::Const) && Result->is(Op::Element) &&

@@ -70,13 +70,12 @@ bool dependsOnCaller(const Promise &Made) {
   if (Made.Override)
     return false;
   const auto Count = [&](auto Is) { return llvm::count_if(Made.Pointers, Is); };
-  const auto Given =
-      Count([](const Term *P) {
-        const Term *Base = baseOf(P);
-        // An allocation mentions the inputs that its size is made of.
-        return Base->mentions(Term::Inputs) &&
-               !(Base->is(Op::Storage) ? Base->A : Base)->is(Op::Allocation);
-      });
+  const auto Given = Count([](const Term *P) {
+    const Term *Base = baseOf(P);
+    // An allocation mentions the inputs that its size is made of.
+    return Base->mentions(Term::Inputs) &&
+           !(Base->is(Op::Storage) ? Base->A : Base)->is(Op::Allocation);
+  });
   // A caller may also pass the global that the function itself uses.
   return Given > 0 && Given + Count([](const Term *P) {
                         const Term *Base = baseOf(P);

@@ -109,7 +109,9 @@ Error initProject() {
   for (const CheckInfo &Check : allChecks())
     if (!Check.OnByDefault)
       Tidy += ",\n  -" + Check.Name.str();
-  if (Error Failed = writeIfMissing(".clang-tidy", Tidy + "\nCheckOptions:\n  cuda-index-overflow.AnySize: false\n"))
+  if (Error Failed = writeIfMissing(
+          ".clang-tidy",
+          Tidy + "\nCheckOptions:\n  cuda-index-overflow.AnySize: false\n"))
     return Failed;
   // clangd looks in build/ and nowhere else.
   const std::string Here = absolutePath(".");

@@ -44,9 +44,32 @@ def test_each_kind_of_fault_is_planted_and_found(tmp_path):
         "group-by-value": "1 1 0 0 0 100%",
         "wrap-barrier": "2 1 0 0 1 100%",
         "remove-barrier": "2 1 0 0 1 100%",
+        "drop-guard": "0 0 0 0 0 -",
+        "shrink-array": "1 1 0 0 0 100%",
+        "plain-atomic": "0 0 0 0 0 -",
         "alias-across": "0 0 0 0 0 -",
     }
     assert (tmp_path / "a.cu").read_text() == SOUND
+
+
+def test_a_guard_is_dropped_and_an_atomic_made_plain(tmp_path):
+    text = """\
+__global__ void sum(const int *in, int *total, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) atomicAdd(total, in[i]);
+}
+void start(int *total, int n) {
+  int *in;
+  cudaMalloc(&in, n * sizeof(int));
+  sum<<<(n + 63) / 64, 64>>>(in, total, n);
+}
+"""
+    write(tmp_path, {"a.cu": text})
+    write_database(tmp_path)
+    assert plant(tmp_path, "--kind=drop-guard", "--kind=plain-atomic")[1] == {
+        "drop-guard": "1 1 0 0 0 100%",
+        "plain-atomic": "1 1 0 0 0 100%",
+    }
 
 
 def test_arguments_are_aliased_across_files(tmp_path):
