@@ -24,9 +24,8 @@ private:
                     Twine(unsigned{Access.Alignment}) + ")"))
         return;
       noteCalls(In);
-      note(Found.Array,
-           "it cannot be kept in registers; this " + OftenWorks +
-               " in an optimised build, which may align it further");
+      note(Found.Array, "it cannot be kept in registers; this " + OftenWorks +
+                            ", as the compiler may happen to align it further");
     } else if (warn(Where, Needs + "; this one is not, so the kernel fails")) {
       noteCalls(In);
       noteExecution(*this, Found.Shown,

@@ -46,10 +46,15 @@ static GlobalSuspects suspectsIn(ArrayRef<const Event *> Accesses,
   llvm::DenseMap<const Term *, Object> Objects;
   SmallVector<std::tuple<const Event *, const Term *, int64_t>> All;
   for (const Event *E : Accesses) {
-    const Term *Given = Bound(baseOf(E->Value));
+    // One object behind a restrict pointer and another is a fault of its own.
+    const Term *Base = baseOf(E->Value);
+    const Symbol *Pointer = declarationOf(*Base);
+    const Term *Given = Bound(Base);
     const Origin From = originOf(Given, Pool);
-    const Term *Key = From.Offset->is(Op::Const) ? From.Base : Given;
-    if (Key->is(Op::Const) || Key->is(Op::Undefined))
+    const Term *Key = Pointer && Pointer->is(Symbol::Restrict) ? Base
+                      : From.Offset->is(Op::Const)             ? From.Base
+                                                               : Given;
+    if (Given->is(Op::Const) || Given->is(Op::Undefined))
       continue;
     Object &Own =
         Objects.try_emplace(Key, Object{Objects.size()}).first->second;

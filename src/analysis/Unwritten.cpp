@@ -178,7 +178,9 @@ private:
       };
       // An object may have a field that was never set, and is never used.
       if (ByteAt(At) == Sound || ByteAt(At + E.Bytes - 1) == Sound ||
-          (Start && At >= static_cast<uint64_t>(In ? sizeOf(*In) : MaxBytes)))
+          (Start &&
+           At >= static_cast<uint64_t>(
+                     In ? sizeOf(*In) : Next.sharedBytes().value_or(MaxBytes))))
         return;
       Result.resize(Block.threads());
       Result[Thread] = ByteAt(At) != Unwritten

@@ -74,6 +74,10 @@ public:
   /// It refers to this scenario.
   Machine::Setup setup();
   Triple grid() { return valuesOf(Register::GridDimX); }
+  std::optional<int64_t> sharedBytes() {
+    return Context.SharedBytes ? std::optional(valueOf(Context.SharedBytes))
+                               : std::nullopt;
+  }
   Triple blockIndex() { return valuesOf(Register::BlockX); }
 
   Triple lastThread() const {

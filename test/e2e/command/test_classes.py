@@ -98,4 +98,4 @@ void start(int *out) {{ swap<<<1, 64>>>(out); }}
 def test_the_list_of_checks_has_their_classes(project):
     listed = project.lint("--list-checks", status=0).out
     assert re.search(r"^cuda-shared-race +on +fault ", listed, re.M)
-    assert re.search(r"^cuda-index-overflow +off +hazard ", listed, re.M)
+    assert re.search(r"^cuda-barrier-after-return +off +hazard ", listed, re.M)

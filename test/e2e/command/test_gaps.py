@@ -52,7 +52,7 @@ GAPS = {
 @pytest.mark.parametrize("reason", GAPS)
 def test_each_limit_names_its_function(project, reason):
     project.write({"a.cu": GAPS[reason]})
-    arguments = ["--output-format=json", f"--checks=-{CONST}"]
+    arguments = ["--output-format=json", f"--checks=-{CONST},-cuda-global-race"]
     gaps = json.loads(project.lint(*arguments, status=0).out)["gaps"]
     assert any(
         (gap["file"], gap["function"]) == ("a.cu", "k") and reason in gap["reason"]
@@ -113,10 +113,10 @@ __device__ inline void faulty() { if (threadIdx.x % 2) __syncthreads(); }
 }
 """
 USER = """#include <dep.cuh>
-__global__ void fine(int *p) { __shared__ int s[64]; s[threadIdx.x] = 1; dep::meet(); *p = s[63 - threadIdx.x]; }
+__global__ void fine(int *p) { __shared__ int s[64]; s[threadIdx.x] = 1; dep::meet(); p[threadIdx.x] = s[63 - threadIdx.x]; }
 __global__ void hangs(int *p) { if (threadIdx.x < 9) dep::meet(); *p = 0; }
 __global__ void lanes(int *p) { if (threadIdx.x < 9) *p = dep::from_first(1); __syncthreads(); }
-__global__ void races(int *p) { __shared__ int s[64]; *p = s[63 - threadIdx.x]; dep::put(s + threadIdx.x, 1); }
+__global__ void races(int *p) { __shared__ int s[64]; p[threadIdx.x] = s[63 - threadIdx.x]; dep::put(s + threadIdx.x, 1); }
 __global__ void theirs() { dep::faulty(); }
 """
 

@@ -131,7 +131,7 @@ def test_restrict_stays_if_the_definition_would_keep_it(project):
         project,
         {
             "k.h": PUT + ";\n",
-            "a.cu": INCLUDE + PUT + " { *to = from[1]; }\n",
+            "a.cu": INCLUDE + PUT + " { *to = *from + 1; }\n",
             "m.cu": INCLUDE + "void run(int *p) { put<<<1, 1>>>(p, p); }\n",
         },
     )

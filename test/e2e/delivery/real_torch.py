@@ -67,3 +67,25 @@ def test_the_editor_finds_the_race_and_no_error(extension):
     found = editor.open(extension / "csrc/reverse.cu")
     editor.close()
     assert [each["code"] for each in found] == ["cuda-shared-race"]
+
+
+SCALE = """\
+#include <torch/extension.h>
+__global__ void fill(float *out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i TEST n) out[i] = 1;
+}
+torch::Tensor ones(int rows, int columns) {
+  auto out = torch::empty({rows, columns}, torch::kCUDA);
+  const int n = rows * columns;
+  fill<<<(n + 127) / 128, 128>>>(out.data_ptr<float>(), n);
+  return out;
+}
+"""
+
+
+@pytest.mark.parametrize(("test", "found"), [("<", []), ("<=", ["cuda-out-of-bounds"])])
+def test_a_factory_gives_the_size_of_a_tensor(tmp_path, test, found):
+    write(tmp_path, {"fill.cu": SCALE.replace("TEST", test)})
+    output = run(CUDA_TIDY, "--output-format=json", cwd=tmp_path, status=len(found))
+    assert [each["check"] for each in json.loads(output)["findings"]] == found

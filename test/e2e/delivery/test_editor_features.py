@@ -102,7 +102,7 @@ def test_an_action_edits_a_header_only_as_it_was_checked(editor, tmp_path):
     editor.change(header, "\n" + kernel)
     assert editor.actions(file, finding) == []
     header.write_text(mended)
-    run(CUDA_TIDY, file, cwd=tmp_path)
+    run(CUDA_TIDY, "--checks=-*,cuda-restrict-*", file, cwd=tmp_path)
 
 
 @pytest.mark.parametrize(

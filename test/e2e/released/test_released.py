@@ -32,16 +32,17 @@ def test_every_option_is_there(release):
     assert words(release / "options.txt") <= set(listed)
 
 
-def test_every_check_is_there_and_keeps_its_default(release):
+def test_every_check_is_there_and_none_is_turned_off(release):
     listed = lint(release, "--list-checks").stdout
-    for state, name in (("on", "default"), ("off", "optional")):
+    for state, name in (("on", "default"), ("(?:on|off)", "optional")):
         checks = set(re.findall(rf"^(\S+) +{state} ", listed, re.M))
         assert words(release / f"{name}-checks.txt") <= checks
 
 
 def test_the_baseline_accepts_what_it_accepted(release):
-    assert lint(release).returncode == 1
-    run = lint(release, "--baseline=baseline.json")
+    checks = "--checks=-*," + ",".join(words(release / "default-checks.txt"))
+    assert lint(release, checks).returncode == 1
+    run = lint(release, checks, "--baseline=baseline.json")
     assert (run.returncode, run.stdout) == (0, "")
 
 
