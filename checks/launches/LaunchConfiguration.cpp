@@ -12,7 +12,7 @@ public:
   using Check::Check;
 
 private:
-  static StringRef formatOf(Refusal::Kinds Kind) {
+  static const char *formatOf(Refusal::Kinds Kind) {
     switch (Kind) {
     case Refusal::EmptyGrid:
       return "the grid is empty in {2}";
@@ -51,7 +51,7 @@ private:
   void report(const Event &Started, const Refusal &Found, Program &Unit) {
     const bool IsAtCaller = Found.SizedBy && !Found.SizedBy->IsStored;
     const std::string Text =
-        llvm::formatv(/*Validate=*/false, formatOf(Found.Kind).data(),
+        llvm::formatv(/*Validate=*/false, formatOf(Found.Kind),
                       Found.Value, Found.Limit, "xyz"[Found.Axis]);
     if (!warn(
             beginOf(IsAtCaller ? Found.SizedBy : Started.Site),
