@@ -3,6 +3,7 @@
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
 #include "support/LlvmCompat.h"
 #include "clang/AST/ASTLambda.h"
+#include "clang/Lex/Preprocessor.h"
 #include "llvm/Support/YAMLParser.h"
 
 namespace cudatidy {
@@ -126,6 +127,17 @@ void Check::noteCalls(const Frame *Inner, const Frame *Outer) {
   for (; Inner && Inner->Caller && Inner != Outer; Inner = Inner->Caller)
     note(beginOf(Inner->Call),
          "in this call of " + quoted(*functionOf(Inner->Function)));
+}
+
+unsigned Check::architecture() const {
+  const MacroInfo *Macro =
+      Macros ? Macros->getMacroInfo(Macros->getIdentifierInfo("__CUDA_ARCH__"))
+             : nullptr;
+  unsigned Value = 0;
+  if (Macro && !Macro->tokens_empty())
+    StringRef(Macros->getSpelling(Macro->tokens().front()))
+        .getAsInteger(10, Value);
+  return Value;
 }
 
 std::pair<const Stmt *, const Frame *> projectSite(const Event &Happened) {

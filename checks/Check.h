@@ -79,6 +79,9 @@ protected:
   /// GCC and Clang give clang-tidy's own bool accessors different link names.
   bool option(StringRef Name, bool Default);
 
+  /// The value of __CUDA_ARCH__, or 0.
+  unsigned architecture() const;
+
   /// The preprocessor of the translation unit.
   Preprocessor *Macros = nullptr;
 

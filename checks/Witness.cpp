@@ -109,6 +109,22 @@ std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
   return {Site->getBeginLoc(), In};
 }
 
+std::pair<SourceLocation, const Frame *> placeIn(const Trace &Kernel,
+                                                 const Event &Some) {
+  if (Some.isAccess() && !Some.IsAsync)
+    return placeOf(Some);
+  llvm::DenseSet<const Frame *> Waiting;
+  for (const Event &E : Kernel.Events)
+    if (E.Site != Some.Site &&
+        (E.Takes ? E.Takes->blocks() : E.Operation.waitsForBlock()))
+      for (const Frame *In = E.In; In && Waiting.insert(In).second;)
+        In = In->Caller;
+  auto [Site, In] = projectSite(Some);
+  for (; In->Caller && !Waiting.contains(In); In = In->Caller)
+    Site = stmtOf(In->Call);
+  return {Site->getBeginLoc(), In};
+}
+
 std::string nameOfMemory(const Term *Address, StringRef Otherwise) {
   const Term *Base = baseOf(Address);
   const Symbol *Named = Base->is(Op::Variable) ? Base->symbol()

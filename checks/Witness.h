@@ -31,6 +31,12 @@ void noteExecution(Check &Out, const Execution &Shown, const Twine &Happens,
 /// operator or a constructor is shown where that is used.
 std::pair<SourceLocation, const Frame *> placeOf(const Event &Access);
 
+/// Where to report an event, and the frame of that place. A step is shown at
+/// the call of its wrappers, in the innermost function that also waits for
+/// something else.
+std::pair<SourceLocation, const Frame *> placeIn(const Trace &Kernel,
+                                                 const Event &Some);
+
 /// The variable or parameter that an address points into, in quotes.
 std::string nameOfMemory(const Term *Address, StringRef Otherwise);
 

@@ -290,6 +290,22 @@ def make_atomic_plain(source: Source, _: list[Source]) -> Faults:
             yield [Edit(match.start(1), end + 1, update)]
 
 
+def drop_calls(names: str) -> Callable[[Source, list[Source]], Faults]:
+    """Deletes each statement that only calls a function with such a name."""
+    owner = r"(?:[\w:]+(?:\[[^];]*\]|\(\))*(?:\.|->))*[\w:]*?"
+    call = re.compile(
+        rf"(?:[;{{}})]|\belse)\s*({owner}(?:{names})\w*\s*(?:<[^;()]*>)?\s*\()"
+    )
+
+    def find(source: Source, _: list[Source]) -> Faults:
+        for match in call.finditer(source.code):
+            end = source.closers.get(match.end() - 1, match.end()) + 1
+            if source.code[end:].lstrip().startswith(";"):
+                yield [Edit(match.start(1), end, "(void)0")]
+
+    return find
+
+
 @dataclass(frozen=True)
 class Kind:
     # As for --checks.
@@ -298,6 +314,7 @@ class Kind:
     find: Callable[[Source, list[Source]], Faults]
 
 
+PIPELINES = "cuda-shared-race,cuda-barrier-count"
 KINDS = {
     "alias-argument": Kind("cuda-restrict-aliasing", alias_argument),
     "strip-const": Kind("cuda-const-parameter", strip_const),
@@ -307,4 +324,7 @@ KINDS = {
     "drop-guard": Kind("cuda-out-of-bounds", drop_guard),
     "shrink-array": Kind("cuda-out-of-bounds", shrink_array),
     "plain-atomic": Kind("cuda-global-race,cuda-shared-race", make_atomic_plain),
+    "drop-wait": Kind(PIPELINES, drop_calls("wait|acquire|NamedBarrier::sync")),
+    "drop-arrive": Kind(PIPELINES, drop_calls("(?<!warpgroup_)arrive|release|commit")),
+    "drop-fence": Kind(PIPELINES, drop_calls("store_fence|fence_(?:proxy|view)_async")),
 }

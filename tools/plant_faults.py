@@ -123,7 +123,7 @@ class Trials:
 
 def measure(trials: Trials, kind: str, options: argparse.Namespace) -> str:
     """Tries a sample of one kind of fault, and returns its row of the table."""
-    faults = trials.faults(kind)
+    faults = [f for f in trials.faults(kind) if f.source.path.match(options.files)]
     random.Random(f"{options.seed} {kind}").shuffle(faults)
     counts: Counter[Outcome] = Counter()
     for fault in faults:
@@ -154,6 +154,7 @@ def main() -> None:
     kinds = [*KINDS, ACROSS]
     parser.add_argument("--kind", action="append", choices=kinds, help="default: all")
     parser.add_argument("--count", type=int, default=20, help="faults of each kind")
+    parser.add_argument("--files", default="*", help="a pattern for those to edit")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="list every fault")
     own, passed_on = split_arguments(sys.argv[1:])

@@ -51,8 +51,8 @@ private:
   void report(const Event &Started, const Refusal &Found, Program &Unit) {
     const bool IsAtCaller = Found.SizedBy && !Found.SizedBy->IsStored;
     const std::string Text =
-        llvm::formatv(/*Validate=*/false, formatOf(Found.Kind),
-                      Found.Value, Found.Limit, "xyz"[Found.Axis]);
+        llvm::formatv(/*Validate=*/false, formatOf(Found.Kind), Found.Value,
+                      Found.Limit, "xyz"[Found.Axis]);
     if (!warn(
             beginOf(IsAtCaller ? Found.SizedBy : Started.Site),
             (Found.Kind < Refusal::Swapped ? "the kernel does not run: " : "") +

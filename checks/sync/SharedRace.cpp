@@ -1,4 +1,4 @@
-#include "Witness.h"
+#include "pipelines/Breaches.h"
 #include "source/Uses.h"
 #include "values/Origin.h"
 
@@ -132,11 +132,29 @@ private:
   }
 
   void examine(Program &Unit) override {
+    // The scheduler says best which step a copy lacks. Plain accesses come
+    // last there, as a barrier can be offered for them here.
+    const auto ReportBreaches = [&](bool OfCopies) {
+      llvm::DenseSet<const Symbol *> Kernels;
+      for (const ProtocolFaults &Faults : findProtocolFaults(Unit))
+        for (const Breach &Each : Faults.Played.Breaches)
+          if (OfCopies ==
+              (Each.First->Takes || !Each.Second || Each.Second->Takes)) {
+            reportBreach(*this, Each, Faults);
+            Kernels.insert(Faults.Kernel->Function);
+          }
+      return Kernels;
+    };
+    const llvm::DenseSet<const Symbol *> Faulty =
+        ReportBreaches(/*OfCopies=*/true);
     for (const Trace *Code :
          Unit.runnableTraces(Outline::SharedMemory | Outline::Collectives))
       for (const Conflict &Race : oneForEachLine(
                findSharedRaces(*Code, Unit), Unit.context().getSourceManager()))
-        report(Race, *Code, Unit);
+        if (!Faulty.contains(Code->Function) ||
+            !(Race.First->IsAsync || Race.Second->IsAsync))
+          report(Race, *Code, Unit);
+    ReportBreaches(/*OfCopies=*/false);
   }
 };
 

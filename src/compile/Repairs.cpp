@@ -1,5 +1,6 @@
 #include "compile/Repairs.h"
 #include "clang/AST/DeclTemplate.h"
+#include "clang/Basic/CharInfo.h"
 #include "clang/Basic/DiagnosticParse.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Lex/Preprocessor.h"
@@ -92,6 +93,33 @@ std::optional<Repair> dropConstexpr(const Spelling &Name) {
                 ""};
 }
 
+/// nvcc does not look at the body of a template that is never used, which may
+/// then call an intrinsic of a later architecture. A kernel is not left out, as
+/// that would pass for clean.
+std::optional<Repair> delayTemplate(const Spelling &Name) {
+  const size_t Start = Name.Before.rfind("template");
+  const StringRef Head = Name.Before.substr(Start);
+  if (Name.File.empty() || Start == StringRef::npos ||
+      Head.count('{') <= Head.count('}') ||
+      Head.contains_insensitive("global") ||
+      !Name.After
+           .drop_while([](char C) { return isAsciiIdentifierContinue(C); })
+           .starts_with("("))
+    return std::nullopt;
+  return Repair{Name.File.str(), static_cast<unsigned>(Start),
+                static_cast<unsigned>(Head.size()), "template"};
+}
+
+/// Clang took the `<` of `p.run<B>(x)` for less-than.
+std::optional<Repair> markMemberTemplate(Spelling At) {
+  const size_t Less = At.After.find_first_of("<(,;");
+  const size_t Name = At.After.take_front(Less).find_last_of(".>") + 1;
+  if (!At.After.substr(Less).starts_with("<"))
+    return std::nullopt;
+  At.Offset += Name;
+  return At.insert("template");
+}
+
 } // namespace
 
 std::optional<Repair> repairFor(const Diagnostic &Error) {
@@ -108,6 +136,11 @@ std::optional<Repair> repairFor(const Diagnostic &Error) {
         Name.Offset != At.Offset && Name.After.split('(').first.contains('<'))
       return Name.insert("template");
     return std::nullopt;
+  case diag::err_bound_member_function:
+    return markMemberTemplate(At);
+  case diag::err_undeclared_var_use:
+  case diag::err_undeclared_var_use_suggest:
+    return delayTemplate(At);
   case diag::err_constexpr_var_requires_const_init:
     return dropConstexpr(At);
   case diag::err_typename_missing:
@@ -130,26 +163,32 @@ void applyRepairs(ArrayRef<Repair> Repairs, Preprocessor &PP) {
   if (Repairs.empty())
     return;
   // The watcher is shown the very token that the parser is about to get, once.
-  PP.setTokenWatcher([Repairs, &PP](const Token &Seen) {
-    if (Seen.isAnnotation() || Seen.is(tok::eof))
-      return;
-    const Spelling At(Seen.getLocation(), PP.getSourceManager());
-    const auto *Found = llvm::find_if(Repairs, [&](const Repair &Each) {
-      return At.Offset - Each.Offset < std::max(Each.Length, 1U) &&
-             At.File == Each.File;
-    });
-    if (Found == Repairs.end())
-      return;
-    Token &Next = const_cast<Token &>(Seen);
-    if (Found->Word.empty()) {
-      PP.Lex(Next);
-      return;
-    }
-    PP.EnterToken(Next, /*IsReinject=*/true);
-    IdentifierInfo *Word = PP.getIdentifierInfo(Found->Word);
-    Next.setIdentifierInfo(Word);
-    Next.setKind(Word->getTokenID());
-  });
+  PP.setTokenWatcher(
+      [Repairs, &PP, IsDelaying = false](const Token &Seen) mutable {
+        if (Seen.isAnnotation() || Seen.is(tok::eof))
+          return;
+        const Spelling At(Seen.getLocation(), PP.getSourceManager());
+        const auto *Found = llvm::find_if(Repairs, [&](const Repair &Each) {
+          return At.Offset - Each.Offset < std::max(Each.Length, 1U) &&
+                 At.File == Each.File;
+        });
+        const bool Delays =
+            Found != Repairs.end() && Found->Length && !Found->Word.empty();
+        if (Delays != std::exchange(IsDelaying, Delays))
+          const_cast<LangOptions &>(PP.getLangOpts()).DelayedTemplateParsing =
+              Delays;
+        if (Found == Repairs.end() || Delays)
+          return;
+        Token &Next = const_cast<Token &>(Seen);
+        if (Found->Word.empty()) {
+          PP.Lex(Next);
+          return;
+        }
+        PP.EnterToken(Next, /*IsReinject=*/true);
+        IdentifierInfo *Word = PP.getIdentifierInfo(Found->Word);
+        Next.setIdentifierInfo(Word);
+        Next.setKind(Word->getTokenID());
+      });
 }
 
 } // namespace cudatidy

@@ -108,8 +108,9 @@ static Collective groupFunction(StringRef Name, const CallExpr &Call) {
       .Case("wait_prior", {Collective::Barrier, *Group})
       .Case("reduce", sameResult({Collective::Reduction, *Group}))
       .Case("invoke_one_broadcast", sameResult({Collective::Vote, *Group}))
-      .Case("inclusive_scan", {Collective::Primitive, *Group})
-      .Case("exclusive_scan", {Collective::Primitive, *Group})
+      .StartsWith("reduce_", {Collective::Reduction, *Group})
+      .StartsWith("inclusive_scan", {Collective::Primitive, *Group})
+      .StartsWith("exclusive_scan", {Collective::Primitive, *Group})
       .Default({});
 }
 
@@ -226,6 +227,24 @@ static bool isHandshake(const FunctionDecl &Callee) {
           Name.contains("acquire") || Name.contains("fence"));
 }
 
+/// A load or a store of a cuda::atomic, unless it says that it orders nothing.
+static bool isOrderedAtomic(const CallExpr &Call, const FunctionDecl &Callee) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
+  const StringRef Name = nameOf(Callee);
+  if (!Method ||
+      (Name != "load" && Name != "store" &&
+       !Name.starts_with("compare_exchange")) ||
+      !nameOf(*Method->getParent()).contains("atomic") ||
+      outermostNamespace(Callee) != "cuda")
+    return false;
+  const auto *Order =
+      Name.starts_with("compare") || Call.getNumArgs() == 0
+          ? nullptr
+          : dyn_cast<DeclRefExpr>(
+                Call.getArg(Call.getNumArgs() - 1)->IgnoreParenImpCasts());
+  return !Order || !nameOf(*Order->getDecl()).ends_with("relaxed");
+}
+
 bool ProjectNames::has(const llvm::StringSet<> &Names,
                        const NamedDecl &Declaration) {
   return !Names.empty() &&
@@ -272,7 +291,7 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
         !isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()))
       return cubMethod(*Class, Name, Call.getNumArgs());
   }
-  if (isHandshake(*Callee))
+  if (isHandshake(*Callee) || isOrderedAtomic(Call, *Callee))
     return Call.getNumArgs() == 1 && isOwnPipeline(Call.getArg(0)->getType())
                ? ownPipelineCall(Name)
                : Collective{Collective::Handshake};
@@ -292,7 +311,17 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
                                                             : Collective();
 }
 
-std::string asmText(const GCCAsmStmt &Ptx) { return asmString(Ptx); }
+std::string asmText(const GCCAsmStmt &Ptx) {
+  std::string Text = asmString(Ptx);
+  for (const auto &[Open, Close] :
+       {std::pair<StringRef, StringRef>("//", "\n"), {"/*", "*/"}})
+    for (size_t At = 0; (At = Text.find(Open, At)) != std::string::npos;) {
+      const size_t End = Text.find(Close, At);
+      Text.replace(At, End == std::string::npos ? End : End + Close.size() - At,
+                   " ");
+    }
+  return Text;
+}
 
 std::optional<Register> builtinVariable(const ValueDecl &Variable) {
   if (!Variable.getDeclContext()->getRedeclContext()->isTranslationUnit())

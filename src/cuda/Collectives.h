@@ -25,6 +25,7 @@ Collective collectiveOf(const CXXConstructExpr &Construction);
 /// What WMMA and `.sync.aligned` are: all lanes execute one together.
 Collective alignedInWarp();
 
+/// Without its comments.
 std::string asmText(const GCCAsmStmt &Ptx);
 
 /// Whether a type is a cuda::pipeline that one thread has to itself.

@@ -21,6 +21,8 @@ enum class Behaviour : uint8_t {
   Min,
   Max,
   Multiply,
+  /// The upper half of a product of 32 bits.
+  MultiplyHigh,
   DivideUp,
   /// The call operator of std::plus, std::less and their kin.
   Functor,
@@ -49,6 +51,8 @@ enum class Behaviour : uint8_t {
   /// Returns something else in each thread, as clock() does.
   Varying,
   ActiveMask,
+  /// cg::invoke_one.
+  InvokeOne,
   /// Stores a new allocation that the GPU can reach through its first argument.
   DeviceAllocation,
   /// Stores the driver's handle of a kernel through its first argument.

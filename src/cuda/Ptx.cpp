@@ -1,29 +1,10 @@
 #include "cuda/Ptx.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace cudatidy {
 
-std::optional<PtxOperand> parsePtxOperand(StringRef Text) {
-  Text = Text.trim(" \t\n[]");
-  PtxOperand Result;
-  if (Text.consume_front("%")) {
-    if (Text.consumeInteger(10, Result.Position.emplace()))
-      return std::nullopt;
-    if (Text.empty())
-      return Result;
-    Text = Text.ltrim();
-    if (!Text.consume_front("+"))
-      return std::nullopt;
-  }
-  if (Text.trim().getAsInteger(0, Result.Constant))
-    return std::nullopt;
-  return Result;
-}
-
-/// The size that parts of an opcode such as `v4` and `f32` give, in bytes.
-static int64_t sizeOfType(ArrayRef<StringRef> Parts) {
+int64_t PtxInstruction::bytes() const {
   int64_t Count = 1, Bits = 0;
   for (const StringRef Part : Parts)
     if (int64_t Number = 0; !Part.substr(1).getAsInteger(10, Number))
@@ -31,91 +12,113 @@ static int64_t sizeOfType(ArrayRef<StringRef> Parts) {
   return Count * Bits / 8;
 }
 
-namespace {
-/// Such as `@p ld.shared.u32 %0, [%1]`.
-struct Instruction {
-  explicit Instruction(StringRef Text) {
-    Text = Text.ltrim(" \t\n{}");
-    if (const auto [Label, Rest] = llvm::getToken(Text); Label.ends_with(":"))
-      Text = Rest.ltrim(" \t\n{}");
-    IsPredicated = Text.starts_with("@");
-    std::tie(Opcode, Operands) = llvm::getToken(
-        IsPredicated ? llvm::getToken(Text).second : Text, " \t\n{[");
-    llvm::SplitString(Opcode, Parts, ".");
+bool PtxInstruction::hasResult() const {
+  if (Operands.empty() || Operands.front().starts_with("["))
+    return false;
+  if (name() == "bar" || name() == "barrier")
+    return has("red");
+  return !has("wait_group") && !has("dealloc") &&
+         !llvm::is_contained({"bra", "nanosleep", "setmaxnreg", "pmevent"},
+                             name());
+}
+
+static bool isInWord(char C) {
+  return llvm::isAlnum(C) || StringRef("_$%.=").contains(C);
+}
+
+/// A statement without the braces and labels before it.
+static StringRef withoutLabels(StringRef Text) {
+  while (true) {
+    Text = Text.ltrim(" \t\r\n{}");
+    const StringRef Rest = Text.drop_while(isInWord).ltrim();
+    if (!Rest.starts_with(":") || Rest.starts_with("::"))
+      return Text;
+    Text = Rest.drop_front();
   }
+}
 
-  bool has(StringRef Part) const { return llvm::is_contained(Parts, Part); }
-
-  StringRef Opcode, Operands;
-  /// Those of the opcode.
-  SmallVector<StringRef, 8> Parts;
-  bool IsPredicated;
-};
-} // namespace
-
-static std::optional<PtxAccess> accessOf(const Instruction &Own) {
-  const auto &[Opcode, Operands, Parts, IsPredicated] = Own;
-  SmallVector<StringRef, 8> Rest;
-  Operands.substr(Operands.find('[')).split(Rest, ',');
-  const std::optional<PtxOperand> Address = parsePtxOperand(Rest.front());
-  if (Parts.size() < 3 || !Address || !Address->Position)
-    return std::nullopt;
-  const auto Has = [&](StringRef Part) { return Own.has(Part); };
-  const bool IsShared = Has("shared") || Has("shared::cta");
-  if (Parts[0] == "cp") {
-    const auto Source =
-        Rest.size() > 2 ? parsePtxOperand(Rest[1]) : std::nullopt;
-    const auto Bytes = Source ? parsePtxOperand(Rest[2]) : std::nullopt;
-    if (!IsShared || !(Has("ca") || Has("cg")) || !Source || !Bytes)
-      return std::nullopt;
-    return PtxAccess{PtxAccess::AsyncCopy, *Address, *Bytes, *Source};
+static void splitOperands(StringRef Text, SmallVectorImpl<StringRef> &Into) {
+  int Depth = 0;
+  size_t Start = 0;
+  for (const auto [At, C] : llvm::enumerate(Text)) {
+    Depth += (C == '{' || C == '[') - (C == '}' || C == ']');
+    if (C == ',' && Depth == 0)
+      Into.push_back(Text.slice(std::exchange(Start, At + 1), At).trim());
   }
-  // Unlike a copy's, this predicate may pick the one lane that owns an address.
-  if (IsPredicated)
+  if (const StringRef Last = Text.substr(Start).trim(); !Last.empty())
+    Into.push_back(Last);
+}
+
+SmallVector<PtxInstruction, 2> parsePtx(StringRef Text) {
+  SmallVector<PtxInstruction, 2> All;
+  for (StringRef Rest : llvm::split(Text, ';')) {
+    PtxInstruction Next;
+    Rest = withoutLabels(Rest);
+    if (Rest.consume_front("@"))
+      std::tie(Next.Predicate, Rest) = llvm::getToken(Rest);
+    std::tie(Next.Opcode, Rest) = llvm::getToken(Rest, " \t\r\n{[");
+    llvm::SplitString(Next.Opcode, Next.Parts, ".");
+    if (Next.Parts.empty() || Next.Opcode.starts_with("."))
+      continue;
+    splitOperands(Rest, Next.Operands);
+    All.push_back(std::move(Next));
+  }
+  return All;
+}
+
+SmallVector<StringRef, 4> ptxWords(StringRef Operand) {
+  SmallVector<StringRef, 4> Words;
+  llvm::SplitString(Operand, Words, " \t\r\n(){}[],+|!");
+  return Words;
+}
+
+std::optional<unsigned> positionOf(StringRef Word) {
+  unsigned Position = 0;
+  return Word.consume_front("%") &&
+                 !Word.split('.').first.getAsInteger(10, Position)
+             ? std::optional(Position)
+             : std::nullopt;
+}
+
+std::optional<PtxAccess> sharedAccessOf(const PtxInstruction &Own) {
+  const StringRef Name = Own.name();
+  if (Own.Operands.size() < 2)
     return std::nullopt;
-  const PtxAccess::Kinds Kind =
-      Opcode.starts_with("ld") ? PtxAccess::Load : PtxAccess::Store;
-  if ((Parts[0] == "ldmatrix" || Parts[0] == "stmatrix") && Has("m8n8"))
-    return PtxAccess{Kind,
-                     *Address,
-                     {std::nullopt, 16},
-                     {},
-                     Has("x4")   ? 32U
-                     : Has("x2") ? 16U
-                                 : 8U};
-  if ((Parts[0] == "ld" || Parts[0] == "st") && IsShared && !Has("async") &&
-      !Has("relaxed") && !Has("acquire") && !Has("release"))
-    return PtxAccess{Kind, *Address, {std::nullopt, sizeOfType(Parts)}, {}};
+  if (Name == "cp" && Own.isShared() && (Own.has("ca") || Own.has("cg")) &&
+      Own.Operands.size() > 2)
+    return PtxAccess{PtxAccess::AsyncCopy, 0};
+  const bool Loads = Name.starts_with("ld");
+  const PtxAccess::Kinds Kind = Loads ? PtxAccess::Load : PtxAccess::Store;
+  if ((Name == "ldmatrix" || Name == "stmatrix") && Own.has("m8n8"))
+    return PtxAccess{Kind, Loads, 16,
+                     Own.has("x4")   ? 32U
+                     : Own.has("x2") ? 16U
+                                     : 8U};
+  if ((Name == "ld" || Name == "st") && Own.isShared() && !Own.has("async") &&
+      !Own.has("relaxed") && !Own.has("acquire") && !Own.has("release"))
+    return PtxAccess{Kind, Loads, Own.bytes()};
   return std::nullopt;
 }
 
-SmallVector<PtxAccess, 1> sharedAccessesOfPtx(StringRef Text) {
-  SmallVector<PtxAccess, 1> Result;
-  if (!Text.contains('[') || Text.contains("bra"))
-    return Result;
-  for (const StringRef Each : llvm::split(Text, ';'))
-    if (const auto Access = accessOf(Instruction(Each)))
-      Result.push_back(*Access);
-  return Result;
-}
-
-static Collective barrierOf(const Instruction &Own) {
+static Collective barrierOf(const PtxInstruction &Own) {
   if (Own.has("warp"))
     return {Collective::Handshake, WarpScope};
   // `bar` is `barrier.aligned`. Without that, threads may meet from different
   // instructions. One more operand counts the threads that take part.
   const bool IsAligned = Own.Parts.front() == "bar" || Own.has("aligned");
-  const bool IsWhole = Own.Operands.count(',') == (Own.has("red") ? 2U : 0U);
-  return IsAligned && IsWhole && !Own.IsPredicated &&
+  const bool IsWhole = Own.Operands.size() == (Own.has("red") ? 3U : 1U);
+  return IsAligned && IsWhole && Own.Predicate.empty() &&
                  (Own.has("sync") || Own.has("red"))
              ? Collective{Collective::Barrier, BlockScope}
              : Collective{Collective::Handshake};
 }
 
-static Collective collectiveOf(const Instruction &Own) {
-  const StringRef Name = Own.Parts.empty() ? "" : Own.Parts.front();
+Collective collectiveOf(const PtxInstruction &Own) {
+  const StringRef Name = Own.name();
   if (Name == "bar" || Name == "barrier")
     return barrierOf(Own);
+  if (Name == "tensormap")
+    return Own.has("sync") ? alignedInWarp() : Collective();
   if (Own.Opcode.contains("mbarrier") ||
       (Own.has("acquire") && Name != "fence") || Own.has("release"))
     return {Collective::Handshake};
@@ -128,16 +131,21 @@ static Collective collectiveOf(const Instruction &Own) {
   if (Own.Opcode == "cp.async.commit_group")
     return {Collective::CopyCommit, 1};
   if (Own.has("sync") && Own.has("aligned"))
-    return Own.IsPredicated ? Collective{Collective::Handshake, WarpScope}
-                            : alignedInWarp();
+    return Own.Predicate.empty() ? alignedInWarp()
+                                 : Collective{Collective::Handshake, WarpScope};
   return {};
 }
 
-Collective collectiveOfPtx(StringRef Text) {
+bool branches(ArrayRef<PtxInstruction> All) {
+  return llvm::any_of(
+      All, [](const PtxInstruction &Each) { return Each.name() == "bra"; });
+}
+
+Collective collectiveOf(ArrayRef<PtxInstruction> All) {
   Collective Result;
-  for (const StringRef Each : llvm::split(Text, ';')) {
-    const Collective Next = collectiveOf(Instruction(Each));
-    if (Next.Kind == Collective::Barrier && Text.contains("bra"))
+  for (const PtxInstruction &Each : All) {
+    const Collective Next = collectiveOf(Each);
+    if (Next.Kind == Collective::Barrier && branches(All))
       return {Collective::Handshake};
     if (Next && (!Result || Result.Kind == Collective::Fence ||
                  Result.Kind == Collective::CopyCommit ||

@@ -85,13 +85,42 @@ static void printGuards(const Guard *Path, const Guard *Before,
       << '\n';
 }
 
+static void printStep(const Step &Taken, llvm::raw_ostream &OS) {
+  static constexpr std::array Words = {"init",
+                                       "arrive",
+                                       "wait",
+                                       "poll",
+                                       "named-sync",
+                                       "named-arrive",
+                                       "cluster-arrive",
+                                       "cluster-wait",
+                                       "copy",
+                                       "commit",
+                                       "drain",
+                                       "proxy-fence",
+                                       "pipeline-init",
+                                       "pipeline-acquire",
+                                       "pipeline-commit",
+                                       "pipeline-wait",
+                                       "pipeline-release",
+                                       "unknown"};
+  static_assert(Words.size() == Step::Unknown + 1);
+  static constexpr std::array Queues = {"", " plain", " bulk", " matrix"};
+  static constexpr std::array Names = {"on",   "count",  "bytes", "to",
+                                       "from", "blocks", "role"};
+  OS << ' ' << Words[Taken.Kind] << Queues[Taken.Queue];
+  for (const auto [Name, Operand] : llvm::zip(Names, Taken.operands()))
+    if (Operand)
+      OS << ' ' << Name << ' ' << toString(Operand, 1);
+}
+
 static void printEvent(const Event &E, llvm::raw_ostream &OS) {
   static constexpr std::array Words = {
       "read",        "write",   "atomic",  "opaque read", "opaque write",
       "opaque call", "sync",    "launch",  "status",      "loop",
       "end of loop", "product", "indexed", "widened",     "narrowed",
-      "subscript",   "local"};
-  static_assert(Words.size() == Event::Local + 1);
+      "subscript",   "local",   "step"};
+  static_assert(Words.size() == Event::Protocol + 1);
   static constexpr std::array Operations = {
       "none",           "barrier",     "primitive",        "vote",
       "reduction",      "shuffle",     "shuffle-up",       "shuffle-down",
@@ -104,6 +133,8 @@ static void printEvent(const Event &E, llvm::raw_ostream &OS) {
     OS << ' ' << Operations[E.Operation.Kind];
   if (E.Kind == Event::Sync && E.Operation.Threads != DynamicScope)
     OS << " of " << scopeName(E.Operation.Threads);
+  if (E.Takes)
+    printStep(*E.Takes, OS);
   if (E.Start)
     for (const Term *Size :
          llvm::concat<const Term *const>(E.Start->Grid, E.Start->Block))

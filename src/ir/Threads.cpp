@@ -19,10 +19,11 @@ std::string scopeName(Scope Threads) {
 
 StringRef registerName(Register Which) {
   static constexpr const char *Names[] = {
-      "threadIdx.x",       "threadIdx.y",     "threadIdx.z", "blockIdx.x",
-      "blockIdx.y",        "blockIdx.z",      "blockDim.x",  "blockDim.y",
-      "blockDim.z",        "gridDim.x",       "gridDim.y",   "gridDim.z",
-      "the thread's rank", "the block's rank"};
+      "threadIdx.x",       "threadIdx.y",      "threadIdx.z",  "blockIdx.x",
+      "blockIdx.y",        "blockIdx.z",       "blockDim.x",   "blockDim.y",
+      "blockDim.z",        "gridDim.x",        "gridDim.y",    "gridDim.z",
+      "the thread's rank", "the block's rank", "clusterDim.x", "clusterDim.y",
+      "clusterDim.z"};
   return Names[static_cast<unsigned>(Which)];
 }
 

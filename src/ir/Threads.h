@@ -41,6 +41,10 @@ enum class Register : uint8_t {
   Rank,
   /// The number of a block in its cluster.
   ClusterRank,
+  /// The size of a cluster. Only a deep trace has these.
+  ClusterDimX,
+  ClusterDimY,
+  ClusterDimZ,
 };
 
 inline Register onAxis(Register First, unsigned Axis) {

@@ -4,6 +4,7 @@
 #ifndef CUDA_TIDY_IR_TRACE_H
 #define CUDA_TIDY_IR_TRACE_H
 
+#include "ir/Step.h"
 #include "ir/Term.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -115,6 +116,9 @@ struct Launch {
   const Term *SharedBytes = nullptr;
   /// Null unless an attribute of the launch gives it.
   std::array<const Term *, 3> Cluster = {};
+  /// Whether an attribute lets it begin before the kernel ahead of it has
+  /// ended.
+  bool IsDependent = false;
 };
 
 /// A call or a launch, with what the caller hands over.
@@ -196,6 +200,8 @@ struct Event {
     /// A read of a local array, or with Stored a write, at an address that is
     /// not plainly inside it.
     Local,
+    /// Only in a deep trace: the step Takes.
+    Protocol,
   };
   /// What an Atomic does with the value in memory.
   enum Atomics : uint8_t { Combines, Replaces, ReplacesIfEqual, OnlyReads };
@@ -220,6 +226,7 @@ struct Event {
   int32_t GroupsLeft = 0;
   const Loop *Repeats = nullptr;
   const Launch *Start = nullptr;
+  const Step *Takes = nullptr;
   /// For a collective in another file, whose Site is the call: its own site.
   const Symbol *Behind = nullptr;
   /// What the address of an access must be a multiple of.
@@ -233,9 +240,15 @@ struct Event {
 struct Trace {
   const Symbol *Function;
   BlockShape Shape;
-  /// Whether it is made for its promises alone, and so follows only the calls
-  /// that may compute a pointer or an index.
-  bool IsSketch = false;
+  enum Details : uint8_t {
+    /// It is made for its promises alone, and so follows only the calls that
+    /// may compute a pointer or an index.
+    Sketch,
+    Usual,
+    /// It follows every call, and has the steps of protocols where the others
+    /// have handshakes.
+    Deep,
+  } Detail = Usual;
   std::vector<Event> Events;
   std::vector<const Promise *> Promises;
   /// Those that lead to a launch, or to another file.

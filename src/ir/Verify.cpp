@@ -26,7 +26,8 @@ static StringRef verify(const Event &E, size_t Index,
   if ((E.Kind <= Event::OpaqueWrite && !E.Value) ||
       (E.Kind == Event::Write && !E.Stored) ||
       (E.Kind == Event::Sync && E.Operation.isShuffle() && !E.Stored) ||
-      (E.Kind == Event::Launched && !E.Start))
+      (E.Kind == Event::Launched && !E.Start) ||
+      (E.Kind == Event::Protocol && !E.Takes))
     return "an event lacks an operand";
   if ((E.Kind == Event::Sync) != static_cast<bool>(E.Operation))
     return "an event and its collective disagree";

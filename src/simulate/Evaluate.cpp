@@ -126,6 +126,11 @@ void Machine::arithmetic(const Term &T, Column &Into) {
   const Column &L = values(T.A), &R = values(T.B);
   const unsigned Flags = L.Flags | R.Flags;
   const bool Compares = T.is(Op::Lt) || T.is(Op::Eq);
+  // Such as `beta == 0.0f`, which all threads find to be one way or the other.
+  if (Settings.DecidesLoaded && T.is(Op::Eq) && T.A->is(Op::Apply) && T.A->B &&
+      !T.A->symbol() && T.B->isConst(0) && L.isUniform() &&
+      !L.has(Column::Unknown | Column::Data))
+    return setAll(Into, mix(L[0], Settings.Seed) & 1, Column::Sized);
   // With a chosen divisor, threads would fall together that never do. A number
   // that all threads load may compare either way.
   const bool Divides =
@@ -134,7 +139,7 @@ void Machine::arithmetic(const Term &T, Column &Into) {
       (Compares && Settings.LeavesDataOpen && Flags > Column::Sized) ||
       (Divides && !L.isUniform() && R.has(Column::Sized) &&
        !Settings.DecidesVague) ||
-      (Compares && L.isUniform() && R.isUniform() &&
+      (Compares && L.isUniform() && R.isUniform() && !Settings.DecidesLoaded &&
        Flags & (Column::Loaded | (Settings.DecidesVague ? Column::Data : 0))) ||
       (Compares && Flags & Column::Vague && !(Flags & Column::Data) &&
        !Settings.DecidesVague))
@@ -269,7 +274,14 @@ void Machine::compute(const Term &T, Column &Into) {
     }
     Into.Flags = T.is(Op::Varying) ? Column::Data | Column::Vague : 0;
     return compact(Into);
+  case Op::Unknown:
+    if (const auto Given = Settings.Answers.find(&T);
+        Given != Settings.Answers.end())
+      return setAll(Into, Given->second);
+    return setUnknown(Into);
   case Op::Variable:
+    if (T.mentions(Term::SharedMemory) && Settings.PlaceShared)
+      return setAll(Into, Settings.PlaceShared(*T.symbol()));
     // All extern shared arrays begin at the same place.
     if (T.mentions(Term::SharedMemory) && T.symbol()->IsExtern)
       return setAll(Into, addressOf(&Of));

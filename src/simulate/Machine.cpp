@@ -104,6 +104,8 @@ void Machine::prepare(Filter Wanted) {
       continue;
     NeedPath(E.Path);
     Work.append({E.Value, E.Kind == Event::Sync ? E.Stored : nullptr});
+    if (E.Takes)
+      llvm::append_range(Work, E.Takes->operands());
     for (const Guard *G = E.isAccess() || E.Kind == Event::Local ? nullptr
                                                                  : E.Path;
          G; G = G->Outer)
@@ -270,17 +272,39 @@ bool Machine::skipToEnd(const Loop &L) {
   return true;
 }
 
+void Machine::runUnbroken(const Loop &L) {
+  // A loop over the inputs ends sooner with smaller ones; any other does not.
+  constexpr unsigned MaxOverInputs = 32, MaxOverConstants = 256;
+  LoopState &State = stateOf(L);
+  const unsigned Limit = Spent + (Settings.Budget / 8);
+  for (unsigned Done = 0;
+       !(State.Inside.Threads - Halted).empty() && isRunning(); ++Done) {
+    if (Done > (State.Inside.Flags ? MaxOverInputs : MaxOverConstants) ||
+        (Done > 1 && Spent > Limit)) {
+      Settings.OnHalt(State.Inside.Threads - Halted);
+      halt(State.Inside.Threads);
+    } else {
+      iterate(L);
+    }
+  }
+  for (const Term *Result : State.Results)
+    if (Kept[Result].Cells.empty())
+      Kept[Result] = {{0}};
+}
+
 void Machine::runLoop(const Loop &L) {
   LoopState &State = stateOf(L);
   if (!State.IsNeeded || (Silence != 0 && State.Results.empty()))
     return;
   for (const Term *Result : State.Results)
     Kept[Result] = {};
-  State.Inside = {reached(Of.Events[L.Begin].Path).Threads};
-  if (State.Inside.Threads.empty())
-    return;
-  State.LeftBy.assign(Count, nullptr);
-  assign(L, &Carry::Initial);
+  State.Inside = {reached(Of.Events[L.Begin].Path).Threads - Halted};
+  if (!State.Inside.Threads.empty()) {
+    State.LeftBy.assign(Count, nullptr);
+    assign(L, &Carry::Initial);
+  }
+  if (Settings.Unbroken.contains(&L))
+    return runUnbroken(L);
   // Two iterations show what one leaves to the next; more are a luxury.
   const unsigned Limit =
       Spent + (Settings.Budget >> std::min(4 + (2 * L.Depth), 31U));
@@ -318,7 +342,7 @@ void Machine::runEvents(unsigned First, unsigned Last) {
       advanceTime(E.Repeats->Depth);
       I = E.Repeats->End;
     } else if (IsWanted[I] && Silence == 0) {
-      if (const ThreadSet Threads = reached(E.Path).Threads;
+      if (const ThreadSet Threads = reached(E.Path).Threads - Halted;
           !Threads.empty() && isRunning()) {
         Spent += E.isAccess() || E.Kind == Event::Local ? 2 * Count : 32;
         Visit(E, Threads);

@@ -54,6 +54,17 @@ public:
     /// Where objects lie. Runs with copies of one Setup agree on that.
     std::shared_ptr<llvm::DenseMap<const void *, int64_t>> Addresses =
         std::make_shared<llvm::DenseMap<const void *, int64_t>>();
+    /// Where a variable in shared memory lies, if not far from all others.
+    std::function<int64_t(const Symbol &)> PlaceShared = nullptr;
+    /// Values for terms that are otherwise unknown.
+    llvm::DenseMap<const Term *, int64_t> Answers;
+    /// Whether a test is decided of what all threads load, or of the equality
+    /// of two real numbers that all have.
+    bool DecidesLoaded = false;
+    /// No iteration of these loops is left out. Where one goes on too long, its
+    /// threads are halted, and OnHalt is told.
+    llvm::DenseSet<const Loop *> Unbroken;
+    std::function<void(const ThreadSet &)> OnHalt = nullptr;
     /// The machine stops after computing about this many cells.
     unsigned Budget = 4000000;
   };
@@ -69,6 +80,9 @@ public:
 
   /// Ends the run, as a finished one.
   void stop() { IsStopped = true; }
+
+  /// These threads reach no more events.
+  void halt(const ThreadSet &Threads) { Halted = Halted | Threads; }
 
   unsigned threads() const { return Count; }
   const ThreadSet &everyThread() const { return All; }
@@ -105,6 +119,7 @@ private:
   void prepare(Filter Wanted);
   void runEvents(unsigned First, unsigned Last);
   void runLoop(const Loop &L);
+  void runUnbroken(const Loop &L);
   void iterate(const Loop &L);
   bool skipToEnd(const Loop &L);
   bool jumpToEnd(const Loop &L);
@@ -133,7 +148,7 @@ private:
   const Trace &Of;
   Setup Settings;
   unsigned Count;
-  ThreadSet All;
+  ThreadSet All, Halted;
   Visitor Visit;
   std::vector<bool> IsWanted;
   // Entries keep their addresses while others are added.

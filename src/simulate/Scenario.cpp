@@ -14,7 +14,8 @@ constexpr int64_t EqualSizes = 61;
 /// A narrow type keeps the solver's divisions small.
 constexpr IntType RankType = {16, false};
 
-static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style) {
+static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style,
+                          unsigned Seed) {
   if (Leaf.is(Op::Special))
     return Leaf.is(Register::GridDimX) ? 4
                                        : Leaf.reg() >= Register::BlockDimX &&
@@ -28,6 +29,8 @@ static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style) {
   // A size that a loop may change, as one that reads options does.
   if (Leaf.is(Op::AfterLoop) && Leaf.A->is(Op::Const) && Leaf.A->value() >= 4)
     return Leaf.A->value();
+  if (Style == Sizes::Equal)
+    return Seed;
   // What the host computes in a way that is not known may well be rounded.
   const bool IsComputed = Leaf.is(Op::Apply) || Leaf.is(Op::AfterLoop);
   if (Rank == EqualSizes)
@@ -38,9 +41,9 @@ static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style) {
 }
 
 Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
-                   const AssumedLaunch &Assumed, Sizes Style,
+                   const AssumedLaunch &Assumed, Sizes Style, unsigned Seed,
                    const Solution &Start, Terms &Pool)
-    : Of(Of), Context(Context), Style(Style), Pool(Pool),
+    : Of(Of), Context(Context), Style(Style), Seed(Seed), Pool(Pool),
       Chooser(Pool,
               [this](const Term &Leaf, unsigned Position) {
                 const auto Found = Preferred.find(&Leaf);
@@ -48,7 +51,7 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
                            ? usualValue(Leaf,
                                         HasEqualSizes ? EqualSizes
                                                       : Position % EqualSizes,
-                                        this->Style)
+                                        this->Style, this->Seed)
                            : Found->second;
               }),
       Bound(Context, Pool) {
@@ -56,6 +59,11 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
   for (const auto [Size, Usual] : llvm::zip(Context.Block, Assumed.Block))
     if (!Size->isOperator())
       Preferred.try_emplace(Size, Usual);
+  // A grid that we did not see computed must not outgrow the work.
+  for (const Term *Size : Context.Grid)
+    if (Style == Sizes::Equal && !Size->isOperator() &&
+        !llvm::is_contained(Context.Arguments, Size))
+      Preferred.try_emplace(Size, 1);
   // A grid that the caller passes as a dim3.
   for (const Term *Size : Context.Grid)
     if (Size->is(Op::Part) && Size->B->is(Op::Key) && Size->A->is(Op::Input) &&
@@ -314,6 +322,7 @@ Machine::Setup Scenario::setup() {
   Machine::Setup Settings;
   Settings.Block = Block;
   Settings.LoadedSize = Style == Sizes::Round   ? 2048
+                        : Style == Sizes::Equal ? (Seed + 15) / 16
                         : Style == Sizes::Small ? 3
                                                 : 1003;
   Settings.Input = [this](const Term &T) -> std::optional<Machine::Number> {
@@ -388,6 +397,8 @@ std::string Scenario::describe(ArrayRef<const Event *> About) {
     for (const Guard *G = E->Path; G; G = G->Outer)
       Collect(G->Condition);
     Collect(E->Value);
+    if (E->Takes)
+      llvm::for_each(E->Takes->operands(), Collect);
   }
   for (const Term *Input : Inputs)
     if (const Symbol *Named = declarationOf(*Input);

@@ -20,14 +20,16 @@ enum class Sizes : uint8_t {
   Ragged,
   /// So small that loops over them are run to their end.
   Small,
+  /// All the same, and as the scenario's seed says.
+  Equal,
 };
 
 class Scenario {
 public:
   /// The inputs begin with the values in Start, if it has some.
   Scenario(const Trace &Of, const LaunchContext &Context,
-           const AssumedLaunch &Assumed, Sizes Style, const Solution &Start,
-           Terms &Pool);
+           const AssumedLaunch &Assumed, Sizes Style, unsigned Seed,
+           const Solution &Start, Terms &Pool);
   Scenario(const Scenario &) = delete;
   Scenario &operator=(const Scenario &) = delete;
 
@@ -104,6 +106,7 @@ private:
   const Trace &Of;
   const LaunchContext &Context;
   Sizes Style;
+  unsigned Seed;
   Terms &Pool;
   InputChooser Chooser;
   InHostTerms Bound;

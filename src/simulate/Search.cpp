@@ -17,7 +17,7 @@ void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
     return;
   if (!Assumed)
     Assumed = assumeLaunch(Of);
-  Scenario Next(Of, Context, *Assumed, Style,
+  Scenario Next(Of, Context, *Assumed, Style, Seed,
                 Known == Solved.end() ? Solution() : Known->second, Pool);
   if (!Next.exists()) {
     if (Known == Solved.end()) {

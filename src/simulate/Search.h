@@ -24,6 +24,9 @@ public:
 
   ArrayRef<LaunchContext> contexts() const { return Contexts; }
 
+  /// Replaces the block that is assumed where a launch does not give it.
+  void assumeBlock(const Triple &Block) { Assumed = {Block, {}}; }
+
   /// Makes a scenario of a context, lets Aim steer it, and calls Run on it
   /// unless an equal one has been run.
   void attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,

@@ -41,6 +41,12 @@ StringRef describe(Limit Reached) {
            "int or float for its types";
   case Limit::Broken:
     return "Clang could not make sense of a part of it";
+  case Limit::Protocol:
+    return "its barriers and asynchronous copies could be followed only in "
+           "part";
+  case Limit::Instances:
+    return "its barriers and asynchronous copies were followed only in its "
+           "first four instances";
   }
   llvm_unreachable("every limit has a description");
 }

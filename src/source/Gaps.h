@@ -27,6 +27,8 @@ enum class Limit : uint8_t {
   NoInstance,
   StandIn,
   Broken,
+  Protocol,
+  Instances,
 };
 
 /// What a user is told, such as "it is too long to follow to its end".

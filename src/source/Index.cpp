@@ -2,8 +2,8 @@
 
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
-#include "cuda/Ptx.h"
 #include "cuda/Spaces.h"
+#include "cuda/Steps.h"
 #include "source/Destructors.h"
 #include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
@@ -207,6 +207,9 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
       Result.Own |= Outline::Collectives;
     if (Does == Behaviour::DeviceAllocation)
       Result.Own |= Outline::Allocates;
+    if (Does == Behaviour::AsyncCopy || needDeepTrace(stepsOf(*Callee)) ||
+        mapsAddress(*Callee))
+      Result.Own |= Outline::Protocol;
   }
 }
 
@@ -219,8 +222,16 @@ static unsigned variableFeatures(const VarDecl &Variable) {
 
 static unsigned statementFeatures(const Stmt &S) {
   if (const auto *Ptx = dyn_cast<GCCAsmStmt>(&S)) {
-    const Collective Operation = collectiveOfPtx(asmText(*Ptx));
-    return Outline::ThreadState | (Operation ? Outline::Collectives : 0) |
+    const std::string Text = asmText(*Ptx);
+    const auto Code = parsePtx(Text);
+    const Collective Operation = collectiveOf(Code);
+    const bool IsProtocol = llvm::any_of(Code, [](const PtxInstruction &Each) {
+      return Each.name() == "mapa" || Each.Opcode.starts_with("cp.async") ||
+             needDeepTrace(stepsOf(Each));
+    });
+    return Outline::Assembly | Outline::ThreadState |
+           (IsProtocol ? Outline::Protocol : 0) |
+           (Operation ? Outline::Collectives : 0) |
            (Operation.Kind == Collective::DependencyWait
                 ? Outline::DependencyWait
                 : 0);

@@ -48,6 +48,10 @@ struct Outline {
     CommaSize = 1 << 17,
     /// Every kernel has it.
     Kernel = 1 << 18,
+    /// Takes a step that only a deep trace shows, such as a wait on an
+    /// mbarrier.
+    Protocol = 1 << 19,
+    Assembly = 1 << 20,
   };
 
   /// The features of the function's own body and parameters.

@@ -70,6 +70,10 @@ const Term *Tracer::call(const CallExpr &E) {
   const Arguments Values = arguments(Callee, Written);
   if (!Now.Live)
     return Pool.undefined();
+  if (const Term *Value = isDeep() && Callee
+                              ? protocolCall(E, *Callee, Object, Values)
+                              : nullptr)
+    return Value;
   if (const Collective Operation = collectiveOf(E, Unit.names()))
     return result(E, collective(E, Operation, Object, Values));
   if (Callee) {
@@ -146,7 +150,9 @@ bool Tracer::usesShared(const Outline &Callee, const Term *Object,
 unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
                            const Arguments &Values) {
   const Outline &Summary = Unit.index().outline(Callee);
-  if (Out.IsSketch && !Traced.Encloses(&Callee) &&
+  if (isDeep())
+    return DeepBudget;
+  if (isSketch() && !Traced.Encloses(&Callee) &&
       !Summary.reaches(Outline::Launches))
     return Summary.TotalSize <= SmallOnDevice &&
                    mayGiveAddress(Callee, Object, Values)
@@ -201,10 +207,31 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
       reach(Limit::Recursion);
     return false;
   }
-  if (Depth <= MaxCallDepth && Steps <= Budget)
+  if (Depth <= (isDeep() ? 2 : 1) * MaxCallDepth && Steps <= Budget)
     return true;
   reach(Steps > Budget ? Limit::Steps : Limit::CallDepth);
   return false;
+}
+
+/// Whether a call only computes an object without contents, as CuTe's algebra
+/// of constant layouts does.
+static bool yieldsNothing(const FunctionDecl &Callee, const Outline &Summary) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
+  const QualType Own = Method && Method->isInstance()
+                           ? Method->getFunctionObjectParameterType()
+                           : QualType();
+  const auto StaysPut = [](QualType Type) {
+    return Type.isNull() || Type.isConstQualified() || isTag(Type);
+  };
+  const QualType Result =
+      isa<CXXConstructorDecl>(Callee) ? Own : Callee.getReturnType();
+  return isTag(Result) && StaysPut(Own) &&
+         !Summary.reaches(Outline::Collectives | Outline::Protocol |
+                          Outline::SharedMemory) &&
+         llvm::all_of(Callee.parameters(), [&](const ParmVarDecl *Each) {
+           return Each->getType()->isRValueReferenceType() ||
+                  StaysPut(Each->getType()->getPointeeType());
+         });
 }
 
 const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
@@ -214,7 +241,11 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
   const FunctionDecl *Definition = nullptr;
   if (!Callee->hasBody(Definition))
     Definition = nullptr;
-  cross(Site, Callee, Object, Values);
+  if (!isDeep())
+    cross(Site, Callee, Object, Values);
+  else if (Definition &&
+           yieldsNothing(*Definition, Unit.index().outline(*Definition)))
+    return result(Site, Pool.constant(0));
   if (Definition && shouldFollow(*Definition, Object, Values))
     return follow(Site, *Definition, Object, Values);
 

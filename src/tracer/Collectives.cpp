@@ -95,6 +95,34 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
   return Result ? Result : Pool.unknown();
 }
 
+/// Of the thread, in a tile or a block.
+const Term *Tracer::rankIn(Scope Threads) {
+  const Term *Rank = special(Register::Rank);
+  return Threads < BlockScope
+             ? Pool.binary(Op::Rem, Rank, Pool.constant(Threads))
+             : Rank;
+}
+
+/// `invoke_one(group, lambda)` runs the lambda in one thread, and orders
+/// nothing. Null for any other call of it.
+const Term *Tracer::invokeOne(const CallExpr &E, const Arguments &Values) {
+  if (Values.size() != 2)
+    return nullptr;
+  const Scope Threads =
+      groupScope(E.getArg(0)->IgnoreUnlessSpelledInSource()->getType())
+          .value_or(DynamicScope);
+  const CXXRecordDecl *Closure = E.getArg(1)->getType()->getAsCXXRecordDecl();
+  if (Threads == DynamicScope || Threads > BlockScope || !Closure ||
+      !Closure->isLambda())
+    return nullptr;
+  branch(
+      Pool.binary(Op::Eq, rankIn(Threads), Pool.constant(0)), &E, &E,
+      /*Tail=*/false,
+      [&] { invoke(E, Closure->getLambdaCallOperator(), Values[1], {}); },
+      [] {});
+  return Pool.undefined();
+}
+
 const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
                                const Term *Object) {
   const StringRef Name = nameOf(*E.getDirectCallee());
@@ -128,7 +156,7 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
     const bool IsNested = Parent > 0 && Parent < BlockScope;
     const Term *ParentSize = IsNested ? Pool.constant(Parent) : BlockSize;
     if (Name == "thread_rank")
-      return Pool.binary(Op::Rem, Rank, Size);
+      return rankIn(Threads);
     if (Name == "meta_group_rank")
       return Pool.binary(
           Op::Div, IsNested ? Pool.binary(Op::Rem, Rank, ParentSize) : Rank,
@@ -154,9 +182,12 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
                                         Add(special(Register::BlockY),
                                             Mul(special(Register::GridDimY),
                                                 special(Register::BlockZ)))));
-  const Term *Blocks = Threads == ClusterScope
-                           ? Pool.apply(nullptr, nullptr, nullptr, ClusterScope)
-                           : Volume(Register::GridDimX);
+  const Term *Blocks =
+      Threads != ClusterScope ? Volume(Register::GridDimX)
+      : isDeep() ? Volume(Register::ClusterDimX)
+                 : Pool.apply(nullptr, nullptr, nullptr, ClusterScope);
+  if (Name == "dim_blocks" && Threads == ClusterScope && isDeep())
+    return Triple(Register::ClusterDimX);
   if (Name == "thread_rank")
     return Add(Mul(BlockRank, BlockSize), Rank);
   if (Name == "block_rank")

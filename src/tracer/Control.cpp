@@ -355,8 +355,8 @@ void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
       if (const unsigned Slot = slot(baseOf(Address));
           IsOlder(Address) && Now.Values.get(Slot) != Top.Values.get(Slot))
         Again |= Changed.insert(Address);
-    if (Again && (++Rounds > 16 || Steps > 4 * HardBudget)) {
-      reach(Steps > 4 * HardBudget ? Limit::Steps : Limit::Loops);
+    if (Again && (++Rounds > 16 || Steps > lastStep())) {
+      reach(Steps > lastStep() ? Limit::Steps : Limit::Loops);
       break;
     }
   }

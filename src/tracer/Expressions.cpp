@@ -285,6 +285,8 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
   if (Type->isPointerType() && !Compares)
     return Pool.opaque(L, R, Kind);
   if (!Type->isIntegralOrEnumerationType() && !Type->isPointerType()) {
+    if (Kind == BO_NE)
+      return Pool.negate(Pool.truth(Pool.apply(nullptr, L, R, BO_EQ)));
     if (!BinaryOperator::isRelationalOp(Kind))
       return Pool.apply(nullptr, L, R, Kind);
     const Term *Less = Pool.truth(

@@ -52,10 +52,11 @@ static std::array<const Term *, 3> clusterIn(const Term *Union) {
 }
 
 /// Takes from the attributes of a cudaLaunchConfig_t whether the launch is
-/// cooperative, and the size of its clusters.
+/// cooperative or dependent, and the size of its clusters.
 void Tracer::readAttributes(Launch &Start, const Term *Settings,
                             QualType Type) {
-  constexpr int64_t MaxAttributes = 32, CooperativeId = 2, ClusterId = 4;
+  constexpr int64_t MaxAttributes = 32, CooperativeId = 2, ClusterId = 4,
+                    DependentId = 6;
   const Term *Count = namedPart(Settings, Type, "numAttrs");
   const FieldDecl *List = fieldNamed(Type, "attrs");
   Start.HasAttributes = !Count->isConst(0);
@@ -71,6 +72,12 @@ void Tracer::readAttributes(Launch &Start, const Term *Settings,
                *Value = Pool.part(Attribute, key(Union));
     if (Id->isConst(ClusterId))
       Start.Cluster = clusterIn(Value);
+    else if (Id->isConst(DependentId))
+      Start.IsDependent =
+          !implied(
+               Pool.truth(namedPart(Value, Union->getType(),
+                                    "programmaticStreamSerializationAllowed")))
+               ->isConst(0);
     else if (Id->isConst(CooperativeId) &&
              !namedPart(Value, Union->getType(), "cooperative")->isConst(0))
       Start.IsCooperative = true;

@@ -73,6 +73,8 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
       Result = Pool.with(Result, key(Field), Axis);
     return Result;
   }
+  if (nameOf(Class) == "aligned_size_t")
+    return First;
   if (isThrustVector(E.getType()) && E.getArg(0)->getType()->isIntegerType())
     return makeVector(E, E.getType(), First);
   if (const Term *Tuple = makeTuple(E.getType(), Constructor, Values))
@@ -150,6 +152,10 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   if (ProjectNames::has(Unit.names().WarpUniform, Callee))
     return result(
         E, Pool.combined(Named.of(&E), special(Register::Rank), WarpScope));
+  // CuTe has a raw_pointer_cast and an operator= of its own.
+  if (isDeep() && !isLibrary(Callee) && Callee.hasBody() &&
+      !Callee.isDefaulted() && !Callee.isNoReturn())
+    return nullptr;
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   const auto *Member =
       dyn_cast<MemberExpr>(E.getCallee()->IgnoreParenImpCasts());
@@ -242,6 +248,15 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
       Name[Name.size() - 2] = '.';
     return ptxRegister(Name);
   }
+  case Behaviour::MultiplyHigh:
+    // The multiplier stands for a divisor, which we do not see. A deep trace
+    // only needs all roles to get the same.
+    if (Values.size() != 2)
+      return nullptr;
+    return isDeep() ? Pool.binary(Op::Shr,
+                                  Pool.binary(Op::Mul, Values[0], Values[1]),
+                                  Pool.constant(32), {64, false})
+                    : Pool.apply(Named.of(&Callee), Values[0], Values[1]);
   case Behaviour::Min:
   case Behaviour::Max:
   case Behaviour::Multiply:
@@ -298,6 +313,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     if (Object)
       emit(Event::OpaqueCall, E);
     return result(E, Pool.varying(Named.of(&E)));
+  case Behaviour::InvokeOne:
+    return invokeOne(E, Values);
   case Behaviour::ActiveMask:
     return Pool.unknown();
   case Behaviour::DeviceAllocation:

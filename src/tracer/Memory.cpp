@@ -28,7 +28,7 @@ bool Tracer::isTracked(const Term *Base) const {
 unsigned Tracer::slot(const Term *Base) {
   if (Bases.size() >= Store::Capacity && !Slots.contains(Base)) {
     reach(Limit::Variables);
-    Steps = 4 * HardBudget;
+    Steps = lastStep();
     return Store::Capacity - 1;
   }
   const auto [Entry, IsNew] = Slots.try_emplace(Base, Bases.size());
@@ -118,6 +118,8 @@ const Term *Tracer::chosenPointer(const Term *Address) {
 
 /// What is at an address, without an event.
 const Term *Tracer::peek(const Term *Address, bool IsPointer) {
+  if (const std::optional<BitRange> Bits = bitsAt(Address))
+    return readBits(*Bits);
   const Term *Base = baseOf(Address);
   if (Base->is(Op::Select) && mayBePrivate(Base))
     return Address == Base && !Base->B->is(Op::Select) &&
@@ -166,7 +168,7 @@ Event *Tracer::access(Event::Kinds Kind, const Term *Address,
   if (!Now.Live || builtinAt(Base))
     return nullptr;
   if (isPrivateBase(Base)) {
-    if (!OnDevice || Out.IsSketch || !Base->is(Op::Variable) ||
+    if (!OnDevice || Out.Detail != Trace::Usual || !Base->is(Op::Variable) ||
         isPlainlyInside(Address))
       return nullptr;
     Kind = Event::Local;
@@ -191,6 +193,8 @@ const Term *Tracer::load(const Term *Address, const Expr &Site) {
 
 /// Changes what is at an address, without an event.
 void Tracer::poke(const Term *Address, const Term *Value) {
+  if (const std::optional<BitRange> Bits = bitsAt(Address))
+    return poke(Bits->Union, withBits(*Bits, Value));
   const Term *Base = baseOf(Address);
   if (Base->is(Op::Select) && Base->Height < 16 && mayBePrivate(Base)) {
     poke(baseOf(Base->B), Pool.unknown());

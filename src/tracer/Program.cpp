@@ -37,11 +37,11 @@ bool isOwnCode(const Frame &In) {
 }
 
 const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
-                           bool IsSketch) {
+                           Trace::Details Detail) {
   auto Result = std::make_unique<Trace>();
   Result->Function = Named.of(&Function);
   Result->Shape = Shape;
-  Result->IsSketch = IsSketch;
+  Result->Detail = Detail;
   ++Nesting;
   Tracer(*this, *Result).run();
   --Nesting;
@@ -50,7 +50,7 @@ const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
   if (const StringRef Broken = Verifies ? verify(*Result) : ""; !Broken.empty())
     llvm::report_fatal_error("in the trace of " +
                              Twine(Function.getNameAsString()) + ", " + Broken);
-  if (IsSketch)
+  if (Detail == Trace::Sketch)
     Result->Events = std::vector<Event>();
   return Storage.emplace_back(std::move(Result)).get();
 }
@@ -67,7 +67,8 @@ const Trace *Program::trace(const FunctionDecl &Function, bool IsSketch) {
     return nullptr;
   }
   Made[Definition] = nullptr;
-  const Trace *Result = keep(*Definition, {}, IsSketch);
+  const Trace *Result =
+      keep(*Definition, {}, IsSketch ? Trace::Sketch : Trace::Usual);
   return Made[Definition] = Result;
 }
 
@@ -137,7 +138,7 @@ const Trace &Program::launchedTrace(const FunctionDecl &Function) {
       Shape.Limit != BlockShape().Limit || Shape.Size != BlockShape().Size;
   const Trace *Result = Informative ? nullptr : trace(Function);
   if (!Result)
-    Result = keep(Function, Shape, /*IsSketch=*/false);
+    Result = keep(Function, Shape, Trace::Usual);
   Launched[&Function] = Result;
   return *Result;
 }
@@ -195,6 +196,26 @@ std::vector<const Trace *> Program::kernelTraces(unsigned Features) {
         Result.push_back(&launchedTrace(Instance ? *Instance : *Function));
     }
   return Result;
+}
+
+ArrayRef<const Trace *> Program::deepTraces() {
+  constexpr unsigned MaxInstances = 4;
+  if (Deep)
+    return *Deep;
+  std::vector<const Trace *> All;
+  llvm::DenseMap<const FunctionDecl *, unsigned> Instances;
+  for (const FunctionDecl *Function : Functions.functions()) {
+    if (!isKernel(*Function) || !isAnalysed(*Function) ||
+        !Functions.outline(*Function).reaches(Outline::Protocol))
+      continue;
+    if (Function->isDependentContext())
+      Function = standIn(*Function);
+    if (Function && ++Instances[&writtenForm(*Function)] > MaxInstances)
+      noteGap(*Function, Limit::Instances);
+    else if (Function)
+      All.push_back(keep(*Function, shapeOf(*Function), Trace::Deep));
+  }
+  return Deep.emplace(std::move(All));
 }
 
 ArrayRef<const Trace *> Program::deviceTraces(unsigned Features) {

@@ -51,6 +51,19 @@ public:
   /// The same for the kernels alone.
   std::vector<const Trace *> kernelTraces(unsigned Features = Outline::Kernel);
 
+  /// Deep traces of the kernels that have a protocol; of a template, for its
+  /// first few instances.
+  ArrayRef<const Trace *> deepTraces();
+
+  /// What an analysis keeps for all checks that ask it. It begins empty.
+  template <class T> std::optional<T> &kept() {
+    static char Key;
+    std::shared_ptr<void> &Slot = Kept[&Key];
+    if (!Slot)
+      Slot = std::make_shared<std::optional<T>>();
+    return *static_cast<std::optional<T> *>(Slot.get());
+  }
+
   /// Whether a function is an instance that only we have made.
   bool isStandIn(const FunctionDecl &Function) const {
     return StandIns.lookup(&writtenForm(Function)) == &Function;
@@ -93,7 +106,7 @@ private:
   const FunctionDecl *standIn(const FunctionDecl &Kernel);
   BlockShape shapeOf(const FunctionDecl &Kernel);
   const Trace *keep(const FunctionDecl &Function, BlockShape Shape,
-                    bool IsSketch);
+                    Trace::Details Detail);
   const Trace *trace(const FunctionDecl &Function, bool IsSketch);
   const Trace *promiseTrace(const FunctionDecl &Function);
   /// Traces that cover the functions for which Make gives one. A lambda has one
@@ -113,7 +126,8 @@ private:
   llvm::DenseMap<const FunctionDecl *, const Trace *> Plain, Sketches, Launched;
   llvm::DenseMap<const FunctionDecl *, const FunctionDecl *> StandIns;
   std::map<unsigned, std::vector<const Trace *>> ByFeatures;
-  std::optional<std::vector<const Trace *>> Launchers;
+  std::optional<std::vector<const Trace *>> Launchers, Deep;
+  llvm::DenseMap<const void *, std::shared_ptr<void>> Kept;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Event *>> Launches;
   llvm::DenseSet<const FunctionDecl *> HasAllLaunches;
   llvm::DenseMap<const FunctionDecl *, std::vector<const FunctionDecl *>>

@@ -253,7 +253,7 @@ void Tracer::execute(const Stmt *S, bool Tail) {
     return;
   const llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
   const size_t Older = Alive.size();
-  if (Nesting > MaxNesting || ++Steps > 4 * HardBudget) {
+  if (Nesting > MaxNesting || ++Steps > lastStep()) {
     reach(Nesting > MaxNesting ? Limit::Nesting : Limit::Steps);
     emit(Event::OpaqueCall, *S);
   } else if (const auto *E = dyn_cast<Expr>(S)) {

@@ -10,6 +10,7 @@
 
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
+#include "cuda/Steps.h"
 #include "source/Destructors.h"
 #include "source/Gaps.h"
 #include "tracer/Program.h"
@@ -39,6 +40,8 @@ private:
   /// After this many steps, calls are followed only to reach collectives; after
   /// the second, not at all. At four times that, the trace ends.
   static constexpr unsigned SoftBudget = 30000, HardBudget = 250000;
+  /// A deep trace follows all calls up to this step.
+  static constexpr unsigned DeepBudget = 10000000;
   /// Statements, expressions and calls inside each other.
   static constexpr unsigned MaxNesting = 600;
 
@@ -86,6 +89,12 @@ private:
     const void *BreakTarget = nullptr, *ContinueTarget = nullptr;
   };
 
+  bool isDeep() const { return Out.Detail == Trace::Deep; }
+  bool isSketch() const { return Out.Detail == Trace::Sketch; }
+  /// The step at which the trace ends.
+  unsigned lastStep() const {
+    return isDeep() ? 2 * DeepBudget : 4 * HardBudget;
+  }
   void reach(Limit Reached) const { noteGap(Traced, Reached); }
   /// The function that the tracer is in.
   const FunctionDecl &function() const {
@@ -241,6 +250,8 @@ private:
   const Term *builtinAggregate(const VarDecl &Variable, Register First);
   const Term *collective(const CallExpr &E, Collective Operation,
                          const Term *Object, const Arguments &Values);
+  const Term *invokeOne(const CallExpr &E, const Arguments &Values);
+  const Term *rankIn(Scope Threads);
   const Term *groupQuery(const CallExpr &E, Scope Threads, const Term *Object);
 
   // Transfers.cpp
@@ -249,10 +260,29 @@ private:
             const Term *Bytes, bool IsAsync, bool IsAligned = false);
   void startCopy(const CallExpr &E, const Arguments &Values);
   void moveMatrix(const CallExpr &E, bool Stores, const Arguments &Values);
+
+  // Assembly.cpp
+  class Assembly;
   const Term *ptxRegister(StringRef Name);
-  const Term *resultOfPtx(const GCCAsmStmt &Ptx, StringRef Text,
-                          ArrayRef<const Term *> Inputs);
   void executeAsm(const GCCAsmStmt &Ptx);
+
+  // Steps.cpp
+  const Term *clusterRegister(StringRef Name);
+  const Term *inBlock(const Term *Address, const Term *Rank);
+  Step fill(const StepForm &Form, unsigned Operands,
+            llvm::function_ref<const Term *(unsigned)> Operand);
+  const Term *take(const Step &Taken, const Stmt &Site);
+  const Term *protocolCall(const CallExpr &E, const FunctionDecl &Callee,
+                           const Term *Object, const Arguments &Values);
+
+  // Unions.cpp
+  struct BitRange {
+    const Term *Union;
+    unsigned First, Count;
+  };
+  std::optional<BitRange> bitsAt(const Term *Address) const;
+  const Term *readBits(const BitRange &Bits);
+  const Term *withBits(const BitRange &Bits, const Term *Value);
 
   // Tuples.cpp
   const Term *makeTuple(QualType Type, const FunctionDecl &Maker,

@@ -16,7 +16,18 @@ def check_snapshot(name, text):
     assert text == snapshot.read_text()
 
 
-@pytest.mark.parametrize("name", ["launch-contexts", "warp-effects", "whole-grid"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "launch-contexts",
+        "warp-effects",
+        "whole-grid",
+        "barrier-count",
+        "dependent-launch",
+        "shared-race-libraries",
+        "shared-race-roles",
+    ],
+)
 def test_messages(name, tmp_path):
     output = lint(copy(HERE / f"{name}.cu", tmp_path)).stdout
     lines = re.findall(r"\.cu:(\d+:\d+: (?:warning|note): .*\n)", output)

@@ -1,0 +1,24 @@
+// Finds what a programmatic dependent touches while its producer may still run.
+
+#ifndef CUDA_TIDY_ANALYSIS_OVERLAP_H
+#define CUDA_TIDY_ANALYSIS_OVERLAP_H
+
+#include "tracer/Program.h"
+
+namespace cudatidy {
+
+struct EarlyUse {
+  const Event *Access;
+  /// The dependent's launch, and its first wait if it has one.
+  const Event *Started, *Wait;
+  /// Null if the function launches nothing before it.
+  const Event *Producer;
+  bool ProducerWrites;
+};
+
+/// At most one for each launch in the trace of a host function.
+std::vector<EarlyUse> findEarlyUses(const Trace &Host, Program &Unit);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,89 @@
+#include "simulate/Layout.h"
+
+#include "source/Symbols.h"
+#include "values/Origin.h"
+#include "clang/AST/ASTContext.h"
+
+#include <set>
+
+namespace cudatidy {
+
+/// The GPU keeps the first kilobyte for itself.
+constexpr uint32_t DynamicStart = 1024;
+constexpr uint32_t LeastBox = 16;
+
+static uint32_t bytesOf(const Symbol &Variable) {
+  const VarDecl &Declared = *variableOf(&Variable);
+  const auto Size =
+      Declared.getASTContext().getTypeSizeInCharsIfKnown(Declared.getType());
+  return Size ? std::min<int64_t>(Size->getQuantity(), SharedWindow) : 0;
+}
+
+uint32_t Layout::offsetOf(const Symbol &Variable) {
+  if (Variable.IsExtern)
+    return DynamicStart;
+  const auto [Entry, IsNew] = Ranges.try_emplace(&Variable);
+  if (IsNew) {
+    const VarDecl &Declared = *variableOf(&Variable);
+    const uint32_t Bytes = std::min(bytesOf(Variable), Lowest);
+    Lowest = llvm::alignDown(
+        Lowest - Bytes,
+        std::max<int64_t>(
+            Declared.getASTContext().getDeclAlign(&Declared).getQuantity(),
+            128));
+    Entry->second = {Lowest, Lowest + Bytes};
+  }
+  return Entry->second.first;
+}
+
+bool Layout::holds(const Term *Address, uint32_t Offset, uint32_t Bytes) {
+  const Symbol *Variable = variableAt(Address);
+  const auto Own = Ranges.find(Variable);
+  const auto [Begin, End] =
+      Own != Ranges.end()
+          ? Own->second
+          : std::pair(0U,
+                      Variable && Variable->IsExtern ? Lowest : SharedWindow);
+  return Offset >= Begin && uint64_t{Offset} + Bytes <= End;
+}
+
+uint32_t boxAt(const Term *Address) {
+  int64_t Bytes = 0;
+  for (;; Address = Address->A) {
+    if (Address->is(Op::Element) && Address->B->isConst(0) && Address->C)
+      Bytes = Address->C->value() * Address->stride();
+    else if (!Address->is(Op::Punned))
+      break;
+  }
+  // A row of an array of arrays, as in `&tiles[stage]`.
+  if (Address->is(Op::Element) && Address->C)
+    Bytes = std::max(Bytes, Address->stride());
+  if (Address->is(Op::Variable) && Address->mentions(Term::SharedMemory))
+    Bytes = bytesOf(*Address->symbol());
+  return std::clamp<int64_t>(Bytes, LeastBox, SharedWindow);
+}
+
+void trimBoxes(llvm::MutableArrayRef<BlockScripts> Blocks) {
+  std::set<uint32_t> Starts;
+  SmallVector<Span *> Boxes;
+  for (BlockScripts &Block : Blocks)
+    for (Script &Warp : Block)
+      for (const Action &Each : Warp.Actions) {
+        if (Each.Kind == Action::Init)
+          Starts.insert(offsetOf(Each.Object));
+        if (Each.Kind != Action::Copy || Each.Queue == Step::Matrix ||
+            Each.By->Takes->Bytes)
+          continue;
+        for (Span &Box : llvm::MutableArrayRef(Warp.Spans)
+                             .slice(Each.FirstSpan, Each.Spans)) {
+          Starts.insert(offsetOf(Box.Address));
+          Boxes.push_back(&Box);
+        }
+      }
+  for (Span *Box : Boxes)
+    if (const auto Next = Starts.upper_bound(offsetOf(Box->Address));
+        Next != Starts.end())
+      Box->Bytes = std::min(Box->Bytes, *Next - offsetOf(Box->Address));
+}
+
+} // namespace cudatidy

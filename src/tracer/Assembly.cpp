@@ -1,0 +1,277 @@
+// Executes inline PTX: its integer arithmetic and predicates, its accesses to
+// shared memory and its collectives.
+#include "tracer/Tracer.h"
+#include "values/Origin.h"
+#include "clang/AST/Expr.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace cudatidy {
+
+/// Such as "tid.x". Null for one that does not say where the thread is.
+const Term *Tracer::ptxRegister(StringRef Name) {
+  if (Name == "laneid")
+    return lane();
+  if (Name == "warpid")
+    return Pool.binary(Op::Div, special(Register::Rank),
+                       Pool.constant(WarpScope));
+  if (Name == "cluster_ctarank")
+    return special(Register::ClusterRank);
+  for (const auto &[Vector, First] : {std::pair("tid.", Register::ThreadX),
+                                      std::pair("ctaid.", Register::BlockX),
+                                      std::pair("ntid.", Register::BlockDimX),
+                                      std::pair("nctaid.", Register::GridDimX)})
+    for (unsigned Axis = 0; Axis < 3; ++Axis)
+      if (Name == std::string(Vector) + "xyz"[Axis])
+        return special(onAxis(First, Axis));
+  return isDeep() ? clusterRegister(Name) : nullptr;
+}
+
+/// Empty for a real number's type.
+static std::optional<IntType> typeOf(StringRef Part) {
+  unsigned Bits = 1;
+  if (Part != "pred" && (!StringRef("sub").contains(Part.front()) ||
+                         Part.drop_front().getAsInteger(10, Bits)))
+    return std::nullopt;
+  return IntType{Bits, Part.front() == 's'};
+}
+
+class Tracer::Assembly {
+public:
+  Assembly(Tracer &Owner, const GCCAsmStmt &Ptx)
+      : Owner(Owner), Pool(Owner.Pool), Ptx(Ptx), Text(asmText(Ptx)),
+        Code(parsePtx(Text)), Branches(branches(Code)) {}
+
+  void run() {
+    readOperands();
+    for (const PtxInstruction &Each : Code)
+      execute(Each);
+    if (const Collective Operation = collectiveOf(Code)) {
+      if (!Owner.isDeep())
+        synchronise(Operation);
+      Owner.Epoch = Pool.fresh();
+    } else if (!Code.empty() && Code.front().Predicate.empty() &&
+               llvm::is_contained({"exit", "trap"}, Code.front().name())) {
+      Owner.depart(Code.front().name() == "exit" ? Guard::Exit
+                                                 : Guard::Assertion,
+                   nullptr, &Ptx);
+    }
+    const bool Shuffles = StringRef(Text).contains("shfl.");
+    for (const auto [I, Target] : llvm::enumerate(Targets))
+      Owner.store(Target,
+                  Shuffles ? Pool.shuffled(Owner.Named.of(&Ptx), Pool.unknown(),
+                                           nullptr, WarpScope)
+                  : Operands[I] && !Branches ? Operands[I]
+                                             : Pool.unknown(),
+                  *Ptx.getOutputExpr(I));
+  }
+
+private:
+  void readOperands() {
+    const bool Writes = llvm::any_of(Code, [](const PtxInstruction &Each) {
+      return Each.has("st") ||
+             llvm::is_contained({"atom", "red", "cp", "stmatrix"},
+                                Each.name()) ||
+             Each.has("red");
+    });
+    for (const Expr *Output : Ptx.outputs()) {
+      Targets.push_back(Owner.evaluate(Output));
+      const bool IsRead = Ptx.isOutputPlusConstraint(Operands.size()) &&
+                          Output->getType()->isIntegerType();
+      Operands.push_back(IsRead ? Owner.peek(Targets.back(), false) : nullptr);
+    }
+    for (const Expr *Input : Ptx.inputs()) {
+      Operands.push_back(Owner.value(Input));
+      if (Input->getType()->isPointerType())
+        Owner.escape(Operands.back(),
+                     Writes &&
+                         !Input->getType()->getPointeeType().isConstQualified(),
+                     Ptx);
+    }
+  }
+
+  const Term *&registerNamed(StringRef Word) {
+    const std::optional<unsigned> Position = positionOf(Word);
+    return Position && *Position < Operands.size() ? Operands[*Position]
+                                                   : Registers[Word.ltrim('%')];
+  }
+
+  /// Of `%2`, `16`, `!p`, `%laneid` or `[%2+16]`.
+  const Term *valueOf(StringRef Operand) {
+    const SmallVector<StringRef, 4> Words = ptxWords(Operand);
+    if (Words.size() == 2 && Operand.contains('+'))
+      return Pool.rawOffset(valueOf(Words[0]), valueOf(Words[1]), 1);
+    if (Words.size() != 1)
+      return Pool.unknown();
+    if (int64_t Number = 0; !Words[0].rtrim('U').getAsInteger(0, Number))
+      return Pool.constant(Number);
+    // `%1.b0` is a part of a register.
+    if (positionOf(Words[0]) && Words[0].contains('.'))
+      return Pool.unknown();
+    const Term *Value = registerNamed(Words[0]);
+    Value = Value ? Value : Owner.ptxRegister(Words[0].ltrim('%'));
+    Value = Value ? Value : Pool.unknown();
+    return Operand.starts_with("!") ? Pool.negate(Pool.truth(Value)) : Value;
+  }
+
+  const Term *compare(StringRef How, const Term *L, const Term *R,
+                      IntType Type) {
+    const bool IsSwapped = llvm::is_contained({"gt", "hi", "le", "ls"}, How);
+    const Term *Test = Pool.binary(How == "eq" || How == "ne" ? Op::Eq : Op::Lt,
+                                   IsSwapped ? R : L, IsSwapped ? L : R, Type);
+    return llvm::is_contained({"ne", "le", "ls", "ge", "hs"}, How)
+               ? Pool.negate(Test)
+               : Test;
+  }
+
+  /// Null for an instruction whose result is not computed.
+  const Term *compute(const PtxInstruction &Own) {
+    const StringRef Name = Own.name();
+    const std::optional<IntType> Type = typeOf(Own.Parts.back());
+    const size_t Count = Own.Operands.size();
+    if (!Type || Count < 2)
+      return nullptr;
+    const auto At = [&](unsigned I) { return valueOf(Own.Operands[I]); };
+    const std::optional<IntType> Converted =
+        Name == "cvt" && Own.Parts.size() == 3 ? typeOf(Own.Parts[1])
+                                               : std::nullopt;
+    if (Name == "mov" || Name == "cvta" ||
+        (Converted && std::min(Converted->Bits, Type->Bits) >= 32))
+      return At(1);
+    if (Name == "selp" && Count == 4)
+      return Pool.select(Pool.truth(At(3)), At(1), At(2));
+    if (Count != 3)
+      return nullptr;
+    if (Name == "setp")
+      return compare(Own.Parts[1], At(1), At(2), *Type);
+    if (Name == "mapa")
+      return Owner.isDeep() ? Owner.inBlock(At(1), At(2)) : nullptr;
+    const Op Kind = llvm::StringSwitch<Op>(Own.Opcode.rsplit('.').first)
+                        .Case("add", Op::Add)
+                        .Case("sub", Op::Sub)
+                        .Case("mul.lo", Op::Mul)
+                        .Case("mul.wide", Op::Mul)
+                        .Case("shl", Op::Shl)
+                        .Case("shr", Op::Shr)
+                        .Case("and", Op::BitAnd)
+                        .Case("or", Op::BitOr)
+                        .Case("xor", Op::BitXor)
+                        .Default(Op::Unknown);
+    if (Kind == Op::Add && pointsToShared(At(1)))
+      return Pool.rawOffset(At(1), At(2), 1);
+    return Kind == Op::Unknown ? nullptr
+                               : Pool.binary(Kind, At(1), At(2), *Type);
+  }
+
+  void access(const PtxInstruction &Own, const PtxAccess &Access) {
+    const auto At = [&](unsigned I) { return valueOf(Own.Operands[I]); };
+    const Term *Address = At(Access.Address);
+    if (Access.Kind == PtxAccess::AsyncCopy)
+      return Owner.copy(Ptx, Address, At(1), At(2), /*IsAsync=*/true,
+                        /*IsAligned=*/true);
+    if (!(Owner.isDeep() ? Address->mentions(Term::SharedMemory)
+                         : pointsToShared(Address)))
+      return;
+    // The lanes of a matrix load meet before it, too.
+    if (const Collective Operation = collectiveOf(Own))
+      synchronise(Operation);
+    const llvm::SaveAndRestore Outer(Owner.Path);
+    if (Access.Lanes < WarpScope)
+      require(Pool.binary(Op::Lt, Owner.lane(), Pool.constant(Access.Lanes)));
+    Event &Made =
+        Owner.emit(Access.Kind == PtxAccess::Load ? Event::Read : Event::Write,
+                   Ptx, Address);
+    Made.Bytes = Access.Bytes;
+    Made.Alignment = std::clamp<int64_t>(Made.Bytes, 1, 16);
+    Made.IsVolatile = Own.has("volatile");
+    Made.Stored = Pool.unknown();
+  }
+
+  void synchronise(const Collective &Operation) {
+    Event &Sync = Owner.emit(Event::Sync, Ptx);
+    Sync.Operation = Operation;
+    if (Operation.Kind != Collective::CopyWait)
+      return;
+    // After a commit in the same text, a wait is taken to be for all.
+    const PtxInstruction &First = *llvm::find_if(Code, [](const auto &Each) {
+      return collectiveOf(Each).isAboutCopies();
+    });
+    Sync.GroupsLeft =
+        First.has("wait_group") && First.Operands.size() == 1
+            ? saturated(valueOf(First.Operands[0])->constant().value_or(0))
+            : -1;
+  }
+
+  /// Returns the result of a poll.
+  const Term *takeSteps(const PtxInstruction &Own) {
+    const StepForms Forms = stepsOf(Own);
+    const Term *Result = nullptr;
+    for (const StepForm &Form : Forms) {
+      Step Taken = Owner.fill(Form, Own.Operands.size(), [&](unsigned I) {
+        return valueOf(Own.Operands[I]);
+      });
+      // A text that branches is taken to repeat its poll until that succeeds.
+      if (Branches)
+        Taken.Kind = Taken.Kind == Step::Poll ? Step::Wait : Step::Unknown;
+      Result = Owner.take(Taken, Ptx);
+    }
+    if (const Collective Operation = collectiveOf(Own);
+        Operation && Forms.empty() && Own.name() != "fence" &&
+        Own.name() != "mbarrier")
+      synchronise(Operation);
+    return Result;
+  }
+
+  void require(const Term *Condition) {
+    const Symbol *Site = Owner.Named.of(&Ptx);
+    if (!Condition->isConst(1))
+      Owner.push(Guard::Branch, Condition, Site, Site);
+  }
+
+  void execute(const PtxInstruction &Own) {
+    const Term *Condition = Own.Predicate.empty()
+                                ? Pool.constant(1)
+                                : Pool.truth(valueOf(Own.Predicate));
+    if (Condition->isConst(0))
+      return;
+    const llvm::SaveAndRestore Outer(Owner.Path);
+    require(Condition);
+    if (const std::optional<PtxAccess> Access = sharedAccessOf(Own);
+        Access && !Branches)
+      access(Own, *Access);
+    const Term *Result = Owner.isDeep() ? takeSteps(Own) : nullptr;
+    if (!Own.hasResult())
+      return;
+    const SmallVector<StringRef, 4> Words = ptxWords(Own.Operands.front());
+    for (const auto [I, Word] : llvm::enumerate(Words)) {
+      const Term *New = Result              ? Result
+                        : Words.size() == 1 ? compute(Own)
+                                            : nullptr;
+      // Which lane `elect.sync lane|chosen, mask` picks is not specified, but
+      // it is the same each time.
+      if (Own.name() == "elect" && Own.Operands.size() == 2 &&
+          static_cast<int32_t>(
+              valueOf(Own.Operands[1])->constant().value_or(0)) == -1)
+        New = I == 0 ? Pool.constant(0)
+                     : Pool.binary(Op::Eq, Owner.lane(), Pool.constant(0));
+      const Term *&Old = registerNamed(Word);
+      Old = !New ? nullptr : Old ? Pool.select(Condition, New, Old) : New;
+    }
+  }
+
+  Tracer &Owner;
+  Terms &Pool;
+  const GCCAsmStmt &Ptx;
+  const std::string Text;
+  const SmallVector<PtxInstruction, 2> Code;
+  const bool Branches;
+  /// The addresses of the outputs.
+  Arguments Targets;
+  /// The outputs and then the inputs. Here and in Registers, null is unknown.
+  Arguments Operands;
+  llvm::StringMap<const Term *> Registers;
+};
+
+void Tracer::executeAsm(const GCCAsmStmt &Ptx) { Assembly(*this, Ptx).run(); }
+
+} // namespace cudatidy
