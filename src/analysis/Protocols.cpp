@@ -90,7 +90,17 @@ namespace {
 struct Trial {
   std::vector<ProtocolFaults> Faults;
   llvm::DenseSet<const Event *> Taken;
-  bool Ran = false, HasOwnBlock = false, Ended = false, IsInDoubt = false;
+  bool IsLaunched = false, Ran = false, HasOwnBlock = false;
+  /// Of the last scenario.
+  bool Ended = false, IsInDoubt = false;
+
+  /// A loop that is too long hides nothing if all steps were seen before that.
+  bool isWhole(const Trace &Of) const {
+    return !IsLaunched || Ended || miscounts() ||
+           (Ran && !IsInDoubt && llvm::all_of(Of.Events, [&](const Event &E) {
+              return !E.Takes || Taken.contains(&E);
+            }));
+  }
 
   bool miscounts() const {
     return !Faults.empty() && Faults.back().Played.Stopped;
@@ -117,6 +127,7 @@ static Trial tryShape(const Trace &Of, const LaunchContext &Context,
         [&](Scenario &Next, Machine::Setup Settings) {
           const Recording Made = record(Of, std::move(Settings), Cluster);
           IsTooSmall = Made.LacksBlock;
+          Result.IsLaunched = true;
           if (Made.IsImpossible || Made.LacksBlock)
             return;
           Performance Played = play(Made.Blocks);
@@ -143,6 +154,7 @@ static Trial tryShape(const Trace &Of, const LaunchContext &Context,
     if (Result.Ended || Result.miscounts() || IsTooSmall)
       break;
   }
+  Scenarios.finish();
   return Result;
 }
 
@@ -183,7 +195,7 @@ ArrayRef<ProtocolFaults> findProtocolFaults(Program &Unit) {
     for (const LaunchContext &Context :
          ArrayRef(Contexts).take_front(MaxContexts)) {
       const Trial Made = tryContext(*Kernel, Context, Unit);
-      if (!Made.Ended && !Made.miscounts())
+      if (!Made.isWhole(*Kernel))
         noteGap(*Kernel->Function, Limit::Protocol);
       llvm::append_range(Found, Made.Faults);
     }

@@ -62,11 +62,11 @@ void Stage::explain(Breach &Found, const Actor &Who, const Mark &Old) {
     if (Each.Kind == Action::Drain &&
         Found.Missing != Breach::BarrierAfterWait) {
       Found.Waited = Each.By;
-      Found.Missing =
-          Commits == 0 ? Breach::Commit
-          : Commits <= static_cast<unsigned>(std::max(Each.Count, 0))
-              ? Breach::DeeperWait
-              : Breach::BarrierAfterWait;
+      const bool Covers = IsPlayed ? Issuer.Known.isAfter(Old.Done)
+                                   : int64_t{Commits} > Each.Count;
+      Found.Missing = Commits == 0 ? Breach::Commit
+                      : Covers     ? Breach::BarrierAfterWait
+                                   : Breach::DeeperWait;
     }
   }
 }

@@ -49,7 +49,7 @@ class Recorder {
 public:
   Recorder(const Trace &Of, Machine::Setup Settings, Layout &Places,
            unsigned Rank, Recording &Out)
-      : Places(Places), Rank(Rank), Out(Out), Warps(Out.Blocks[Rank]),
+      : Places(Places), Rank(Rank), HasSmallSizes(Settings.Seed < BlockScope), Out(Out), Warps(Out.Blocks[Rank]),
         Block(Of, watched(std::move(Settings))) {
     for (const uint32_t Lanes : Block.everyThread().Warps)
       if (Lanes)
@@ -160,9 +160,15 @@ private:
     return std::nullopt;
   }
 
+  /// Small sizes would make regions such as `cells` and `cells + n` overlap.
+  bool mayBeCramped(const Term *Address) {
+    return HasSmallSizes && Address->mentions(Term::Inputs) &&
+           Block.values(Address).has(Column::Sized);
+  }
+
   void access() {
     const Column &Addresses = Block.values(Now->Value);
-    if (!isSure() || Addresses.has(Unsettled) || Now->IsVolatile)
+    if (!isSure() || Addresses.has(Unsettled) || Now->IsVolatile || mayBeCramped(Now->Value))
       return;
     Present.forEach([&](unsigned Thread) {
       if (const auto At = place(Now->Value, Addresses[Thread], Now->Bytes)) {
@@ -249,7 +255,7 @@ private:
                               : Block.values(Taken.Bytes)[Thread];
     if (Values.has(Unsettled))
       Out.IsInDoubt = true;
-    else if (const auto At = place(Address, Value, Bytes))
+    else if (const auto At = place(Address, Value, Bytes); At && !mayBeCramped(Address))
       addSpan(Thread, *At + Shift, Bytes, Use);
   }
 
@@ -395,6 +401,7 @@ private:
 
   Layout &Places;
   const unsigned Rank;
+  const bool HasSmallSizes;
   Recording &Out;
   BlockScripts &Warps;
   Machine Block;

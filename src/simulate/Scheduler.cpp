@@ -127,7 +127,7 @@ bool Stage::perform(Actor &Who) {
 }
 
 /// Plays a warp until the lanes that are furthest behind have to wait. It also
-/// yields where it may have waited, so that warps stay close together; only a
+/// yields at waits and fences, so that warps stay close together; only a
 /// producer fills all the stages that it can.
 bool Stage::runWarp(unsigned Warp) {
   const unsigned Before = Serial;
@@ -142,7 +142,7 @@ bool Stage::runWarp(unsigned Warp) {
       if (Who.Cursor != Behind || Out.Stopped)
         continue;
       const Action::Kinds Kind = Who.next().Kind;
-      Yields = Kind == Action::Drain || Kind == Action::ClusterArrive ||
+      Yields = Kind == Action::Drain || Kind == Action::ProxyFence || Kind == Action::ClusterArrive ||
                (Kind == Action::NamedSync && !Who.Round) ||
                (Kind == Action::Wait && Warp >= Producers);
       perform(Who);

@@ -47,9 +47,38 @@ def test_each_kind_of_fault_is_planted_and_found(tmp_path):
         "drop-guard": "0 0 0 0 0 -",
         "shrink-array": "1 1 0 0 0 100%",
         "plain-atomic": "0 0 0 0 0 -",
+        "drop-wait": "0 0 0 0 0 -",
+        "drop-arrive": "0 0 0 0 0 -",
+        "drop-fence": "0 0 0 0 0 -",
         "alias-across": "0 0 0 0 0 -",
     }
     assert (tmp_path / "a.cu").read_text() == SOUND
+
+
+def test_the_steps_of_a_pipeline_are_dropped(tmp_path):
+    text = """\
+#include <cuda/ptx>
+#include <cuda_pipeline.h>
+using namespace cuda::ptx;
+__global__ void __launch_bounds__(64) twice(const int *in, int *out) {
+  __shared__ int tile[64];
+  __pipeline_memcpy_async(tile + threadIdx.x, in + threadIdx.x, 4);
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  tile[threadIdx.x] *= 2;
+  fence_proxy_async();
+  __syncthreads();
+  if (threadIdx.x == 0) cp_async_bulk(space_global, space_shared, out, tile, 256);
+}
+"""
+    write(tmp_path, {"a.cu": text})
+    write_database(tmp_path, "-arch=sm_90")
+    kinds = ["drop-wait", "drop-arrive", "drop-fence"]
+    found = plant(tmp_path, *(f"--kind={kind}" for kind in kinds))[1]
+    assert found == dict.fromkeys(kinds, "1 1 0 0 0 100%")
+    assert plant(tmp_path, "--kind=drop-wait", "--files=*.h")[1] == {
+        "drop-wait": "0 0 0 0 0 -"
+    }
 
 
 def test_a_guard_is_dropped_and_an_atomic_made_plain(tmp_path):
