@@ -129,6 +129,10 @@ void Check::noteCalls(const Frame *Inner, const Frame *Outer) {
          "in this call of " + quoted(*functionOf(Inner->Function)));
 }
 
+std::string Check::optionOf(StringRef Name) const {
+  return Tidy.getOptions().CheckOptions.lookup(Name).Value;
+}
+
 unsigned Check::architecture() const {
   const MacroInfo *Macro =
       Macros ? Macros->getMacroInfo(Macros->getIdentifierInfo("__CUDA_ARCH__"))

@@ -79,6 +79,9 @@ protected:
   /// GCC and Clang give clang-tidy's own bool accessors different link names.
   bool option(StringRef Name, bool Default);
 
+  /// Another check's option, by its full name; empty if it is not set.
+  std::string optionOf(StringRef Name) const;
+
   /// The value of __CUDA_ARCH__, or 0.
   unsigned architecture() const;
 

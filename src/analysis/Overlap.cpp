@@ -1,8 +1,7 @@
 #include "analysis/Overlap.h"
 
-#include "launch/Contexts.h"
+#include "analysis/KernelUses.h"
 #include "values/Origin.h"
-#include "clang/AST/Decl.h"
 
 namespace cudatidy {
 
@@ -10,14 +9,6 @@ static bool hasCondition(const Guard *Path, const Term *Condition) {
   while (Path && Path->Condition != Condition)
     Path = Path->Outer;
   return Path != nullptr;
-}
-
-static bool isGlobal(const Event &E) {
-  if (!E.isAccess())
-    return false;
-  const Term *Base = baseOf(E.Value);
-  return Base->is(Op::Variable) ? Base->symbol()->Space == MemorySpace::Device
-                                : isInput(*Base);
 }
 
 /// The launches that may come right before one: the last that does not exclude
@@ -41,39 +32,6 @@ producersOf(const Event &Started, const Trace &Host, Terms &Pool) {
       All.push_back(LastIn(Host.eventsOf(*G->Repeats)));
   llvm::erase(All, nullptr);
   return All;
-}
-
-static LaunchContext contextOf(const Event &Started) {
-  const Launch &Start = *Started.Start;
-  return {&Started, Start.Grid, Start.Block, Start.Arguments, {}};
-}
-
-static const Trace *kernelOf(const Event &Started, Program &Unit) {
-  const FunctionDecl *Kernel =
-      Started.Start->Kernel ? functionOf(Started.Start->Kernel) : nullptr;
-  return Kernel && Kernel->hasBody() && Unit.isAnalysed(*Kernel)
-             ? &Unit.launchedTrace(*Kernel)
-             : nullptr;
-}
-
-/// The host's pointers that a launch uses, each with whether it writes there.
-static llvm::DenseMap<const Term *, bool> usesOf(const Event &Started,
-                                                 Program &Unit) {
-  llvm::DenseMap<const Term *, bool> Uses;
-  const LaunchContext Context = contextOf(Started);
-  InHostTerms Bound(Context, Unit.terms());
-  if (const Trace *Kernel = kernelOf(Started, Unit)) {
-    for (const Event &E : Kernel->Events)
-      if (isGlobal(E))
-        Uses[Bound(baseOf(E.Value))] |= E.Kind != Event::Read;
-  } else if (Started.Start->Kernel) {
-    for (const auto [Parameter, Value] :
-         llvm::zip(functionOf(Started.Start->Kernel)->parameters(),
-                   Context.Arguments))
-      if (const QualType Type = Parameter->getType(); Type->isPointerType())
-        Uses[Value] |= !Type->getPointeeType().isConstQualified();
-  }
-  return Uses;
 }
 
 /// The accesses that some thread makes without having waited. A wait by other
@@ -101,7 +59,7 @@ static SmallVector<const Event *> unguardedIn(const Trace &Kernel) {
         G = G->Outer;
       return !G;
     };
-    if (isGlobal(E) && llvm::none_of(Waits, Covers))
+    if (isGlobalAccess(E) && llvm::none_of(Waits, Covers))
       Early.push_back(&E);
   }
   return Early;
@@ -118,18 +76,14 @@ static std::optional<EarlyUse> findEarlyUse(const Event &Started,
   const Event *Wait = First == Kernel->Events.end() ? nullptr : &*First;
   const SmallVector<const Event *> Early = unguardedIn(*Kernel);
   const auto Producers = producersOf(Started, Host, Unit.terms());
-  const LaunchContext Context = contextOf(Started);
+  const LaunchContext Context = ownContext(Started);
   InHostTerms Bound(Context, Unit.terms());
-  for (const Event *Producer : Producers) {
-    const auto Uses = usesOf(*Producer, Unit);
-    for (const Event *Access : Early)
-      if (const auto Use = Uses.find(Bound(baseOf(Access->Value)));
-          Use != Uses.end() && !Use->first->is(Op::Const) &&
-          !Use->first->is(Op::Undefined) &&
-          (Use->second ? Access->Kind != Event::Atomic
-                       : Access->Kind != Event::Read))
-        return EarlyUse{Access, &Started, Wait, Producer, Use->second};
-  }
+  for (const Event *Producer : Producers)
+    for (const PointerUse &Use : usesOf(*Producer, Unit))
+      for (const Event *Access : Early)
+        if (Access->Kind != (Use.Writes ? Event::Atomic : Event::Read) &&
+            Bound(baseOf(Access->Value)) == Use.Pointer)
+          return EarlyUse{Access, &Started, Wait, Producer, Use.Writes};
   // What a kernel reads before its wait may be weights, which nobody writes.
   if (Producers.empty() && !Wait)
     for (const Event *Access : Early)

@@ -44,6 +44,10 @@ bool runsOnlyOnDevice(const FunctionDecl &Function) {
                                          : runsOnDevice(Function);
 }
 
+bool isManaged(const VarDecl &Variable) {
+  return isMarked<HIPManagedAttr>(Variable, "cuda.managed");
+}
+
 MemorySpace memorySpace(const VarDecl &Variable) {
   if (isMarked<CUDASharedAttr>(Variable, "cuda.shared"))
     return MemorySpace::Shared;
@@ -51,7 +55,7 @@ MemorySpace memorySpace(const VarDecl &Variable) {
     return MemorySpace::Private;
   if (isMarked<CUDADeviceAttr>(Variable, "cuda.device") ||
       isMarked<CUDAConstantAttr>(Variable, "cuda.constant") ||
-      isMarked<HIPManagedAttr>(Variable, "cuda.managed"))
+      isManaged(Variable))
     return MemorySpace::Device;
   return MemorySpace::Host;
 }

@@ -23,6 +23,8 @@ bool runsOnlyOnDevice(const FunctionDecl &Function);
 
 MemorySpace memorySpace(const VarDecl &Variable);
 
+bool isManaged(const VarDecl &Variable);
+
 /// A restrict pointer or reference, however it is spelt.
 bool isRestrict(QualType Type);
 

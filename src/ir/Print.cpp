@@ -119,8 +119,8 @@ static void printEvent(const Event &E, llvm::raw_ostream &OS) {
       "read",        "write",   "atomic",  "opaque read", "opaque write",
       "opaque call", "sync",    "launch",  "status",      "loop",
       "end of loop", "product", "indexed", "widened",     "narrowed",
-      "subscript",   "local",   "step"};
-  static_assert(Words.size() == Event::Protocol + 1);
+      "subscript",   "local",   "step", "runtime"};
+  static_assert(Words.size() == Event::Runtime + 1);
   static constexpr std::array Operations = {
       "none",           "barrier",     "primitive",        "vote",
       "reduction",      "shuffle",     "shuffle-up",       "shuffle-down",

@@ -4,6 +4,7 @@
 #ifndef CUDA_TIDY_IR_TRACE_H
 #define CUDA_TIDY_IR_TRACE_H
 
+#include "ir/HostCall.h"
 #include "ir/Step.h"
 #include "ir/Term.h"
 #include "llvm/ADT/SmallVector.h"
@@ -119,6 +120,8 @@ struct Launch {
   /// Whether an attribute lets it begin before the kernel ahead of it has
   /// ended.
   bool IsDependent = false;
+  /// Null if it is not known.
+  const Term *Stream = nullptr;
 };
 
 /// A call or a launch, with what the caller hands over.
@@ -202,6 +205,8 @@ struct Event {
     Local,
     /// Only in a deep trace: the step Takes.
     Protocol,
+    /// Only in a trace of the host's state: the call Asks.
+    Runtime,
   };
   /// What an Atomic does with the value in memory.
   enum Atomics : uint8_t { Combines, Replaces, ReplacesIfEqual, OnlyReads };
@@ -227,6 +232,7 @@ struct Event {
   const Loop *Repeats = nullptr;
   const Launch *Start = nullptr;
   const Step *Takes = nullptr;
+  const HostCall *Asks = nullptr;
   /// For a collective in another file, whose Site is the call: its own site.
   const Symbol *Behind = nullptr;
   /// What the address of an access must be a multiple of.
@@ -248,6 +254,9 @@ struct Trace {
     /// It follows every call, and has the steps of protocols where the others
     /// have handshakes.
     Deep,
+    /// It follows the host's calls that lead to the CUDA runtime, and has all
+    /// their launches.
+    HostState,
   } Detail = Usual;
   std::vector<Event> Events;
   std::vector<const Promise *> Promises;
@@ -255,6 +264,8 @@ struct Trace {
   std::vector<CallSite> Calls;
   /// The functions whose bodies were followed.
   llvm::DenseSet<const Symbol *> Followed;
+  /// For the host's state: the branches that end in an abort or a throw.
+  llvm::DenseSet<const Guard *> Fatal;
   /// An assertion that every thread fails, or null.
   const Symbol *AlwaysFails = nullptr;
 

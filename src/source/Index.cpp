@@ -2,6 +2,7 @@
 
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
+#include "cuda/Runtime.h"
 #include "cuda/Spaces.h"
 #include "cuda/Steps.h"
 #include "source/Destructors.h"
@@ -191,6 +192,8 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
   }
   if (outermostNamespace(*Callee) == "thrust")
     Result.Own |= Outline::CallsThrust;
+  if (concernsRuntime(*Callee))
+    Result.Own |= Outline::Runtime;
   if (readsLaunchStatus(*Callee))
     Result.Own |= Outline::ReadsStatus;
   // The runtime's templates take a kernel of any type.

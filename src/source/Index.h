@@ -52,6 +52,8 @@ struct Outline {
     /// mbarrier.
     Protocol = 1 << 19,
     Assembly = 1 << 20,
+    /// Allocates or copies with the CUDA runtime, or hands a stream on.
+    Runtime = 1 << 21,
   };
 
   /// The features of the function's own body and parameters.

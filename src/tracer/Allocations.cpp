@@ -49,12 +49,6 @@ const Term *Tracer::vectorCall(const CallExpr &E, const CXXMethodDecl &Method,
   return Pool.undefined();
 }
 
-static bool isTensor(const CXXRecordDecl *Class) {
-  return Class &&
-         (nameOf(*Class) == "Tensor" || nameOf(*Class) == "TensorBase") &&
-         outermostNamespace(*Class) == "at";
-}
-
 /// The `{rows, columns}` that a factory of PyTorch takes; else null.
 static const InitListExpr *shapeIn(const Expr *Argument) {
   for (Argument = Argument->IgnoreImplicit();;

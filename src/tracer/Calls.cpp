@@ -80,7 +80,7 @@ const Term *Tracer::call(const CallExpr &E) {
     if (readsLaunchStatus(*Callee) &&
         (!IsDiscarded || !nameOf(*Callee).starts_with("cuda")))
       emit(Event::StatusRead, E);
-    if (const Term *Value = knownCall(E, *Callee, Object, Values))
+    if (const Term *Value = isOfHostState() ? hostCall(E, *Callee, Object, Values) : knownCall(E, *Callee, Object, Values))
       return Value;
   }
   Discarded = IsDiscarded ? &E : nullptr;
@@ -152,6 +152,8 @@ unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
   const Outline &Summary = Unit.index().outline(Callee);
   if (isDeep())
     return DeepBudget;
+  if (isOfHostState() && Summary.reaches(Outline::Runtime | Outline::Launches))
+    return SoftBudget;
   if (isSketch() && !Traced.Encloses(&Callee) &&
       !Summary.reaches(Outline::Launches))
     return Summary.TotalSize <= SmallOnDevice &&
@@ -209,6 +211,8 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
   }
   if (Depth <= (isDeep() ? 2 : 1) * MaxCallDepth && Steps <= Budget)
     return true;
+  // The callee has a trace of its own.
+  if (!isOfHostState())
   reach(Steps > Budget ? Limit::Steps : Limit::CallDepth);
   return false;
 }
@@ -241,9 +245,9 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
   const FunctionDecl *Definition = nullptr;
   if (!Callee->hasBody(Definition))
     Definition = nullptr;
-  if (!isDeep())
+  if (Out.Detail <= Trace::Usual)
     cross(Site, Callee, Object, Values);
-  else if (Definition &&
+  else if (isDeep() && Definition &&
            yieldsNothing(*Definition, Unit.index().outline(*Definition)))
     return result(Site, Pool.constant(0));
   if (Definition && shouldFollow(*Definition, Object, Values))
@@ -257,8 +261,11 @@ void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {
     if (!Initializer->getInit())
       continue;
     if (const FieldDecl *Field = Initializer->getMember()) {
-      poke(field(Current.This, Field),
-           bind(Field->getType(), Initializer->getInit()));
+      const Term *Value = bind(Field->getType(), Initializer->getInit());
+      if (isOfHostState() && Field->getType()->isPointerType())
+        store(field(Current.This, Field), Value, *Initializer->getInit());
+      else
+        poke(field(Current.This, Field), Value);
       continue;
     }
     const Expr *Part = Initializer->getInit()->IgnoreImplicit();
@@ -332,7 +339,8 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
   // The table knows every method of CUB's collectives that waits.
   const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
   if (IsHidden || Summary->reaches(Outline::Collectives) ||
-      (IsLibrary && outermostNamespace(*Callee).starts_with("cub") &&
+      (isOfHostState() && !IsLibrary && (Summary->reaches(Outline::Runtime | Outline::Launches | Outline::CallsOut) || (Method && Method->isVirtual()))) ||
+      (IsLibrary && !isOfHostState() && outermostNamespace(*Callee).starts_with("cub") &&
        !(Method && isCubCollective(*Method->getParent()))))
     emit(Event::OpaqueCall, Site);
   if (Summary && Summary->reaches(Outline::ReadsStatus))

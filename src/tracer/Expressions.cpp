@@ -429,8 +429,10 @@ const Term *Tracer::closure(const LambdaExpr &E) {
 /// `new (address) T(value)` is a store.
 const Term *Tracer::allocate(const CXXNewExpr &E) {
   const FunctionDecl *Allocator = E.getOperatorNew();
-  if (Allocator && Allocator->isReplaceableGlobalAllocationFunction())
-    return Pool.allocation(Named.of(&E), OnDevice, Pool.fresh());
+  if (Allocator && Allocator->isReplaceableGlobalAllocationFunction()) {
+    const Term *Address = Pool.allocation(Named.of(&E), OnDevice, Pool.fresh());
+    return isOfHostState() ? hostNew(E, Address) : Address;
+  }
   if (!Allocator || !Allocator->isReservedGlobalPlacementOperator() ||
       E.isArray())
     return giveUp(E);
@@ -518,6 +520,8 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
     return Pool.apply(Named.of(&E), nullptr);
   if (const auto *New = dyn_cast<CXXNewExpr>(&E))
     return allocate(*New);
+  if (const auto *Delete = dyn_cast<CXXDeleteExpr>(&E); Delete && isOfHostState())
+    return hostDelete(*Delete);
   if (isa<CXXThrowExpr>(E)) {
     depart(Guard::Assertion, nullptr, &E);
     return Pool.undefined();
@@ -580,7 +584,11 @@ const Term *Tracer::evaluate(const Expr *E) {
     const Term *Result = evaluate(Inner);
     if (isa<ExprWithCleanups>(E))
       endLifetimes(Older, /*OnlyTemporaries=*/true);
-    return Result;
+    return isOfHostState() && isa<CXXDefaultArgExpr>(E) && Result->isConst(0) &&
+                   E->getType()->isPointerType() &&
+                   isStream(E->getType())
+               ? omittedStream(*E)
+               : Result;
   }
   // In a template that nobody instantiates, such code could mean anything.
   const bool IsUnresolved =

@@ -129,6 +129,7 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
         Settings, Type, IsExtended ? "dynamicSmemBytes" : "sharedMemBytes");
     if (IsExtended) {
       readAttributes(Start, Settings, Type);
+      Start.Stream = namedPart(Settings, Type, "stream");
     } else {
       // A node gets its attributes later, so it may be cooperative.
       Start.HasAttributes = true;
@@ -152,6 +153,10 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
     Start.SharedBytes = Bytes < Configuration->getNumArgs()
                             ? value(Configuration->getArg(Bytes))
                             : Pool.constant(0);
+    if (isOfHostState() && Bytes + 1 < Configuration->getNumArgs()) {
+      const Expr *Stream = Configuration->getArg(Bytes + 1);
+      Start.Stream = isa<CXXDefaultArgExpr>(Stream) ? omittedStream(*Stream) : value(Stream);
+    }
   }
   if (!Target)
     Target = evaluate(Chevrons ? E.getCallee() : E.getArg(IsExtended));
@@ -169,7 +174,9 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   }
   if (Kernel && Start.Arguments.size() == Kernel->getNumParams())
     Start.Kernel = Named.of(Kernel);
-  if (Now.Live)
+  if (Now.Live && isOfHostState())
+    emit(Event::Launched, E).Start = &Start;
+  else if (Now.Live)
     announce(E, Start, Target);
   return Pool.unknown();
 }

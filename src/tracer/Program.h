@@ -55,6 +55,10 @@ public:
   /// first few instances.
   ArrayRef<const Trace *> deepTraces();
 
+  /// Traces of the host's state: of each function that leads to the runtime or
+  /// to a launch, and of the other methods of its class. Callees come first.
+  ArrayRef<const Trace *> hostTraces();
+
   /// What an analysis keeps for all checks that ask it. It begins empty.
   template <class T> std::optional<T> &kept() {
     static char Key;
@@ -126,7 +130,7 @@ private:
   llvm::DenseMap<const FunctionDecl *, const Trace *> Plain, Sketches, Launched;
   llvm::DenseMap<const FunctionDecl *, const FunctionDecl *> StandIns;
   std::map<unsigned, std::vector<const Trace *>> ByFeatures;
-  std::optional<std::vector<const Trace *>> Launchers, Deep;
+  std::optional<std::vector<const Trace *>> Launchers, Deep, OfHost;
   llvm::DenseMap<const void *, std::shared_ptr<void>> Kept;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Event *>> Launches;
   llvm::DenseSet<const FunctionDecl *> HasAllLaunches;

@@ -10,6 +10,7 @@
 
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
+#include "cuda/Runtime.h"
 #include "cuda/Steps.h"
 #include "source/Destructors.h"
 #include "source/Gaps.h"
@@ -90,6 +91,7 @@ private:
   };
 
   bool isDeep() const { return Out.Detail == Trace::Deep; }
+  bool isOfHostState() const { return Out.Detail == Trace::HostState; }
   bool isSketch() const { return Out.Detail == Trace::Sketch; }
   /// The step at which the trace ends.
   unsigned lastStep() const {
@@ -274,6 +276,20 @@ private:
   const Term *take(const Step &Taken, const Stmt &Site);
   const Term *protocolCall(const CallExpr &E, const FunctionDecl &Callee,
                            const Term *Object, const Arguments &Values);
+
+  // HostCalls.cpp
+  void ask(const HostCall &Call, const Stmt &Site);
+  const Term *omittedStream(const Expr &Site) {
+    return Pool.apply(Named.of(&Site), nullptr, nullptr, OmittedStream);
+  }
+  const Term *hostCall(const CallExpr &E, const FunctionDecl &Callee,
+                       const Term *Object, const Arguments &Values);
+  const Term *runtimeCall(const CallExpr &E, const RuntimeForm &Form,
+                          HostCall Made, const Arguments &Values);
+  void noteContainer(const CallExpr &E, const CXXMethodDecl &Method,
+                     const Term *Object, const Term *Result);
+  const Term *hostNew(const CXXNewExpr &E, const Term *Address);
+  const Term *hostDelete(const CXXDeleteExpr &E);
 
   // Unions.cpp
   struct BitRange {
