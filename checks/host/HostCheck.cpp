@@ -10,7 +10,8 @@ void HostCheck::examine(Program &Unit) {
     examine(State, Unit);
 }
 
-bool HostCheck::warnAt(const Event &At, const Event *Other, const Twine &Message) {
+bool HostCheck::warnAt(const Event &At, const Event *Other,
+                       const Twine &Message) {
   const Frame *In = At.In;
   while (In->Caller && !isOwnCode(*In) && !(Other && siteWithin(*Other, In)))
     In = In->Caller;

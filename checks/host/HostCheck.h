@@ -15,9 +15,9 @@ protected:
   virtual void examine(const HostState &State, Program &Unit) = 0;
   void examine(Program &Unit) override;
 
-  /// Adds a finding about an event, in the innermost function that also leads to
-  /// the Other; without one, in the traced function. A caller's trace does not
-  /// repeat it.
+  /// Adds a finding about an event, in the innermost function that also leads
+  /// to the Other; without one, in the traced function. A caller's trace does
+  /// not repeat it.
   bool warnAt(const Event &At, const Event *Other, const Twine &Message);
 
   /// Adds a note at the allocation of a pointer, or at its variable.

@@ -8,15 +8,19 @@ namespace {
 
 /// An object with an operator new of its own may lie in managed memory.
 bool mayBeManaged(const CXXRecordDecl &Class) {
-  const DeclarationName New = Class.getASTContext().DeclarationNames.getCXXOperatorName(OO_New);
-  return !Class.lookup(New).empty() || llvm::any_of(Class.bases(), [](const CXXBaseSpecifier &Base) {
-    const CXXRecordDecl *Each = Base.getType()->getAsCXXRecordDecl();
-    return Each && Each->hasDefinition() && mayBeManaged(*Each->getDefinition());
-  });
+  const DeclarationName New =
+      Class.getASTContext().DeclarationNames.getCXXOperatorName(OO_New);
+  return !Class.lookup(New).empty() ||
+         llvm::any_of(Class.bases(), [](const CXXBaseSpecifier &Base) {
+           const CXXRecordDecl *Each = Base.getType()->getAsCXXRecordDecl();
+           return Each && Each->hasDefinition() &&
+                  mayBeManaged(*Each->getDefinition());
+         });
 }
 
 bool hasVtable(QualType Type) {
-  const CXXRecordDecl *Class = Type.isNull() ? nullptr : Type->getAsCXXRecordDecl();
+  const CXXRecordDecl *Class =
+      Type.isNull() ? nullptr : Type->getAsCXXRecordDecl();
   return Class && Class->hasDefinition() && Class->isPolymorphic();
 }
 
@@ -24,14 +28,16 @@ bool isVirtualCall(const Event &E) {
   const auto *Call = dyn_cast<CXXMemberCallExpr>(stmtOf(E.Site));
   const CXXMethodDecl *Method = Call ? Call->getMethodDecl() : nullptr;
   return Method && Method->isVirtual() &&
-         !Method->getDevirtualizedMethod(Call->getImplicitObjectArgument(), /*IsAppleKext=*/false);
+         !Method->getDevirtualizedMethod(Call->getImplicitObjectArgument(),
+                                         /*IsAppleKext=*/false);
 }
 
-/// Not a variable that the kernel names itself, nor a reference parameter, which
-/// cuda-kernel-reference-parameter reports.
+/// Not a variable that the kernel names itself, nor a reference parameter,
+/// which cuda-kernel-reference-parameter reports.
 bool isThroughPointer(const Event &Access) {
   const Term *Base = baseOf(Access.Value);
-  return !Base->is(Op::Variable) && !(Base->parameter() && Base->symbol()->is(Symbol::Reference));
+  return !Base->is(Op::Variable) &&
+         !(Base->parameter() && Base->symbol()->is(Symbol::Reference));
 }
 
 class MemorySpaces : public HostCheck {
@@ -50,12 +56,14 @@ private:
                           !mayBeManaged(*Method->getParent());
       if (!IsThis && !isPageable(Memory) && Memory != HostMemory::DeviceSymbol)
         continue;
-      if (Use.By && (!isThroughPointer(*Use.By) || hasWarned(beginOf(Use.By->Site)) ||
-                     Bound(conjunction(State.Pool, Use.By->Path))->isConst(0)))
+      if (Use.By &&
+          (!isThroughPointer(*Use.By) || hasWarned(beginOf(Use.By->Site)) ||
+           Bound(conjunction(State.Pool, Use.By->Path))->isConst(0)))
         continue;
       const std::string Message =
           Memory == HostMemory::DeviceSymbol
-              ? "the kernel gets the host's address of a device variable; get the "
+              ? "the kernel gets the host's address of a device variable; get "
+                "the "
                 "device's with cudaGetSymbolAddress"
               : "the kernel gets a pointer to " +
                     (IsThis ? "the host's 'this'" : describe(Memory).str()) +
@@ -70,26 +78,33 @@ private:
   }
 
   /// Copied has the memory into which the host has put objects with a vtable.
-  void checkVirtualCalls(const Event &Started, const HostState &State, Program &Unit,
-                         const llvm::DenseMap<const Term *, const Event *> &Copied) {
+  void
+  checkVirtualCalls(const Event &Started, const HostState &State, Program &Unit,
+                    const llvm::DenseMap<const Term *, const Event *> &Copied) {
     if (!Started.Start->Kernel)
       return;
-    for (const ParmVarDecl *Parameter : functionOf(Started.Start->Kernel)->parameters())
+    for (const ParmVarDecl *Parameter :
+         functionOf(Started.Start->Kernel)->parameters())
       if (hasVtable(Parameter->getType()))
         warnAt(Started, &Started,
                "the kernel gets " + quoted(*Parameter) +
-                   " with the host's vtable, so a virtual call on it fails; that " +
-                   OftenWorks + " only where the compiler sees the call's target");
+                   " with the host's vtable, so a virtual call on it fails; "
+                   "that " +
+                   OftenWorks +
+                   " only where the compiler sees the call's target");
     const Trace *Kernel = Copied.empty() ? nullptr : kernelOf(Started, Unit);
     const LaunchContext Context = ownContext(Started);
     InHostTerms Bound(Context, State.Pool);
-    for (const Event &E : Kernel ? ArrayRef(Kernel->Events) : ArrayRef<Event>()) {
-      const Event *Copy = E.Value && E.Kind <= Event::OpaqueWrite && isVirtualCall(E)
-                              ? Copied.lookup(baseOf(Bound(baseOf(E.Value))))
-                              : nullptr;
-      if (Copy && warnAt(Started, Copy,
-                         "the kernel makes a virtual call on an object with the host's "
-                         "vtable; construct the object in a kernel")) {
+    for (const Event &E :
+         Kernel ? ArrayRef(Kernel->Events) : ArrayRef<Event>()) {
+      const Event *Copy =
+          E.Value && E.Kind <= Event::OpaqueWrite && isVirtualCall(E)
+              ? Copied.lookup(baseOf(Bound(baseOf(E.Value))))
+              : nullptr;
+      if (Copy &&
+          warnAt(Started, Copy,
+                 "the kernel makes a virtual call on an object with the host's "
+                 "vtable; construct the object in a kernel")) {
         note(E.Site, "the call is here");
         note(Copy->Site, "the object comes from the host here");
       }
@@ -98,19 +113,27 @@ private:
 
   void checkDirection(const Event &Copy, const HostState &State) {
     // cudaMemcpyHostToHost is 0; 1 adds "to the device", and 2 "from" it.
-    const int64_t Kind = Copy.Asks->Flags ? Copy.Asks->Flags->constant().value_or(4) : 4;
+    const int64_t Kind =
+        Copy.Asks->Flags ? Copy.Asks->Flags->constant().value_or(4) : 4;
     for (const bool IsSource : {false, true}) {
       const Term *Pointer = IsSource ? Copy.Asks->From : Copy.Asks->To;
-      const HostMemory Memory = Kind < 4 ? State.memoryOf(Pointer) : HostMemory::Unknown;
+      const HostMemory Memory =
+          Kind < 4 ? State.memoryOf(Pointer) : HostMemory::Unknown;
       const bool SaysDevice = (Kind >> IsSource & 1) != 0;
       const Twine Side = IsSource ? "source" : "target";
       if (Memory == HostMemory::DeviceSymbol
-              ? warnAt(Copy, &Copy, "the " + Side + " is the host's address of a device variable; use " +
-                                        (IsSource ? "cudaMemcpyFromSymbol" : "cudaMemcpyToSymbol"))
-              : (SaysDevice ? isPageable(Memory) : Memory == HostMemory::Device) &&
+              ? warnAt(Copy, &Copy,
+                       "the " + Side +
+                           " is the host's address of a device variable; use " +
+                           (IsSource ? "cudaMemcpyFromSymbol"
+                                     : "cudaMemcpyToSymbol"))
+              : (SaysDevice ? isPageable(Memory)
+                            : Memory == HostMemory::Device) &&
                     warnAt(Copy, State.allocationOf(Pointer),
-                           "the copy's kind says that its " + Side + " is on the " +
-                               (SaysDevice ? "device" : "host") + ", but it is " + describe(Memory)))
+                           "the copy's kind says that its " + Side +
+                               " is on the " +
+                               (SaysDevice ? "device" : "host") +
+                               ", but it is " + describe(Memory)))
         noteOrigin(Pointer, State);
     }
   }
@@ -123,18 +146,26 @@ private:
         checkVirtualCalls(E, State, Unit, Copied);
       } else if (E.Asks && E.Asks->Kind == HostCall::Copy) {
         checkDirection(E, State);
-        if (E.Asks->To && E.Asks->From && isPageable(State.memoryOf(E.Asks->From)) &&
-            hasVtable(cast<Expr>(stmtOf(E.Asks->FromText))->IgnoreParenCasts()->getType()->getPointeeType()))
+        if (E.Asks->To && E.Asks->From &&
+            isPageable(State.memoryOf(E.Asks->From)) &&
+            hasVtable(cast<Expr>(stmtOf(E.Asks->FromText))
+                          ->IgnoreParenCasts()
+                          ->getType()
+                          ->getPointeeType()))
           Copied[baseOf(E.Asks->To)] = &E;
-      } else if (E.Kind == Event::Write && isa<CXXConstructExpr>(stmtOf(E.Site)) &&
+      } else if (E.Kind == Event::Write &&
+                 isa<CXXConstructExpr>(stmtOf(E.Site)) &&
                  hasVtable(cast<Expr>(stmtOf(E.Site))->getType())) {
         Copied[baseOf(E.Value)] = &E;
       } else if (!E.Asks && !State.usesOf(E).empty() &&
                  State.memoryOf(E.Value) == HostMemory::Device &&
-                 warnAt(E, State.allocationOf(E.Value),
-                        Twine("the host ") + (State.usesOf(E).front().Writes ? "writes" : "reads") +
-                            " device memory, which ends in a segmentation fault; copy it "
-                            "with cudaMemcpy")) {
+                 warnAt(
+                     E, State.allocationOf(E.Value),
+                     Twine("the host ") +
+                         (State.usesOf(E).front().Writes ? "writes" : "reads") +
+                         " device memory, which ends in a segmentation fault; "
+                         "copy it "
+                         "with cudaMemcpy")) {
         noteOrigin(E.Value, State);
       }
     }
@@ -151,10 +182,12 @@ private:
       bool IsFirst = true;
       forEach<MemberExpr>(Lambda.getBody(), [&](const MemberExpr &Member) {
         if (isa<FieldDecl>(Member.getMemberDecl()) &&
-            isa<CXXThisExpr>(Member.getBase()->IgnoreParenImpCasts()) && std::exchange(IsFirst, false))
+            isa<CXXThisExpr>(Member.getBase()->IgnoreParenImpCasts()) &&
+            std::exchange(IsFirst, false))
           warn(Member.getBeginLoc(),
                "the device lambda reads " + quoted(*Member.getMemberDecl()) +
-                   " through the host's 'this', which the GPU cannot reach without HMM "
+                   " through the host's 'this', which the GPU cannot reach "
+                   "without HMM "
                    "or ATS; copy it to a local, or capture '*this'");
       });
     });
@@ -164,7 +197,8 @@ private:
     for (const FunctionDecl *Function : writtenFunctions(Unit))
       if (const auto *Method = dyn_cast<CXXMethodDecl>(Function);
           Method && Unit.index().outline(*Method).has(Outline::Lambdas) &&
-          !runsOnDevice(*Method) && !isLambdaCallOperator(Method) && !mayBeManaged(*Method->getParent()))
+          !runsOnDevice(*Method) && !isLambdaCallOperator(Method) &&
+          !mayBeManaged(*Method->getParent()))
         checkLambdas(*Method);
     HostCheck::examine(Unit);
   }

@@ -16,14 +16,16 @@ private:
         return;
       if (E.Asks && E.Asks->Kind == HostCall::TensorData)
         Tensors.insert(E.Asks->To);
-      if (!E.Start || llvm::none_of(State.usesOf(E), [&](const PointerUse &Use) {
+      if (!E.Start ||
+          llvm::none_of(State.usesOf(E), [&](const PointerUse &Use) {
             return Tensors.contains(baseOf(Use.Pointer));
           }))
         continue;
       // A caller may hold the guard.
       if (!isCalled(State.Of, Unit))
         warnAt(E, nullptr,
-               "this launches on the current device, which need not be that of its "
+               "this launches on the current device, which need not be that of "
+               "its "
                "tensors; declare a c10::cuda::CUDAGuard first");
       return;
     }

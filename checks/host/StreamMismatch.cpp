@@ -1,6 +1,6 @@
-#include "host/HostCheck.h"
 #include "analysis/Streams.h"
 #include "cuda/Runtime.h"
+#include "host/HostCheck.h"
 #include "source/Text.h"
 #include "source/Walk.h"
 #include "values/Origin.h"
@@ -17,12 +17,21 @@ std::pair<const CallExpr *, const Frame *> callThatOmits(const Event &Work) {
   for (const Frame *In = Work.In; In; In = In->Caller) {
     const auto *Call = dyn_cast_or_null<CallExpr>(Site);
     const auto *Launch = dyn_cast_or_null<CUDAKernelCallExpr>(Site);
-    if (Call && (Call == Missing ||
-                 llvm::is_contained((Launch ? Launch->getConfig() : Call)->arguments(), Missing)))
+    if (Call &&
+        (Call == Missing ||
+         llvm::is_contained((Launch ? Launch->getConfig() : Call)->arguments(),
+                            Missing)))
       return {Call, In};
     Site = In->Call ? stmtOf(In->Call) : nullptr;
   }
   return {};
+}
+
+/// Whether a stream comes from an array, a field or a global.
+bool isStored(const Term &Stream) {
+  return Stream.is(Op::Load) ||
+         (Stream.is(Op::Part) && !Stream.B->is(Op::Key)) ||
+         Stream.is(Op::AfterLoop);
 }
 
 /// Also a class that converts to one, as at::cuda::CUDAStream does.
@@ -33,38 +42,48 @@ bool holdsStream(QualType Type) {
     return isStream(Type);
   return llvm::any_of(Class->methods(), [](const CXXMethodDecl *Each) {
     const auto *Conversion = dyn_cast<CXXConversionDecl>(Each);
-    return Conversion && !Conversion->isExplicit() && isStream(Each->getReturnType());
+    return Conversion && !Conversion->isExplicit() &&
+           isStream(Each->getReturnType());
   });
 }
 
-/// Null unless a function has one stream, in a parameter or its outermost block.
+/// Null unless a function has one stream, in a parameter or its outermost
+/// block.
 const VarDecl *onlyStreamOf(const FunctionDecl &Function) {
   SmallVector<const VarDecl *> All(Function.parameters());
   bool IsNested = false;
-  forEachVariable(Function.getBody(), [&](const VarDecl &Local, const DeclStmt &In) {
-    All.push_back(&Local);
-    IsNested |= holdsStream(Local.getType()) && !llvm::is_contained(Function.getBody()->children(), &In);
-  });
-  llvm::erase_if(All, [](const VarDecl *Each) { return !holdsStream(Each->getType()); });
-  return All.size() == 1 && !IsNested && !nameOf(*All.front()).empty() ? All.front() : nullptr;
+  forEachVariable(
+      Function.getBody(), [&](const VarDecl &Local, const DeclStmt &In) {
+        All.push_back(&Local);
+        IsNested |= holdsStream(Local.getType()) &&
+                    !llvm::is_contained(Function.getBody()->children(), &In);
+      });
+  llvm::erase_if(
+      All, [](const VarDecl *Each) { return !holdsStream(Each->getType()); });
+  return All.size() == 1 && !IsNested && !nameOf(*All.front()).empty()
+             ? All.front()
+             : nullptr;
 }
 
 Fix pass(const ValueDecl &Stream, const CallExpr &Call, const FunctionDecl &In,
          const ASTContext &Context) {
   const auto *Launch = dyn_cast<CUDAKernelCallExpr>(&Call);
   const CallExpr &List = Launch ? *Launch->getConfig() : Call;
-  const auto First = llvm::find_if(List.arguments(), llvm::IsaPred<CXXDefaultArgExpr>);
+  const auto First =
+      llvm::find_if(List.arguments(), llvm::IsaPred<CXXDefaultArgExpr>);
   if (First == List.arg_end() || First == List.arg_begin() ||
       (!Launch && !isStream((*First)->getType())) ||
       (isLambdaCallOperator(&In) &&
-       cast<CXXMethodDecl>(In).getParent()->getLambdaCaptureDefault() == LCD_None))
+       cast<CXXMethodDecl>(In).getParent()->getLambdaCaptureDefault() ==
+           LCD_None))
     return {};
   const SourceLocation End = List.getRParenLoc();
-  if (End.isMacroID() ||
-      !Context.getSourceManager().isBeforeInTranslationUnit(Stream.getLocation(), End))
+  if (End.isMacroID() || !Context.getSourceManager().isBeforeInTranslationUnit(
+                             Stream.getLocation(), End))
     return {};
   const bool LacksBytes = Launch && First - List.arg_begin() == 2;
-  return {FixItHint::CreateInsertion(End, (LacksBytes ? ", 0, " : ", ") + nameOf(Stream).str())};
+  return {FixItHint::CreateInsertion(End, (LacksBytes ? ", 0, " : ", ") +
+                                              nameOf(Stream).str())};
 }
 
 class StreamMismatch : public HostCheck {
@@ -79,25 +98,52 @@ private:
     if (!Call || !isOwnCode(*In) ||
         !warn(Call->getBeginLoc(), "this goes to the default stream, " + Why))
       return false;
-    if (const Fix Edits = Stream ? pass(*Stream, *Call, *functionOf(In->Function), Unit.context()) : Fix();
+    if (const Fix Edits = Stream
+                              ? pass(*Stream, *Call, *functionOf(In->Function),
+                                     Unit.context())
+                              : Fix();
         !Edits.empty())
-      note(Edits.front().RemoveRange.getBegin(), "pass " + quoted(*Stream), Edits);
+      note(Edits.front().RemoveRange.getBegin(), "pass " + quoted(*Stream),
+           Edits);
     return true;
+  }
+
+  /// Whether the file creates streams, and only such as keep order with the
+  /// default one. Those in its arrays, fields and globals are then taken to be
+  /// these.
+  bool AreAllBlocking = false;
+
+  void examine(Program &Unit) override {
+    bool Creates = false, MayBeNonBlocking = false;
+    for (const Trace *Host : Unit.hostTraces())
+      for (const Event &E : Host->Events)
+        if (E.Asks && E.Asks->Kind == HostCall::CreateStream) {
+          Creates = true;
+          MayBeNonBlocking |= E.Asks->Flags && !E.Asks->Flags->isConst(0);
+        }
+    AreAllBlocking = Creates && !MayBeNonBlocking;
+    HostCheck::examine(Unit);
   }
 
   void examine(const HostState &State, Program &Unit) override {
     const FunctionDecl &Function = *functionOf(State.Of.Function);
     const VarDecl *Only = onlyStreamOf(Function);
     for (const StreamHazard &Each : findStreamHazards(State)) {
-      const bool IsFirst = Each.Kind == StreamHazard::Omitted && isOmitted(streamOf(*Each.First));
+      const bool IsFirst = Each.Kind == StreamHazard::Omitted &&
+                           isOmitted(streamOf(*Each.First));
       if (Each.Kind == StreamHazard::Omitted &&
-          warnAbout(IsFirst ? *Each.First : *Each.Second,
-                    "but other work on the same memory goes to another one, which "
-                    "need not keep order with it; pass the stream",
-                    Only, Unit))
-        note((IsFirst ? Each.Second : Each.First)->Site, "that work is queued here");
+          !(AreAllBlocking &&
+            isStored(*streamOf(IsFirst ? *Each.Second : *Each.First))) &&
+          warnAbout(
+              IsFirst ? *Each.First : *Each.Second,
+              "but other work on the same memory goes to another one, which "
+              "need not keep order with it; pass the stream",
+              Only, Unit))
+        note((IsFirst ? Each.Second : Each.First)->Site,
+             "that work is queued here");
     }
-    const bool IsIgnored = isa_and_nonnull<ParmVarDecl>(Only) && !Only->isReferenced();
+    const bool IsIgnored =
+        isa_and_nonnull<ParmVarDecl>(Only) && !Only->isReferenced();
     llvm::DenseSet<const Term *> Tensors;
     for (const Event &E : State.Of.Events) {
       if (E.Asks && E.Asks->Kind == HostCall::TensorData)
@@ -106,12 +152,16 @@ private:
       if (!Stream || !isOmitted(Stream) || (E.Asks && !E.Asks->StreamText))
         continue;
       if (IsIgnored)
-        warnAbout(E, "and the parameter " + quoted(*Only) + " is never used; pass it", Only, Unit);
+        warnAbout(
+            E, "and the parameter " + quoted(*Only) + " is never used; pass it",
+            Only, Unit);
       else if (llvm::any_of(State.usesOf(E), [&](const PointerUse &Use) {
                  return Tensors.contains(baseOf(Use.Pointer));
                }))
-        warnAbout(E, "but PyTorch works on these tensors in its current one; pass "
-                     "at::cuda::getCurrentCUDAStream()", Only, Unit);
+        warnAbout(E,
+                  "but PyTorch works on these tensors in its current one; pass "
+                  "at::cuda::getCurrentCUDAStream()",
+                  Only, Unit);
     }
   }
 };

@@ -20,7 +20,8 @@ private:
       Parent = In.parent(*(Own = Parent));
     if (const auto *If = dyn_cast_or_null<IfStmt>(Parent))
       return If->getCond() != Own;
-    return isa_and_nonnull<CompoundStmt, ForStmt, WhileStmt, DoStmt, CXXForRangeStmt, SwitchCase, LabelStmt>(Parent) &&
+    return isa_and_nonnull<CompoundStmt, ForStmt, WhileStmt, DoStmt,
+                           CXXForRangeStmt, SwitchCase, LabelStmt>(Parent) &&
            !isa_and_nonnull<StmtExpr>(In.parent(*Parent));
   }
 
@@ -33,18 +34,25 @@ private:
       forEach<CallExpr>(Function->getBody(), [&](const CallExpr &Call) {
         const FunctionDecl *Callee = Call.getDirectCallee();
         // To drop the last error is to clear it.
-        if (!Callee || !isStatus(Callee->getReturnType()) || !isLibrary(*Callee) ||
-            launchKind(Call) || readsLaunchStatus(*Callee) ||
+        if (!Callee || !isStatus(Callee->getReturnType()) ||
+            !isLibrary(*Callee) || launchKind(Call) ||
+            readsLaunchStatus(*Callee) ||
             !isDropped(Call, In ? *In : In.emplace(*Function)))
           return;
         // The macro takes a status of the runtime, and may throw or return.
-        const bool CanWrap = !Macro.empty() && Macro.back() != ')' && nameOf(*Callee).starts_with("cuda") &&
-                             isWritten(Call.getSourceRange()) && !isa<CXXDestructorDecl>(Function);
+        const bool CanWrap = !Macro.empty() && Macro.back() != ')' &&
+                             nameOf(*Callee).starts_with("cuda") &&
+                             isWritten(Call.getSourceRange()) &&
+                             !isa<CXXDestructorDecl>(Function);
         warn(Call.getBeginLoc(),
-             "the status of " + quoted(*Callee) + " is dropped, so a failure goes unnoticed; check it",
-             CanWrap ? Fix{FixItHint::CreateInsertion(Call.getBeginLoc(), Macro + "("),
-                           FixItHint::CreateInsertion(afterToken(Call.getEndLoc(), Unit.context()), ")")}
-                     : Fix());
+             "the status of " + quoted(*Callee) +
+                 " is dropped, so a failure goes unnoticed; check it",
+             CanWrap
+                 ? Fix{FixItHint::CreateInsertion(Call.getBeginLoc(),
+                                                  Macro + "("),
+                       FixItHint::CreateInsertion(
+                           afterToken(Call.getEndLoc(), Unit.context()), ")")}
+                 : Fix());
       });
     }
   }

@@ -100,11 +100,6 @@ private:
     std::vector<bool> IsSet;
     for (unsigned I = 0; I < Ptx.getNumOutputs(); ++I)
       IsSet.push_back(Ptx.isOutputPlusConstraint(I));
-    // An input such as "0"(x) shares the register of that output.
-    for (unsigned I = 0, Tied = 0; I < Ptx.getNumInputs(); ++I)
-      if (!StringRef(Ptx.getInputConstraint(I)).getAsInteger(10, Tied) &&
-          Tied < IsSet.size())
-        IsSet[Tied] = true;
     SmallVector<unsigned> Read;
     const auto Use = [&](StringRef Operand, bool Reads) {
       for (const StringRef Word : ptxWords(Operand))

@@ -10,30 +10,24 @@ namespace cudatidy {
 const Term *streamOf(const Event &E) {
   if (E.Start)
     return E.Start->Stream;
-  return E.Asks && E.Asks->Kind >= HostCall::Copy && E.Asks->Kind <= HostCall::Work
+  return E.Asks && E.Asks->Kind >= HostCall::Copy &&
+                 E.Asks->Kind <= HostCall::Work
              ? E.Asks->Stream
              : nullptr;
 }
 
-/// Whether a call is one of C's that surely uses its pointers.
-static bool isPlainCopy(const Event &E) {
-  const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
-  const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
-  return Callee && isLibrary(*Callee) &&
-         llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite"},
-                            nameOf(*Callee));
-}
-
-HostState::HostState(const Trace &Of, Program &Unit) : Of(Of), Pool(Unit.terms()) {
+HostState::HostState(const Trace &Of, Program &Unit)
+    : Of(Of), Pool(Unit.terms()) {
   const Event *Work = nullptr;
   for (const Event &E : Of.Events) {
-    const bool IsOpaque = E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite;
+    const bool IsOpaque =
+        E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite;
     if (E.Start) {
       llvm::append_range(Uses[&E], cudatidy::usesOf(E, Unit));
     } else if (IsOpaque && Work && Work->Site == E.Site) {
       Uses[Work].push_back({E.Value, false, true, nullptr});
-    } else if (E.isAccess() || (IsOpaque && isPlainCopy(E))) {
-      Uses[&E].push_back({E.Value, E.Kind != Event::Read && E.Kind != Event::OpaqueRead, false, &E});
+    } else if (E.isAccess()) {
+      Uses[&E].push_back({E.Value, E.Kind != Event::Read, false, &E});
     } else if (!E.Asks) {
       continue;
     } else if (E.Asks->Kind == HostCall::Allocate) {
@@ -68,7 +62,8 @@ const Event *HostState::allocationOf(const Term *Pointer) const {
 HostMemory HostState::memoryOf(const Term *Pointer) const {
   // A loop may swap a pointer for another.
   for (const Term *At = Pointer; At != baseOf(Pointer);)
-    if (At->is(Op::Carried) && At->carry().Next && baseOf(At->carry().Next) != baseOf(At))
+    if (At->is(Op::Carried) && At->carry().Next &&
+        baseOf(At->carry().Next) != baseOf(At))
       return HostMemory::Unknown;
     else
       At = At->is(Op::Carried) ? At->carry().Initial : At->A;
@@ -90,13 +85,17 @@ void HostState::replay(ArrayRef<Event> Events, bool Repeats,
   for (const Event &E : Events) {
     Visit(E);
     if (Repeats && E.Kind == Event::LoopEnd &&
-        llvm::none_of(E.Repeats->Stays, [](const Guard *Stays) { return Stays->Condition->isConst(0); }))
+        llvm::none_of(E.Repeats->Stays, [](const Guard *Stays) {
+          return Stays->Condition->isConst(0);
+        }))
       replay(Of.eventsOf(*E.Repeats), /*Repeats=*/false, Visit);
   }
 }
 
-/// The conditions on a path that another does not have, a loop's own test aside.
-static SmallVector<const Guard *> extraGuards(const Guard *Path, const Guard *Other) {
+/// The conditions on a path that another does not have, a loop's own test
+/// aside.
+static SmallVector<const Guard *> extraGuards(const Guard *Path,
+                                              const Guard *Other) {
   llvm::SmallPtrSet<const Term *, 16> Shared;
   for (; Other; Other = Other->Outer)
     Shared.insert(Other->Condition);
@@ -111,11 +110,14 @@ static SmallVector<const Guard *> extraGuards(const Guard *Path, const Guard *Ot
 bool HostState::canFollow(const Event &First, const Event &Second) const {
   const SmallVector<const Guard *> Own = extraGuards(First.Path, Second.Path);
   if (&First < &Second)
-    return Own.empty() ||
-           (extraGuards(Second.Path, First.Path).empty() &&
-            llvm::none_of(Own, [&](const Guard *G) { return Of.Fatal.contains(G); }));
-  // In the next iteration, a condition such as `i == n - 1` has another outcome.
-  return Own.empty() && llvm::none_of(extraGuards(First.Path, nullptr), [](const Guard *G) {
+    return Own.empty() || (extraGuards(Second.Path, First.Path).empty() &&
+                           llvm::none_of(Own, [&](const Guard *G) {
+                             return Of.Fatal.contains(G);
+                           }));
+  // In the next iteration, a condition such as `i == n - 1` has another
+  // outcome.
+  return Own.empty() &&
+         llvm::none_of(extraGuards(First.Path, nullptr), [](const Guard *G) {
            return G->Condition->Loops || G->Condition->mentions(Term::Unknowns);
          });
 }

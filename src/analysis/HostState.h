@@ -30,9 +30,9 @@ public:
     replay(Of.Events, /*Repeats=*/true, Visit);
   }
 
-  /// Whether some run surely has both, in this order. One of them must bring the
-  /// other along, since two conditions may exclude each other in a way that we do
-  /// not see.
+  /// Whether some run surely has both, in this order. One of them must bring
+  /// the other along, since two conditions may exclude each other in a way that
+  /// we do not see.
   bool canFollow(const Event &First, const Event &Second) const;
 
   const Trace &Of;

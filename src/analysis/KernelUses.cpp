@@ -32,15 +32,19 @@ const Trace *kernelOf(const Event &Started, Program &Unit) {
 static bool isShifted(const Term *Address, Terms &Pool) {
   LinearForm Offset;
   Offset.add(originOf(Address, Pool).Offset);
-  return llvm::any_of(llvm::make_first_range(Offset.Multiples), [](const Term *Part) {
-    return Part->is(Op::Carried) ? Part->mentions(Term::Inputs)
-           : Part->mentions(Term::Memory) || !Part->mentions(Term::Thread | Term::Block);
-  });
+  return llvm::any_of(
+      llvm::make_first_range(Offset.Multiples), [](const Term *Part) {
+        return Part->is(Op::Carried)
+                   ? Part->mentions(Term::Inputs)
+                   : Part->mentions(Term::Memory) ||
+                         !Part->mentions(Term::Thread | Term::Block);
+      });
 }
 
 /// In the kernel's own terms.
 static ArrayRef<PointerUse> ownUses(const Trace &Kernel, Program &Unit) {
-  auto &Known = Unit.kept<llvm::DenseMap<const Trace *, std::vector<PointerUse>>>();
+  auto &Known =
+      Unit.kept<llvm::DenseMap<const Trace *, std::vector<PointerUse>>>();
   if (!Known)
     Known.emplace();
   const auto [Entry, IsNew] = Known->try_emplace(&Kernel);
@@ -51,10 +55,12 @@ static ArrayRef<PointerUse> ownUses(const Trace &Kernel, Program &Unit) {
     if (!isGlobalAccess(E))
       continue;
     const Term *Base = baseOf(E.Value);
-    PointerUse &Use = All.insert({Base, {Base, false, false, &E}}).first->second;
+    PointerUse &Use =
+        All.insert({Base, {Base, false, false, &E}}).first->second;
     Use.Writes |= E.Kind != Event::Read;
     // Two kernels may well update one counter side by side.
-    Use.IsPartial = Use.IsPartial || E.Kind == Event::Atomic || isShifted(E.Value, Unit.terms());
+    Use.IsPartial = Use.IsPartial || E.Kind == Event::Atomic ||
+                    isShifted(E.Value, Unit.terms());
   }
   llvm::append_range(Entry->second, llvm::make_second_range(All));
   return Entry->second;
@@ -71,9 +77,11 @@ SmallVector<PointerUse> usesOf(const Event &Started, Program &Unit) {
     }
   } else if (Started.Start->Kernel) {
     for (const auto [Parameter, Value] :
-         llvm::zip(functionOf(Started.Start->Kernel)->parameters(), Context.Arguments))
+         llvm::zip(functionOf(Started.Start->Kernel)->parameters(),
+                   Context.Arguments))
       if (const QualType Type = Parameter->getType(); Type->isPointerType())
-        All.push_back({Value, !Type->getPointeeType().isConstQualified(), true, nullptr});
+        All.push_back(
+            {Value, !Type->getPointeeType().isConstQualified(), true, nullptr});
   }
   llvm::erase_if(All, [](const PointerUse &Each) {
     return Each.Pointer->is(Op::Const) || Each.Pointer->is(Op::Undefined);

@@ -11,7 +11,9 @@ static bool isDefault(const Term *Stream) {
 
 /// Null if it is not known.
 static const Term *bytesOf(const Event &E, Terms &Pool) {
-  return E.Asks ? E.Asks->Bytes : E.isAccess() ? Pool.constant(E.Bytes) : nullptr;
+  return E.Asks         ? E.Asks->Bytes
+         : E.isAccess() ? Pool.constant(E.Bytes)
+                        : nullptr;
 }
 
 namespace {
@@ -56,7 +58,9 @@ private:
   }
 
   bool isAfter(const Term *Stream, const Work &Old) const {
-    return llvm::any_of(Old.Streams, [&](const Term *Each) { return mayKeepOrder(Each, Stream); });
+    return llvm::any_of(Old.Streams, [&](const Term *Each) {
+      return mayKeepOrder(Each, Stream);
+    });
   }
 
   /// Handles are seldom known to differ, so any event counts unless all come
@@ -78,7 +82,8 @@ private:
     if (!IsSameIteration && A.Pointer->Loops)
       return false;
     const auto OffsetOf = [&](const Term *Pointer) {
-      return originOf(A.Pointer->Loops ? Pointer : inFirstIteration(Pointer, Pool), Pool);
+      return originOf(
+          A.Pointer->Loops ? Pointer : inFirstIteration(Pointer, Pool), Pool);
     };
     const Origin Old = OffsetOf(A.Pointer), New = OffsetOf(B.Pointer);
     LinearForm Distance;
@@ -89,11 +94,13 @@ private:
     // A kernel, or a count from the inputs, covers at least a few elements.
     constexpr int64_t Few = 16;
     const Term *Bytes = bytesOf(Distance.Constant < 0 ? Second : First, Pool);
-    return std::abs(Distance.Constant) < (Bytes ? Bytes->constant().value_or(Few) : Few);
+    return std::abs(Distance.Constant) <
+           (Bytes ? Bytes->constant().value_or(Few) : Few);
   }
 
-  void forEachUse(const Term *Pointer,
-                  llvm::function_ref<void(const Work &, const PointerUse &)> Visit) {
+  void
+  forEachUse(const Term *Pointer,
+             llvm::function_ref<void(const Work &, const PointerUse &)> Visit) {
     for (const Work &Old : Running)
       for (const PointerUse &Use : State.usesOf(*Old.By))
         if (baseOf(Use.Pointer) == baseOf(Pointer))
@@ -102,9 +109,12 @@ private:
 
   void report(const StreamHazard &New) {
     if (State.canFollow(*New.First, *New.Second) &&
-        Reported.insert({New.Kind, New.Kind == StreamHazard::Omitted && isOmitted(streamOf(*New.First))
-                                       ? New.First
-                                       : New.Second}).second)
+        Reported
+            .insert({New.Kind, New.Kind == StreamHazard::Omitted &&
+                                       isOmitted(streamOf(*New.First))
+                                   ? New.First
+                                   : New.Second})
+            .second)
       Found.push_back(New);
   }
 
@@ -130,7 +140,8 @@ private:
         const Term *Other = Old.Streams.front();
         const Term *Given = isOmitted(Stream) ? Other : Stream;
         if (isOmitted(Stream) != isOmitted(Other) && !Given->is(Op::Const) &&
-            (!Created.contains(Given) || isNonBlocking(Given)) && Old.Streams.size() == 1)
+            (!Created.contains(Given) || isNonBlocking(Given)) &&
+            Old.Streams.size() == 1)
           report({StreamHazard::Omitted, Old.By, &E, Use, Own});
         else if (!isAfter(Stream, Old) && overlap(*Old.By, Use, E, Own))
           report({StreamHazard::TwoStreams, Old.By, &E, Use, Own});
@@ -141,8 +152,10 @@ private:
           !llvm::is_contained(Old.Streams, Stream))
         Old.Streams.push_back(Stream);
     if (E.Asks && E.Asks->Kind == HostCall::Copy &&
-        (!E.Asks->IsAsync || (E.Asks->To && isPageable(State.memoryOf(E.Asks->To))))) {
-      llvm::erase_if(Running, [&](const Work &Old) { return isAfter(Stream, Old); });
+        (!E.Asks->IsAsync ||
+         (E.Asks->To && isPageable(State.memoryOf(E.Asks->To))))) {
+      llvm::erase_if(Running,
+                     [&](const Work &Old) { return isAfter(Stream, Old); });
       return;
     }
     constexpr size_t MaxRunning = 64;
@@ -167,7 +180,8 @@ private:
       return;
     case HostCall::Wait:
       return llvm::erase_if(Running, [&](const Work &Old) {
-        return Own.Stream ? isAfter(Own.Stream, Old) : !Own.Handle || covers(Own.Handle, Old);
+        return Own.Stream ? isAfter(Own.Stream, Old)
+                          : !Own.Handle || covers(Own.Handle, Old);
       });
     case HostCall::Release:
       if (Own.IsAsync)
@@ -181,9 +195,10 @@ private:
       // In a loop, this is other memory than the last time.
       if (Own.Memory != HostMemory::Automatic)
         llvm::erase_if(Running, [&](const Work &Old) {
-          return llvm::any_of(State.usesOf(*Old.By), [&](const PointerUse &Use) {
-            return baseOf(Use.Pointer) == Own.To;
-          });
+          return llvm::any_of(State.usesOf(*Old.By),
+                              [&](const PointerUse &Use) {
+                                return baseOf(Use.Pointer) == Own.To;
+                              });
         });
       return;
     default:

@@ -49,6 +49,8 @@ std::optional<RuntimeForm> runtimeFormOf(const FunctionDecl &Callee) {
       {"cudaDeviceSynchronize", {C::Wait}},
       {"cudaSetDevice", {C::ChooseDevice}},
       {"set_device", {C::ChooseDevice}},
+      {"SetDevice", {C::ChooseDevice}},
+      {"MaybeSetDevice", {C::ChooseDevice}},
   };
   // With per-thread default streams, macros add a suffix.
   StringRef Name = nameOf(Callee);
@@ -65,9 +67,11 @@ bool mayWaitForDevice(const FunctionDecl &Callee) {
   const StringRef Name = nameOf(Callee), Namespace = outermostNamespace(Callee);
   if (!Namespace.empty())
     return Namespace != "std" && Namespace != "__gnu_cxx";
-  return (Name.starts_with("cu") || Name.starts_with("nccl") || Name.starts_with("npp")) &&
-         llvm::none_of(std::array{"Error", "Create", "Attribute", "Advise", "Prefetch",
-                                  "GetDevice", "Occupancy", "CallConfiguration", "ConfigureCall"},
+  return (Name.starts_with("cu") || Name.starts_with("nccl") ||
+          Name.starts_with("npp")) &&
+         llvm::none_of(std::array{"Error", "Create", "Attribute", "Advise",
+                                  "Prefetch", "GetDevice", "Occupancy",
+                                  "CallConfiguration", "ConfigureCall"},
                        [&](const char *Part) { return Name.contains(Part); });
 }
 
@@ -80,7 +84,8 @@ bool concernsRuntime(const FunctionDecl &Callee) {
 }
 
 bool isStream(QualType Type) {
-  const CXXRecordDecl *Class = Type->isPointerType() ? Type->getPointeeCXXRecordDecl() : nullptr;
+  const CXXRecordDecl *Class =
+      Type->isPointerType() ? Type->getPointeeCXXRecordDecl() : nullptr;
   return Class && nameOf(*Class) == "CUstream_st";
 }
 
@@ -99,7 +104,8 @@ bool runsInDefaultStream(const CallExpr &Call) {
   const QualType First = Call.getArg(0)->IgnoreParenImpCasts()->getType();
   const CXXRecordDecl *Policy = First->getAsCXXRecordDecl();
   return isFancyPointer(First) ||
-         (Policy && StringRef(Policy->getQualifiedNameAsString()).contains("cuda_cub::par_"));
+         (Policy && StringRef(Policy->getQualifiedNameAsString())
+                        .contains("cuda_cub::par_"));
 }
 
 bool isStatus(QualType Type) {
@@ -108,8 +114,8 @@ bool isStatus(QualType Type) {
     return false;
   const StringRef Name = nameOf(**Values->enumerator_begin());
   return Name.ends_with_insensitive("success") &&
-         (Name.starts_with_insensitive("cu") || Name.starts_with_insensitive("nv") ||
-          Name.starts_with("nccl"));
+         (Name.starts_with_insensitive("cu") ||
+          Name.starts_with_insensitive("nv") || Name.starts_with("nccl"));
 }
 
 } // namespace cudatidy

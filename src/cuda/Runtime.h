@@ -26,8 +26,8 @@ bool concernsRuntime(const FunctionDecl &Callee);
 bool isStream(QualType Type);
 bool isTensor(const CXXRecordDecl *Class);
 
-/// Whether it is one of Thrust's algorithms, on device memory and in the default
-/// stream.
+/// Whether it is one of Thrust's algorithms, on device memory and in the
+/// default stream.
 bool runsInDefaultStream(const CallExpr &Call);
 
 /// Such as cudaError_t or cublasStatus_t.

@@ -22,7 +22,9 @@ enum class HostMemory : uint8_t {
   Automatic,
 };
 
-inline bool isPageable(HostMemory Memory) { return Memory >= HostMemory::Malloc; }
+inline bool isPageable(HostMemory Memory) {
+  return Memory >= HostMemory::Malloc;
+}
 
 struct HostCall {
   enum Kinds : uint8_t {
@@ -63,12 +65,13 @@ struct HostCall {
                *StreamText = nullptr;
 };
 
-/// The tag of the term for a stream that nobody wrote. Its symbol is the default
-/// argument, or the call that has no parameter for one.
+/// The tag of the term for a stream that nobody wrote. Its symbol is the
+/// default argument, or the call that has no parameter for one.
 constexpr int64_t OmittedStream = -1;
 
 inline bool isOmitted(const Term *Stream) {
-  return Stream->is(Op::Apply) && Stream->tag() == OmittedStream && Stream->symbol();
+  return Stream->is(Op::Apply) && Stream->tag() == OmittedStream &&
+         Stream->symbol();
 }
 
 } // namespace cudatidy

@@ -119,7 +119,7 @@ static void printEvent(const Event &E, llvm::raw_ostream &OS) {
       "read",        "write",   "atomic",  "opaque read", "opaque write",
       "opaque call", "sync",    "launch",  "status",      "loop",
       "end of loop", "product", "indexed", "widened",     "narrowed",
-      "subscript",   "local",   "step", "runtime"};
+      "subscript",   "local",   "step",    "runtime"};
   static_assert(Words.size() == Event::Runtime + 1);
   static constexpr std::array Operations = {
       "none",           "barrier",     "primitive",        "vote",

@@ -27,7 +27,8 @@ static StringRef verify(const Event &E, size_t Index,
       (E.Kind == Event::Write && !E.Stored) ||
       (E.Kind == Event::Sync && E.Operation.isShuffle() && !E.Stored) ||
       (E.Kind == Event::Launched && !E.Start) ||
-      (E.Kind == Event::Protocol && !E.Takes) || (E.Kind == Event::Runtime && !E.Asks))
+      (E.Kind == Event::Protocol && !E.Takes) ||
+      (E.Kind == Event::Runtime && !E.Asks))
     return "an event lacks an operand";
   if ((E.Kind == Event::Sync) != static_cast<bool>(E.Operation))
     return "an event and its collective disagree";

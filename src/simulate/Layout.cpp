@@ -3,6 +3,7 @@
 #include "source/Symbols.h"
 #include "values/Origin.h"
 #include "clang/AST/ASTContext.h"
+#include "llvm/ADT/SetOperations.h"
 
 #include <set>
 
@@ -63,9 +64,39 @@ uint32_t boxAt(const Term *Address) {
   return std::clamp<int64_t>(Bytes, LeastBox, SharedWindow);
 }
 
-void trimBoxes(llvm::MutableArrayRef<BlockScripts> Blocks) {
+/// The boxes of one store lie side by side if the code that fills their first
+/// bytes is all that writes between them.
+static void widenBoxes(ArrayRef<Span *> Boxes, ArrayRef<BlockScripts> Blocks) {
+  std::set<uint32_t> Starts;
+  for (const Span *Box : Boxes)
+    Starts.insert(offsetOf(Box->Address));
+  if (Starts.size() < 2)
+    return;
+  uint32_t Gap = SharedWindow;
+  for (auto Next = std::next(Starts.begin()); Next != Starts.end(); ++Next)
+    Gap = std::min(Gap, *Next - *std::prev(Next));
+  llvm::SmallPtrSet<const Symbol *, 4> Fillers, Writers;
+  for (const Script &Warp : Blocks.front())
+    for (const Action &Each : Warp.Actions)
+      for (const Span &Written : Each.Kind == Action::Access
+                                     ? Warp.spansOf(Each)
+                                     : ArrayRef<Span>()) {
+        const auto Next = Starts.upper_bound(offsetOf(Written.Address));
+        if (Written.Use == Span::Reads || Next == Starts.begin())
+          continue;
+        const uint32_t Into = offsetOf(Written.Address) - *std::prev(Next);
+        if (Into < Gap)
+          (Into < LeastBox ? Fillers : Writers).insert(Each.By->Site);
+      }
+  if (llvm::set_is_subset(Writers, Fillers))
+    for (Span *Box : Boxes)
+      Box->Bytes = std::max(Box->Bytes, Gap);
+}
+
+void fitBoxes(llvm::MutableArrayRef<BlockScripts> Blocks) {
   std::set<uint32_t> Starts;
   SmallVector<Span *> Boxes;
+  llvm::DenseMap<const Event *, SmallVector<Span *>> Stores;
   for (BlockScripts &Block : Blocks)
     for (Script &Warp : Block)
       for (const Action &Each : Warp.Actions) {
@@ -78,8 +109,12 @@ void trimBoxes(llvm::MutableArrayRef<BlockScripts> Blocks) {
                              .slice(Each.FirstSpan, Each.Spans)) {
           Starts.insert(offsetOf(Box.Address));
           Boxes.push_back(&Box);
+          if (Each.Queue == Step::Bulk)
+            Stores[Each.By].push_back(&Box);
         }
       }
+  for (const ArrayRef<Span *> Own : llvm::make_second_range(Stores))
+    widenBoxes(Own, Blocks);
   for (Span *Box : Boxes)
     if (const auto Next = Starts.upper_bound(offsetOf(Box->Address));
         Next != Starts.end())

@@ -26,8 +26,9 @@ private:
 /// it is given whole, as `tiles[stage]`, and else to have the least size, 16.
 uint32_t boxAt(const Term *Address);
 
-/// Ends each such box where the next begins.
-void trimBoxes(llvm::MutableArrayRef<BlockScripts> Blocks);
+/// Widens the boxes of a store that lie side by side, and ends each box where
+/// the next begins.
+void fitBoxes(llvm::MutableArrayRef<BlockScripts> Blocks);
 
 } // namespace cudatidy
 

@@ -49,7 +49,8 @@ class Recorder {
 public:
   Recorder(const Trace &Of, Machine::Setup Settings, Layout &Places,
            unsigned Rank, Recording &Out)
-      : Places(Places), Rank(Rank), HasSmallSizes(Settings.Seed < BlockScope), Out(Out), Warps(Out.Blocks[Rank]),
+      : Places(Places), Rank(Rank), HasSmallSizes(Settings.Seed < BlockScope),
+        Out(Out), Warps(Out.Blocks[Rank]),
         Block(Of, watched(std::move(Settings))) {
     for (const uint32_t Lanes : Block.everyThread().Warps)
       if (Lanes)
@@ -168,7 +169,8 @@ private:
 
   void access() {
     const Column &Addresses = Block.values(Now->Value);
-    if (!isSure() || Addresses.has(Unsettled) || Now->IsVolatile || mayBeCramped(Now->Value))
+    if (!isSure() || Addresses.has(Unsettled) || Now->IsVolatile ||
+        mayBeCramped(Now->Value))
       return;
     Present.forEach([&](unsigned Thread) {
       if (const auto At = place(Now->Value, Addresses[Thread], Now->Bytes)) {
@@ -255,7 +257,8 @@ private:
                               : Block.values(Taken.Bytes)[Thread];
     if (Values.has(Unsettled))
       Out.IsInDoubt = true;
-    else if (const auto At = place(Address, Value, Bytes); At && !mayBeCramped(Address))
+    else if (const auto At = place(Address, Value, Bytes);
+             At && !mayBeCramped(Address))
       addSpan(Thread, *At + Shift, Bytes, Use);
   }
 
@@ -458,7 +461,7 @@ Recording record(const Trace &Of, Machine::Setup Settings,
     };
     Recorder(Of, std::move(Own), Places, Rank, Out).run();
   }
-  trimBoxes(Out.Blocks);
+  fitBoxes(Out.Blocks);
   return Out;
 }
 

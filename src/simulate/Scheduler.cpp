@@ -142,7 +142,8 @@ bool Stage::runWarp(unsigned Warp) {
       if (Who.Cursor != Behind || Out.Stopped)
         continue;
       const Action::Kinds Kind = Who.next().Kind;
-      Yields = Kind == Action::Drain || Kind == Action::ProxyFence || Kind == Action::ClusterArrive ||
+      Yields = Kind == Action::Drain || Kind == Action::ProxyFence ||
+               Kind == Action::ClusterArrive ||
                (Kind == Action::NamedSync && !Who.Round) ||
                (Kind == Action::Wait && Warp >= Producers);
       perform(Who);

@@ -18,7 +18,8 @@ struct ArchTest {
 
 /// Leaves out those that begin `!defined(__CUDA_ARCH__) ||`, and so have the
 /// host in mind.
-std::vector<ArchTest> archTestsIn(clang::FileID File, const ASTContext &Context);
+std::vector<ArchTest> archTestsIn(clang::FileID File,
+                                  const ASTContext &Context);
 
 } // namespace cudatidy
 

@@ -80,7 +80,9 @@ const Term *Tracer::call(const CallExpr &E) {
     if (readsLaunchStatus(*Callee) &&
         (!IsDiscarded || !nameOf(*Callee).starts_with("cuda")))
       emit(Event::StatusRead, E);
-    if (const Term *Value = isOfHostState() ? hostCall(E, *Callee, Object, Values) : knownCall(E, *Callee, Object, Values))
+    if (const Term *Value = isOfHostState()
+                                ? hostCall(E, *Callee, Object, Values)
+                                : knownCall(E, *Callee, Object, Values))
       return Value;
   }
   Discarded = IsDiscarded ? &E : nullptr;
@@ -187,7 +189,7 @@ unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
 bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
                           const Arguments &Values) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
-  if (isLibrary(Callee) || Callee.isInvalidDecl() ||
+  if (isLibrary(Callee) || isKernel(Callee) || Callee.isInvalidDecl() ||
       Callee.isDependentContext() || (Method && Method->isVirtual()) ||
       Values.size() < Callee.getNumParams())
     return false;
@@ -213,7 +215,7 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
     return true;
   // The callee has a trace of its own.
   if (!isOfHostState())
-  reach(Steps > Budget ? Limit::Steps : Limit::CallDepth);
+    reach(Steps > Budget ? Limit::Steps : Limit::CallDepth);
   return false;
 }
 
@@ -339,8 +341,12 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
   // The table knows every method of CUB's collectives that waits.
   const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
   if (IsHidden || Summary->reaches(Outline::Collectives) ||
-      (isOfHostState() && !IsLibrary && (Summary->reaches(Outline::Runtime | Outline::Launches | Outline::CallsOut) || (Method && Method->isVirtual()))) ||
-      (IsLibrary && !isOfHostState() && outermostNamespace(*Callee).starts_with("cub") &&
+      (isOfHostState() && !IsLibrary &&
+       (Summary->reaches(Outline::Runtime | Outline::Launches |
+                         Outline::CallsOut) ||
+        (Method && Method->isVirtual()))) ||
+      (IsLibrary && !isOfHostState() &&
+       outermostNamespace(*Callee).starts_with("cub") &&
        !(Method && isCubCollective(*Method->getParent()))))
     emit(Event::OpaqueCall, Site);
   if (Summary && Summary->reaches(Outline::ReadsStatus))

@@ -90,7 +90,8 @@ void Tracer::depart(Guard::Kinds Kind, const void *Target, const Stmt *Cause,
       Matters |= T->is(Op::Lt) && !T->mentions(Term::Thread);
       return T->Kind >= Op::Not && T->Kind <= Op::Or;
     });
-  const Guard *Arm = Kind == Guard::Assertion && isOfHostState() ? Path : nullptr;
+  const Guard *Arm =
+      Kind == Guard::Assertion && isOfHostState() ? Path : nullptr;
   while (Arm && Arm->Kind != Guard::Branch)
     Arm = Arm->Outer;
   if (Arm)

@@ -520,7 +520,8 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
     return Pool.apply(Named.of(&E), nullptr);
   if (const auto *New = dyn_cast<CXXNewExpr>(&E))
     return allocate(*New);
-  if (const auto *Delete = dyn_cast<CXXDeleteExpr>(&E); Delete && isOfHostState())
+  if (const auto *Delete = dyn_cast<CXXDeleteExpr>(&E);
+      Delete && isOfHostState())
     return hostDelete(*Delete);
   if (isa<CXXThrowExpr>(E)) {
     depart(Guard::Assertion, nullptr, &E);
@@ -585,8 +586,7 @@ const Term *Tracer::evaluate(const Expr *E) {
     if (isa<ExprWithCleanups>(E))
       endLifetimes(Older, /*OnlyTemporaries=*/true);
     return isOfHostState() && isa<CXXDefaultArgExpr>(E) && Result->isConst(0) &&
-                   E->getType()->isPointerType() &&
-                   isStream(E->getType())
+                   E->getType()->isPointerType() && isStream(E->getType())
                ? omittedStream(*E)
                : Result;
   }

@@ -1,5 +1,5 @@
-// What only a trace of the host's state has: calls of the CUDA runtime, `new` and
-// `delete`, and the data of containers.
+// What only a trace of the host's state has: calls of the CUDA runtime, `new`
+// and `delete`, and the data of containers.
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
 #include "values/Origin.h"
@@ -17,7 +17,8 @@ const Term *Tracer::runtimeCall(const CallExpr &E, const RuntimeForm &Form,
   const FunctionDecl &Callee = *E.getDirectCallee();
   Made.Kind = Form.Kind;
   Made.Memory = Form.Memory;
-  Made.IsAsync = nameOf(Callee).contains("Async") || Form.Kind == HostCall::Fill;
+  Made.IsAsync =
+      nameOf(Callee).contains("Async") || Form.Kind == HostCall::Fill;
   for (const auto [Letter, Value, Written] :
        llvm::zip(Form.Parameters, Values, E.arguments())) {
     const auto Given = std::pair(Value, Named.of(Written));
@@ -32,11 +33,13 @@ const Term *Tracer::runtimeCall(const CallExpr &E, const RuntimeForm &Form,
     else if (Letter == 'h')
       Made.Handle = Value->is(Op::Punned) ? Value->A : Value;
   }
-  if (!Made.Stream && (Form.Kind == HostCall::Copy || Form.Kind == HostCall::Fill))
+  if (!Made.Stream &&
+      (Form.Kind == HostCall::Copy || Form.Kind == HostCall::Fill))
     Made.Stream = omittedStream(E);
   const Term *Result = Pool.unknown();
   if (Form.Kind == HostCall::Allocate) {
-    Made.To = Pool.allocation(Named.of(&E), !isPageable(Form.Memory), Pool.fresh());
+    Made.To =
+        Pool.allocation(Named.of(&E), !isPageable(Form.Memory), Pool.fresh());
     Made.ToText = Made.Handle ? Named.of(E.getArg(0)) : nullptr;
     if (Made.Handle)
       poke(Made.Handle, Made.To);
@@ -46,11 +49,13 @@ const Term *Tracer::runtimeCall(const CallExpr &E, const RuntimeForm &Form,
     if (Made.Handle && !Made.Bytes && Values.size() > 1)
       poke(Values[1], Pool.unknown());
   } else if (Form.Kind == HostCall::CreateStream) {
-    Made.Stream = Pool.allocation(Named.of(&E), /*OnDevice=*/false, Pool.fresh());
+    Made.Stream =
+        Pool.allocation(Named.of(&E), /*OnDevice=*/false, Pool.fresh());
     poke(Made.Handle, Made.Stream);
   } else if (Form.Kind == HostCall::Copy && Made.To) {
     const Term *Base = baseOf(Made.To);
-    poke(Base, isPrivateBase(Base) ? Pool.unknown() : Pool.load(Base, Pool.fresh()));
+    poke(Base,
+         isPrivateBase(Base) ? Pool.unknown() : Pool.load(Base, Pool.fresh()));
   }
   ask(Made, E);
   return Result;
@@ -58,11 +63,13 @@ const Term *Tracer::runtimeCall(const CallExpr &E, const RuntimeForm &Form,
 
 static bool isPageableContainer(const CXXRecordDecl &Class) {
   const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(&Class);
-  if (!Instance || nameOf(Class) != "vector" || outermostNamespace(Class) != "std")
+  if (!Instance || nameOf(Class) != "vector" ||
+      outermostNamespace(Class) != "std")
     return false;
   const TemplateArgument &Last = Instance->getTemplateArgs().asArray().back();
-  const CXXRecordDecl *Allocator =
-      Last.getKind() == TemplateArgument::Type ? Last.getAsType()->getAsCXXRecordDecl() : nullptr;
+  const CXXRecordDecl *Allocator = Last.getKind() == TemplateArgument::Type
+                                       ? Last.getAsType()->getAsCXXRecordDecl()
+                                       : nullptr;
   return Allocator && outermostNamespace(*Allocator) == "std";
 }
 
@@ -73,15 +80,23 @@ void Tracer::noteContainer(const CallExpr &E, const CXXMethodDecl &Method,
   HostCall Made{HostCall::Allocate, HostMemory::Automatic};
   Made.To = baseOf(Result);
   if (isTensor(Method.getParent())) {
-    Made.Kind = Name.ends_with("data_ptr") || Name == "data" ? HostCall::TensorData
-                                                             : HostCall::TensorLayout;
+    Made.Kind = Name.ends_with("data_ptr") || Name == "data"
+                    ? HostCall::TensorData
+                    : HostCall::TensorLayout;
     Made.Handle = peek(Object);
     if (Made.Kind == HostCall::TensorData || Name.contains("contiguous") ||
         Name.contains("stride") || Name.contains("dense"))
       ask(Made, E);
-  } else if (Made.To->is(Op::Storage) && isPageableContainer(*Method.getParent())) {
+  } else if (Made.To->is(Op::Storage) &&
+             isPageableContainer(*Method.getParent())) {
     ask(Made, E);
   }
+}
+
+static bool touchesBytes(const FunctionDecl &Callee) {
+  return llvm::is_contained(
+      {"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite"},
+      nameOf(Callee));
 }
 
 /// Null for a call that is to be traced as usual.
@@ -96,6 +111,17 @@ const Term *Tracer::hostCall(const CallExpr &E, const FunctionDecl &Callee,
     }
   if (const std::optional<RuntimeForm> Form = runtimeFormOf(Callee))
     return runtimeCall(E, *Form, Made, Values);
+  if (isLibrary(Callee) && touchesBytes(Callee))
+    for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values))
+      if (const QualType Type = Parameter->getType();
+          Type->isVoidPointerType()) {
+        Event &Touch =
+            emit(Type->getPointeeType().isConstQualified() ? Event::Read
+                                                           : Event::Write,
+                 E, Value);
+        Touch.Bytes = 1;
+        Touch.Stored = Pool.unknown();
+      }
   const Term *Known = knownCall(E, Callee, Object, Values);
   if (const auto *Method = dyn_cast<CXXMethodDecl>(&Callee); Method && Object)
     noteContainer(E, *Method, Object, Known ? Known : Pool.undefined());
@@ -114,7 +140,8 @@ const Term *Tracer::hostCall(const CallExpr &E, const FunctionDecl &Callee,
 }
 
 const Term *Tracer::hostNew(const CXXNewExpr &E, const Term *Address) {
-  HostCall Made{HostCall::Allocate, E.isArray() ? HostMemory::NewArray : HostMemory::New};
+  HostCall Made{HostCall::Allocate,
+                E.isArray() ? HostMemory::NewArray : HostMemory::New};
   Made.To = Address;
   const Expr *Count = E.getArraySize().value_or(nullptr);
   Made.Bytes = Pool.binary(Op::Mul, Count ? value(Count) : Pool.constant(1),
@@ -124,12 +151,15 @@ const Term *Tracer::hostNew(const CXXNewExpr &E, const Term *Address) {
 }
 
 const Term *Tracer::hostDelete(const CXXDeleteExpr &E) {
-  HostCall Made{HostCall::Release, E.isArrayForm() ? HostMemory::NewArray : HostMemory::New};
+  HostCall Made{HostCall::Release,
+                E.isArrayForm() ? HostMemory::NewArray : HostMemory::New};
   Made.To = value(E.getArgument());
   // A destructor may wait, and a class may have an operator delete of its own.
-  if (const QualType Type = E.getDestroyedType(); Type.isNull() || Type.isDestructedType())
+  if (const QualType Type = E.getDestroyedType();
+      Type.isNull() || Type.isDestructedType())
     ask({HostCall::Wait}, E);
-  if (E.getOperatorDelete() && E.getOperatorDelete()->isReplaceableGlobalAllocationFunction())
+  if (E.getOperatorDelete() &&
+      E.getOperatorDelete()->isReplaceableGlobalAllocationFunction())
     ask(Made, E);
   return Pool.undefined();
 }

@@ -155,7 +155,8 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
                             : Pool.constant(0);
     if (isOfHostState() && Bytes + 1 < Configuration->getNumArgs()) {
       const Expr *Stream = Configuration->getArg(Bytes + 1);
-      Start.Stream = isa<CXXDefaultArgExpr>(Stream) ? omittedStream(*Stream) : value(Stream);
+      Start.Stream = isa<CXXDefaultArgExpr>(Stream) ? omittedStream(*Stream)
+                                                    : value(Stream);
     }
   }
   if (!Target)

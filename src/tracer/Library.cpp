@@ -54,7 +54,9 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
                                       const Arguments &Values) {
   const CXXConstructorDecl &Constructor = *E.getConstructor();
   const CXXRecordDecl &Class = *Constructor.getParent();
-  if (isOfHostState() && (nameOf(Class).ends_with("CUDAGuard") || nameOf(Class).ends_with("DeviceGuard") || nameOf(Class).ends_with("StreamGuard")))
+  if (isOfHostState() && (nameOf(Class).ends_with("CUDAGuard") ||
+                          nameOf(Class).ends_with("DeviceGuard") ||
+                          nameOf(Class).ends_with("StreamGuard")))
     ask({HostCall::ChooseDevice}, E);
   if (const Collective Operation = collectiveOf(E))
     emit(Event::Sync, E).Operation = Operation;

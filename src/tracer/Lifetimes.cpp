@@ -10,7 +10,8 @@ SmallVector<Destruction, 1> Tracer::destructions(QualType Type) {
   llvm::erase_if(All, [&](const Destruction &Each) {
     return !OnDevice && !Unit.index()
                              .outline(*Each.Destructor)
-                             .reaches(Outline::Launches | Outline::ReadsStatus | (isOfHostState() ? Outline::Runtime : 0));
+                             .reaches(Outline::Launches | Outline::ReadsStatus |
+                                      (isOfHostState() ? Outline::Runtime : 0));
   });
   return All;
 }

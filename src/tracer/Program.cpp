@@ -223,19 +223,23 @@ ArrayRef<const Trace *> Program::hostTraces() {
   if (OfHost)
     return *OfHost;
   const auto Concerns = [&](const FunctionDecl &Function) {
-    return Functions.outline(Function).reaches(Outline::Runtime | Outline::Launches);
+    return Functions.outline(Function).reaches(Outline::Runtime |
+                                               Outline::Launches);
   };
   llvm::DenseSet<const DeclContext *> Classes;
   for (const FunctionDecl *Function : Functions.functions())
-    if (Function->isCXXClassMember() && Functions.outline(*Function).has(Outline::Runtime))
+    if (Function->isCXXClassMember() &&
+        Functions.outline(*Function).has(Outline::Runtime))
       Classes.insert(Function->getParent());
   std::vector<std::tuple<unsigned, size_t, const FunctionDecl *>> Wanted;
   llvm::DenseMap<const FunctionDecl *, unsigned> Instances;
   for (const FunctionDecl *Function : Functions.functions())
     if (!runsOnDevice(*Function) && !Function->isDependentContext() &&
         (Concerns(*Function) || Classes.contains(Function->getParent())) &&
-        isAnalysed(*Function) && ++Instances[&writtenForm(*Function)] <= MaxInstances)
-      Wanted.emplace_back(Functions.outline(*Function).TotalSize, Wanted.size(), Function);
+        isAnalysed(*Function) &&
+        ++Instances[&writtenForm(*Function)] <= MaxInstances)
+      Wanted.emplace_back(Functions.outline(*Function).TotalSize, Wanted.size(),
+                          Function);
   llvm::sort(Wanted);
   std::vector<const Trace *> All;
   for (const auto &[Size, Order, Function] : Wanted)

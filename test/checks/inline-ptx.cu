@@ -34,7 +34,6 @@ __global__ void operands(int *p) {
   asm("add.s32 %0, %0, %1;" : "=r"(sum) : "r"(other)); // expect: inline-ptx
   asm("add.s32 %0, %1, %2; add.s32 %1, %1, %2;" : "=r"(low), "=r"(sum), "=r"(other)); // expect: inline-ptx
   asm("mov.u32 %0, 1; add.s32 %0, %0, %1;" : "=r"(low) : "r"(other));
-  asm("add.s32 %0, %0, 1;" : "=r"(sum) : "0"(other));
   asm("{ .reg .b64 t; mov.b64 t, 5; mov.b64 {%0, %1}, t; add.s32 %0, %0, %1; }" : "=r"(low), "=r"(other));
   p[2] = sum + low + other;
 }

@@ -1,6 +1,7 @@
 // checks: memory-space
 // flags: -arch=sm_90 --extended-lambda
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <utility>
 #include <vector>
@@ -68,4 +69,11 @@ void shapes(float *out) {
   measure<<<1, 1>>>(copied, out); // expect: memory-space
   build<<<1, 1>>>(built);
   measure<<<1, 1>>>(built, out);
+}
+
+void clears_a_holder() {
+  View view;
+  cudaMalloc(&view.cells, 128);
+  memset(view.cells, 0, 128); // expect: memory-space
+  memset(&view, 0, sizeof view);
 }

@@ -352,3 +352,20 @@ __global__ void __launch_bounds__(160) product_still_reads(const float *in, floa
     if (threadIdx.x == 0) arrive(r.empty + s);
   }
 }
+
+__device__ inline void store_box(const void *map, int row, const void *from) {
+  asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %1}], [%2];" ::"l"(map), "r"(row), "r"(at(from)) : "memory");
+  asm volatile("cp.async.bulk.commit_group;");
+}
+
+// Only the distance between the stages tells how far a box reaches.
+__global__ void __launch_bounds__(128) boxes_side_by_side(const void *map, int tiles) {
+  extern __shared__ float stages[];
+  for (int i = 0; i < tiles; ++i) {
+    if (threadIdx.x == 0) stored<1>();
+    __syncthreads();
+    stages[i % 2 * 128 + threadIdx.x] = i;
+    fence();
+    if (threadIdx.x == 0) store_box(map, i, stages + i % 2 * 128); // expect: shared-race
+  }
+}

@@ -1,4 +1,5 @@
 // checks: size-mismatch
+#include <typeinfo>
 #include <vector>
 constexpr int Cells = 1024;
 
@@ -45,3 +46,10 @@ void room(int n, int m, const float *host) {
   cudaMemset(a, 0, 2 * n * sizeof(float)); // expect: size-mismatch
   cudaMemcpy(few, a, 5 * sizeof(float), cudaMemcpyDeviceToHost); // expect: size-mismatch
 }
+
+template <class T> void by_type(const void *host) {
+  T *a;
+  cudaMalloc(&a, 4 * sizeof(T));
+  if (typeid(T) == typeid(double)) cudaMemcpy(a, host, 32, cudaMemcpyHostToDevice);
+}
+template void by_type<float>(const void *);

@@ -57,6 +57,13 @@ void blocking(float *a) {
   fill<<<1, 32>>>(a);
 }
 
+void blocking_array(float *a, int count) {
+  cudaStream_t streams[4];
+  for (int i = 0; i < count; ++i) cudaStreamCreate(&streams[i]);
+  for (int i = 0; i < count; ++i) fill<<<1, 32, 0, streams[i]>>>(a + 32 * i);
+  fill<<<1, 32>>>(a);
+}
+
 void on_purpose(float *a, cudaStream_t stream) {
   fill<<<1, 32, 0, stream>>>(a);
   fill<<<1, 32, 0, 0>>>(a);

@@ -10,7 +10,7 @@ from marked import HERE
 
 def damage(text, rng):
     """Cuts the text short, or drops, repeats and swaps some of its tokens."""
-    start = text.index("__global__")
+    start = max(text.find("__global__"), 0)
     if rng.random() < 0.25:
         return text[: rng.randrange(start, len(text))]
     tokens = re.findall(r"//.*|\w+|\s+|.", text[start:])
