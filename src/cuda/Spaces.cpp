@@ -48,13 +48,17 @@ bool isManaged(const VarDecl &Variable) {
   return isMarked<HIPManagedAttr>(Variable, "cuda.managed");
 }
 
+bool isConstant(const VarDecl &Variable) {
+  return isMarked<CUDAConstantAttr>(Variable, "cuda.constant");
+}
+
 MemorySpace memorySpace(const VarDecl &Variable) {
   if (isMarked<CUDASharedAttr>(Variable, "cuda.shared"))
     return MemorySpace::Shared;
   if (Variable.hasLocalStorage())
     return MemorySpace::Private;
   if (isMarked<CUDADeviceAttr>(Variable, "cuda.device") ||
-      isMarked<CUDAConstantAttr>(Variable, "cuda.constant") ||
+      isConstant(Variable) ||
       isManaged(Variable))
     return MemorySpace::Device;
   return MemorySpace::Host;

@@ -24,6 +24,7 @@ bool runsOnlyOnDevice(const FunctionDecl &Function);
 MemorySpace memorySpace(const VarDecl &Variable);
 
 bool isManaged(const VarDecl &Variable);
+bool isConstant(const VarDecl &Variable);
 
 /// A restrict pointer or reference, however it is spelt.
 bool isRestrict(QualType Type);

@@ -1,5 +1,5 @@
 #include "parse/Frontend.h"
-#include "Check.h"
+#include "costs/Explanation.h"
 #include "Checks.h"
 #include "clang-tidy/ClangTidy.h"
 #include "clang-tidy/ClangTidyCheck.h"
@@ -98,9 +98,9 @@ private:
     addGaps(Compiler.getSourceManager());
     if (Links.Summarises)
       addSummary(Compiler);
-    if (!Settings.Dumped.empty()) {
+    if (!Settings.Dumped.empty() || Settings.ExplainsCosts) {
       Program Unit(Compiler.getASTContext(), projectNames(Settings.Options));
-      Made.Dump = dumpTraces(Settings.Dumped, Unit);
+      Made.Dump = Settings.ExplainsCosts ? explainCosts(Unit) : dumpTraces(Settings.Dumped, Unit);
     }
     llvm::StringSet<> Project;
     for (const ProjectFile &File : Made.ProjectFiles)

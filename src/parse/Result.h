@@ -107,7 +107,7 @@ struct Result {
   Summary Exports;
   /// Of the entry that lists a program for the editor.
   std::vector<StoredModule> Program;
-  /// For --dump-trace.
+  /// For --dump-trace and --explain-costs.
   std::string Dump;
   /// Of precompiled headers: the macros that a file tested and found undefined.
   std::vector<MacroInFile> Undefined;

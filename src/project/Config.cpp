@@ -247,7 +247,8 @@ Expected<const Config *> Configs::forFolder(StringRef Folder) {
   if (!Made)
     return Made.takeError();
   Made->Dumped = Flags.Dumped;
-  Made->Text += Flags.Dumped;
+  Made->ExplainsCosts = Flags.ExplainsCosts;
+  Made->Text += Flags.ExplainsCosts ? "--explain-costs" : Flags.Dumped;
   return &Known.try_emplace(Nearest, std::move(*Made)).first->second;
 }
 

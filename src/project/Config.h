@@ -18,6 +18,7 @@ struct ConfigFlags {
   clang::tidy::ClangTidyOptions Overrides;
   /// The function whose trace is printed, or empty.
   std::string Dumped;
+  bool ExplainsCosts = false;
 };
 
 struct Config {
@@ -28,6 +29,7 @@ struct Config {
   /// Sorted.
   std::vector<std::string> Enabled;
   bool HasOnlyCudaChecks = true;
+  bool ExplainsCosts = false;
   std::string Dumped;
   /// The filters as they were given, and compiled.
   std::optional<std::string> HeaderPattern, ExcludedPattern;

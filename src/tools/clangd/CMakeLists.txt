@@ -4,8 +4,8 @@ if(NOT EXISTS ${LLVM_LIBRARY_DIR}/libclangdMain.a)
 endif()
 
 cuda_tidy_executable(cuda-tidy-clangd
-  SOURCES Commands.cpp Declarations.cpp HeaderFixes.cpp Main.cpp Protocol.cpp Summaries.cpp
-    TidyOptions.cpp
+  SOURCES Commands.cpp CostHovers.cpp Declarations.cpp HeaderFixes.cpp Main.cpp Protocol.cpp
+    Summaries.cpp TidyOptions.cpp
   DEPENDS CudaTidyRun CudaTidyModule CudaTidyStockChecks)
 # The refactorings register themselves.
 target_link_options(cuda-tidy-clangd PRIVATE

@@ -2,6 +2,7 @@
 #include "Checks.h"
 #include "compile/Files.h"
 #include "compile/Installation.h"
+#include "tools/clangd/CostHovers.h"
 #include "tools/clangd/HeaderFixes.h"
 #include "tools/clangd/Hooks.h"
 #include "llvm/Support/FileSystem.h"
@@ -114,6 +115,7 @@ public:
     if (Method == "textDocument/publishDiagnostics") {
       json::Object &File = *Params.getAsObject();
       Fixes.publish(File.getString("uri").value_or(""));
+      Costs.publish(File.getString("uri").value_or(""));
       for (json::Object *Each : objectsIn(File.getArray("diagnostics")))
         amendDiagnostic(*Each);
     }
@@ -125,10 +127,12 @@ public:
   }
 
   void reply(json::Value Id, Expected<json::Value> Result) override {
-    json::Array Added = takeActions(Id);
+    json::Value Added = takeAddition(Id);
     if (Result) {
-      if (json::Array *Actions = Result->getAsArray())
-        Actions->insert(Actions->begin(), Added.begin(), Added.end());
+      if (json::Array *Actions = Result->getAsArray(), *Own = Added.getAsArray(); Actions && Own)
+        Actions->insert(Actions->begin(), Own->begin(), Own->end());
+      if (const StringRef Cost = Added.getAsString().value_or(""); !Cost.empty())
+        addToHover(*Result, Cost);
       for (json::Object *Each : objectsIn(Result->getAsArray()))
         amendAction(*Each);
       if (json::Object *List = Result->getAsObject())
@@ -161,6 +165,11 @@ private:
         const std::scoped_lock Held(Lock);
         ToAdd.emplace_back(Id, std::move(Actions));
       }
+    if (Method == "textDocument/hover" && !Uri.empty())
+      if (const json::Object *Position = Params.getAsObject()->getObject("position")) {
+        const std::scoped_lock Held(Lock);
+        ToAdd.emplace_back(Id, Costs.textAt(Uri, *Position));
+      }
     return Server->onCall(Method, std::move(Params), std::move(Id));
   }
 
@@ -168,23 +177,24 @@ private:
     return Server->onReply(std::move(Id), std::move(Result));
   }
 
-  json::Array takeActions(const json::Value &Id) {
+  json::Value takeAddition(const json::Value &Id) {
     const std::scoped_lock Held(Lock);
     const auto Found =
         find_if(ToAdd, [&](const auto &Each) { return Each.first == Id; });
     if (Found == ToAdd.end())
-      return {};
-    json::Array Actions = std::move(Found->second);
+      return nullptr;
+    json::Value Addition = std::move(Found->second);
     ToAdd.erase(Found);
-    return Actions;
+    return Addition;
   }
 
   std::unique_ptr<Transport> Stock;
   Transport::MessageHandler *Server = nullptr;
   HeaderFixes Fixes;
+  CostHovers Costs;
   std::mutex Lock;
-  /// Our own actions, for each request that clangd has yet to answer.
-  std::vector<std::pair<json::Value, json::Array>> ToAdd;
+  /// Our own actions or hover, for each request that clangd has yet to answer.
+  std::vector<std::pair<json::Value, json::Value>> ToAdd;
 };
 
 } // namespace

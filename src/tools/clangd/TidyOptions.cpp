@@ -1,5 +1,6 @@
 // Turns the cuda-* checks on in clangd.
 #include "project/Config.h"
+#include "tools/clangd/CostHovers.h"
 #include "tools/clangd/HeaderFixes.h"
 #include "tools/clangd/Hooks.h"
 #include "tools/clangd/Summaries.h"
@@ -16,6 +17,7 @@ ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
     return Options;
 
   collectHeaderFixes();
+  collectCosts();
   useStoredSummaries();
   selectChecks(Options, "");
   return Options;

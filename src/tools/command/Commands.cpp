@@ -42,7 +42,7 @@ Error dumpConfig(const Options &Wanted) {
   return Error::success();
 }
 
-Error dumpTrace(const Options &Wanted) {
+Error printAnalysis(const Options &Wanted) {
   Configs Settings(Wanted.Configuration);
   Expected<std::vector<Unit>> Units =
       Project(Wanted.Sources, Settings).select(Wanted.Paths);
@@ -57,8 +57,10 @@ Error dumpTrace(const Options &Wanted) {
     outs() << Pass.Made.Dump;
     IsFound |= !Pass.Made.Dump.empty();
   }
-  return IsFound
-             ? Error::success()
+  if (IsFound)
+    return Error::success();
+  return Wanted.Configuration.ExplainsCosts
+             ? failure("no analysed file has a kernel, or an instance of one")
              : failure("no analysed file defines '" +
                        Wanted.Configuration.Dumped + "'; check its spelling");
 }

@@ -10,7 +10,8 @@ llvm::Expected<ExitCode> lint(const Options &Wanted);
 
 llvm::Error listChecks(const Options &Wanted);
 llvm::Error dumpConfig(const Options &Wanted);
-llvm::Error dumpTrace(const Options &Wanted);
+/// For --dump-trace and --explain-costs.
+llvm::Error printAnalysis(const Options &Wanted);
 llvm::Error explain(llvm::StringRef Check);
 llvm::Error printPluginPath();
 llvm::Error initProject();

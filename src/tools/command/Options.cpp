@@ -145,6 +145,8 @@ Switch DumpConfig(Actions, "dump-config", "",
                   "Print the configuration, with the options of the checks");
 Text DumpTrace(Actions, "dump-trace", "FUNCTION",
                "Print what the checks see of a function");
+Switch ExplainCosts(Actions, "explain-costs", "",
+                    "List each kernel's accesses with their wavefronts or sectors");
 Text Explain(Actions, "explain", "CHECK", "Print the page of a check");
 Switch Init(Actions, "init", "",
             "Write .clang-tidy and .clangd where there are none");
@@ -176,6 +178,7 @@ Error rejectConflicts() {
   const std::initializer_list<std::pair<const cl::Option *, const cl::Option *>>
       Pairs = {{&Fix, &Diff},
                {&Diff, &Format},
+               {&DumpTrace, &ExplainCosts},
                {&StdinName, &Fix},
                {&StdinName, &FixNotes},
                {&StdinName, &ChangedSince},
@@ -244,6 +247,7 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   Made.Configuration.Text = ConfigText;
   Made.Configuration.File = ConfigFile;
   Made.Configuration.Dumped = DumpTrace;
+  Made.Configuration.ExplainsCosts = ExplainCosts;
   clang::tidy::ClangTidyOptions &Overrides = Made.Configuration.Overrides;
   Overrides.Checks = CheckGlobs.ifGiven();
   Overrides.HeaderFilterRegex = HeaderFilter.ifGiven();
@@ -260,7 +264,7 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   Running.CacheBytes = std::max<uint64_t>(uint64_t{CacheSize} << 20, 1);
   Running.AllPasses = Passes == PassChoice::All;
   Running.UseShortcuts = !NoShortcuts;
-  Running.Links = !NoLink && DumpTrace.empty();
+  Running.Links = !NoLink && DumpTrace.empty() && !ExplainCosts;
   Running.SummariesOut = WriteSummaries;
   Running.SummariesIn = Merge;
 

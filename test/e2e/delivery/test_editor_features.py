@@ -126,6 +126,27 @@ def test_intrinsics_complete_without_an_include(editor, tmp_path, typed, wanted)
     assert not [each for each in items if each.get("additionalTextEdits")]
 
 
+def test_hover_shows_the_cost_of_an_access(editor, tmp_path):
+    text = """\
+__global__ void kernel(float *out) {
+  __shared__ float tile[32][32];
+  /* größe */ out[threadIdx.x] = tile[threadIdx.x][0];
+}
+void start(float *out) { kernel<<<1, 32>>>(out); }
+"""
+    write(tmp_path, {"a.cu": text})
+    editor.open(tmp_path / "a.cu")
+
+    def hover(line, word):
+        at = text.splitlines()[line].index(word)
+        return editor.ask_at("hover", tmp_path / "a.cu", line, at)["contents"]["value"]
+
+    assert "float tile[32][32]" in hover(2, "tile")
+    assert hover(2, "tile").endswith("32 wavefronts a request, where 1 would do")
+    assert hover(2, "out").endswith("A warp writes 'out': 4 sectors a request")
+    assert "wavefronts" not in hover(1, "tile")
+
+
 def test_hover_shows_the_spaces(editor, tmp_path):
     text = """\
 __global__ void kernel() {

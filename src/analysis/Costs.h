@@ -1,0 +1,54 @@
+// What each access of a kernel costs, from a run of one block.
+
+#ifndef CUDA_TIDY_ANALYSIS_COSTS_H
+#define CUDA_TIDY_ANALYSIS_COSTS_H
+
+#include "cuda/Traffic.h"
+#include "simulate/Search.h"
+
+namespace cudatidy {
+
+struct AccessCost {
+  const Event *At;
+  bool IsShared;
+  /// Empty if the access is not reached, or if its address depends on data.
+  std::vector<Request> Requests = {};
+  /// Over all of those: wavefronts or sectors, and the least that would do.
+  unsigned Units = 0, Least = 0;
+  /// The same for the worst one.
+  unsigned WorstUnits = 0, WorstLeast = 1;
+  /// How often a thread makes it. A loop of unknown length counts as 64.
+  uint64_t Repeats = 1;
+  /// Whether nearby accesses of the warp use the rest of what it moves.
+  bool HasNeighbours = false;
+  /// Whether the distance of its lanes is an input that may well be 1, or odd.
+  bool HasFreeStride = false;
+  /// Whether it would be cheap with threadIdx.x and threadIdx.y exchanged.
+  bool WantsSwap = false;
+
+  unsigned factor() const { return WorstUnits / WorstLeast; }
+  /// What it wastes, to compare the accesses of a kernel.
+  uint64_t weight() const {
+    return Requests.empty() ? 0 : Repeats * (Units - std::min(Units, Least)) / Requests.size();
+  }
+};
+
+struct KernelCosts {
+  const Trace *Kernel;
+  Execution Shown;
+  /// The worst first.
+  std::vector<AccessCost> Accesses;
+};
+
+/// Of all kernels, and of a template for its first few instances. It is computed
+/// once.
+ArrayRef<KernelCosts> findCosts(Program &Unit);
+
+/// The fewest elements to add to each row of an array so that an access has no
+/// conflict and no other gets worse; 0 if there is no such number.
+unsigned paddingFor(const AccessCost &Worst, const KernelCosts &All,
+                    int64_t ElementBytes, int64_t Columns);
+
+} // namespace cudatidy
+
+#endif

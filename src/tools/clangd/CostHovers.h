@@ -1,0 +1,40 @@
+// Adds the cost of an access to the editor's hover.
+#ifndef CUDA_TIDY_TOOLS_CLANGD_COSTHOVERS_H
+#define CUDA_TIDY_TOOLS_CLANGD_COSTHOVERS_H
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/JSON.h"
+
+#include <mutex>
+
+namespace cudatidy {
+
+/// An access on one line, in the protocol's positions.
+struct CostHover {
+  int64_t Line, Begin, End;
+  std::string Text;
+};
+
+/// Call it on the thread that is about to check a file.
+void collectCosts();
+
+/// Those of the open files. Any thread may call it.
+class CostHovers {
+public:
+  /// Takes the costs of the file that this thread checked last.
+  void publish(llvm::StringRef Uri);
+
+  /// Of the innermost access at a position; empty if there is none.
+  std::string textAt(llvm::StringRef Uri, const llvm::json::Object &Position);
+
+private:
+  std::mutex Lock;
+  llvm::StringMap<std::vector<CostHover>> Published;
+};
+
+/// Appends a paragraph to clangd's answer, which may be null.
+void addToHover(llvm::json::Value &Hover, llvm::StringRef Text);
+
+} // namespace cudatidy
+
+#endif
