@@ -23,8 +23,10 @@ bool isOnlySubscripted(const VarDecl &Array, const FunctionDecl &Function) {
            const Stmt *Parent = In.parent(*Use);
            const auto *Unary = dyn_cast_or_null<UnaryOperator>(Parent);
            const auto *Cast = dyn_cast_or_null<CastExpr>(Parent);
-           return isa_and_nonnull<BinaryOperator, MemberExpr, CXXOperatorCallExpr>(Parent) ||
-                  (Unary && Unary->isIncrementDecrementOp()) || isa_and_nonnull<ImplicitCastExpr>(Cast);
+           return isa_and_nonnull<BinaryOperator, MemberExpr,
+                                  CXXOperatorCallExpr>(Parent) ||
+                  (Unary && Unary->isIncrementDecrementOp()) ||
+                  isa_and_nonnull<ImplicitCastExpr>(Cast);
          });
 }
 
@@ -33,10 +35,14 @@ int64_t sharedBytesOf(const Trace &Kernel, const ASTContext &Context) {
   llvm::SmallPtrSet<const Symbol *, 8> Seen;
   int64_t Bytes = 0;
   for (const Event &E : Kernel.Events)
-    if (const Symbol *Array = E.Value && pointsToShared(E.Value) ? variableAt(E.Value) : nullptr;
+    if (const Symbol *Array =
+            E.Value && pointsToShared(E.Value) ? variableAt(E.Value) : nullptr;
         Array && Seen.insert(Array).second)
       // What a launch adds to it is not known here.
-      Bytes += Array->IsExtern ? INT32_MAX : Context.getTypeSizeInChars(variableOf(Array)->getType()).getQuantity();
+      Bytes += Array->IsExtern
+                   ? INT32_MAX
+                   : Context.getTypeSizeInChars(variableOf(Array)->getType())
+                         .getQuantity();
   return Bytes;
 }
 
@@ -47,42 +53,60 @@ public:
 private:
   const unsigned Factor = std::max(option("Factor", 4U), 2U);
 
-  void offerPadding(const AccessCost &Cost, const KernelCosts &All, Program &Unit) {
+  void offerPadding(const AccessCost &Cost, const KernelCosts &All,
+                    Program &Unit) {
     constexpr int64_t SharedLimit = 49152;
     const ASTContext &Context = Unit.context();
     const Symbol *Named = variableAt(Cost.At->Value);
     const VarDecl *Array = Named ? variableOf(Named) : nullptr;
-    const auto *Owner = Array ? dyn_cast<FunctionDecl>(Array->getDeclContext()) : nullptr;
-    if (!Owner || !isKernel(*Owner) || Unit.index().instances(writtenForm(*Owner)).size() != 1 ||
+    const auto *Owner =
+        Array ? dyn_cast<FunctionDecl>(Array->getDeclContext()) : nullptr;
+    if (!Owner || !isKernel(*Owner) ||
+        Unit.index().instances(writtenForm(*Owner)).size() != 1 ||
         !isOnlySubscripted(*Array, *Owner))
       return;
     ConstantArrayTypeLoc Row;
     unsigned Rank = 0;
-    for (TypeLoc Type = Array->getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc();
+    for (TypeLoc Type =
+             Array->getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc();
          const auto Next = Type.getAsAdjusted<ConstantArrayTypeLoc>();
          Type = Next.getElementLoc().getUnqualifiedLoc(), ++Rank)
       Row = Next;
-    if (Rank < 2 || !isWritten(Row.getBracketsRange()) || Row.getElementLoc().getType()->isArrayType())
+    if (Rank < 2 || !isWritten(Row.getBracketsRange()) ||
+        Row.getElementLoc().getType()->isArrayType())
       return;
     const Expr *Size = Row.getSizeExpr()->IgnoreImplicit();
     const auto *Binary = dyn_cast<BinaryOperator>(Size);
     const int64_t Columns = Row.getTypePtr()->getSize().getSExtValue(),
-                  Element = Context.getTypeSizeInChars(Row.getElementLoc().getType()).getQuantity();
-    const unsigned Extra = Columns > 0 && Element > 0 ? paddingFor(Cost, All, Element, Columns) : 0;
+                  Element =
+                      Context.getTypeSizeInChars(Row.getElementLoc().getType())
+                          .getQuantity();
+    const unsigned Extra = Columns > 0 && Element > 0
+                               ? paddingFor(Cost, All, Element, Columns)
+                               : 0;
     if (Extra && !isa<ConditionalOperator>(Size) &&
         (!Binary || Binary->isAdditiveOp() || Binary->isMultiplicativeOp()) &&
         sharedBytesOf(*All.Kernel, Context) +
-                (Context.getTypeSizeInChars(Array->getType()).getQuantity() / Columns * Extra) <= SharedLimit)
-      note(Row.getRBracketLoc(), "pad each row with " + Twine(Extra) + (Extra == 1 ? " element" : " elements"),
-           {FixItHint::CreateInsertion(Row.getRBracketLoc(), " + " + std::to_string(Extra))});
+                (Context.getTypeSizeInChars(Array->getType()).getQuantity() /
+                 Columns * Extra) <=
+            SharedLimit)
+      note(Row.getRBracketLoc(),
+           "pad each row with " + Twine(Extra) +
+               (Extra == 1 ? " element" : " elements"),
+           {FixItHint::CreateInsertion(Row.getRBracketLoc(),
+                                       " + " + std::to_string(Extra))});
   }
 
-  void examine(const AccessCost &Cost, const KernelCosts &All, Program &Unit) override {
+  void examine(const AccessCost &Cost, const KernelCosts &All,
+               Program &Unit) override {
     if (Cost.IsShared && Cost.factor() >= Factor &&
         warnAbout(Cost, All,
-                  Twine(Cost.factor()) + "-way bank conflict: a warp " + verb(*Cost.At) + " " +
-                      nameOfMemory(Cost.At->Value, "shared memory") + " in " + Twine(Cost.WorstUnits) +
-                      " wavefronts where " + Twine(Cost.WorstLeast) + " would do; pad its rows, or swizzle the index") &&
+                  Twine(Cost.factor()) + "-way bank conflict: a warp " +
+                      verb(*Cost.At) + " " +
+                      nameOfMemory(Cost.At->Value, "shared memory") + " in " +
+                      Twine(Cost.WorstUnits) + " wavefronts where " +
+                      Twine(Cost.WorstLeast) +
+                      " would do; pad its rows, or swizzle the index") &&
         Padded.insert(baseOf(Cost.At->Value)).second)
       offerPadding(Cost, All, Unit);
   }

@@ -6,7 +6,9 @@
 namespace cudatidy {
 namespace {
 
-bool is(QualType Type, BuiltinType::Kind Kind) { return Type->isSpecificBuiltinType(Kind); }
+bool is(QualType Type, BuiltinType::Kind Kind) {
+  return Type->isSpecificBuiltinType(Kind);
+}
 
 /// The parts of an expression of type double.
 class Arithmetic {
@@ -17,7 +19,8 @@ public:
   /// cannot do that in float. It can for `x * 0.5`: one operation on exact
   /// operands rounds to the same result.
   bool isAccidental() const {
-    return HasFloat && !HasDouble && Operations > 0 && !(Operations == 1 && IsExact);
+    return HasFloat && !HasDouble && Operations > 0 &&
+           !(Operations == 1 && IsExact);
   }
 
   void add(const Expr *E) {
@@ -28,23 +31,29 @@ public:
     const auto *Call = dyn_cast<CallExpr>(E);
     if (!is(E->getType(), BuiltinType::Double)) {
       addOperand(*E);
-    } else if (Cast && !is(Cast->getSubExpr()->getType(), BuiltinType::Double)) {
+    } else if (Cast &&
+               !is(Cast->getSubExpr()->getType(), BuiltinType::Double)) {
       HasFloat |= is(Cast->getSubExpr()->getType(), BuiltinType::Float);
-      IsExact &= is(Cast->getSubExpr()->getType(), BuiltinType::Float) || isExactConstant(*E);
+      IsExact &= is(Cast->getSubExpr()->getType(), BuiltinType::Float) ||
+                 isExactConstant(*E);
     } else if (E->isEvaluatable(Context)) {
       addConstant(*E);
-    } else if (Binary && (Binary->isAdditiveOp() || Binary->isMultiplicativeOp())) {
+    } else if (Binary &&
+               (Binary->isAdditiveOp() || Binary->isMultiplicativeOp())) {
       ++Operations;
       add(Binary->getLHS());
       add(Binary->getRHS());
-    } else if (Unary && (Unary->getOpcode() == UO_Minus || Unary->getOpcode() == UO_Plus)) {
+    } else if (Unary && (Unary->getOpcode() == UO_Minus ||
+                         Unary->getOpcode() == UO_Plus)) {
       add(Unary->getSubExpr());
     } else if (const auto *Choice = dyn_cast<ConditionalOperator>(E)) {
       IsExact = false;
       add(Choice->getTrueExpr());
       add(Choice->getFalseExpr());
-    } else if (Call && Call->getDirectCallee() && isLibrary(*Call->getDirectCallee()) &&
-               !Call->getDirectCallee()->isCXXClassMember() && !nameOf(*Call->getDirectCallee()).starts_with("__")) {
+    } else if (Call && Call->getDirectCallee() &&
+               isLibrary(*Call->getDirectCallee()) &&
+               !Call->getDirectCallee()->isCXXClassMember() &&
+               !nameOf(*Call->getDirectCallee()).starts_with("__")) {
       ++Operations;
       IsExact = false;
       for (const Expr *Argument : Call->arguments())
@@ -71,7 +80,8 @@ private:
     llvm::APFloat Value(0.0);
     bool Loses = true;
     if (E.EvaluateAsFloat(Value, Context))
-      Value.convert(llvm::APFloat::IEEEsingle(), llvm::APFloat::rmNearestTiesToEven, &Loses);
+      Value.convert(llvm::APFloat::IEEEsingle(),
+                    llvm::APFloat::rmNearestTiesToEven, &Loses);
     return !Loses;
   }
 
@@ -102,24 +112,32 @@ std::string spellingOf(QualType Type, const FunctionDecl &In) {
                ? Alias->getDecl()->getName().str()
                : "";
   if (const auto *Parameter = Type->getAs<SubstTemplateTypeParmType>())
-    return Parameter->getAssociatedDecl() == &In || Parameter->getAssociatedDecl() == In.getPrimaryTemplate() ||
-                   Parameter->getAssociatedDecl() == dyn_cast<Decl>(In.getParent())
+    return Parameter->getAssociatedDecl() == &In ||
+                   Parameter->getAssociatedDecl() == In.getPrimaryTemplate() ||
+                   Parameter->getAssociatedDecl() ==
+                       dyn_cast<Decl>(In.getParent())
                ? nameOf(*Parameter->getReplacedParameter()).str()
                : "";
   return "float";
 }
 
-Fix narrow(ArrayRef<const Expr *> Literals, StringRef Type, const ASTContext &Context) {
+Fix narrow(ArrayRef<const Expr *> Literals, StringRef Type,
+           const ASTContext &Context) {
   Fix Edits;
   for (const Expr *Each : Literals) {
     const CharSourceRange Range = Lexer::makeFileCharRange(
-        CharSourceRange::getTokenRange(Each->getSourceRange()), Context.getSourceManager(), Context.getLangOpts());
-    if (Range.isInvalid() || Type.empty() || Context.getSourceManager().isMacroArgExpansion(Each->getBeginLoc()))
+        CharSourceRange::getTokenRange(Each->getSourceRange()),
+        Context.getSourceManager(), Context.getLangOpts());
+    if (Range.isInvalid() || Type.empty() ||
+        Context.getSourceManager().isMacroArgExpansion(Each->getBeginLoc()))
       return {};
-    const bool TakesSuffix = Type == "float" && isa<FloatingLiteral>(Each) && isWritten(Each->getSourceRange());
+    const bool TakesSuffix = Type == "float" && isa<FloatingLiteral>(Each) &&
+                             isWritten(Each->getSourceRange());
     if (!TakesSuffix)
-      Edits.push_back(FixItHint::CreateInsertion(Range.getBegin(), Type.str() + "("));
-    Edits.push_back(FixItHint::CreateInsertion(Range.getEnd(), TakesSuffix ? "f" : ")"));
+      Edits.push_back(
+          FixItHint::CreateInsertion(Range.getBegin(), Type.str() + "("));
+    Edits.push_back(
+        FixItHint::CreateInsertion(Range.getEnd(), TakesSuffix ? "f" : ")"));
   }
   return Edits;
 }
@@ -129,36 +147,47 @@ public:
   using Check::Check;
 
 private:
-  void report(const Expr &Whole, const Arithmetic &Parts, QualType Result, const FunctionDecl &In) {
+  void report(const Expr &Whole, const Arithmetic &Parts, QualType Result,
+              const FunctionDecl &In) {
     if (!Parts.isAccidental() ||
         !warn(Whole.getBeginLoc(),
               Twine("this is computed in double only because of ") +
-                  (llvm::any_of(Parts.Literals, llvm::IsaPred<FloatingLiteral>) ? "a literal" : "an overload") +
+                  (llvm::any_of(Parts.Literals, llvm::IsaPred<FloatingLiteral>)
+                       ? "a literal"
+                       : "an overload") +
                   ", and then rounded to float; keep it in float"))
       return;
     const std::string Type = spellingOf(Result, In);
-    if (const Fix Edits = narrow(Parts.Literals, Type, In.getASTContext()); !Edits.empty())
-      note(Parts.Literals.front()->getBeginLoc(), "give the constants the type '" + Type + "', which changes the rounding", Edits);
+    if (const Fix Edits = narrow(Parts.Literals, Type, In.getASTContext());
+        !Edits.empty())
+      note(Parts.Literals.front()->getBeginLoc(),
+           "give the constants the type '" + Type +
+               "', which changes the rounding",
+           Edits);
   }
 
   void examine(Program &Unit) override {
     for (const FunctionDecl *Function : Unit.index().functions()) {
-      if (!runsOnDevice(*Function) || Function->isDependentContext() || !Unit.isAnalysed(*Function))
+      if (!runsOnDevice(*Function) || Function->isDependentContext() ||
+          !Unit.isAnalysed(*Function))
         continue;
       walk(Function->getBody(), [&](const Stmt &S) {
         Arithmetic Parts(Unit.context());
         const auto *Cast = dyn_cast<CastExpr>(&S);
         const auto *Update = dyn_cast<CompoundAssignOperator>(&S);
-        if (Cast && Cast->getCastKind() == CK_FloatingCast && is(Cast->getType(), BuiltinType::Float) &&
+        if (Cast && Cast->getCastKind() == CK_FloatingCast &&
+            is(Cast->getType(), BuiltinType::Float) &&
             is(Cast->getSubExpr()->getType(), BuiltinType::Double)) {
           Parts.add(Cast->getSubExpr());
           report(*Cast->getSubExpr(), Parts, Cast->getType(), *Function);
         } else if (Update && is(Update->getType(), BuiltinType::Float) &&
-                   is(Update->getComputationResultType(), BuiltinType::Double)) {
+                   is(Update->getComputationResultType(),
+                      BuiltinType::Double)) {
           ++Parts.Operations;
           Parts.addOperand(*Update->getLHS());
           Parts.add(Update->getRHS());
-          report(*Update->getRHS(), Parts, Update->getLHS()->getType(), *Function);
+          report(*Update->getRHS(), Parts, Update->getLHS()->getType(),
+                 *Function);
         }
         return !isa<LambdaExpr>(S);
       });

@@ -1,25 +1,32 @@
 #include "costs/Explanation.h"
 
 #include "Witness.h"
+#include "values/Origin.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace cudatidy {
 
 static std::string meanOf(unsigned Total, size_t Count) {
-  return Total % Count == 0 ? std::to_string(Total / Count)
-                            : llvm::formatv("{0:F1}", 1.0 * Total / Count).str();
+  return Total % Count == 0
+             ? std::to_string(Total / Count)
+             : llvm::formatv("{0:F1}", 1.0 * Total / Count).str();
 }
 
 std::string describe(const AccessCost &Cost) {
-  const std::string Head = verb(*Cost.At).str() + " " +
-      nameOfMemory(Cost.At->Value, Cost.IsShared ? "shared memory" : "global memory") + ": ";
+  const std::string Head =
+      verb(*Cost.At).str() + " " +
+      nameOfMemory(Cost.At->Value,
+                   Cost.IsShared ? "shared memory" : "global memory") +
+      ": ";
   const size_t Count = Cost.Requests.size();
   if (Count == 0)
     return Head + "unknown, as it depends on data or is not reached";
   const std::string Units = meanOf(Cost.Units, Count);
-  return Head + Units + (Cost.IsShared ? " wavefront" : " sector") + (Units == "1" ? "" : "s") +
-         " a request" +
-         (Cost.Units > Cost.Least ? ", where " + meanOf(Cost.Least, Count) + " would do" : "");
+  return Head + Units + (Cost.IsShared ? " wavefront" : " sector") +
+         (Units == "1" ? "" : "s") + " a request" +
+         (Cost.Units > Cost.Least
+              ? ", where " + meanOf(Cost.Least, Count) + " would do"
+              : "");
 }
 
 std::string explainCosts(Program &Unit) {
@@ -28,9 +35,12 @@ std::string explainCosts(Program &Unit) {
   const SourceManager &Sources = Unit.context().getSourceManager();
   for (const KernelCosts &Each : findCosts(Unit)) {
     OS << Each.Kernel->Function->fullName() << ": "
-       << (Each.Accesses.empty() ? "no access was measured" : Each.Shown.Description) << '\n';
+       << (Each.Accesses.empty() ? "no access was measured"
+                                 : Each.Shown.Description)
+       << '\n';
     for (const AccessCost &Cost : Each.Accesses) {
-      Sources.getExpansionLoc(placeOf(*Cost.At).first).print(OS << "  ", Sources);
+      Sources.getExpansionLoc(placeOf(*Cost.At).first)
+          .print(OS << "  ", Sources);
       OS << ": " << describe(Cost);
       if (!Cost.Requests.empty())
         OS << " (" << Cost.Units << " in " << Cost.Requests.size() << ")";
@@ -40,19 +50,33 @@ std::string explainCosts(Program &Unit) {
   return Text;
 }
 
-bool CostCheck::warnAbout(const AccessCost &Cost, const KernelCosts &All, const Twine &Message) {
+bool CostCheck::warnAbout(const AccessCost &Cost, const KernelCosts &All,
+                          const Twine &Message) {
   const auto [Where, In] = placeOf(*Cost.At);
-  if (!warn(Where, Message))
+  // `s[b] += s[a]` has three accesses and one cause.
+  const SourceManager &Sources =
+      functionOf(In->Function)->getASTContext().getSourceManager();
+  const SourceLocation Written = Sources.getExpansionLoc(Where);
+  if (!Lines
+           .insert({Sources.getFileID(Written),
+                    Sources.getSpellingLineNumber(Written),
+                    baseOf(Cost.At->Value)})
+           .second ||
+      !warn(Where, Message))
     return false;
   noteCalls(In);
   noteExecution(*this, All.Shown,
-                Twine("it is ") + (&Cost == &All.Accesses.front() ? "the costliest access" : "not the costliest") +
-                    " of the kernel" + (Cost.Repeats > 1 ? ", and lies in a loop" : ""),
+                Twine("it is ") +
+                    (&Cost == &All.Accesses.front() ? "the costliest access"
+                                                    : "not the costliest") +
+                    " of the kernel" +
+                    (Cost.Repeats > 1 ? ", and lies in a loop" : ""),
                 Where);
   return true;
 }
 
 void CostCheck::examine(Program &Unit) {
+  Lines.clear();
   if (WatchCosts)
     WatchCosts(Unit);
   for (const KernelCosts &All : findCosts(Unit))

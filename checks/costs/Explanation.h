@@ -1,4 +1,5 @@
-// The costs of accesses in words, for --explain-costs and for the editor's hover.
+// The costs of accesses in words, for --explain-costs and for the editor's
+// hover.
 #ifndef CUDA_TIDY_CHECKS_COSTS_EXPLANATION_H
 #define CUDA_TIDY_CHECKS_COSTS_EXPLANATION_H
 
@@ -22,13 +23,17 @@ public:
   static inline void (*WatchCosts)(Program &Unit) = nullptr;
 
 protected:
-  virtual void examine(const AccessCost &Cost, const KernelCosts &All, Program &Unit) = 0;
+  virtual void examine(const AccessCost &Cost, const KernelCosts &All,
+                       Program &Unit) = 0;
 
   /// Adds a finding, with notes on the block and on the loops around it.
-  bool warnAbout(const AccessCost &Cost, const KernelCosts &All, const Twine &Message);
+  bool warnAbout(const AccessCost &Cost, const KernelCosts &All,
+                 const Twine &Message);
 
 private:
   void examine(Program &Unit) final;
+
+  llvm::DenseSet<std::tuple<FileID, unsigned, const Term *>> Lines;
 };
 
 } // namespace cudatidy

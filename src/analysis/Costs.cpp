@@ -13,24 +13,31 @@ constexpr int64_t WidestAccess = 16;
 
 /// WMMA and memcpy do not say which lane moves what.
 static bool isCounted(const Event &E) {
-  if ((E.Kind != Event::Read && E.Kind != Event::Write) || E.Bytes <= 0 || E.Bytes > 8 * WidestAccess)
+  if ((E.Kind != Event::Read && E.Kind != Event::Write) || E.Bytes <= 0 ||
+      E.Bytes > 8 * WidestAccess)
     return false;
   const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
-  const Behaviour Does = Call && Call->getDirectCallee() ? behaviourOf(*Call->getDirectCallee())
-                                                         : Behaviour::Unknown;
+  const Behaviour Does = Call && Call->getDirectCallee()
+                             ? behaviourOf(*Call->getDirectCallee())
+                             : Behaviour::Unknown;
   const Term *Base = baseOf(E.Value);
-  return Does != Behaviour::MatrixLoad && Does != Behaviour::MatrixStore && Does != Behaviour::Copy &&
+  return Does != Behaviour::MatrixLoad && Does != Behaviour::MatrixStore &&
+         Does != Behaviour::Copy &&
          (pointsToShared(E.Value) || isInput(*Base) ||
-          (Base->is(Op::Variable) && Base->symbol()->Space == MemorySpace::Device &&
+          (Base->is(Op::Variable) &&
+           Base->symbol()->Space == MemorySpace::Device &&
            !isConstant(*variableOf(Base->symbol()))));
 }
 
-/// An object that is less aligned than it is large moves in several instructions.
+/// An object that is less aligned than it is large moves in several
+/// instructions.
 static unsigned widthOf(const Event &E) {
-  return std::min<int64_t>(E.Bytes & -E.Bytes, E.Alignment > 1 ? E.Alignment : WidestAccess);
+  return std::min<int64_t>(E.Bytes & -E.Bytes,
+                           E.Alignment > 1 ? E.Alignment : WidestAccess);
 }
 
-/// The compiler unrolls it, and its iterations are then each other's neighbours.
+/// The compiler unrolls it, and its iterations are then each other's
+/// neighbours.
 static bool isShort(const Loop &L) {
   return constantTripCount(L).value_or(UINT64_MAX) <= 8;
 }
@@ -40,12 +47,14 @@ static uint64_t repeatsOf(const Event &E) {
   for (const Guard *G = E.Path; G; G = G->Outer)
     if (G->Repeats)
       Repeats = std::min<uint64_t>(
-          Repeats * std::min<uint64_t>(constantTripCount(*G->Repeats).value_or(64), 1 << 16), 1 << 30);
+          Repeats * std::min<uint64_t>(
+                        constantTripCount(*G->Repeats).value_or(64), 1 << 16),
+          1 << 30);
   return Repeats;
 }
 
-/// In `row * n + column`, the second term shows that n is the length of a row. In
-/// `i * stride`, nothing shows that the stride is more than 1.
+/// In `row * n + column`, the second term shows that n is the length of a row.
+/// In `i * stride`, nothing shows that the stride is more than 1.
 static bool hasFreeStride(const Event &E, bool IsShared, Terms &Pool) {
   LinearForm Offset;
   Offset.add(originOf(E.Value, Pool).Offset);
@@ -55,7 +64,8 @@ static bool hasFreeStride(const Event &E, bool IsShared, Terms &Pool) {
     forEachTerm(Part, [&](const Term *T) {
       IsScaled |= T->is(Op::Mul) && T->mentions(Term::Thread) &&
                   llvm::any_of(std::array{T->A, T->B}, [](const Term *Side) {
-                    return Side->mentions(Term::Inputs | Term::Memory) && !Side->mentions(Term::Thread);
+                    return Side->mentions(Term::Inputs | Term::Memory) &&
+                           !Side->mentions(Term::Thread);
                   });
       return T->isOperator() || T->is(Op::Carried);
     });
@@ -91,8 +101,10 @@ public:
       if (!(First.Lanes >> Lane & 1))
         continue;
       const uint64_t At = First.Addresses[Lane];
-      const uint32_t Bytes = Touched.lookup({keyOf(Window, Warp, *Cost.At), At / SectorBytes});
-      Used += llvm::popcount(Cost.IsShared ? Bytes >> (At & WidestAccess) & 0xFFFF : Bytes);
+      const uint32_t Bytes =
+          Touched.lookup({keyOf(Window, Warp, *Cost.At), At / SectorBytes});
+      Used += llvm::popcount(
+          Cost.IsShared ? Bytes >> (At & WidestAccess) & 0xFFFF : Bytes);
       Moved += Cost.IsShared ? WidestAccess : SectorBytes;
     }
     if (!Cost.IsShared)
@@ -107,37 +119,45 @@ public:
 
 private:
   Machine::Setup watched(Machine::Setup Settings) {
-    Settings.OnAssign = [this](const Loop &L, bool, const ThreadSet &) { Window += !isShort(L); };
+    Settings.OnAssign = [this](const Loop &L, bool, const ThreadSet &) {
+      Window += !isShort(L);
+    };
     return Settings;
   }
 
   static uint64_t keyOf(unsigned Window, unsigned Warp, const Event &E) {
-    return (uint64_t{Window} * 64) + (uint64_t{Warp} * 2) + (E.Kind == Event::Write);
+    return (uint64_t{Window} * 64) + (uint64_t{Warp} * 2) +
+           (E.Kind == Event::Write);
   }
 
   bool wantsSwap(const Column &Addresses, Request Swapped) const {
     const unsigned Width = Shape[0], Height = Shape[1];
-    if (Height < 2 || Width * Height < WarpScope || Width * Height > Block.threads())
+    if (Height < 2 || Width * Height < WarpScope ||
+        Width * Height > Block.threads())
       return false;
     Swapped.Lanes = ~0U;
     for (unsigned Lane = 0; Lane < WarpScope; ++Lane)
-      Swapped.Addresses[Lane] = Addresses[(Lane % Height * Width) + (Lane / Height)];
+      Swapped.Addresses[Lane] =
+          Addresses[(Lane % Height * Width) + (Lane / Height)];
     return sectorsOf(Swapped) <= 2 * leastSectors(Swapped);
   }
 
   void add(AccessCost &Cost, const Request &Next, unsigned Warp) {
     const unsigned Units = Cost.IsShared ? wavefrontsOf(Next) : sectorsOf(Next);
-    const unsigned Least = !Cost.IsShared              ? leastSectors(Next)
-                           : Next.Kind == Request::Matrix ? llvm::popcount(Next.Lanes) / 8
-                                                          : leastWavefronts(Next.Bytes);
+    const unsigned Least = !Cost.IsShared ? leastSectors(Next)
+                           : Next.Kind == Request::Matrix
+                               ? llvm::popcount(Next.Lanes) / 8
+                               : leastWavefronts(Next.Bytes);
     Cost.Units += Units;
     Cost.Least += Least;
     if (Units * Cost.WorstLeast > Cost.WorstUnits * Least)
-      std::tie(Cost.WorstUnits, Cost.WorstLeast) = std::pair(Units, std::max(Least, 1U));
+      std::tie(Cost.WorstUnits, Cost.WorstLeast) =
+          std::pair(Units, std::max(Least, 1U));
     Places.try_emplace(Cost.At, Window, Warp);
     Cost.Requests.push_back(Next);
     // Only the first warp to make an access is asked for its neighbours.
-    for (unsigned Lane = 0; Warp == Places.lookup(Cost.At).second && Lane < WarpScope; ++Lane)
+    for (unsigned Lane = 0;
+         Warp == Places.lookup(Cost.At).second && Lane < WarpScope; ++Lane)
       if (const uint64_t At = Next.Addresses[Lane]; Next.Lanes >> Lane & 1)
         Touched[{keyOf(Window, Warp, *Cost.At), At / SectorBytes}] |=
             ((1U << Next.Bytes) - 1) << (At % SectorBytes);
@@ -148,19 +168,27 @@ private:
     const Event &E = *Cost.At;
     const Column &Addresses = Block.values(E.Value);
     // A number that all threads load only moves all their addresses.
-    if (Addresses.has(Column::Data | Column::Vague | Column::Unknown) || Cost.Requests.size() >= MaxRequests)
+    if (Addresses.has(Column::Data | Column::Vague | Column::Unknown) ||
+        Cost.Requests.size() >= MaxRequests)
       return;
     const bool IsMatrix = isa<GCCAsmStmt>(stmtOf(E.Site)) &&
-                          StringRef(asmText(*cast<GCCAsmStmt>(stmtOf(E.Site)))).contains("matrix");
-    Request Next{IsMatrix ? Request::Matrix : E.Kind == Event::Read ? Request::Load : Request::Store,
-                 widthOf(E), 0, {}};
+                          StringRef(asmText(*cast<GCCAsmStmt>(stmtOf(E.Site))))
+                              .contains("matrix");
+    Request Next{IsMatrix                ? Request::Matrix
+                 : E.Kind == Event::Read ? Request::Load
+                                         : Request::Store,
+                 widthOf(E),
+                 0,
+                 {}};
     if (Cost.Requests.empty() && !Cost.IsShared)
       Cost.WantsSwap = wantsSwap(Addresses, Next);
     for (const auto [Warp, Lanes] : llvm::enumerate(Present.Warps))
       for (int64_t Piece = 0; Lanes && Piece < E.Bytes; Piece += Next.Bytes) {
         Next.Lanes = Lanes;
         for (unsigned Lane = 0; Lane < WarpScope; ++Lane)
-          Next.Addresses[Lane] = Lanes >> Lane & 1 ? Addresses[(Warp * WarpScope) + Lane] + Piece : 0;
+          Next.Addresses[Lane] =
+              Lanes >> Lane & 1 ? Addresses[(Warp * WarpScope) + Lane] + Piece
+                                : 0;
         add(Cost, Next, Warp);
       }
   }
@@ -201,8 +229,10 @@ static KernelCosts costsOf(const Trace &Kernel, Program &Unit) {
           Result.Shown = {Next.launch(), Next.describe({})};
           for (auto &[E, Cost] : Measured) {
             Cost.Repeats = repeatsOf(*E);
-            Cost.HasNeighbours = !Cost.Requests.empty() && Run.hasNeighbours(Cost);
-            Cost.HasFreeStride = Cost.factor() > 1 && hasFreeStride(*E, Cost.IsShared, Unit.terms());
+            Cost.HasNeighbours =
+                !Cost.Requests.empty() && Run.hasNeighbours(Cost);
+            Cost.HasFreeStride = Cost.factor() > 1 &&
+                                 hasFreeStride(*E, Cost.IsShared, Unit.terms());
             Result.Accesses.push_back(std::move(Cost));
           }
         });
@@ -224,13 +254,14 @@ ArrayRef<KernelCosts> findCosts(Program &Unit) {
   std::vector<KernelCosts> All;
   llvm::DenseMap<const FunctionDecl *, unsigned> Instances;
   for (const Trace *Kernel : Unit.kernelTraces())
-    if (++Instances[&writtenForm(*functionOf(Kernel->Function))] <= MaxInstances)
+    if (++Instances[&writtenForm(*functionOf(Kernel->Function))] <=
+        MaxInstances)
       All.push_back(costsOf(*Kernel, Unit));
   return Known.emplace(std::move(All));
 }
 
-unsigned paddingFor(const AccessCost &Worst, const KernelCosts &All, int64_t ElementBytes,
-                    int64_t Columns) {
+unsigned paddingFor(const AccessCost &Worst, const KernelCosts &All,
+                    int64_t ElementBytes, int64_t Columns) {
   // The machine puts each array at a multiple of this.
   constexpr int64_t ArrayStep = int64_t{1} << 40;
   const auto Helps = [&](const AccessCost &Cost, int64_t Extra) {
@@ -238,13 +269,18 @@ unsigned paddingFor(const AccessCost &Worst, const KernelCosts &All, int64_t Ele
            llvm::all_of(Cost.Requests, [&](const Request &Old) {
              Request New = Old;
              for (int64_t &At : New.Addresses)
-               At += At % ArrayStep / (Columns * ElementBytes) * Extra * ElementBytes;
-             return wavefrontsOf(New) <= (&Cost == &Worst ? leastWavefronts(Old.Bytes) : wavefrontsOf(Old));
+               At += At % ArrayStep / (Columns * ElementBytes) * Extra *
+                     ElementBytes;
+             return wavefrontsOf(New) <= (&Cost == &Worst
+                                              ? leastWavefronts(Old.Bytes)
+                                              : wavefrontsOf(Old));
            });
   };
   for (unsigned Extra = 1; Extra <= WarpScope; ++Extra)
     if (Helps(Worst, Extra) &&
-        llvm::all_of(All.Accesses, [&](const AccessCost &Each) { return Helps(Each, Extra); }))
+        llvm::all_of(All.Accesses, [&](const AccessCost &Each) {
+          return Helps(Each, Extra);
+        }))
       return Extra;
   return 0;
 }

@@ -29,7 +29,9 @@ struct AccessCost {
   unsigned factor() const { return WorstUnits / WorstLeast; }
   /// What it wastes, to compare the accesses of a kernel.
   uint64_t weight() const {
-    return Requests.empty() ? 0 : Repeats * (Units - std::min(Units, Least)) / Requests.size();
+    return Requests.empty()
+               ? 0
+               : Repeats * (Units - std::min(Units, Least)) / Requests.size();
   }
 };
 
@@ -40,8 +42,8 @@ struct KernelCosts {
   std::vector<AccessCost> Accesses;
 };
 
-/// Of all kernels, and of a template for its first few instances. It is computed
-/// once.
+/// Of all kernels, and of a template for its first few instances. It is
+/// computed once.
 ArrayRef<KernelCosts> findCosts(Program &Unit);
 
 /// The fewest elements to add to each row of an array so that an access has no

@@ -58,8 +58,7 @@ MemorySpace memorySpace(const VarDecl &Variable) {
   if (Variable.hasLocalStorage())
     return MemorySpace::Private;
   if (isMarked<CUDADeviceAttr>(Variable, "cuda.device") ||
-      isConstant(Variable) ||
-      isManaged(Variable))
+      isConstant(Variable) || isManaged(Variable))
     return MemorySpace::Device;
   return MemorySpace::Host;
 }

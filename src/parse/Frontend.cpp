@@ -1,10 +1,10 @@
 #include "parse/Frontend.h"
-#include "costs/Explanation.h"
 #include "Checks.h"
 #include "clang-tidy/ClangTidy.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "clang-tidy/ClangTidyModule.h"
 #include "compile/Files.h"
+#include "costs/Explanation.h"
 #include "launch/Dump.h"
 #include "parse/Functions.h"
 #include "parse/Parse.h"
@@ -100,7 +100,8 @@ private:
       addSummary(Compiler);
     if (!Settings.Dumped.empty() || Settings.ExplainsCosts) {
       Program Unit(Compiler.getASTContext(), projectNames(Settings.Options));
-      Made.Dump = Settings.ExplainsCosts ? explainCosts(Unit) : dumpTraces(Settings.Dumped, Unit);
+      Made.Dump = Settings.ExplainsCosts ? explainCosts(Unit)
+                                         : dumpTraces(Settings.Dumped, Unit);
     }
     llvm::StringSet<> Project;
     for (const ProjectFile &File : Made.ProjectFiles)

@@ -20,7 +20,8 @@ static std::vector<CostHover> &collected() {
 static int64_t characterOf(SourceLocation Where, const SourceManager &Sources) {
   const unsigned Bytes = Sources.getSpellingColumnNumber(Where) - 1;
   SmallVector<llvm::UTF16> Units;
-  llvm::convertUTF8ToUTF16String({Sources.getCharacterData(Where) - Bytes, Bytes}, Units);
+  llvm::convertUTF8ToUTF16String(
+      {Sources.getCharacterData(Where) - Bytes, Bytes}, Units);
   return static_cast<int64_t>(Units.size());
 }
 
@@ -30,13 +31,15 @@ static void collect(Program &Unit) {
   for (const KernelCosts &Kernel : findCosts(Unit))
     for (const AccessCost &Cost : Kernel.Accesses) {
       const SourceRange Range = stmtOf(Cost.At->Site)->getSourceRange();
-      if (Cost.Requests.empty() || !isWritten(Range) || !Sources.isWrittenInMainFile(Range.getBegin()))
+      if (Cost.Requests.empty() || !isWritten(Range) ||
+          !Sources.isWrittenInMainFile(Range.getBegin()))
         continue;
       const unsigned Line = Sources.getSpellingLineNumber(Range.getBegin());
       collected().push_back(
           {Line - 1, characterOf(Range.getBegin(), Sources),
            Line == Sources.getSpellingLineNumber(Range.getEnd())
-               ? characterOf(afterToken(Range.getEnd(), Unit.context()), Sources)
+               ? characterOf(afterToken(Range.getEnd(), Unit.context()),
+                             Sources)
                : INT32_MAX,
            "A warp " + describe(Cost)});
     }
@@ -74,9 +77,11 @@ std::string CostHovers::textAt(StringRef Uri, const json::Object &Position) {
 void addToHover(json::Value &Hover, StringRef Text) {
   json::Object *Whole = Hover.getAsObject();
   if (json::Object *Contents = Whole ? Whole->getObject("contents") : nullptr)
-    (*Contents)["value"] = (Contents->getString("value").value_or("") + "\n\n" + Text).str();
+    (*Contents)["value"] =
+        (Contents->getString("value").value_or("") + "\n\n" + Text).str();
   else
-    Hover = json::Object{{"contents", json::Object{{"kind", "plaintext"}, {"value", Text.str()}}}};
+    Hover = json::Object{{"contents", json::Object{{"kind", "plaintext"},
+                                                   {"value", Text.str()}}}};
 }
 
 } // namespace cudatidy

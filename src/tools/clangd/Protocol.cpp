@@ -129,9 +129,12 @@ public:
   void reply(json::Value Id, Expected<json::Value> Result) override {
     json::Value Added = takeAddition(Id);
     if (Result) {
-      if (json::Array *Actions = Result->getAsArray(), *Own = Added.getAsArray(); Actions && Own)
+      if (json::Array *Actions = Result->getAsArray(),
+          *Own = Added.getAsArray();
+          Actions && Own)
         Actions->insert(Actions->begin(), Own->begin(), Own->end());
-      if (const StringRef Cost = Added.getAsString().value_or(""); !Cost.empty())
+      if (const StringRef Cost = Added.getAsString().value_or("");
+          !Cost.empty())
         addToHover(*Result, Cost);
       for (json::Object *Each : objectsIn(Result->getAsArray()))
         amendAction(*Each);
@@ -166,7 +169,8 @@ private:
         ToAdd.emplace_back(Id, std::move(Actions));
       }
     if (Method == "textDocument/hover" && !Uri.empty())
-      if (const json::Object *Position = Params.getAsObject()->getObject("position")) {
+      if (const json::Object *Position =
+              Params.getAsObject()->getObject("position")) {
         const std::scoped_lock Held(Lock);
         ToAdd.emplace_back(Id, Costs.textAt(Uri, *Position));
       }

@@ -28,7 +28,8 @@ static Expected<ExitCode> dispatch(ArrayRef<const char *> Args) {
     return Ending(listChecks(*Wanted));
   if (Wanted->DumpConfig)
     return Ending(dumpConfig(*Wanted));
-  if (!Wanted->Configuration.Dumped.empty() || Wanted->Configuration.ExplainsCosts)
+  if (!Wanted->Configuration.Dumped.empty() ||
+      Wanted->Configuration.ExplainsCosts)
     return Ending(printAnalysis(*Wanted));
   if (!Wanted->Explain.empty())
     return Ending(explain(Wanted->Explain));

@@ -145,8 +145,9 @@ Switch DumpConfig(Actions, "dump-config", "",
                   "Print the configuration, with the options of the checks");
 Text DumpTrace(Actions, "dump-trace", "FUNCTION",
                "Print what the checks see of a function");
-Switch ExplainCosts(Actions, "explain-costs", "",
-                    "List each kernel's accesses with their wavefronts or sectors");
+Switch ExplainCosts(
+    Actions, "explain-costs", "",
+    "List each kernel's accesses with their wavefronts or sectors");
 Text Explain(Actions, "explain", "CHECK", "Print the page of a check");
 Switch Init(Actions, "init", "",
             "Write .clang-tidy and .clangd where there are none");
