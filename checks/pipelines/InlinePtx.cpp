@@ -97,7 +97,7 @@ private:
 
   void checkOutputs(const GCCAsmStmt &Ptx, ArrayRef<PtxInstruction> Code,
                     const ASTContext &Context) {
-    std::vector<bool> IsSet;
+    SmallVector<bool> IsSet;
     for (unsigned I = 0; I < Ptx.getNumOutputs(); ++I)
       IsSet.push_back(Ptx.isOutputPlusConstraint(I));
     SmallVector<unsigned> Read;
