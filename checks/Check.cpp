@@ -47,6 +47,8 @@ void Check::onEndOfTranslationUnit() {
   Reported.clear();
   if (Shared && (examinesPlainFiles() || !Shared->linkage().isPlain()))
     examine(*Shared);
+  if (WatchUnit && Shared.use_count() == 1 && !Shared->linkage().isPlain())
+    WatchUnit(*Shared);
   Shared.reset();
 }
 

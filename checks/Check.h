@@ -56,6 +56,8 @@ public:
   static inline std::function<std::shared_ptr<Program>(
       ASTContext &, ProjectNames, Preprocessor *)>
       MakeProgram;
+  /// If set, it is shown each unit once the last check has examined that.
+  static inline void (*WatchUnit)(Program &Unit) = nullptr;
   /// If set, it is shown each fix that note() adds, with the place of its
   /// finding.
   static inline void (*WatchFixOnNote)(StringRef Check, SourceLocation Finding,

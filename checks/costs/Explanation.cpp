@@ -77,8 +77,6 @@ bool CostCheck::warnAbout(const AccessCost &Cost, const KernelCosts &All,
 
 void CostCheck::examine(Program &Unit) {
   Lines.clear();
-  if (WatchCosts)
-    WatchCosts(Unit);
   for (const KernelCosts &All : findCosts(Unit))
     for (const AccessCost &Cost : All.Accesses)
       if (!Cost.Requests.empty() && !Cost.HasNeighbours && !Cost.HasFreeStride)

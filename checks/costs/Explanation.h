@@ -19,9 +19,6 @@ class CostCheck : public Check {
 public:
   using Check::Check;
 
-  /// If set, it is shown the costs of each unit that such a check examines.
-  static inline void (*WatchCosts)(Program &Unit) = nullptr;
-
 protected:
   virtual void examine(const AccessCost &Cost, const KernelCosts &All,
                        Program &Unit) = 0;

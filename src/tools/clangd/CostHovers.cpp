@@ -47,7 +47,7 @@ static void collect(Program &Unit) {
 
 void collectCosts() {
   static std::once_flag Once;
-  std::call_once(Once, [] { CostCheck::WatchCosts = collect; });
+  std::call_once(Once, [] { Check::WatchUnit = collect; });
   collected().clear();
 }
 
