@@ -9,6 +9,8 @@ public:
   using HostCheck::HostCheck;
 
 private:
+  bool examinesPlainFiles() const override { return true; }
+
   void examine(const HostState &State, Program &) override {
     for (const StreamHazard &Each : findStreamHazards(State)) {
       if (Each.Kind == StreamHazard::Omitted)
@@ -30,7 +32,7 @@ private:
                     .str();
       if (!warnAt(*Each.Second, Each.First, Message))
         continue;
-      note(Each.First->Site,
+      note(whereItIs(*Each.First),
            Each.First < Each.Second
                ? "that work is queued here"
                : "that work is queued here, in the previous iteration");

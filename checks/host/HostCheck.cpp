@@ -6,12 +6,17 @@ namespace cudatidy {
 
 void HostCheck::examine(Program &Unit) {
   Seen.clear();
+  IsPlain = Unit.linkage().isPlain();
+  if (IsPlain && !Unit.linkage().linker())
+    return;
   for (const HostState &State : HostState::all(Unit))
     examine(State, Unit);
 }
 
 bool HostCheck::warnAt(const Event &At, const Event *Other,
                        const Twine &Message) {
+  if (IsPlain && !At.Behind && !(Other && Other->Behind))
+    return false;
   const Frame *In = At.In;
   while (In->Caller && !isOwnCode(*In) && !(Other && siteWithin(*Other, In)))
     In = In->Caller;
@@ -19,14 +24,14 @@ bool HostCheck::warnAt(const Event &At, const Event *Other,
   if (!Seen.insert({At.Site, Other ? Other->Site : nullptr}).second ||
       !warn(beginOf(Site), Message))
     return false;
-  if (Site != At.Site)
-    note(At.Site, "that happens here");
+  if (Site != whereItIs(At))
+    note(whereItIs(At), "that happens here");
   return true;
 }
 
 void HostCheck::noteOrigin(const Term *Pointer, const HostState &State) {
   if (const Event *Made = State.allocationOf(Pointer))
-    note(Made->Site, "the memory comes from here");
+    note(whereItIs(*Made), "the memory comes from here");
   else if (const Symbol *Variable = variableAt(Pointer))
     note(Variable, "it is declared here");
 }

@@ -17,15 +17,21 @@ protected:
 
   /// Adds a finding about an event, in the innermost function that also leads
   /// to the Other; without one, in the traced function. A caller's trace does
-  /// not repeat it.
+  /// not repeat it. In plain C++, one of the two must lie in another file.
   bool warnAt(const Event &At, const Event *Other, const Twine &Message);
 
   /// Adds a note at the allocation of a pointer, or at its variable.
   void noteOrigin(const Term *Pointer, const HostState &State);
 
 private:
+  bool IsPlain = false;
   llvm::DenseSet<std::pair<const Symbol *, const Symbol *>> Seen;
 };
+
+/// The site of an event, which may be in another file.
+inline const Symbol *whereItIs(const Event &E) {
+  return E.Behind ? E.Behind : E.Site;
+}
 
 /// Such as "pinned memory".
 StringRef describe(HostMemory Memory);

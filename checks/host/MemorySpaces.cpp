@@ -32,23 +32,15 @@ bool isVirtualCall(const Event &E) {
                                          /*IsAppleKext=*/false);
 }
 
-/// Not a variable that the kernel names itself, nor a reference parameter,
-/// which cuda-kernel-reference-parameter reports.
-bool isThroughPointer(const Event &Access) {
-  const Term *Base = baseOf(Access.Value);
-  return !Base->is(Op::Variable) &&
-         !(Base->parameter() && Base->symbol()->is(Symbol::Reference));
-}
-
 class MemorySpaces : public HostCheck {
 public:
   using HostCheck::HostCheck;
 
 private:
+  bool examinesPlainFiles() const override { return true; }
+
   void checkArguments(const Event &Started, const HostState &State) {
     const auto *Method = dyn_cast<CXXMethodDecl>(functionOf(State.Of.Function));
-    const LaunchContext Context = ownContext(Started);
-    InHostTerms Bound(Context, State.Pool);
     for (const PointerUse &Use : State.usesOf(Started)) {
       const Term *Base = baseOf(Use.Pointer);
       const HostMemory Memory = State.memoryOf(Use.Pointer);
@@ -56,15 +48,13 @@ private:
                           !mayBeManaged(*Method->getParent());
       if (!IsThis && !isPageable(Memory) && Memory != HostMemory::DeviceSymbol)
         continue;
-      if (Use.By &&
-          (!isThroughPointer(*Use.By) || hasWarned(beginOf(Use.By->Site)) ||
-           Bound(conjunction(State.Pool, Use.By->Path))->isConst(0)))
+      if (!isFollowed(Use, Started, State.Pool) ||
+          (Use.By && hasWarned(beginOf(Use.By->Site))))
         continue;
       const std::string Message =
           Memory == HostMemory::DeviceSymbol
-              ? "the kernel gets the host's address of a device variable; get "
-                "the "
-                "device's with cudaGetSymbolAddress"
+              ? "the kernel gets the host's address of a device variable; "
+                "get the device's with cudaGetSymbolAddress"
               : "the kernel gets a pointer to " +
                     (IsThis ? "the host's 'this'" : describe(Memory).str()) +
                     ", which the GPU cannot reach without HMM or ATS";
@@ -112,14 +102,14 @@ private:
   }
 
   void checkDirection(const Event &Copy, const HostState &State) {
-    // cudaMemcpyHostToHost is 0; 1 adds "to the device", and 2 "from" it.
     const int64_t Kind =
-        Copy.Asks->Flags ? Copy.Asks->Flags->constant().value_or(4) : 4;
+        Copy.Asks->Flags ? Copy.Asks->Flags->constant().value_or(-1) : -1;
     for (const bool IsSource : {false, true}) {
       const Term *Pointer = IsSource ? Copy.Asks->From : Copy.Asks->To;
       const HostMemory Memory =
-          Kind < 4 ? State.memoryOf(Pointer) : HostMemory::Unknown;
-      const bool SaysDevice = (Kind >> IsSource & 1) != 0;
+          Pointer ? State.memoryOf(Pointer) : HostMemory::Unknown;
+      if (!contradicts(Kind, IsSource, Memory))
+        continue;
       const Twine Side = IsSource ? "source" : "target";
       if (Memory == HostMemory::DeviceSymbol
               ? warnAt(Copy, &Copy,
@@ -127,13 +117,10 @@ private:
                            " is the host's address of a device variable; use " +
                            (IsSource ? "cudaMemcpyFromSymbol"
                                      : "cudaMemcpyToSymbol"))
-              : (SaysDevice ? isPageable(Memory)
-                            : Memory == HostMemory::Device) &&
-                    warnAt(Copy, State.allocationOf(Pointer),
-                           "the copy's kind says that its " + Side +
-                               " is on the " +
-                               (SaysDevice ? "device" : "host") +
-                               ", but it is " + describe(Memory)))
+              : warnAt(Copy, State.allocationOf(Pointer),
+                       "the copy's kind says that its " + Side + " is on the " +
+                           (isPageable(Memory) ? "device" : "host") +
+                           ", but it is " + describe(Memory)))
         noteOrigin(Pointer, State);
     }
   }
@@ -144,9 +131,11 @@ private:
       if (E.Start) {
         checkArguments(E, State);
         checkVirtualCalls(E, State, Unit, Copied);
+      } else if (E.Asks && E.Asks->Kind == HostCall::Run) {
+        checkArguments(E, State);
       } else if (E.Asks && E.Asks->Kind == HostCall::Copy) {
         checkDirection(E, State);
-        if (E.Asks->To && E.Asks->From &&
+        if (E.Asks->To && E.Asks->FromText &&
             isPageable(State.memoryOf(E.Asks->From)) &&
             hasVtable(cast<Expr>(stmtOf(E.Asks->FromText))
                           ->IgnoreParenCasts()
@@ -164,8 +153,7 @@ private:
                      Twine("the host ") +
                          (State.usesOf(E).front().Writes ? "writes" : "reads") +
                          " device memory, which ends in a segmentation fault; "
-                         "copy it "
-                         "with cudaMemcpy")) {
+                         "copy it with cudaMemcpy")) {
         noteOrigin(E.Value, State);
       }
     }
@@ -184,11 +172,11 @@ private:
         if (isa<FieldDecl>(Member.getMemberDecl()) &&
             isa<CXXThisExpr>(Member.getBase()->IgnoreParenImpCasts()) &&
             std::exchange(IsFirst, false))
-          warn(Member.getBeginLoc(),
-               "the device lambda reads " + quoted(*Member.getMemberDecl()) +
-                   " through the host's 'this', which the GPU cannot reach "
-                   "without HMM "
-                   "or ATS; copy it to a local, or capture '*this'");
+          warn(
+              Member.getBeginLoc(),
+              "the device lambda reads " + quoted(*Member.getMemberDecl()) +
+                  " through the host's 'this', which the GPU cannot reach "
+                  "without HMM or ATS; copy it to a local, or capture '*this'");
       });
     });
   }

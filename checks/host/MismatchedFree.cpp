@@ -35,6 +35,8 @@ public:
   using HostCheck::HostCheck;
 
 private:
+  bool examinesPlainFiles() const override { return true; }
+
   bool warnOfMismatch(const Event &Release, const Event *Made,
                       HostMemory Memory) {
     return !suits(Release.Asks->Memory, Memory) &&
@@ -46,7 +48,7 @@ private:
                            : "; use " + releaseOf(Memory).str()));
   }
 
-  void examine(const HostState &State, Program &) override {
+  void examine(const HostState &State, Program &Unit) override {
     llvm::DenseMap<const Term *, const Event *> Released;
     const auto Use = [&](const Event &E, const Term *Pointer, bool Releases) {
       const Event *Old = Released.lookup(
@@ -57,14 +59,20 @@ private:
       if (warnAt(E, Old,
                  Releases ? "this releases memory a second time"
                           : "this uses memory that has been released"))
-        note(Old->Site, Old < &E
-                            ? "it is released here"
-                            : "it is released here, in the previous iteration");
+        note(whereItIs(*Old),
+             Old < &E ? "it is released here"
+                      : "it is released here, in the previous iteration");
       Released.erase(Old->Asks->To);
     };
     State.replay([&](const Event &E) {
       for (const PointerUse &Each : State.usesOf(E))
         Use(E, Each.Pointer, /*Releases=*/false);
+      // What a function in another file does with it is not known yet.
+      if (const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
+          Call && Call->getDirectCallee() &&
+          (E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite) &&
+          Released.contains(baseOf(E.Value)))
+        Unit.linkage().askForBodyOf(*Call->getDirectCallee());
       if (E.Asks && E.Asks->Kind == HostCall::Allocate)
         Released.erase(E.Asks->To);
       if (!E.Asks || E.Asks->Kind != HostCall::Release)
@@ -94,7 +102,7 @@ private:
             Allocates ? &E : State.allocationOf(E.Stored));
       const Term *Freed =
           E.Asks && E.Asks->Kind == HostCall::Release ? E.Asks->To : nullptr;
-      if (Freed && Freed->is(Op::Load) && Freed->A->is(Op::Field))
+      if (Freed && !E.Behind && Freed->is(Op::Load) && Freed->A->is(Op::Field))
         Releases.emplace_back(Freed->A->symbol(), &E);
     }
   }

@@ -106,6 +106,8 @@ public:
   using HostCheck::HostCheck;
 
 private:
+  bool examinesPlainFiles() const override { return true; }
+
   /// Whether the trace has the same number as a count of such elements.
   static bool isCountElsewhere(const Event &Call, int64_t Size,
                                const HostState &State) {
@@ -216,7 +218,8 @@ private:
                  llvm::is_contained(llvm::make_first_range(Whole.Multiples),
                                     Part.first);
         });
-    if (Overruns && !hasWarned(beginOf(Call.Asks->BytesText)) &&
+    if (Overruns &&
+        (Call.Behind || !hasWarned(beginOf(Call.Asks->BytesText))) &&
         !(Made && Made->Asks->BytesText &&
           hasWarned(beginOf(Made->Asks->BytesText))) &&
         warnAt(Call, Made ? Made : &Call,
@@ -231,9 +234,10 @@ private:
 
   void examine(const HostState &State, Program &Unit) override {
     for (const Event &E : State.Of.Events) {
-      if (!E.Asks || !E.Asks->BytesText)
+      if (!E.Asks || !E.Asks->Bytes)
         continue;
-      checkUnit(E, State, Unit.context());
+      if (E.Asks->BytesText && !Unit.linkage().isPlain())
+        checkUnit(E, State, Unit.context());
       for (const PointerUse &Use : State.usesOf(E))
         checkRoom(E, Use.Pointer, State, Unit.context());
     }

@@ -39,7 +39,8 @@ HostState::HostState(const Trace &Of, Program &Unit)
     } else if (streamOf(E)) {
       for (const Term *Pointer : {E.Asks->From, E.Asks->To})
         if (Pointer)
-          Uses[&E].push_back({Pointer, Pointer == E.Asks->To, false, nullptr});
+          Uses[&E].push_back(
+              {Pointer, Pointer == E.Asks->To, E.Asks->IsPartial, nullptr});
     }
   }
 }

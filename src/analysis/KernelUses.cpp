@@ -19,6 +19,18 @@ LaunchContext ownContext(const Event &Started) {
   return {&Started, Start.Grid, Start.Block, Start.Arguments, {}};
 }
 
+bool isFollowed(const PointerUse &Use, const Event &Started, Terms &Pool) {
+  if (!Use.By)
+    return true;
+  // A reference parameter is left to cuda-kernel-reference-parameter.
+  const Term *Base = baseOf(Use.By->Value);
+  const LaunchContext Context = ownContext(Started);
+  return !Base->is(Op::Variable) &&
+         !(Base->parameter() && Base->symbol()->is(Symbol::Reference)) &&
+         !InHostTerms(Context, Pool)(conjunction(Pool, Use.By->Path))
+              ->isConst(0);
+}
+
 const Trace *kernelOf(const Event &Started, Program &Unit) {
   const FunctionDecl *Kernel =
       Started.Start->Kernel ? functionOf(Started.Start->Kernel) : nullptr;

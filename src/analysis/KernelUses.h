@@ -20,6 +20,10 @@ struct PointerUse {
 /// Without a body, they go by the types of the kernel's parameters.
 SmallVector<PointerUse> usesOf(const Event &Started, Program &Unit);
 
+/// Whether the kernel may follow the pointer: it is an argument, and the other
+/// arguments do not rule the access out.
+bool isFollowed(const PointerUse &Use, const Event &Started, Terms &Pool);
+
 /// Null if the body is elsewhere.
 const Trace *kernelOf(const Event &Started, Program &Unit);
 

@@ -2,7 +2,7 @@
 
 #include "cuda/Library.h"
 #include "cuda/Spaces.h"
-#include "clang/AST/DeclCXX.h"
+#include "clang/AST/DeclTemplate.h"
 #include "clang/AST/Expr.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -81,6 +81,19 @@ bool concernsRuntime(const FunctionDecl &Callee) {
   return llvm::any_of(Callee.parameters(), [](const ParmVarDecl *Each) {
     return isStream(Each->getType());
   });
+}
+
+bool isPageableContainer(const CXXRecordDecl *Class) {
+  const auto *Instance =
+      dyn_cast_or_null<ClassTemplateSpecializationDecl>(Class);
+  if (!Instance || nameOf(*Class) != "vector" ||
+      outermostNamespace(*Class) != "std")
+    return false;
+  const TemplateArgument &Last = Instance->getTemplateArgs().asArray().back();
+  const CXXRecordDecl *Allocator = Last.getKind() == TemplateArgument::Type
+                                       ? Last.getAsType()->getAsCXXRecordDecl()
+                                       : nullptr;
+  return Allocator && outermostNamespace(*Allocator) == "std";
 }
 
 bool isStream(QualType Type) {

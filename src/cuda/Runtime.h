@@ -23,6 +23,9 @@ bool mayWaitForDevice(const FunctionDecl &Callee);
 /// Whether the analysis of the host's state has a use for a call.
 bool concernsRuntime(const FunctionDecl &Callee);
 
+/// Whether it is a std::vector with the standard allocator.
+bool isPageableContainer(const CXXRecordDecl *Class);
+
 bool isStream(QualType Type);
 bool isTensor(const CXXRecordDecl *Class);
 

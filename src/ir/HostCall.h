@@ -26,6 +26,16 @@ inline bool isPageable(HostMemory Memory) {
   return Memory >= HostMemory::Malloc;
 }
 
+/// Whether the kind of a copy, such as cudaMemcpyHostToDevice, is wrong for the
+/// memory on one of its sides.
+inline bool contradicts(int64_t Kind, bool IsSource, HostMemory Memory) {
+  // cudaMemcpyHostToHost is 0; 1 adds "to the device", and 2 "from" it.
+  return Kind >= 0 && Kind < 4 &&
+         (Memory == HostMemory::DeviceSymbol ||
+          ((Kind >> IsSource & 1) != 0 ? isPageable(Memory)
+                                       : Memory == HostMemory::Device));
+}
+
 struct HostCall {
   enum Kinds : uint8_t {
     /// To is new Memory. Handle is where that pointer is stored, if anywhere.
@@ -37,6 +47,8 @@ struct HostCall {
     /// Flags is the direction, if the call gives one.
     Copy,
     Fill,
+    /// A kernel that another file launches in Stream writes To, or reads From.
+    Run,
     /// A library works in Stream. The call's opaque accesses follow.
     Work,
     /// Flags is 0 for a stream that the default one waits for.
@@ -58,6 +70,8 @@ struct HostCall {
   HostMemory Memory = HostMemory::Unknown;
   /// Whether it returns before its work is done.
   bool IsAsync = false;
+  /// Whether a Run may use only a part of the memory.
+  bool IsPartial = false;
   const Term *To = nullptr, *From = nullptr, *Bytes = nullptr;
   const Term *Stream = nullptr, *Handle = nullptr, *Flags = nullptr;
   /// The expressions that give To, From, Bytes and Stream.

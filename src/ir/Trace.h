@@ -233,7 +233,8 @@ struct Event {
   const Launch *Start = nullptr;
   const Step *Takes = nullptr;
   const HostCall *Asks = nullptr;
-  /// For a collective in another file, whose Site is the call: its own site.
+  /// For a collective or a host call in another file, whose Site is the call
+  /// that leads there: its own site.
   const Symbol *Behind = nullptr;
   /// What the address of an access must be a multiple of.
   uint8_t Alignment = 1;
@@ -266,6 +267,10 @@ struct Trace {
   llvm::DenseSet<const Symbol *> Followed;
   /// For the host's state: the branches that end in an abort or a throw.
   llvm::DenseSet<const Guard *> Fatal;
+  /// For the host's state: what the function returns.
+  const Term *Result = nullptr;
+  /// The memory that host code allocates or has in a std::vector.
+  std::vector<std::pair<const Term *, HostMemory>> Origins;
   /// An assertion that every thread fails, or null.
   const Symbol *AlwaysFails = nullptr;
 

@@ -1,3 +1,3 @@
 cuda_tidy_library(CudaTidyLink
-  SOURCES Graph.cpp Linker.cpp Reader.cpp Waits.cpp Writer.cpp
+  SOURCES Effects.cpp Graph.cpp Linker.cpp Reader.cpp Waits.cpp Writer.cpp
   DEPENDS CudaTidyValues)

@@ -59,7 +59,8 @@ void Graph::propagate() {
               ? 0
               : FunctionEntry::Waits | FunctionEntry::WaitsForGrid;
       if (entry(From).Calls[Call].PassesInputs)
-        Handed |= FunctionEntry::Promises | FunctionEntry::WantsCallers;
+        Handed |= FunctionEntry::Promises | FunctionEntry::WantsCallers |
+                  FunctionEntry::Effects;
       Handed &= Flags[idOf(Callee)] & ~Flags[idOf(From)];
       if (Handed == 0 || targetsOf(From, Call).size() != 1)
         continue;

@@ -99,7 +99,7 @@ private:
 
 /// The flags that make a function matter to the files that call it.
 constexpr unsigned MattersToCallers =
-    FunctionEntry::Promises | FunctionEntry::Waits;
+    FunctionEntry::Promises | FunctionEntry::Waits | FunctionEntry::Effects;
 
 } // namespace cudatidy
 

@@ -1,5 +1,6 @@
 #include "link/Linker.h"
 
+#include "link/Effects.h"
 #include "link/Waits.h"
 #include "values/Binding.h"
 #include "values/Origin.h"
@@ -156,6 +157,77 @@ ArrayRef<Wait> Linker::waitsOf(Node Function) {
               Pool);
   }
   return Waits.emplace(std::move(Found));
+}
+
+/// Visits each call with its effects in other files, in the function's terms.
+void Linker::forEachEffectMetIn(
+    Node Function,
+    llvm::function_ref<void(ArrayRef<HostEffect>, const CallSite &)> Visit) {
+  const llvm::SaveAndRestore Inside(Nesting, Nesting + 1);
+  for (unsigned Index = 0;
+       Index < Calls.entry(Function).Calls.size() && Nesting < MaxNesting;
+       ++Index) {
+    const SmallVector<Node, 1> Targets = Calls.targetsOf(Function, Index);
+    if (Targets.size() != 1 ||
+        !Calls.reaches(Targets.front(), FunctionEntry::Effects))
+      continue;
+    std::vector<HostEffect> Met =
+        isSeenInItsFile(Function, Index, Targets.front())
+            ? effectsHandedUp(Targets.front())
+            : effectsOf(Targets.front());
+    const FunctionCode *Code = Met.empty() ? nullptr : codeOf(Function);
+    if (!Code)
+      continue;
+    Binding Given(*Code->Calls[Index], Pool);
+    for (HostEffect &Each : Met)
+      Each = restate(Each, Given);
+    Visit(Met, *Code->Calls[Index]);
+  }
+}
+
+/// A summary does not say in which order a function's calls and its own effects
+/// come, so allocations and releases are not handed up.
+ArrayRef<HostEffect> Linker::effectsHandedUp(Node Function) {
+  auto &Handed = Known[Calls.idOf(Function)].HandedEffects;
+  if (Handed)
+    return *Handed;
+  Handed.emplace();
+  std::vector<HostEffect> Found;
+  forEachEffectMetIn(Function,
+                     [&](ArrayRef<HostEffect> Met, const CallSite &Call) {
+                       for (const HostEffect &Each : Met)
+                         if (Each.Does.Kind != HostCall::Allocate &&
+                             Each.Does.Kind != HostCall::Release)
+                           addEffect(Found, Each, Call.Path, Pool);
+                     });
+  if (Found.size() > MaxEffects)
+    Found.clear();
+  return Handed.emplace(std::move(Found));
+}
+
+ArrayRef<HostEffect> Linker::effectsOf(Node Function) {
+  auto &Effects = Known[Calls.idOf(Function)].Effects;
+  if (Effects)
+    return *Effects;
+  Effects.emplace();
+  const FunctionCode *Code = Calls.reaches(Function, FunctionEntry::Effects)
+                                 ? codeOf(Function)
+                                 : nullptr;
+  if (!Code)
+    return {};
+  std::vector<HostEffect> Found = effectsHandedUp(Function);
+  addEffect(Found, {{HostCall::Wait}, Code->Function, Pool.constant(1)},
+            nullptr, Pool);
+  llvm::append_range(Found, Code->Effects);
+  return Effects.emplace(std::move(Found));
+}
+
+bool Linker::meetsSuspectEffect(Node Function) {
+  bool Meets = false;
+  forEachEffectMetIn(Function, [&](ArrayRef<HostEffect> Met, const CallSite &) {
+    Meets = Meets || hasSuspect(Met, codeOf(Function)->Origins);
+  });
+  return Meets;
 }
 
 /// Null unless the call has one target, and its file's first pass makes it.

@@ -41,6 +41,12 @@ public:
 
   ArrayRef<Wait> waitsOf(Node Function);
 
+  /// What a host function does to its caller's memory, in order.
+  ArrayRef<HostEffect> effectsOf(Node Function);
+  /// Whether a function's calls meet an effect in another file that may make a
+  /// finding.
+  bool meetsSuspectEffect(Node Function);
+
   /// The launches of a kernel in other files.
   ArrayRef<const Event *> launchesOf(Node Kernel);
 
@@ -63,11 +69,16 @@ private:
   struct Facts {
     std::optional<std::vector<const Promise *>> Met, Handed, Promises;
     std::optional<std::vector<Wait>> Waits;
+    std::optional<std::vector<HostEffect>> HandedEffects, Effects;
     std::optional<std::vector<const Event *>> Launches;
   };
 
   const FunctionCode *codeOf(Node Function);
   ArrayRef<const Promise *> promisesHandedUp(Node Function);
+  ArrayRef<HostEffect> effectsHandedUp(Node Function);
+  void forEachEffectMetIn(
+      Node Function,
+      llvm::function_ref<void(ArrayRef<HostEffect>, const CallSite &)> Visit);
   bool isSeenInItsFile(Node From, unsigned Call, Node Target) const;
   const CallSite *sureCall(Graph::Caller By);
   bool tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes, bool AlsoLimits,

@@ -1,6 +1,7 @@
 #include "link/Reader.h"
 
 #include "ir/Verify.h"
+#include "link/Effects.h"
 
 namespace cudatidy {
 
@@ -198,6 +199,18 @@ void Reader::readFunction() {
         {Does, required(SymbolList), term(), optional(TermList)});
     IsDamaged |= !Does || Does.HasMask != (Code.Waits.back().Mask != nullptr);
   }
+  for (unsigned Left = count(); Left != 0; --Left) {
+    HostEffect &Each = Code.Effects.emplace_back(
+        HostEffect{{upTo(HostCall::Wait), upTo(HostMemory::Automatic),
+                    upTo(true), upTo(true)},
+                   required(SymbolList),
+                   term()});
+    for (const auto Part : EffectTerms)
+      Each.Does.*Part = optional(TermList);
+    IsDamaged |= !isEffect(Each.Does);
+  }
+  for (unsigned Left = count(); Left != 0; --Left)
+    Code.Origins.push_back({term(), upTo(HostMemory::Automatic)});
   for (unsigned Left = count(); Left != 0; --Left)
     Code.Sizes.push_back(term());
   StoredSymbol *Named = Own.lookup(Code.Function);

@@ -19,6 +19,15 @@ struct Wait {
   const Term *Mask;
 };
 
+/// What a host function does to its caller's memory, in terms of its inputs. An
+/// Allocate has no To: the pointer is stored at Handle, or else returned. A
+/// Wait stands for anything that may end the work before it.
+struct HostEffect {
+  HostCall Does;
+  const Symbol *Site;
+  const Term *Condition;
+};
+
 /// What is kept of a function.
 struct FunctionCode {
   const Symbol *Function = nullptr;
@@ -26,6 +35,9 @@ struct FunctionCode {
   std::vector<const CallSite *> Calls;
   std::vector<const Promise *> Promises;
   std::vector<Wait> Waits;
+  std::vector<HostEffect> Effects;
+  /// As in a Trace, for the pointers that its calls pass.
+  std::vector<std::pair<const Term *, HostMemory>> Origins;
   /// The integers among its inputs that its launches depend on.
   std::vector<const Term *> Sizes;
 };

@@ -42,13 +42,14 @@ struct FunctionEntry {
     /// A program can have only one definition of it.
     Strong = 32,
     Main = 64,
-    /// A finding in it rests on the declaration of a function that has restrict
-    /// parameters and no body here.
+    /// A finding in it may rest on a function that has no body here, such as
+    /// one with restrict parameters.
     WantsBodies = 128,
     /// A launch that it leads to is the scenario of a finding, which its
-    /// callers
-    /// may rule out.
+    /// callers may rule out.
     ShowsFinding = 256,
+    /// It allocates, copies, releases or launches on its caller's memory.
+    Effects = 512,
   };
 
   /// As in an Import; 0 if no other file can call it.

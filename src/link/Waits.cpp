@@ -1,19 +1,8 @@
 #include "link/Waits.h"
 
 #include "values/Binding.h"
-#include "values/Origin.h"
 
 namespace cudatidy {
-
-static bool isUpToCaller(const Term *Value) {
-  bool Is = true;
-  forEachTerm(Value, [&](const Term *T) {
-    Is &= T->isOperator() || T->is(Op::Const) || isInput(*T) ||
-          (T->is(Op::Special) && !T->mentions(Term::Thread));
-    return Is && T->isOperator();
-  });
-  return Is;
-}
 
 void addWait(std::vector<Wait> &All, Wait New, const Guard *Path, bool InKernel,
              Terms &Pool) {

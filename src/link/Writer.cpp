@@ -1,5 +1,6 @@
 #include "link/Writer.h"
 
+#include "link/Effects.h"
 #include "values/Origin.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/LEB128.h"
@@ -24,6 +25,16 @@ public:
       const Collective &Does = Each.Operation;
       All.append({Does.Kind, Does.Threads, Does.HasMask, Does.NeedsAll,
                   add(Each.Site), add(Each.Condition), add(Each.Mask)});
+    });
+    addList(All, Code.Effects, [&](const HostEffect &Each) {
+      const HostCall &Does = Each.Does;
+      All.append({Does.Kind, static_cast<int64_t>(Does.Memory), Does.IsAsync,
+                  Does.IsPartial, add(Each.Site), add(Each.Condition)});
+      for (const auto Part : EffectTerms)
+        All.push_back(add(Does.*Part));
+    });
+    addList(All, Code.Origins, [&](const auto &Each) {
+      All.append({add(Each.first), static_cast<int64_t>(Each.second)});
     });
     addEach(All, Code.Sizes);
     finishLoops();

@@ -6,4 +6,4 @@ cuda_tidy_library(CudaTidyResult
 cuda_tidy_library(CudaTidyParse CLANG_PCH
   SOURCES Diagnostics.cpp Frontend.cpp Functions.cpp LibraryBodies.cpp Parse.cpp
           Precompile.cpp Survey.cpp
-  DEPENDS CudaTidyConfig CudaTidyDialect CudaTidyResult)
+  DEPENDS CudaTidyAnalysis CudaTidyConfig CudaTidyDialect CudaTidyResult)

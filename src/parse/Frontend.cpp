@@ -1,5 +1,6 @@
 #include "parse/Frontend.h"
 #include "Checks.h"
+#include "analysis/Summarise.h"
 #include "clang-tidy/ClangTidy.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "clang-tidy/ClangTidyModule.h"
@@ -12,7 +13,6 @@
 #include "project/Config.h"
 #include "project/TidyContext.h"
 #include "source/Gaps.h"
-#include "tracer/Summarise.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/PreprocessorOptions.h"
 

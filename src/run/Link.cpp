@@ -21,6 +21,11 @@ bool learnsFromCallee(const Graph &Whole, Node Caller, Node Callee) {
          Whole.entry(Caller).has(FunctionEntry::WantsBodies);
 }
 
+/// The checks that look at what host functions in other files do.
+constexpr std::array HostChecks = {"cuda-async-hazard", "cuda-memory-space",
+                                   "cuda-mismatched-free",
+                                   "cuda-size-mismatch"};
+
 /// What the other summaries may do to the findings that a module has alone.
 enum class Effect : uint8_t { None, MayClear, MayChange };
 
@@ -31,6 +36,9 @@ Effect effectOn(unsigned In, const Config &Settings, Linker &Joined,
   const Graph &Whole = Joined.graph();
   const bool ChecksAliases =
       binary_search(Settings.Enabled, "cuda-restrict-aliasing");
+  const bool ChecksHost = any_of(HostChecks, [&](StringRef Name) {
+    return binary_search(Settings.Enabled, Name);
+  });
   const auto IsBroken = [&](const Promise *Made) {
     return !findAliases(*Made, Pool, [&](const Symbol &Maker) {
               return Joined.bodyOf(Maker);
@@ -43,7 +51,8 @@ Effect effectOn(unsigned In, const Config &Settings, Linker &Joined,
             return learnsFromCallee(Whole, Each, To);
           }))
         return Effect::MayChange;
-    if (ChecksAliases && any_of(Joined.promisesMetIn(Each), IsBroken))
+    if ((ChecksAliases && any_of(Joined.promisesMetIn(Each), IsBroken)) ||
+        (ChecksHost && Joined.meetsSuspectEffect(Each)))
       return Effect::MayChange;
     const std::optional<Node> Called = Function.has(FunctionEntry::WantsCallers)
                                            ? Whole.find(In, Function.Name)

@@ -6,15 +6,22 @@
 
 namespace cudatidy {
 
+const Term *Tracer::noteOrigin(const Term *Base, HostMemory Memory) {
+  if (!OnDevice && !llvm::is_contained(Out.Origins, std::pair(Base, Memory)))
+    Out.Origins.emplace_back(Base, Memory);
+  return Base;
+}
+
 const Term *Tracer::allocateOnDevice(const CallExpr &E, const Term *Object,
                                      const Arguments &Values) {
   skip(E, E.getDirectCallee(), Object, Values);
   const Term *Target = Values[0]->is(Op::Punned) ? Values[0]->A : Values[0];
   // cudaMallocPitch chooses the size itself.
-  poke(Target,
-       Pool.allocation(Named.of(&E), /*OnDevice=*/true, Pool.fresh(),
-                       E.getArg(1)->getType()->isIntegerType() ? Values[1]
-                                                               : nullptr));
+  const Term *Made = Pool.allocation(
+      Named.of(&E), /*OnDevice=*/true, Pool.fresh(),
+      E.getArg(1)->getType()->isIntegerType() ? Values[1] : nullptr);
+  const std::optional<RuntimeForm> Form = runtimeFormOf(*E.getDirectCallee());
+  poke(Target, noteOrigin(Made, Form ? Form->Memory : HostMemory::Device));
   return Pool.unknown();
 }
 

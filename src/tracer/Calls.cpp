@@ -254,8 +254,8 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
     return result(Site, Pool.constant(0));
   if (Definition && shouldFollow(*Definition, Object, Values))
     return follow(Site, *Definition, Object, Values);
-
-  return skip(Site, Callee, Object, Values);
+  return isOfHostState() ? skipOnHost(Site, *Callee, Object, Values)
+                         : skip(Site, Callee, Object, Values);
 }
 
 void Tracer::initializeMembers(const CXXConstructorDecl &Constructor) {

@@ -1,6 +1,7 @@
 // Calls that the tracer need not follow to learn from: it notes them for the
 // analyses that look at callers, and takes in what summaries say of the callee.
 #include "cuda/Spaces.h"
+#include "link/Effects.h"
 #include "source/LinkNames.h"
 #include "tracer/Tracer.h"
 #include "values/Binding.h"
@@ -119,6 +120,35 @@ void Tracer::inheritWaits(const Expr &Site, const CallSite &Call,
           Sync.Behind = Each.Site;
         },
         [] {});
+}
+
+/// Skips a host function, and puts what it does in another file at its call.
+const Term *Tracer::skipOnHost(const Expr &Site, const FunctionDecl &Callee,
+                               const Term *Object, const Arguments &Values) {
+  const CallSite Call{Named.of(&Callee), Named.of(&Site), Path, Object, Values};
+  Binding Given(Call, Pool, [this](const Term *At) { return peek(At); });
+  std::vector<HostEffect> All = Unit.linkage().effectsOf(Callee);
+  for (HostEffect &Each : All)
+    Each = restate(Each, Given);
+  const Term *Result = skip(Site, &Callee, Object, Values);
+  for (HostEffect &Each : All) {
+    HostCall &Does = Each.Does;
+    if (Does.Kind == HostCall::Allocate)
+      Does.To = Pool.allocation(Named.of(&Site), !isPageable(Does.Memory),
+                                Pool.fresh());
+    if (Does.Kind == HostCall::Allocate && !Does.Handle)
+      Result = Pool.select(Each.Condition, Does.To, Result);
+    branch(
+        Each.Condition, &Site, &Site, /*Tail=*/false,
+        [&] {
+          if (const Term *Place = Does.Handle; Place && Does.To)
+            poke(Place->is(Op::Punned) ? Place->A : Place, Does.To);
+          ask(Does, Site);
+          Out.Events.back().Behind = Each.Site;
+        },
+        [] {});
+  }
+  return Result;
 }
 
 void Tracer::cross(const Expr &Site, const FunctionDecl *Callee,

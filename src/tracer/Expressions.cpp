@@ -431,7 +431,8 @@ const Term *Tracer::allocate(const CXXNewExpr &E) {
   const FunctionDecl *Allocator = E.getOperatorNew();
   if (Allocator && Allocator->isReplaceableGlobalAllocationFunction()) {
     const Term *Address = Pool.allocation(Named.of(&E), OnDevice, Pool.fresh());
-    return isOfHostState() ? hostNew(E, Address) : Address;
+    return isOfHostState() ? hostNew(E, Address)
+                           : noteOrigin(Address, HostMemory::New);
   }
   if (!Allocator || !Allocator->isReservedGlobalPlacementOperator() ||
       E.isArray())

@@ -3,7 +3,6 @@
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
 #include "values/Origin.h"
-#include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 
 namespace cudatidy {
@@ -61,18 +60,6 @@ const Term *Tracer::runtimeCall(const CallExpr &E, const RuntimeForm &Form,
   return Result;
 }
 
-static bool isPageableContainer(const CXXRecordDecl &Class) {
-  const auto *Instance = dyn_cast<ClassTemplateSpecializationDecl>(&Class);
-  if (!Instance || nameOf(Class) != "vector" ||
-      outermostNamespace(Class) != "std")
-    return false;
-  const TemplateArgument &Last = Instance->getTemplateArgs().asArray().back();
-  const CXXRecordDecl *Allocator = Last.getKind() == TemplateArgument::Type
-                                       ? Last.getAsType()->getAsCXXRecordDecl()
-                                       : nullptr;
-  return Allocator && outermostNamespace(*Allocator) == "std";
-}
-
 /// Says what a method of a std::vector or of a tensor has given.
 void Tracer::noteContainer(const CallExpr &E, const CXXMethodDecl &Method,
                            const Term *Object, const Term *Result) {
@@ -88,7 +75,7 @@ void Tracer::noteContainer(const CallExpr &E, const CXXMethodDecl &Method,
         Name.contains("stride") || Name.contains("dense"))
       ask(Made, E);
   } else if (Made.To->is(Op::Storage) &&
-             isPageableContainer(*Method.getParent())) {
+             isPageableContainer(Method.getParent())) {
     ask(Made, E);
   }
 }
@@ -131,7 +118,7 @@ const Term *Tracer::hostCall(const CallExpr &E, const FunctionDecl &Callee,
     Made.Stream = omittedStream(E);
   if (Made.Stream)
     ask(Made, E);
-  const Term *Result = skip(E, &Callee, Object, Values);
+  const Term *Result = skipOnHost(E, Callee, Object, Values);
   // A library that is handed a stream is taken to queue its work there.
   if (isLibrary(Callee) && mayWaitForDevice(Callee) &&
       (!Made.StreamText || outermostNamespace(Callee) != "cub"))

@@ -31,8 +31,10 @@ const Term *Tracer::storageOf(const Term *Object, QualType Type) {
       !Object->C->is(Op::Select))
     return Pool.select(Object->A, storageOf(Object->B, Type),
                        storageOf(Object->C, Type));
-  return Object->is(Op::Undefined) || Object->is(Op::Const)
-             ? Pool.unknown()
+  if (Object->is(Op::Undefined) || Object->is(Op::Const))
+    return Pool.unknown();
+  return !Type.isNull() && isPageableContainer(Type->getAsCXXRecordDecl())
+             ? noteOrigin(Pool.storage(Object), HostMemory::Automatic)
              : Pool.storage(Object);
 }
 
@@ -329,7 +331,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     poke(Values[0], Values[1]);
     return Pool.unknown();
   case Behaviour::HostAllocation:
-    return Pool.allocation(Named.of(&E), OnDevice, Pool.fresh());
+    return noteOrigin(Pool.allocation(Named.of(&E), OnDevice, Pool.fresh()),
+                      HostMemory::Malloc);
   case Behaviour::Assume:
     branch(
         Pool.truth(Argument(0)), &E, &E, /*Tail=*/false, [] {},

@@ -8,6 +8,9 @@ namespace cudatidy {
 SmallVector<Destruction, 1> Tracer::destructions(QualType Type) {
   SmallVector<Destruction, 1> All = destructionsOf(Type);
   llvm::erase_if(All, [&](const Destruction &Each) {
+    // One in another file may wait for the GPU.
+    if (isOfHostState() && !Each.Destructor->isDefined())
+      return false;
     return !OnDevice && !Unit.index()
                              .outline(*Each.Destructor)
                              .reaches(Outline::Launches | Outline::ReadsStatus |

@@ -35,6 +35,7 @@ unsigned Linkage::featuresOf(const FunctionDecl &Function) {
       Features |= Setup.Whole->reaches(Target, Flag) ? Feature : 0;
     };
     Gives(FunctionEntry::Promises, Outline::Restrict);
+    Gives(FunctionEntry::Effects, Outline::Runtime);
     Gives(FunctionEntry::Waits, Outline::Collectives);
     Gives(FunctionEntry::WaitsForGrid, Outline::GridBarrier);
   }
@@ -61,6 +62,14 @@ ArrayRef<Wait> Linkage::waitsOf(const FunctionDecl &Callee,
   const SmallVector<Node, 1> All = targetsOf(Callee, Class);
   return Joined && All.size() == 1 ? Joined->waitsOf(All.front())
                                    : ArrayRef<Wait>();
+}
+
+ArrayRef<HostEffect> Linkage::effectsOf(const FunctionDecl &Callee) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
+  const SmallVector<Node, 1> All = targetsOf(
+      Callee, Method && Method->isVirtual() ? Method->getParent() : nullptr);
+  return Joined && All.size() == 1 ? Joined->effectsOf(All.front())
+                                   : ArrayRef<HostEffect>();
 }
 
 bool Linkage::mayBeCalledElsewhere(const FunctionDecl &Function) const {

@@ -62,6 +62,8 @@ public:
   ArrayRef<Wait> waitsOf(const FunctionDecl &Callee,
                          const CXXRecordDecl *Class);
 
+  ArrayRef<HostEffect> effectsOf(const FunctionDecl &Callee);
+
   // These are questions.
   ArrayRef<const Event *> launchesOf(const FunctionDecl &Kernel);
   std::vector<IncomingCall> callsOf(const FunctionDecl &Function,

@@ -22,6 +22,8 @@ void Tracer::run() {
   Current = {&Root, Pool.fresh(), Pool.input(nullptr), nullptr,
              /*IsTail=*/true};
   enter(Root);
+  if (isOfHostState())
+    Out.Result = arrive(&Root, nullptr, 0);
 }
 
 void Tracer::declare(const VarDecl &Variable, const Stmt &Site) {

@@ -246,6 +246,7 @@ private:
   const Term *tensorCall(const CallExpr &E, const FunctionDecl &Callee,
                          const Term *Object, const Arguments &Values);
   const Term *numelOf(const Term *Tensor);
+  const Term *noteOrigin(const Term *Base, HostMemory Memory);
 
   // Collectives.cpp
   const Term *special(Register Which);
@@ -325,6 +326,8 @@ private:
   void addMemory(CallSite &Call);
   void inheritWaits(const Expr &Site, const CallSite &Call,
                     ArrayRef<Wait> Waits);
+  const Term *skipOnHost(const Expr &Site, const FunctionDecl &Callee,
+                         const Term *Object, const Arguments &Values);
 
   // Promises.cpp
   void inheritPromises(const CallSite &Call, const FunctionDecl &Callee,

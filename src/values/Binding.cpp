@@ -85,6 +85,16 @@ bool dependsOnCaller(const Promise &Made) {
                       }) > 1;
 }
 
+bool isUpToCaller(const Term *Value) {
+  bool Is = true;
+  forEachTerm(Value, [&](const Term *T) {
+    Is &= T->isOperator() || T->is(Op::Const) || isInput(*T) ||
+          (T->is(Op::Special) && !T->mentions(Term::Thread));
+    return Is && T->isOperator();
+  });
+  return Is;
+}
+
 const Term *inFirstIteration(const Term *Value, Terms &Pool) {
   Terms::Memo Done;
   const std::function<const Term *(const Term *)> First =

@@ -42,6 +42,9 @@ private:
 /// Whether a caller could make two of a promise's pointers the same.
 bool dependsOnCaller(const Promise &Made);
 
+/// Whether a value is computed from a function's inputs and constants alone.
+bool isUpToCaller(const Term *Value);
+
 /// A value with each variable of a loop as the loop starts with it.
 const Term *inFirstIteration(const Term *Value, Terms &Pool);
 

@@ -21,6 +21,8 @@ static void link(std::vector<Module> Modules) {
         Joined.bodyOf(*Made->Maker);
       (void)Joined.promisesMetIn(Each);
       (void)Joined.waitsOf(Each);
+      (void)Joined.effectsOf(Each);
+      (void)Joined.meetsSuspectEffect(Each);
       (void)Joined.launchesOf(Each);
       (void)Joined.hasTellingCaller(Each, /*AlsoLimits=*/true);
       (void)Joined.callsOf(Each);

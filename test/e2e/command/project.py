@@ -109,3 +109,14 @@ class Project:
             "-qm",
             "T",
         )
+
+
+def build(project, files, flags=""):
+    """Writes the files, and a database of those that are not headers."""
+    project.write(files)
+    compilers = {"cu": f"nvcc -arch=sm_90 {flags}", "cpp": "c++", "c": "cc"}
+    project.database(
+        (name, compilers[suffix])
+        for name in files
+        if (suffix := name.rpartition(".")[2]) in compilers
+    )

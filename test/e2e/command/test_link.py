@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from project import ALIASING
+from project import ALIASING, build
 
 BARRIER = "cuda-divergent-barrier"
 KERNEL = """\
@@ -25,17 +25,6 @@ __global__ void halves(float *io) {
   io[threadIdx.x] = 0;
 }
 """
-
-
-def build(project, files, flags=""):
-    """Writes the files, and a database of those that are not headers."""
-    project.write(files)
-    compilers = {"cu": f"nvcc -arch=sm_90 {flags}", "cpp": "c++", "c": "cc"}
-    project.database(
-        (name, compilers[suffix])
-        for name in files
-        if (suffix := name.rpartition(".")[2]) in compilers
-    )
 
 
 @pytest.fixture

@@ -13,3 +13,6 @@ void app(float *io, bool large) {
   halves<<<2, 64>>>(io);
   start(io, large ? 256 : 128);
 }
+
+float *copy(const float *host, int n);
+void fresh() { start(copy(new float[256], 256), 256); }

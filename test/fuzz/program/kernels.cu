@@ -27,3 +27,10 @@ __global__ void halves(float *io) {
   io[threadIdx.x] = 0;
 }
 void start(float *io, int threads) { halves<<<1, threads>>>(io); }
+
+float *copy(const float *host, int n) {
+  float *made;
+  cudaMalloc(&made, n * sizeof(float));
+  cudaMemcpy(made, host, n * sizeof(float), cudaMemcpyHostToDevice);
+  return made;
+}

@@ -1,6 +1,6 @@
 // Makes the summary of a translation unit.
-#ifndef CUDA_TIDY_TRACER_SUMMARISE_H
-#define CUDA_TIDY_TRACER_SUMMARISE_H
+#ifndef CUDA_TIDY_ANALYSIS_SUMMARISE_H
+#define CUDA_TIDY_ANALYSIS_SUMMARISE_H
 
 #include "tracer/Program.h"
 

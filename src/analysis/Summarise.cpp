@@ -1,5 +1,6 @@
-#include "tracer/Summarise.h"
+#include "analysis/Summarise.h"
 
+#include "analysis/HostEffects.h"
 #include "cuda/Spaces.h"
 #include "link/Waits.h"
 #include "link/Writer.h"
@@ -106,6 +107,16 @@ private:
                 E.Path, isKernel(Function), Unit.terms());
   }
 
+  void addEffects(const FunctionDecl &Function, FunctionCode &Into) {
+    if (runsOnDevice(Function) || Function.isMain() ||
+        !Unit.index().outline(Function).reaches(Outline::Runtime |
+                                                Outline::Launches))
+      return;
+    for (const HostState &State : HostState::all(Unit))
+      if (State.Of.Function == Into.Function)
+        Into.Effects = effectsOf(State);
+  }
+
   void addCalls(const FunctionDecl &Function, FunctionEntry &Entry,
                 FunctionCode &Into) {
     const Trace *Body = Unit.index().outline(Function).Below & Outline::CallsOut
@@ -135,6 +146,8 @@ private:
       Entry.Calls.push_back(Edge);
       Into.Calls.push_back(&Call);
     }
+    if (Body && !Into.Calls.empty())
+      Into.Origins = Body->Origins;
   }
 
   void add(const FunctionDecl &Function) {
@@ -149,13 +162,15 @@ private:
       if (IsExported && !Unit.linkage().isPlain()) {
         addPromises(Function, Kept);
         addWaits(Function, Kept);
+        addEffects(Function, Kept);
         const Linkage::Question Asked = Unit.linkage().questionAbout(Function);
         Entry.Flags |= Asked.Flags;
         llvm::append_range(Kept.Sizes, Asked.Sizes);
       }
     }
     Entry.Flags |= (isKernel(Function) ? FunctionEntry::Kernel : 0) |
-                   (Kept.Promises.empty() ? 0 : FunctionEntry::Promises);
+                   (Kept.Promises.empty() ? 0 : FunctionEntry::Promises) |
+                   (Kept.Effects.empty() ? 0 : FunctionEntry::Effects);
     for (const Wait &Each : Kept.Waits)
       Entry.Flags |= FunctionEntry::Waits | (Each.Operation.Threads == GridScope
                                                  ? FunctionEntry::WaitsForGrid

@@ -1,0 +1,15 @@
+// What a host function's summary says of its caller's memory.
+
+#ifndef CUDA_TIDY_ANALYSIS_HOSTEFFECTS_H
+#define CUDA_TIDY_ANALYSIS_HOSTEFFECTS_H
+
+#include "analysis/HostState.h"
+#include "link/Records.h"
+
+namespace cudatidy {
+
+std::vector<HostEffect> effectsOf(const HostState &State);
+
+} // namespace cudatidy
+
+#endif
