@@ -23,7 +23,7 @@ void Tracer::run() {
              /*IsTail=*/true};
   enter(Root);
   if (isOfHostState())
-    Out.Result = arrive(&Root, nullptr, 0);
+    Out.Result = arrive(/*Target=*/nullptr, /*Entry=*/nullptr, 0);
 }
 
 void Tracer::declare(const VarDecl &Variable, const Stmt &Site) {
@@ -283,7 +283,7 @@ void Tracer::execute(const Stmt *S, bool Tail) {
       Result = bind(function().getReturnType(), Value);
     }
     if (Current.IsTail)
-      depart(Guard::Exit, nullptr, S);
+      depart(Guard::Exit, nullptr, S, Result);
     else
       depart(Guard::Jump, Current.In, S, Result);
   } else if (isa<BreakStmt>(S)) {
