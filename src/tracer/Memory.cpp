@@ -246,11 +246,17 @@ bool isFixed(const ValueDecl &Field) {
          (Type.isConstQualified() && Type->isScalarType());
 }
 
+/// Null for a field or a global that only another file has named.
+static const ValueDecl *knownHere(const Term *Named) {
+  return cast_or_null<ValueDecl>(namedOf(Named->symbol()));
+}
+
 /// An object after unknown code has changed what it can.
 const Term *Tracer::scrambled(const Term *Object) {
   const Term *Result = Pool.unknown();
   for (; Object->is(Op::With); Object = Object->A)
-    if (Object->B->is(Op::Key) && isFixed(*declOf(Object->B->symbol())))
+    if (Object->B->is(Op::Key) && knownHere(Object->B) &&
+        isFixed(*knownHere(Object->B)))
       Result = Pool.with(Result, Object->B, Object->C);
   return Result;
 }
@@ -259,12 +265,13 @@ const Term *Tracer::scrambled(const Term *Object) {
 void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
                     unsigned Depth) {
   for (; Value->is(Op::With); Value = Value->A) {
-    const QualType Type = Value->B->is(Op::Key)
-                              ? declOf(Value->B->symbol())->getType()
-                              : QualType();
-    if (Depth > 2 || Type.isNull() || Type->isArithmeticType())
+    if (Depth > 2 || !Value->B->is(Op::Key))
       continue;
-    const QualType Pointee = Type->getPointeeType();
+    const ValueDecl *Field = knownHere(Value->B);
+    if (Field && Field->getType()->isArithmeticType())
+      continue;
+    const QualType Pointee =
+        Field ? Field->getType()->getPointeeType() : QualType();
     escape(Value->C, Pointee.isNull() || !Pointee.isConstQualified(), Site,
            Depth + 1);
   }
@@ -290,7 +297,7 @@ QualType Tracer::typeAt(const Term *Address) const {
   switch (Address->Kind) {
   case Op::Variable:
   case Op::Field:
-    return declOf(Address->symbol())->getType();
+    return knownHere(Address) ? knownHere(Address)->getType() : QualType();
   case Op::Temporary:
     return llvm::cast<Expr>(stmtOf(Address->symbol()))->getType();
   case Op::Element: {

@@ -23,10 +23,12 @@ struct Buffer {
   explicit Buffer(int n);
   float *data;
 };
+void pass(Buffer &buffer);
 struct Scope {
   ~Scope();
 };
 struct Hidden;
+void open(Hidden *state);
 void close(Hidden *state);
 """
 LIBRARY = """\
@@ -64,6 +66,7 @@ void drop(float *device, int *references) { if (rand() == *references) release(d
 Buffer::Buffer(int n) { cudaMalloc(&data, n * sizeof(float)); }
 Scope::~Scope() { cudaDeviceSynchronize(); }
 struct Hidden { float *data; };
+void open(Hidden *state) { cudaMalloc(&state->data, 256); }
 void close(Hidden *state) { cudaFree(state->data); }
 """
 MIDDLE = '#include "api.h"\nvoid layer(float *io, int n) { scale(io, n); }\n'
@@ -105,7 +108,12 @@ FAULTS = {
     "wrong-release": (
         FREE,
         "float *p; pinned(&p, 64); cudaFree(p);",
-        "float *p; pinned(&p, 64); cudaFreeHost(p); close((Hidden *)out);",
+        "float *p; pinned(&p, 64); cudaFreeHost(p);",
+    ),
+    "field-that-the-caller-cannot-name": (
+        HAZARD,
+        MANAGED + "open((Hidden *)out); scale(p, 64); *p = 1; close((Hidden *)out);",
+        "Buffer b(64); pass(b);",
     ),
     "second-release": (
         FREE,
