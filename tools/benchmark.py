@@ -113,7 +113,10 @@ class Benchmark:
         self.ask("-p", self.folder, f"--export-compile-commands={exported}")
         peer = [self.args.clang_tidy, "-p", exported, "--quiet", "--header-filter=.*"]
         peer += ["--load", self.ask("--print-plugin-path").strip()]
-        peer += [f"--config={json.dumps({'Checks': f'-*,{checks}'})}"]
+        # Naming cuda-index-overflow would turn all of it on.
+        options = {"cuda-index-overflow.AnySize": "false"}
+        config = {"Checks": f"-*,{checks}", "CheckOptions": options}
+        peer += [f"--config={json.dumps(config)}"]
         profiles = self.folder / "profiles"
         profiled = [
             *peer,
