@@ -25,7 +25,7 @@ int64_t sizeOf(const Symbol &Declaration) {
 
 namespace {
 
-struct Suspect {
+struct SuspectAccess {
   const Event *At;
   Overrun::Kinds Kind;
   const Symbol *Object;
@@ -124,9 +124,9 @@ bool dividesByFreeValue(const Term *Size) {
   return Does;
 }
 
-class Finder {
+class OverrunFinder {
 public:
-  Finder(const Trace &Of, const LaunchContext &Context, Terms &Pool)
+  OverrunFinder(const Trace &Of, const LaunchContext &Context, Terms &Pool)
       : Of(Of), Context(Context), Pool(Pool), Facts(Context, Pool) {
     for (unsigned Axis = 0; Axis < 3; ++Axis) {
       addFreeValues(Context.Grid[Axis], OfGrid);
@@ -134,7 +134,7 @@ public:
     }
   }
 
-  void consider(Suspect Next, RangeTest &Cheap) {
+  void consider(SuspectAccess Next, RangeTest &Cheap) {
     if (!Next.Size && !findSize(Next))
       return;
     if (Next.Kind != Overrun::Array && Next.Size->is(Op::Const) &&
@@ -174,7 +174,7 @@ public:
   }
 
 private:
-  bool findSize(Suspect &Next) {
+  bool findSize(SuspectAccess &Next) {
     Next.Shift = Pool.constant(0);
     if (Next.Kind == Overrun::DynamicShared)
       return (Next.Size = Context.SharedBytes);
@@ -190,7 +190,7 @@ private:
 
   /// Whether the free values that decide if the access is inside are just those
   /// that the object's size is made of.
-  bool isDecided(Suspect &Next) {
+  bool isDecided(SuspectAccess &Next) {
     const Dependence &Address = Facts.of(Next.At->Value);
     FreeValues Own, Used = Address.Arguments;
     addFreeValues(Next.Size, Own);
@@ -246,7 +246,7 @@ private:
     Machine Block(Of, std::move(Settings));
     std::vector<Overrun> Seen;
     const auto Visit = [&](const Event &E, const ThreadSet &Present) {
-      const Suspect &Own = Suspects.find(&E)->second;
+      const SuspectAccess &Own = Suspects.find(&E)->second;
       const Column &Address = Block.values(E.Value),
                    &Start = Block.values(Own.Start);
       if ((Address.Flags | Start.Flags) > Column::Sized || !isSure(Block, E) ||
@@ -299,11 +299,12 @@ private:
   Terms &Pool;
   Dependences Facts;
   FreeValues OfGrid, OfBlock;
-  llvm::MapVector<const Event *, Suspect> Suspects;
+  llvm::MapVector<const Event *, SuspectAccess> Suspects;
 };
 
 /// Nothing for an access that no launch could give a known object.
-std::optional<Suspect> suspect(const Event &E, RangeTest &Cheap, Terms &Pool) {
+std::optional<SuspectAccess> suspect(const Event &E, RangeTest &Cheap,
+                                     Terms &Pool) {
   if ((!E.isAccess() && E.Kind != Event::Local) || E.Bytes <= 0 ||
       (E.IsAsync && E.Kind == Event::Read) || changesObject(E.Value))
     return std::nullopt;
@@ -313,31 +314,33 @@ std::optional<Suspect> suspect(const Event &E, RangeTest &Cheap, Terms &Pool) {
     Start = Base;
   if (!Start)
     return pointsToShared(Base) && Base->is(Op::Variable)
-               ? Suspect{&E, Overrun::DynamicShared, Base->symbol(), Base}
-           : isInput(*Base) ? Suspect{&E, Overrun::Allocation, nullptr, Base}
-                            : std::optional<Suspect>();
+               ? SuspectAccess{&E, Overrun::DynamicShared, Base->symbol(), Base}
+           : isInput(*Base)
+               ? SuspectAccess{&E, Overrun::Allocation, nullptr, Base}
+               : std::optional<SuspectAccess>();
   const int64_t Size = sizeOf(*Start->symbol());
   if (Size == 0 || Cheap.isInside(E, Start, Size))
     return std::nullopt;
-  return Suspect{&E,    Overrun::Array,   Start->symbol(),
-                 Start, Pool.constant(0), Pool.constant(Size)};
+  return SuspectAccess{&E,    Overrun::Array,   Start->symbol(),
+                       Start, Pool.constant(0), Pool.constant(Size)};
 }
 
 } // namespace
 
 std::vector<Overrun> findOverruns(const Trace &Kernel, Program &Unit) {
   RangeTest Cheap(Kernel, Unit.terms());
-  std::vector<Suspect> Suspects;
+  std::vector<SuspectAccess> Suspects;
   for (const Event &E : Kernel.Events)
-    if (const std::optional<Suspect> Next = suspect(E, Cheap, Unit.terms()))
+    if (const std::optional<SuspectAccess> Next =
+            suspect(E, Cheap, Unit.terms()))
       Suspects.push_back(*Next);
   std::vector<Overrun> Found;
   if (Suspects.empty())
     return Found;
   Search Scenarios(Kernel, Unit);
   for (const LaunchContext &Context : Scenarios.contexts()) {
-    Finder InLaunch(Kernel, Context, Unit.terms());
-    for (const Suspect &Each : Suspects)
+    OverrunFinder InLaunch(Kernel, Context, Unit.terms());
+    for (const SuspectAccess &Each : Suspects)
       InLaunch.consider(Each, Cheap);
     InLaunch.search(Scenarios, Found);
   }

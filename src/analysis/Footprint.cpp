@@ -23,19 +23,20 @@ std::vector<const Event *> accessesThrough(const Trace &Of,
 }
 
 namespace {
-struct Span {
+struct Stretch {
   int64_t Begin, End;
   unsigned Side;
   bool Writes;
 };
 } // namespace
 
-static bool overlap(std::vector<Span> &Spans) {
-  llvm::sort(Spans,
-             [](const Span &L, const Span &R) { return L.Begin < R.Begin; });
+static bool overlap(std::vector<Stretch> &Spans) {
+  llvm::sort(Spans, [](const Stretch &L, const Stretch &R) {
+    return L.Begin < R.Begin;
+  });
   // For each side, how far its accesses and its writes have reached.
   std::array<int64_t, 2> Touched = {INT64_MIN, INT64_MIN}, Written = Touched;
-  for (const Span &S : Spans) {
+  for (const Stretch &S : Spans) {
     if ((S.Writes ? Touched : Written)[1 - S.Side] > S.Begin)
       return true;
     Touched[S.Side] = std::max(Touched[S.Side], S.End);
@@ -73,7 +74,7 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
   for (unsigned Side = 0; Side < 2; ++Side)
     for (const Event *E : Case.Accesses[Side])
       Sides[E] = Side;
-  std::vector<Span> Spans;
+  std::vector<Stretch> Spans;
   std::array<bool, 2> IsUsed = {false, false};
   for (size_t Turn = 0; Turn < std::min(Blocks, MaxBlocks) * Case.Calls.size();
        ++Turn) {

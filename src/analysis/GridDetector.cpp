@@ -20,7 +20,7 @@ struct Visit {
   bool KnowsStored;
 };
 
-struct Touch {
+struct WordTouch {
   /// The object in the high bits, and the word in it.
   uint64_t Word;
   uint32_t Stored;
@@ -42,14 +42,14 @@ public:
     for (unsigned Index = 0; Index < Blocks.size(); ++Index)
       if (!runBlock(Index, Settings))
         return {};
-    llvm::sort(Touches, [](const Touch &A, const Touch &B) {
+    llvm::sort(Touches, [](const WordTouch &A, const WordTouch &B) {
       return std::tuple(A.Word, +A.Visit, +A.Thread) <
              std::tuple(B.Word, +B.Visit, +B.Thread);
     });
-    for (ArrayRef<Touch> Rest = Touches; !Rest.empty();) {
-      const ArrayRef<Touch> Same = Rest.take_while(
-          [&](const Touch &Each) { return Each.Word == Rest[0].Word; });
-      if (llvm::any_of(Same, [&](const Touch &Each) {
+    for (ArrayRef<WordTouch> Rest = Touches; !Rest.empty();) {
+      const ArrayRef<WordTouch> Same = Rest.take_while(
+          [&](const WordTouch &Each) { return Each.Word == Rest[0].Word; });
+      if (llvm::any_of(Same, [&](const WordTouch &Each) {
             return !isOneThread(Each, Same[0]);
           }))
         compareAll(Same);
@@ -175,16 +175,16 @@ private:
            /*IsByData=*/true});
   }
 
-  bool isOneThread(const Touch &A, const Touch &B) const {
+  bool isOneThread(const WordTouch &A, const WordTouch &B) const {
     return A.Thread == B.Thread &&
            Visits[A.Visit].Block == Visits[B.Visit].Block;
   }
 
   /// Of many touches of one word, the first and the last of each visit stand
   /// for the rest.
-  void compareAll(ArrayRef<Touch> Same) {
+  void compareAll(ArrayRef<WordTouch> Same) {
     constexpr size_t MaxTouchesOfWord = 48;
-    SmallVector<Touch> Few;
+    SmallVector<WordTouch> Few;
     for (const auto [At, Each] : llvm::enumerate(Same))
       if (Visits[Each.Visit].Round < 2 || Same.size() <= MaxTouchesOfWord)
         if (At < 2 || At + 1 == Same.size() ||
@@ -200,14 +200,14 @@ private:
             compare(A, B, Same);
   }
 
-  bool mayStoreAlike(const Touch &A, const Touch &B) const {
+  bool mayStoreAlike(const WordTouch &A, const WordTouch &B) const {
     return !Visits[A.Visit].KnowsStored || !Visits[B.Visit].KnowsStored ||
            A.Stored == B.Stored ||
            Visits[A.Visit].Access->Bytes != Visits[B.Visit].Access->Bytes;
   }
 
   /// Whether a block that is only assumed, and not the code, makes them meet.
-  bool isAccident(const Touch &A, const Touch &B) const {
+  bool isAccident(const WordTouch &A, const WordTouch &B) const {
     constexpr unsigned Near = 8;
     const Visit &L = Visits[A.Visit], &R = Visits[B.Visit];
     if (L.IsLoaded || R.IsLoaded)
@@ -227,7 +227,8 @@ private:
   }
 
   /// B changes the word.
-  void compare(const Touch &A, const Touch &B, ArrayRef<Touch> Same) {
+  void compare(const WordTouch &A, const WordTouch &B,
+               ArrayRef<WordTouch> Same) {
     const Visit &L = Visits[A.Visit], &R = Visits[B.Visit];
     const Event &First = *L.Access, &Second = *R.Access;
     const bool IsOneBlock = L.Block == R.Block;
@@ -276,24 +277,24 @@ private:
 
   /// A thread may rely on a value that it wrote itself, and a compare-and-swap
   /// finds out if the value that it starts from is stale.
-  bool isHarmlessRead(const Touch &Read, const Touch &Write,
-                      ArrayRef<Touch> Same) const {
+  bool isHarmlessRead(const WordTouch &Read, const WordTouch &Write,
+                      ArrayRef<WordTouch> Same) const {
     const Event &Change = *Visits[Write.Visit].Access;
     if (Change.Kind == Event::Atomic)
       return Change.Does == Event::ReplacesIfEqual ||
              Change.Does == Event::OnlyReads;
-    return llvm::any_of(Same, [&](const Touch &Own) {
+    return llvm::any_of(Same, [&](const WordTouch &Own) {
       return Own.Visit < Read.Visit && isOneThread(Own, Read) &&
              Visits[Own.Visit].Access->Kind == Event::Write &&
              mayStoreAlike(Own, Write);
     });
   }
 
-  BlockLog::Verdict orderOf(const Touch &A, const Touch &B) const {
+  BlockLog::Verdict orderOf(const WordTouch &A, const WordTouch &B) const {
     const Scope Reach =
         Visits[A.Visit].Block == Visits[B.Visit].Block ? BlockScope : GridScope;
     bool AreLocked = true;
-    const auto Directed = [&](const Touch &From, const Touch &To) {
+    const auto Directed = [&](const WordTouch &From, const WordTouch &To) {
       const Visit &L = Visits[From.Visit], &R = Visits[To.Visit];
       const BlockLog::Verdict Signal = Logs[L.Block].release(
                                   L.Time, From.Thread, Reach),
@@ -307,7 +308,7 @@ private:
     return (There.Is < Back.Is) == AreLocked ? There : Back;
   }
 
-  GlobalConflict::Party partyOf(const Touch &Of) const {
+  GlobalConflict::Party partyOf(const WordTouch &Of) const {
     const Visit &Own = Visits[Of.Visit];
     const auto [X, Y, Z] = Next.block();
     const unsigned Thread = Of.Thread;
@@ -338,7 +339,7 @@ private:
   std::array<unsigned, 3> Barriers = {};
   llvm::DenseMap<const Event *, unsigned> Rounds;
   std::vector<Visit> Visits;
-  std::vector<Touch> Touches;
+  std::vector<WordTouch> Touches;
   llvm::DenseMap<std::tuple<const Event *, const Event *, unsigned>, unsigned>
       Counts;
   GridRun Result;
