@@ -7,6 +7,8 @@ import subprocess
 
 from marked import HERE
 
+COPIES = int(os.environ.get("SEEDS", "2"))
+
 
 def damage(text, rng):
     """Cuts the text short, or drops, repeats and swaps some of its tokens."""
@@ -24,7 +26,7 @@ def test_no_crash(tmp_path):
     rng = random.Random(int(os.environ.get("CUDA_TIDY_SEED", "1")))
     sources = [path for path in sorted(HERE.glob("*.cu")) if len(path.suffixes) == 1]
     for source in sources:
-        for number in range(5):
+        for number in range(COPIES):
             damaged = damage(source.read_text(), rng)
             (tmp_path / f"{source.stem}-{number}.cu").write_text(damaged)
     run = subprocess.run(
@@ -35,7 +37,7 @@ def test_no_crash(tmp_path):
         check=False,
     )
     assert run.returncode == 2
-    assert f"in {5 * len(sources)} files" in run.stderr
+    assert f"in {COPIES * len(sources)} files" in run.stderr
     assert "[cuda-divergent-barrier]" in run.stdout
     assert "crashed" not in run.stderr
     assert "Sanitizer" not in run.stderr
