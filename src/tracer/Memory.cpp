@@ -255,9 +255,10 @@ static const ValueDecl *knownHere(const Term *Named) {
 const Term *Tracer::scrambled(const Term *Object) {
   const Term *Result = Pool.unknown();
   for (; Object->is(Op::With); Object = Object->A)
-    if (Object->B->is(Op::Key) && knownHere(Object->B) &&
-        isFixed(*knownHere(Object->B)))
-      Result = Pool.with(Result, Object->B, Object->C);
+    if (Object->B->is(Op::Key))
+      if (const ValueDecl *Field = knownHere(Object->B);
+          Field && isFixed(*Field))
+        Result = Pool.with(Result, Object->B, Object->C);
   return Result;
 }
 
@@ -296,8 +297,10 @@ void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
 QualType Tracer::typeAt(const Term *Address) const {
   switch (Address->Kind) {
   case Op::Variable:
-  case Op::Field:
-    return knownHere(Address) ? knownHere(Address)->getType() : QualType();
+  case Op::Field: {
+    const ValueDecl *Declaration = knownHere(Address);
+    return Declaration ? Declaration->getType() : QualType();
+  }
   case Op::Temporary:
     return llvm::cast<Expr>(stmtOf(Address->symbol()))->getType();
   case Op::Element: {

@@ -108,7 +108,7 @@ FAULTS = {
     "wrong-release": (
         FREE,
         "float *p; pinned(&p, 64); cudaFree(p);",
-        "float *p; pinned(&p, 64); cudaFreeHost(p);",
+        "float *p; pinned(&p, 64); cudaFreeHost(p); close((Hidden *)out);",
     ),
     "field-that-the-caller-cannot-name": (
         HAZARD,

@@ -2,11 +2,10 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
-from delivery import ROOT
+from delivery import ROOT, run, write
 
 CLANG_TIDY = Path(os.environ["CLANG_TIDY"])
 
@@ -21,29 +20,20 @@ CLANG_TIDY = Path(os.environ["CLANG_TIDY"])
     ],
 )
 def test_each_source_of_a_unit_is_checked(tmp_path, faulty, text, check):
-    build, src = tmp_path / "build", tmp_path / "src"
-    build.mkdir()
-    src.mkdir()
-    (tmp_path / ".clang-tidy").write_text((ROOT / ".clang-tidy").read_text())
-    (build / "all.hpp").touch()
+    build = tmp_path / "build"
     compiler = CLANG_TIDY.with_name("clang++")
-    subprocess.run([compiler, "all.hpp", "-o", "all.pch"], cwd=build, check=True)
+    files = {".clang-tidy": (ROOT / ".clang-tidy").read_text(), "build/all.hpp": ""}
     database = []
     for name in ("first", "second"):
-        source = src / f"{name}.cpp"
-        source.write_text(text if name == faulty else "")
+        files[f"src/{name}.cpp"] = text if name == faulty else ""
+        source = tmp_path / f"src/{name}.cpp"
         command = f"{compiler} -include-pch all.pch -o L.dir/{name}.o -c {source}"
         database.append(
             {"directory": str(build), "file": str(source), "command": command}
         )
-    (build / "compile_commands.json").write_text(json.dumps(database))
-    run = subprocess.run(
-        [ROOT / "tools/run_tidy.py", CLANG_TIDY, build],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert run.returncode == (1 if check else 0), run.stdout
+    write(tmp_path, {**files, "build/compile_commands.json": json.dumps(database)})
+    run(compiler, "all.hpp", "-o", "all.pch", cwd=build)
+    out = run(ROOT / "tools/run_tidy.py", CLANG_TIDY, build, status=1 if check else 0)
     if check:
-        assert f"{faulty}.cpp:1:" in run.stdout
-        assert check in run.stdout
+        assert f"{faulty}.cpp:1:" in out
+        assert check in out
