@@ -80,17 +80,52 @@ std::optional<Repair> dropArguments(const Diagnostic &Error) {
                 ""};
 }
 
+/// The last `constexpr` in the text before a place.
+std::optional<Repair> dropLastConstexpr(const Spelling &At, StringRef Before) {
+  constexpr StringRef Keyword = "constexpr";
+  const size_t Start = Before.rfind(Keyword);
+  if (At.File.empty() || Start == StringRef::npos ||
+      Before.substr(Start).contains(';'))
+    return std::nullopt;
+  return Repair{At.File.str(), static_cast<unsigned>(Start), Keyword.size(),
+                ""};
+}
+
+/// To nvcc, an instance of a constexpr function that has a std::vector among
+/// its locals is just not constexpr.
+std::optional<Repair> dropConstexprOfFunction(const Spelling &Local) {
+  int Depth = 0;
+  for (StringRef Text = Local.Before; !Text.empty(); Text = Text.drop_back()) {
+    Depth += static_cast<int>(Text.back() == '}') -
+             static_cast<int>(Text.back() == '{');
+    if (Depth >= 0)
+      continue;
+    Depth = 0;
+    const StringRef Head =
+        Text.drop_back().substr(Text.drop_back().find_last_of("{};") + 1);
+    if (Head.contains("constexpr") && !Head.contains("if constexpr"))
+      return dropLastConstexpr(Local, Text);
+  }
+  return std::nullopt;
+}
+
+/// nvcc takes `if constexpr (this->STATIC_MEMBER)`, as C++23 does.
+std::optional<Repair> dropThis(const Spelling &Condition) {
+  constexpr StringRef This = "this->";
+  const size_t Start = Condition.After.find(This);
+  if (Condition.File.empty() || Start > Condition.After.find_first_of("{;"))
+    return std::nullopt;
+  return Repair{Condition.File.str(),
+                static_cast<unsigned>(Condition.Offset + Start), This.size(),
+                ""};
+}
+
 /// nvcc takes `constexpr int n = reference.STATIC_MEMBER`, as C++23 does.
 std::optional<Repair> dropConstexpr(const Spelling &Name) {
-  constexpr StringRef Keyword = "constexpr";
-  const size_t Start = Name.Before.rfind(Keyword);
   const StringRef Value = Name.After.split(';').first;
-  if (Name.File.empty() || Start == StringRef::npos ||
-      Name.Before.substr(Start).contains(';') ||
-      (!Value.contains('.') && !Value.contains("->")))
+  if (!Value.contains('.') && !Value.contains("->"))
     return std::nullopt;
-  return Repair{Name.File.str(), static_cast<unsigned>(Start), Keyword.size(),
-                ""};
+  return dropLastConstexpr(Name, Name.Before);
 }
 
 /// nvcc does not look at the body of a template that is never used, which may
@@ -112,6 +147,8 @@ std::optional<Repair> delayTemplate(const Spelling &Name) {
 
 /// Clang took the `<` of `p.run<B>(x)` for less-than.
 std::optional<Repair> markMemberTemplate(Spelling At) {
+  if (At.After.starts_with("operator()<"))
+    return At.insert("template");
   const size_t Less = At.After.find_first_of("<(,;");
   const size_t Name = At.After.take_front(Less).find_last_of(".>") + 1;
   if (!At.After.substr(Less).starts_with("<"))
@@ -143,6 +180,12 @@ std::optional<Repair> repairFor(const Diagnostic &Error) {
     return delayTemplate(At);
   case diag::err_constexpr_var_requires_const_init:
     return dropConstexpr(At);
+  case diag::err_constexpr_local_var_non_literal_type:
+    return dropConstexprOfFunction(At);
+  case diag::err_constexpr_if_condition_expression_is_not_constant:
+    return dropThis(At);
+  case diag::err_found_in_dependent_base:
+    return At.insert("this");
   case diag::err_typename_missing:
     return At.insert("typename");
   case diag::err_expected_expression: // k<<<blocks, {32, 4}>>>()
@@ -185,6 +228,12 @@ void applyRepairs(ArrayRef<Repair> Repairs, Preprocessor &PP) {
           return;
         }
         PP.EnterToken(Next, /*IsReinject=*/true);
+        if (Found->Word == "this") {
+          Token Arrow = Next;
+          Arrow.setIdentifierInfo(nullptr);
+          Arrow.setKind(tok::arrow);
+          PP.EnterToken(Arrow, /*IsReinject=*/true);
+        }
         IdentifierInfo *Word = PP.getIdentifierInfo(Found->Word);
         Next.setIdentifierInfo(Word);
         Next.setKind(Word->getTokenID());

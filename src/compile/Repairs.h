@@ -17,8 +17,8 @@ class Preprocessor;
 namespace cudatidy {
 
 /// Drops the tokens in Length bytes at Offset, or puts Word before the token
-/// there. With both, the template whose body begins in those bytes is parsed
-/// only if it is used.
+/// there; `this` gets its `->`. With both, the template whose body begins in
+/// those bytes is parsed only if it is used.
 struct Repair {
   /// As Clang names it.
   std::string File;
