@@ -41,6 +41,7 @@ class Cost:
     findings: frozenset[tuple[str, ...]]
     # The wall seconds of the link step, which --verbose gives.
     linking: float = 0
+    has_errors: bool = False
 
 
 def measure(command: Sequence[object], folder: Path) -> Cost:
@@ -61,7 +62,8 @@ def measure(command: Sequence[object], folder: Path) -> Cost:
         (str((folder / file).resolve()), *rest) for file, *rest in FINDING.findall(text)
     )
     cpu, linking = usage.ru_utime + usage.ru_stime, LINKING.findall(text)
-    return Cost(wall, cpu, usage.ru_maxrss / 1024, found, sum(map(float, linking)))
+    peak, broken = usage.ru_maxrss / 1024, "[clang-diagnostic-error]" in text
+    return Cost(wall, cpu, peak, found, sum(map(float, linking)), broken)
 
 
 def time_in_checks(profiles: Path) -> float:
@@ -107,6 +109,7 @@ class Benchmark:
         copy = Scratch(project, database, self.folder)
         ours = [self.program, "-p", self.folder, f"-j{self.args.jobs}"]
         ours += [f"--cache-dir={self.folder}/cache", "--config={}"]
+        ours += ["--allow-parse-errors"]
         listed = map(str.split, self.ask("--list-checks", "--config={}").splitlines())
         checks = ",".join(words[0] for words in listed if words[1] == "on")
         exported = self.folder / "exported"
@@ -163,11 +166,11 @@ class Benchmark:
 
         checking = time_in_checks(profiles)
         parsing = sum(cost.wall for cost in each) - checking
-        print(
-            f"Checks: {checking:.1f} s, {checking / parsing:.1%} of the peer's parsing"
-        )
-
-        print(f"Linking: {cold.linking:.2f} s, {cold.linking / cold.wall:.1%} of cold")
+        share = (checking + cold.linking) / parsing
+        print(f"Checks: {checking:.1f} s. Linking: {cold.linking:.2f} s")
+        print(f"Both, as a share of the peer's parsing: {share:.1%}")
+        broken = sum(cost.has_errors for cost in each)
+        print(f"Files that the peer parsed only in part: {broken}")
         print(f"Peak memory: {cold.peak_mb:.0f} MB; the peer's: {whole.peak_mb:.0f} MB")
         list_differences(cold, whole, "for the peer")
 

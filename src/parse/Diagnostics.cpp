@@ -128,7 +128,8 @@ void ParseErrors::HandleDiagnostic(DiagnosticsEngine::Level Level,
     Shown.back().Notes.push_back(std::move(Said));
   if (Info.getID() == diag::err_pp_file_not_found) {
     HasMissingHeader = true;
-    if (Shown.size() == 1)
+    BeginsWithMissingHeader = Shown.size() == 1;
+    if (BeginsWithMissingHeader)
       Cure = "; install or generate it, or name its folder with "
              "--extra-arg=-IFOLDER";
   }
@@ -140,6 +141,7 @@ void ParseErrors::report(Result &Made) {
   Made.ParseError = Shown.front().Warning.Text + Cure;
   Made.Repairs = Repairs;
   Made.MayBeForNvrtc = MayBeForNvrtc;
+  Made.LacksHeader = BeginsWithMissingHeader;
   llvm::append_range(Made.Findings, Shown);
 }
 

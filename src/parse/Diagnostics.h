@@ -55,6 +55,14 @@ public:
   llvm::ArrayRef<std::vector<Place>> places() const { return Places; }
   llvm::ArrayRef<std::string> texts() const { return Texts; }
 
+  /// Whether there are errors, and a shortcut may have caused them. None can
+  /// cause a header to be missing.
+  bool mayBeOfShortcuts() const {
+    return getNumErrors() != 0 && !BeginsWithMissingHeader;
+  }
+  /// Whether another parse with the same shortcuts would get further.
+  bool hasRepairs() const { return !Repairs.empty(); }
+
   /// Adds the first errors to the findings, and sets the cause.
   void report(Result &Made);
 
@@ -69,6 +77,7 @@ private:
   bool IsShown = false;
   /// Errors after a missing header mostly follow from it.
   bool HasMissingHeader = false;
+  bool BeginsWithMissingHeader = false;
   bool MayBeForNvrtc = false;
 };
 

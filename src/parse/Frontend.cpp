@@ -91,8 +91,8 @@ private:
   }
 
   void finish(CompilerInstance &Compiler) override {
-    if (Allowed.SkipLibraryBodies && Errors.getNumErrors() != 0)
-      return; // The file will be parsed again, in full.
+    if (Allowed.SkipLibraryBodies && Errors.mayBeOfShortcuts())
+      return; // The file will be parsed again.
     if (Links.IsPlain ? !Links.Summarises : Allowed.SkipLibraryBodies)
       runCudaChecks(Compiler.getASTContext(), Compiler.getPreprocessor());
     addGaps(Compiler.getSourceManager());

@@ -12,15 +12,17 @@ using namespace clang;
 namespace cudatidy {
 namespace {
 
-/// Calls a function when the unit has been parsed.
+/// Calls a function when the unit has been parsed, unless it was given up.
 class AtEnd : public ASTConsumer {
 public:
-  explicit AtEnd(std::function<void(ASTContext &)> Call)
-      : Call(std::move(Call)) {}
-  void HandleTranslationUnit(ASTContext &Context) override { Call(Context); }
+  AtEnd(std::function<void()> Call, std::function<bool()> IsHopeless)
+      : Call(std::move(Call)), IsHopeless(std::move(IsHopeless)) {}
+  bool HandleTopLevelDecl(DeclGroupRef) override { return !IsHopeless(); }
+  void HandleTranslationUnit(ASTContext &) override { Call(); }
 
 private:
-  std::function<void(ASTContext &)> Call;
+  std::function<void()> Call;
+  std::function<bool()> IsHopeless;
 };
 
 class FileFinder : public PPCallbacks {
@@ -82,11 +84,17 @@ std::unique_ptr<ASTConsumer> Parse::consumer(CompilerInstance &Compiler,
     All.push_back(skipLibraryBodies(Compiler));
   if (Own)
     All.push_back(std::move(Own));
-  All.push_back(std::make_unique<AtEnd>([this, &Compiler](ASTContext &) {
+  const auto Finish = [this, &Compiler] {
     addFiles(Compiler.getSourceManager());
     finish(Compiler);
     HasFinished = true;
-  }));
+  };
+  // A parse without shortcuts will follow, and only its result counts.
+  const auto IsHopeless = [this] {
+    return Allowed.SkipLibraryBodies && Errors.mayBeOfShortcuts() &&
+           !Errors.hasRepairs();
+  };
+  All.push_back(std::make_unique<AtEnd>(Finish, IsHopeless));
   return std::make_unique<MultiplexConsumer>(std::move(All));
 }
 

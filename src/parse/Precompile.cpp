@@ -11,28 +11,55 @@ using namespace clang;
 namespace cudatidy {
 namespace {
 
-/// Notes each macro that a conditional finds undefined.
-class UndefinedMacros : public PPCallbacks {
+/// Notes the names that each header of the main file mentions or changes.
+class NameRecorder : public PPCallbacks {
 public:
-  explicit UndefinedMacros(std::function<void(const Token &)> Note)
-      : Note(std::move(Note)) {}
+  NameRecorder(const Preprocessor &PP, const ParseErrors &Errors, Result &Made)
+      : PP(PP), Errors(Errors), Made(Made) {}
 
-  void Defined(const Token &Name, const MacroDefinition &Macro,
-               SourceRange) override {
-    if (!Macro)
-      Note(Name);
+  void InclusionDirective(SourceLocation Hash, const Token &, StringRef Name,
+                          bool IsAngled, CharSourceRange, OptionalFileEntryRef,
+                          StringRef, StringRef, const Module *, bool,
+                          SrcMgr::CharacteristicKind) override {
+    if (PP.getSourceManager().isWrittenInMainFile(Hash) &&
+        std::exchange(HasBegun, true)) {
+      addMentions();
+      ++Header;
+      if (Errors.getNumErrors() == 0)
+        Made.BrokenHeader = Header;
+    }
+    if (IsAngled)
+      add(("<" + Name + ">").str(), /*Changes=*/false);
   }
-  void Ifdef(SourceLocation, const Token &Name,
-             const MacroDefinition &Macro) override {
-    Defined(Name, Macro, {});
+  void MacroDefined(const Token &Name, const MacroDirective *) override {
+    add(Name.getIdentifierInfo()->getName(), /*Changes=*/true);
   }
-  void Ifndef(SourceLocation, const Token &Name,
-              const MacroDefinition &Macro) override {
-    Defined(Name, Macro, {});
+  void MacroUndefined(const Token &Name, const MacroDefinition &Old,
+                      const MacroDirective *) override {
+    if (Old)
+      add(Name.getIdentifierInfo()->getName(), /*Changes=*/true);
+  }
+
+  /// The preprocessor's table holds every identifier that it has read.
+  void addMentions() {
+    for (const auto &Entry : PP.getIdentifierTable())
+      if (Mentioned.insert(Entry.second).second)
+        add(Entry.first(), /*Changes=*/false);
   }
 
 private:
-  std::function<void(const Token &)> Note;
+  void add(StringRef Name, bool Changes) {
+    // Before the first header come the compiler's own macros.
+    if (HasBegun || !Changes)
+      Made.Names.push_back({hashName(Name), Header, Changes});
+  }
+
+  const Preprocessor &PP;
+  const ParseErrors &Errors;
+  Result &Made;
+  llvm::DenseSet<const IdentifierInfo *> Mentioned;
+  unsigned Header = 0;
+  bool HasBegun = false;
 };
 
 class Precompilation : public Parse {
@@ -47,7 +74,7 @@ private:
     explicit Action(Precompilation &Owner) : Owner(Owner) {}
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                    StringRef File) override {
-      Owner.watchMacros(Compiler);
+      Owner.recordNames(Compiler.getPreprocessor());
       auto Writer = GeneratePCHAction::CreateASTConsumer(Compiler, File);
       return Writer ? Owner.consumer(Compiler, std::move(Writer)) : nullptr;
     }
@@ -60,19 +87,10 @@ private:
     return std::make_unique<Action>(*this);
   }
 
-  void watchMacros(CompilerInstance &Compiler) {
-    if (Allowed.Preamble)
-      Made.Undefined = Allowed.Preamble->Undefined;
-    const SourceManager &Sources = Compiler.getSourceManager();
-    Compiler.getPreprocessor().addPPCallbacks(
-        std::make_unique<UndefinedMacros>([this, &Sources](const Token &Name) {
-          const SourceLocation Where = Name.getLocation();
-          Made.Undefined.emplace_back(
-              hashBytes(Name.getIdentifierInfo()->getName()),
-              Sources.isInSystemHeader(Where)
-                  ? 0
-                  : hashBytes(Converter.placeOf(Where, Sources).File));
-        }));
+  void recordNames(Preprocessor &PP) {
+    auto Own = std::make_unique<NameRecorder>(PP, Errors, Made);
+    Recorder = Own.get();
+    PP.addPPCallbacks(std::move(Own));
   }
 
   void configure(CompilerInvocation &Invocation) override {
@@ -94,22 +112,26 @@ private:
   }
 
   void finish(CompilerInstance &Compiler) override {
-    llvm::sort(Made.Undefined);
-    Made.Undefined.erase(llvm::unique(Made.Undefined), Made.Undefined.end());
+    Recorder->addMentions();
+    llvm::sort(Made.Names);
     // The file will include each header again, which has to do nothing.
     HeaderSearch &Search = Compiler.getPreprocessor().getHeaderSearchInfo();
-    for (const StringRef Header : Headers) {
+    for (unsigned Index = 0; Index < Headers.size(); ++Index) {
+      const StringRef Header = Headers[Index];
       if (!Header.starts_with("\""))
         continue;
       const auto File =
           Compiler.getFileManager().getOptionalFileRef(Header.trim('"'));
-      if (!File || !Search.isFileMultipleIncludeGuarded(*File))
-        Made.ParseError = Header.str() + " has no include guard";
+      if (File && Search.isFileMultipleIncludeGuarded(*File))
+        continue;
+      Made.ParseError = Header.str() + " has no include guard";
+      Made.BrokenHeader = std::min(Made.BrokenHeader, Index);
     }
   }
 
   ArrayRef<std::string> Headers;
   StringRef Output;
+  NameRecorder *Recorder = nullptr;
 };
 
 } // namespace

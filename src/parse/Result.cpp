@@ -19,13 +19,13 @@ protected:
     lists(R.Inputs, R.ProjectFiles, R.Declarations, R.Findings);
     self().text(R.ParseError);
     self().text(R.Dump);
-    lists(R.Repairs, R.Gaps, R.Undefined);
+    lists(R.Repairs, R.Gaps, R.Names, R.Layers);
     lists(R.Seen.Errors, R.Seen.Bindings, R.Seen.Strays, R.Seen.Signatures,
           R.Seen.Strong);
     lists(R.Exports.Functions, R.Exports.Imports, R.Program);
     self().items(R.Exports.Files, [this](auto &File) { self().path(File); });
     self().text(R.Exports.Code);
-    numbers(R.HeaderBytes, R.MayBeForNvrtc);
+    numbers(R.HeaderBytes, R.BrokenHeader, R.MayBeForNvrtc, R.LacksHeader);
     self().text(R.Precompiled);
   }
 
@@ -59,7 +59,7 @@ private:
     self().text(E.Text);
   }
   void transfer(Ref<uint64_t> N) { numbers(N); }
-  void transfer(Ref<MacroInFile> M) { numbers(M.first, M.second); }
+  void transfer(Ref<NameInHeader> N) { numbers(N.Name, N.Header, N.Changes); }
   void transfer(Ref<Repair> R) {
     self().path(R.File);
     numbers(R.Offset, R.Length);

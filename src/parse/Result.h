@@ -85,8 +85,17 @@ struct StoredModule {
   std::string Key, Root;
 };
 
-/// A macro and a file, each as a hash of its name.
-using MacroInFile = std::pair<uint64_t, uint64_t>;
+/// What one of several precompiled headers does with a name.
+struct NameInHeader {
+  /// A hash of an identifier, or of `<vector>` for an #include of that.
+  uint32_t Name = 0;
+  /// The header's index.
+  unsigned Header = 0;
+  /// Whether it defines or undefines that macro, and does not just mention it.
+  bool Changes = false;
+
+  bool operator<(const NameInHeader &Other) const { return Name < Other.Name; }
+};
 
 /// The outcome of one pass over one file, or of precompiling headers.
 struct Result {
@@ -102,6 +111,8 @@ struct Result {
   /// Whether the first error is a clash with a system header, as when a source
   /// for NVRTC defines int64_t.
   bool MayBeForNvrtc = false;
+  /// Whether the first error is a header that was not found.
+  bool LacksHeader = false;
   std::vector<Gap> Gaps;
   Survey Seen;
   Summary Exports;
@@ -109,8 +120,14 @@ struct Result {
   std::vector<StoredModule> Program;
   /// For --dump-trace and --explain-costs.
   std::string Dump;
-  /// Of precompiled headers: the macros that a file tested and found undefined.
-  std::vector<MacroInFile> Undefined;
+  /// Of precompiled headers: their names, sorted. A name is listed for the
+  /// first header that mentions it, and for each that changes it.
+  std::vector<NameInHeader> Names;
+  /// Of headers that could not be precompiled: the index of the one to blame.
+  unsigned BrokenHeader = 0;
+  /// Of the entry that lists what was precompiled on top of one layer: the
+  /// headers of each, a line for each header.
+  std::vector<std::string> Layers;
   /// The size of the headers that were parsed, not being precompiled.
   uint64_t HeaderBytes = 0;
   /// The precompiled header that was written, if any.
@@ -118,6 +135,9 @@ struct Result {
 };
 
 uint64_t hashBytes(llvm::StringRef Bytes);
+
+/// As in NameInHeader.
+inline uint32_t hashName(llvm::StringRef Name) { return hashBytes(Name); }
 
 /// Paths below Root are stored relative to it, so that they can be read back
 /// under another.

@@ -19,24 +19,21 @@ struct Reach {
   bool IncludesTorch = false;
 };
 
-struct IncludeGuard {
-  std::string Macro;
-  /// With links resolved.
-  std::string File;
+/// The include folders of a translated command.
+struct SearchPath {
+  explicit SearchPath(const CompileCommand &Command);
+
+  std::vector<std::string> Quoted;
+  std::vector<std::string> Angled;
+  std::vector<std::string> Forced;
+  std::vector<std::string> System;
+  std::vector<std::string> After;
+  /// The project's folders that come after the system's.
+  std::vector<std::string> Last;
 };
 
-/// The headers that are read before any other code.
-struct LeadingHeaders {
-  /// In order, as `<name>` or `"/path"`. Each comes after those that it starts
-  /// with itself, and has an include guard.
-  std::vector<std::string> Names;
-  /// Those that are defined by then, but would not be if the headers were read
-  /// ahead of the file. Unless a header tests one, that changes nothing.
-  std::vector<IncludeGuard> Guards;
-  /// How many of the first Names are torch's. They take so long to parse that
-  /// they are read first, wherever the file includes them.
-  size_t OfTorch = 0;
-};
+/// Whether an #include with this name is one of PyTorch's headers.
+bool isOfTorch(llvm::StringRef Name);
 
 /// Its commands are translated ones. It reads each file once.
 class IncludeScanner {
@@ -46,36 +43,22 @@ public:
   /// The headers that a command may read, but for those of earlier calls.
   std::vector<std::string> newHeadersOf(const CompileCommand &Command);
 
-  /// They end before one that may include a file to Avoid, or a header that is
-  /// still open around it.
-  LeadingHeaders leadingHeaders(const CompileCommand &Command,
-                                llvm::ArrayRef<std::string> Avoid = {});
-
   /// Empty if it cannot be read.
   llvm::StringRef text(llvm::StringRef File) { return scan(File).Text; }
 
-private:
   struct Scan {
     std::string Text;
     std::string RealPath;
     /// Each with its opening `<` or `"`, or empty for a macro.
     std::vector<std::string> Includes;
-    /// How many of them come before any other code.
-    size_t Leading = 0;
-    bool IsGuarded = false;
-    /// Empty for `#pragma once`.
-    std::vector<std::string> Guards;
   };
-  struct SearchPath;
-  struct Walk;
-
   const Scan &scan(llvm::StringRef File);
+
+  /// The project's file that one of Scan::Includes names, or nothing.
   std::string resolve(llvm::StringRef Include, llvm::StringRef Includer,
                       const SearchPath &Search);
-  bool addLeading(llvm::StringRef File, Walk &State);
-  void addTorchHeaders(llvm::StringRef File, Walk &State);
-  bool reachesBarred(const std::string &Header, Walk &State);
 
+private:
   llvm::StringMap<Scan> Scans;
   /// For each search path, the headers that newHeadersOf() has been through.
   llvm::StringMap<llvm::StringSet<>> Visited;

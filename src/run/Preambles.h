@@ -1,25 +1,26 @@
-// Precompiles the headers that several files start with.
+// Precompiles the headers that several files share.
 #ifndef CUDA_TIDY_RUN_PREAMBLES_H
 #define CUDA_TIDY_RUN_PREAMBLES_H
 
-#include "compile/Translate.h"
-#include "project/Includes.h"
 #include "run/Cache.h"
+#include "run/HeaderChain.h"
 #include "run/Workers.h"
+#include <deque>
 
 namespace cudatidy {
 
-/// Files with the same flags form a tree by their leading headers. A node that
-/// enough of them pass through is precompiled, on top of the one above it.
+/// Files with the same flags share a tree of precompiled *layers*. The root has
+/// the CUDA runtime. Each layer adds the headers that most of the files on its
+/// parent can take next.
 class Preambles {
 public:
-  /// Takes the precompiled header to start from, if there is one.
-  using Continuation = std::function<void(const Result *)>;
+  /// Takes the layers that the file can start from, the root first.
+  using Continuation = std::function<void(std::vector<const Result *>)>;
 
   Preambles(Cache &Store, Workers &Pool) : Store(Store), Pool(Pool) {}
 
-  /// A file that is being edited will be back soon, and gets its own. It gets
-  /// none that has read one of the files to Avoid.
+  /// A file that is being edited will be back soon, and gets a layer of its
+  /// own. It gets none that has read one of the files to Avoid.
   void add(const CompileCommand &Command, bool IsBeingEdited,
            const std::vector<std::string> &Avoid, Continuation Then);
 
@@ -27,28 +28,39 @@ public:
   void start();
 
 private:
-  struct Node {
-    /// Of any file that passes through.
-    const CompileCommand *Command = nullptr;
+  struct File {
+    const CompileCommand &Command;
+    HeaderChain Chain;
+    std::vector<std::string> Avoid;
+    bool IsBeingEdited = false;
+    Continuation Then;
+  };
+  using Files = std::vector<File *>;
+
+  struct Layer {
     std::string Key;
-    std::map<std::string, Node> Children;
-    std::vector<Continuation> Files;
-    /// Whether it is worth building for one file, which will be back.
-    bool IsWanted = false;
-    bool ShouldBuild = false;
+    const Layer *Parent = nullptr;
+    std::vector<std::string> Headers;
     std::optional<Result> Built;
   };
 
-  unsigned plan(Node &At, bool IsRoot);
-  void build(Node &At, const Result *Base,
-             const std::vector<std::string> &Headers);
-  void proceed(Node &At, const Result *Base,
-               const std::vector<std::string> &Headers);
+  static void start(const File &Ready, const Layer *On);
+  void spread(const Layer &On, Files Left);
+  std::vector<std::string> choose(const Files &Left) const;
+  std::vector<std::string> &childrenOf(const Layer &Parent);
+  Layer &layer(const Layer &Parent, std::vector<std::string> Headers);
+  void build(Layer &New, const Files &Takers);
+  void settle(const Layer &On, const Files &Takers);
 
   Cache &Store;
   Workers &Pool;
-  IncludeScanner Scanner;
-  std::map<std::string, Node> Roots;
+  SharingScanner Scanner;
+  std::deque<File> All;
+  std::map<std::string, Files> ByFlags;
+  std::deque<Layer> Layers;
+  unsigned Builds = 0;
+  /// For the key of a layer, Result::Layers.
+  std::map<std::string, std::vector<std::string>> Children;
 };
 
 } // namespace cudatidy

@@ -24,6 +24,8 @@ struct Job {
   const SurveyJob *Survey = nullptr;
   LinkSetup Links;
   std::vector<Repair> Repairs;
+  /// The precompiled headers that it can start from, the smallest first.
+  std::vector<const Result *> Layers;
   /// The parse that failed, while the file is tried as a source for NVRTC.
   std::optional<Result> ForNvcc;
   uint64_t Size = 0;
@@ -171,13 +173,28 @@ private:
         Shared.add(
             Each->Translated, Each->IsBeingEdited && Store.has(markOf(*Each)),
             Each->Survey ? Each->Survey->Edited : std::vector<std::string>(),
-            [this, Each](const Result *Preamble) {
-              submit(*Each, {true, Preamble, Store.home()});
+            [this, Each](std::vector<const Result *> Layers) {
+              Each->Layers = std::move(Layers);
+              submit(*Each, shortcutsOf(*Each));
             });
     }
     Shared.start();
     showProgress();
     return Pool.run();
+  }
+
+  /// A repair cannot reach a header that is precompiled.
+  Shortcuts shortcutsOf(const Job &Next) const {
+    const auto HasRepair = [&](const ProjectFile &Read) {
+      return any_of(Next.Repairs, [&](const Repair &Each) {
+        return realPath(Each.File, Next.Translated.Directory) == Read.Path;
+      });
+    };
+    const Result *Largest = nullptr;
+    for (const Result *Layer : Next.Layers)
+      if (none_of(Layer->ProjectFiles, HasRepair))
+        Largest = Layer;
+    return {true, Largest, Store.home()};
   }
 
   void submit(Job &Next, const Shortcuts &Allowed) {
@@ -208,14 +225,18 @@ private:
     const bool HasFinished = Ended.How == Outcome::Finished;
     std::optional<Result> Made =
         HasFinished ? deserialize(Ended.Text) : std::nullopt;
-    const bool IsRepaired = Made && addRepairs(Done, Made->Repairs);
-    // Only a full parse may say that something is wrong with a file.
-    if (IsRepaired ||
-        (Taken.SkipLibraryBodies &&
-         (Made ? !Made->ParseError.empty() : Ended.How <= Outcome::Crashed))) {
+    if (Made && addRepairs(Done, Made->Repairs)) {
+      Done.Outcome.Retried.clear();
+      submit(Done, Taken.SkipLibraryBodies ? shortcutsOf(Done) : Taken);
+      return;
+    }
+    // Only a full parse may say that the code is wrong.
+    if (Taken.SkipLibraryBodies &&
+        (Made ? !Made->ParseError.empty() && !Made->LacksHeader
+              : Ended.How <= Outcome::Crashed)) {
       // Another run may have pruned a precompiled header from the cache.
       const StringRef Cause = Made ? Made->ParseError : Ended.Text;
-      if (Done.Repairs.empty() && !Cause.contains("llvmcache-"))
+      if (!Cause.contains("llvmcache-"))
         Done.Outcome.Retried = Cause.str();
       submit(Done, {});
       return;
@@ -230,8 +251,7 @@ private:
     }
     if (Done.ForNvcc && (!Made || !Made->ParseError.empty()))
       Made = Done.ForNvcc;
-    if (!Made || !Made->ParseError.empty() || !Done.Repairs.empty() ||
-        Done.ForNvcc)
+    if (!Made || !Made->ParseError.empty() || Done.ForNvcc)
       Done.Outcome.Retried.clear();
     if (Made) {
       // Fewer are parsed sooner than they are precompiled, for many edits.

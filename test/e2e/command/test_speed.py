@@ -148,6 +148,18 @@ ORDERS = {
         "outer.h": "#ifndef OUTER\n#define OUTER\n#include <inner.h>\n#endif\n",
         "lib/inner.h": "#pragma once\n#if defined(OUTER)\n#define ON 1\n#endif\n",
     },
+    "macro-for-library": {
+        "outer.h": "#pragma once\nint n;\n#define WANTED 1\n#include <inner.h>\n",
+        "lib/inner.h": "#pragma once\n#if WANTED\n#define ON 1\n#endif\n",
+    },
+    "test-before-library": {
+        "outer.h": "#ifndef LIMIT\n#define ON 1\n#endif\n#include <inner.h>\n",
+        "lib/inner.h": "#pragma once\n#define LIMIT 8\n",
+    },
+    "library-that-needs-code": {
+        "outer.h": "using Real = float;\n#include <inner.h>\n",
+        "lib/inner.h": "#pragma once\nextern Real scale;\n#define ON 1\n",
+    },
     "cycle": {
         "outer.h": '#pragma once\n#include "inner.h"\n#ifndef ON\n#define ON 0\n#endif\n',
         "inner.h": '#pragma once\n#include "outer.h"\n#ifndef ON\n#define ON 1\n#endif\n',
@@ -160,6 +172,32 @@ def test_shortcuts_keep_the_order_of_headers(project, case):
     source = f'#include "outer.h"\n#if ON\n{kernel()}#endif\n'
     project.write({**ORDERS[case], **{f"{name}.cu": source for name in "abc"}})
     assert len(project.lint("--", "-isystem", "lib").findings) == 3
+
+
+def test_files_share_a_library_wherever_they_include_it(project, tmp_path):
+    def layers():
+        return [each.read_bytes() for each in (tmp_path / "cache").glob("*.pch")]
+
+    starts = ["", "#define TILE 8\n", "int n;\n#include <two.h>\n"]
+    project.write({"lib/one.h": "#pragma once\nint of_one();\n", "lib/two.h": ""})
+    for name, start in zip("abc", starts, strict=True):
+        project.write({f"{name}.cu": f"{start}#include <one.h>\n{kernel(name)}"})
+    arguments = [f"--cache-dir={tmp_path}/cache", "--", "-isystem", "lib"]
+    assert len(project.lint(*arguments).findings) == 3
+    first = layers()
+    assert sum(b"of_one" in each for each in first) == 1
+    project.write({"c.cu": project.read("c.cu") + kernel("d")})
+    assert len(project.lint("c.cu", *arguments).findings) == 2
+    assert len(layers()) == len(first)
+
+
+def test_a_repair_reaches_a_shared_header(project):
+    box = "template <class T> __device__ int get(T b) { return b.at<1>(0); }\n"
+    use = "struct B { template <int> __device__ int at(int i) { return i; } };\n"
+    use += "__global__ void k(int *p, int *q) { *p = get(B()) + *q; }\n"
+    project.write({"box.h": "#pragma once\n" + box})
+    project.write({f"{name}.cu": '#include "box.h"\n' + use for name in "abc"})
+    assert project.lint().findings == [f"{name}.cu:3:{CONST}" for name in "abc"]
 
 
 def test_the_fast_path_knows_the_macros(project):

@@ -14,43 +14,6 @@ protected:
   IncludeScanner Scanner;
 };
 
-TEST_F(Includes, LeadingHeadersComeAfterTheirOwn) {
-  write("include/b.h", "#ifndef B\n#define B\n#include <map>\nint b;\n#endif");
-  write("c.h", "/* c */ #pragma once\n#include <b.h>\n");
-  EXPECT_THAT(
-      Scanner
-          .leadingHeaders(source("// a\n#include \"c.h\"\n#include <stdio.h>\n"
-                                 "#include <map>\n#define X\n#include <set>\n"))
-          .Names,
-      ElementsAre("<map>", '"' + at("include/b.h") + '"',
-                  '"' + at("c.h") + '"'));
-}
-
-TEST_F(Includes, AHeaderWithoutAGuardEndsTheLeadingOnes) {
-  write("table.h", "#include <map>\nROW(1)");
-  EXPECT_THAT(
-      Scanner.leadingHeaders(source("#include \"table.h\"\n#include <set>\n"))
-          .Names,
-      ElementsAre("<map>"));
-}
-
-TEST_F(Includes, AHeaderThatIncludesItsIncluderEndsTheLeadingOnes) {
-  write("outer.h", "#pragma once\n#include <map>\n#include \"inner.h\"\n");
-  write("inner.h", "#pragma once\nint i;\n#include \"outer.h\"\n");
-  EXPECT_THAT(Scanner.leadingHeaders(source("#include \"outer.h\"\n")).Names,
-              ElementsAre("<map>"));
-}
-
-TEST_F(Includes, ABlockForWindowsDoesNotEndTheLeadingOnes) {
-  EXPECT_THAT(
-      Scanner
-          .leadingHeaders(source(
-              "#ifdef _WIN32\n#if A\n#else\n#endif\n#include <io.h>\n#endif\n"
-              "#include <map>\n#ifdef _WIN32\n#else\n#endif\n#include <set>\n"))
-          .Names,
-      ElementsAre("<map>"));
-}
-
 TEST_F(Includes, ReachTakesBothSidesOfAConditional) {
   write("include/b.h", "#include \"b.h\"\n#include <gone/c.h>");
   const Reach Reached =

@@ -1,0 +1,114 @@
+#include "run/HeaderChain.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+
+using namespace llvm;
+
+namespace cudatidy {
+
+/// Each refused layer was built in vain.
+constexpr unsigned MaxRefusals = 4;
+
+static ArrayRef<NameInHeader> usesOf(StringRef Name, const Result &Built) {
+  const ArrayRef<NameInHeader> All = Built.Names;
+  const auto [First, End] =
+      std::equal_range(All.begin(), All.end(), NameInHeader{hashName(Name)});
+  return {First, End};
+}
+
+HeaderChain::HeaderChain(Sharable Of)
+    : Found(std::move(Of)), Current(Found.Headers.size(), Absent) {
+  for (const auto [Index, Header] : enumerate(Found.Headers)) {
+    Indices[Header.Name] = Index;
+    Freedoms.push_back(Header.MayJump ? Anywhere : InOrder);
+  }
+}
+
+bool HeaderChain::mayFollow(const Places &Placed, unsigned Header) const {
+  if (Placed[Header] != Absent || Freedoms[Header] == Nowhere ||
+      Refusals == MaxRefusals)
+    return false;
+  // An earlier header that does not lead is included by one that does.
+  return Freedoms[Header] == Anywhere ||
+         none_of(seq(Header), [&](unsigned Earlier) {
+           return Placed[Earlier] == Absent && Found.Headers[Earlier].IsLeading;
+         });
+}
+
+std::optional<HeaderChain::Places>
+HeaderChain::after(ArrayRef<std::string> Headers) const {
+  Places Placed = Current;
+  for (const auto [Offset, Name] : enumerate(Headers)) {
+    const auto Index = Indices.find(Name);
+    if (Index == Indices.end() || !mayFollow(Placed, Index->second))
+      return std::nullopt;
+    Placed[Index->second] = Length + Offset;
+  }
+  return Placed;
+}
+
+bool HeaderChain::canTake(ArrayRef<std::string> Headers) const {
+  return after(Headers).has_value();
+}
+
+std::vector<StringRef> HeaderChain::next(ArrayRef<std::string> After) const {
+  std::vector<StringRef> Names;
+  if (const std::optional<Places> Placed = after(After))
+    for (const auto [Index, Header] : enumerate(Found.Headers))
+      if (mayFollow(*Placed, Index))
+        Names.push_back(Header.Name);
+  return Names;
+}
+
+/// A header that has jumped ahead of a directive that matters to it, as in
+/// `#define NDEBUG` before `#include <lib.h>`, or that it matters to, as in
+/// `#ifndef MAX` before a header that defines MAX.
+std::optional<HeaderChain::Misfit>
+HeaderChain::misfit(ArrayRef<std::string> Headers, const Result &Built,
+                    const Places &Placed) const {
+  for (const auto [Position, Macro] : enumerate(Found.Macros))
+    for (const NameInHeader &Use : usesOf(Macro.Name, Built)) {
+      if (!Macro.Changes && !Use.Changes)
+        continue;
+      // After the first header that mentions a name, any may.
+      for (const StringRef Name :
+           Headers.drop_front(Use.Header)
+               .take_front(Use.Changes ? 1 : Headers.size())) {
+        const unsigned Index = Indices.lookup(Name);
+        if (Position < Found.Headers[Index].MacrosBefore &&
+            (!Macro.Header || Placed[*Macro.Header] > Placed[Index]))
+          return Misfit{Index, Position};
+      }
+    }
+  return std::nullopt;
+}
+
+void HeaderChain::holdBack(const Misfit &Blamed) {
+  ++Refusals;
+  if (Freedoms[Blamed.Header] == InOrder)
+    Freedoms[Blamed.Header] = Nowhere;
+  for (const auto [Index, Header] : enumerate(Found.Headers))
+    if (Freedoms[Index] == Anywhere &&
+        (Index == Blamed.Header || Header.MacrosBefore > Blamed.Macro))
+      Freedoms[Index] = Header.IsLeading ? InOrder : Nowhere;
+}
+
+bool HeaderChain::take(ArrayRef<std::string> Headers, const Result &Built) {
+  Places Placed = after(Headers).value_or(Current);
+  if (const std::optional<Misfit> Blamed =
+          Built.Precompiled.empty()
+              ? Misfit{Indices.lookup(Headers[Built.BrokenHeader])}
+              : misfit(Headers, Built, Placed)) {
+    holdBack(*Blamed);
+    return false;
+  }
+  Current = std::move(Placed);
+  Length += Headers.size();
+  // The file's own #include of what these have included will do nothing.
+  for (const auto [Index, Header] : enumerate(Found.Headers))
+    if (Current[Index] == Absent && !usesOf(Header.Name, Built).empty())
+      Current[Index] = Length;
+  return true;
+}
+
+} // namespace cudatidy
