@@ -52,6 +52,8 @@ bool isTolerated(const Diagnostic &Error) {
   case diag::err_cuda_device_exceptions:
   case diag::err_cuda_vla:
   case diag::err_capture_bad_target:
+  // `alignas(64) CUtensorMap map;`, whose type asks for 128.
+  case diag::err_alignas_underaligned:
   // `typename A<T>::Inner<int>`, where Clang supplies the keyword itself.
   case diag::err_missing_dependent_template_keyword:
     return true;

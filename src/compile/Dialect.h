@@ -17,9 +17,10 @@ inline constexpr const char *PreludeName = "cuda_tidy_nvcc.h";
 std::optional<std::string> withLineFeeds(llvm::StringRef Source);
 
 /// The same, also with the chevrons of `<< <a, b>> >` closed up, commas between
-/// asm operands, no `template` before a destructor and _Pragma for a #pragma in
-/// a macro, or nothing if it needs none of that. Other code stays at its
-/// offset. Source must be followed by a zero byte.
+/// asm operands, a backtick for each % in a long asm, no `template` before a
+/// destructor and _Pragma for a #pragma in a macro, or nothing if it needs none
+/// of that. Other code stays at its offset. Source must be followed by a zero
+/// byte.
 std::optional<std::string> respell(llvm::StringRef Source);
 
 } // namespace cudatidy

@@ -11,6 +11,9 @@ namespace {
 
 constexpr const char *Blanks = " \t\r\n";
 
+/// The length of a literal in an asm whose operands Clang is not shown.
+constexpr size_t LongAssembly = 4096;
+
 /// The length of three Marks with only blanks between them at the start of
 /// Text, or zero.
 size_t chevronLength(StringRef Text, char Mark) {
@@ -49,10 +52,14 @@ bool mayNeedRespelling(StringRef Source) {
   const auto FollowsTemplate = [&](size_t At) {
     return Source.take_front(At).rtrim(Blanks).ends_with("template");
   };
+  const auto IsLong = [&](size_t At) {
+    return !Source.substr(At).take_front(LongAssembly).contains(':');
+  };
   return hasMark(Source, "<", IsChevron) ||
          hasMark(Source, "~", FollowsTemplate) ||
          hasMark(Source, "#pragma", IsInLine) ||
-         (Source.contains("asm") && hasMark(Source, ")", HasNoComma));
+         (Source.contains("asm") &&
+          (hasMark(Source, ")", HasNoComma) || hasMark(Source, "asm", IsLong)));
 }
 
 class Respeller {
@@ -85,6 +92,8 @@ public:
         State = Outside;
       else if (State == InLaunch)
         closeLaunch(At, Text.size());
+      else if (State == InAsm && Text.size() > LongAssembly)
+        hideOperands(At, Text.size());
       else if (State == InAsm)
         separateOperand(Previous, Text);
       else
@@ -141,6 +150,14 @@ private:
       return;
     Result.replace(Start - Source.data(), Length,
                    ("_Prag_(" + Rest.drop_front() + ")").str());
+  }
+
+  /// Clang reads the whole literal again for each operand in it, which takes
+  /// hours on generated PTX. asmText() puts the signs back.
+  void hideOperands(size_t At, size_t Size) {
+    for (char &Each : llvm::MutableArrayRef(&Result[At], Size))
+      if (Each == '%')
+        Each = '`';
   }
 
   /// nvcc needs no comma in `"r"(a) "l"(b)`.

@@ -313,6 +313,8 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
 
 std::string asmText(const GCCAsmStmt &Ptx) {
   std::string Text = asmString(Ptx);
+  // The dialect hides the operands of a long text from Clang.
+  std::replace(Text.begin(), Text.end(), '`', '%');
   for (const auto &[Open, Close] :
        {std::pair<StringRef, StringRef>("//", "\n"), {"/*", "*/"}})
     for (size_t At = 0; (At = Text.find(Open, At)) != std::string::npos;) {

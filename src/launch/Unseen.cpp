@@ -90,6 +90,8 @@ public:
               : 1;
       Room /= Size;
     }
+    Result.ShowsWarps =
+        !HasWarpSync || !CountsLayers || !IsUsed[0] || Of.Shape.Size[0] != 0;
     return Result;
   }
 
@@ -148,6 +150,9 @@ private:
     forEachTerm(Root, [&](const Term *T) {
       if (!T->mentions(Term::Thread) || !Seen.insert(T).second)
         return false;
+      for (const auto &[Own, Other] : {std::pair(T->A, T->B), {T->B, T->A}})
+        CountsLayers |= Own && Own->is(Register::ThreadZ) &&
+                        (!T->is(Op::Mul) || Other->is(Op::Const));
       if (const std::optional<unsigned> Axis = axisOf(T))
         IsUsed[*Axis] = true;
       else if (T->is(Op::Add))
@@ -247,6 +252,8 @@ private:
   bool HasWarps = false, HasWarpSync = false;
   /// Whether threadIdx.x is split as a lane is, as in `threadIdx.x % 4`.
   bool IsLaneOfRow = false;
+  /// Whether threadIdx.z serves for more than the thread's rank.
+  bool CountsLayers = false;
   llvm::DenseSet<const Term *> Seen, InStores;
   std::map<std::pair<const Term *, unsigned>, int64_t> Rows;
 };

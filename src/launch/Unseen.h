@@ -13,6 +13,9 @@ struct AssumedLaunch {
   /// The inputs that are as long as a row of the block, as the n in
   /// `cells[n - 1 - threadIdx.x]` is.
   SmallVector<const Term *, 1> RowLengths;
+  /// False for code that waits by warps and counts by threadIdx.z. It is
+  /// written for certain lengths of the other axes, which it does not show.
+  bool ShowsWarps = true;
 };
 
 AssumedLaunch assumeLaunch(const Trace &Of);

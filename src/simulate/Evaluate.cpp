@@ -3,6 +3,8 @@
 
 #include "values/Origin.h"
 
+#include <numeric>
+
 namespace cudatidy {
 
 unsigned sourceLane(Collective::Kinds Kind, unsigned Lane, uint32_t Operand,
@@ -77,6 +79,26 @@ void Machine::input(const Term &T, Column &Into) {
   setAll(Into, Given->Value, Given->IsChosen ? Column::Sized : 0);
 }
 
+/// What every value that the kernel stores at an address is a multiple of: 256
+/// after `first = atomicAdd(next, 1) * 256`.
+int64_t Machine::unitStoredAt(const Term *Address) {
+  const auto [Known, IsNew] = Units.try_emplace(Address, 1);
+  if (!IsNew)
+    return Known->second;
+  // Only powers of two up to the largest block decide how threads are split.
+  constexpr int64_t Largest = 1024;
+  int64_t Unit = 0;
+  for (const Event &E : Of.Events)
+    if (E.Kind == Event::Write && E.Value == Address && E.Stored) {
+      LinearForm Form;
+      Form.add(E.Stored);
+      Unit = std::gcd(std::gcd(Unit, Largest), Form.Constant % Largest);
+      for (const auto &[Part, Factor] : Form.Multiples)
+        Unit = std::gcd(Unit, Factor % Largest);
+    }
+  return Known->second = std::max<int64_t>(Unit, 1);
+}
+
 /// Memory is taken to keep its contents, which depend on the address alone.
 void Machine::load(const Term &T, Column &Into) {
   const Column &Address = values(T.A);
@@ -91,9 +113,10 @@ void Machine::load(const Term &T, Column &Into) {
   // What is in shared memory is the kernel's own work, and not free to choose.
   if (IsShared && !Settings.DecidesVague && Address.isUniform())
     return setUnknown(Into);
+  const int64_t Unit = IsShared ? unitStoredAt(T.A) : 1;
   combine(Address, Address, Into, [&](int64_t At, int64_t) {
-    return Choices[static_cast<uint64_t>(mix(At, Settings.Seed)) %
-                   Choices.size()];
+    return Unit * Choices[static_cast<uint64_t>(mix(At, Settings.Seed)) %
+                          Choices.size()];
   });
   Into.Flags = Column::Data | (IsShared ? Column::Vague : 0);
 }

@@ -135,6 +135,7 @@ private:
   // Evaluate.cpp
   void compute(const Term &T, Column &Into);
   void input(const Term &T, Column &Into);
+  int64_t unitStoredAt(const Term *Address);
   void load(const Term &T, Column &Into);
   void hash(const Term &T, Column &Into);
   void below(const Term &T, Column &Into);
@@ -158,6 +159,7 @@ private:
   /// Those of Carried and AfterLoop terms.
   llvm::DenseMap<const Term *, Column> Kept;
   llvm::DenseMap<const Term *, const Event *> Makers;
+  llvm::DenseMap<const Term *, int64_t> Units;
   /// What data is chosen from.
   SmallVector<int64_t, 16> Choices = {0, 1, 0, 2, 3, 255, INT32_MAX};
   /// When the loops at each depth last began an iteration.

@@ -108,11 +108,18 @@ bool Scenario::fitsHost() {
   });
 }
 
-Solution Scenario::solveLaunch() {
+bool Scenario::meetsAllConditions() {
+  return llvm::all_of(Context.Conditions, [&](const Term *Condition) {
+    return Chooser.valueOf(Condition) != 0;
+  });
+}
+
+Solution Scenario::solveLaunch(bool AlsoInexact) {
   Chooser.reset(); // The failed search may have left a divisor at 0.
   const auto Current = [&](const Term *T) { return Chooser.valueOf(T); };
-  SmallVector<const Term *> Host(
-      llvm::make_filter_range(Context.Conditions, isExact)),
+  SmallVector<const Term *> Host(llvm::make_filter_range(
+      Context.Conditions,
+      [&](const Term *Each) { return AlsoInexact || isExact(Each); })),
       All = Host;
   const auto Within = [&](const Term *Size, int64_t Limit) {
     All.append({Pool.binary(Op::Lt, Pool.constant(0), Size),

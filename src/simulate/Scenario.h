@@ -36,9 +36,12 @@ public:
   /// False if no inputs were found that the host and the assertions allow.
   bool exists() const { return Exists; }
 
-  /// Asks the solver for inputs with which it would exist. Impossible means
-  /// that the host never makes the launch.
-  Solution solveLaunch();
+  /// Whether it also meets the host's tests of what was not traced.
+  bool meetsAllConditions();
+
+  /// Asks the solver for inputs with which it would exist, and if need be meet
+  /// those tests. Impossible means that the host never makes the launch.
+  Solution solveLaunch(bool AlsoInexact);
 
   const Triple &block() const { return Block; }
   /// False if it fails a test of the host's that has a say in the sizes. Such a

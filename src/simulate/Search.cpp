@@ -4,6 +4,18 @@
 
 namespace cudatidy {
 
+/// Whether the code alone shows enough of how it is run. If not, that is noted.
+bool Search::canAssumeLaunch() {
+  if (!IsAssumable) {
+    const FunctionDecl &Function = *functionOf(Of.Function);
+    const bool IsDropped = Unit.isCalledOnlyInDroppedCode(Function);
+    IsAssumable = !IsDropped && Assumed->ShowsWarps;
+    if (!*IsAssumable)
+      noteGap(Function, IsDropped ? Limit::DroppedCalls : Limit::NoShape);
+  }
+  return *IsAssumable;
+}
+
 void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
                      llvm::function_ref<void(Scenario &)> Aim,
                      llvm::function_ref<void(Scenario &, Machine::Setup)> Run) {
@@ -17,13 +29,24 @@ void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
     return;
   if (!Assumed)
     Assumed = assumeLaunch(Of);
+  if (!Context.Started && !canAssumeLaunch())
+    return;
   Scenario Next(Of, Context, *Assumed, Style, Seed,
                 Known == Solved.end() ? Solution() : Known->second, Pool);
   if (!Next.exists()) {
     if (Known == Solved.end()) {
-      Solved[&Context] = Next.solveLaunch();
+      Solved[&Context] = Next.solveLaunch(/*AlsoInexact=*/false);
       attempt(Context, Style, Seed, Aim, Run);
     }
+    return;
+  }
+  // As in `case 512:` of a switch on the block's size, which a library's
+  // function has computed.
+  if (!Next.meetsAllConditions() && AskedForAll.insert(&Context).second) {
+    if (Solution Better = Next.solveLaunch(/*AlsoInexact=*/true);
+        Better.Outcome <= Solution::Impossible)
+      Solved[&Context] = std::move(Better);
+    attempt(Context, Style, Seed, Aim, Run);
     return;
   }
   Aim(Next);

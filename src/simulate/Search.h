@@ -20,7 +20,8 @@ struct Execution {
 class Search {
 public:
   Search(const Trace &Of, Program &Unit)
-      : Of(Of), Pool(Unit.terms()), Contexts(contextsOf(Of, Unit)) {}
+      : Of(Of), Unit(Unit), Pool(Unit.terms()), Contexts(contextsOf(Of, Unit)) {
+  }
 
   ArrayRef<LaunchContext> contexts() const { return Contexts; }
 
@@ -37,12 +38,17 @@ public:
   void finish() const;
 
 private:
+  bool canAssumeLaunch();
+
   const Trace &Of;
+  Program &Unit;
   Terms &Pool;
   std::vector<LaunchContext> Contexts;
   std::optional<AssumedLaunch> Assumed;
+  std::optional<bool> IsAssumable;
   /// For the contexts that the solver was asked about.
   std::map<const LaunchContext *, Solution> Solved;
+  std::set<const LaunchContext *> AskedForAll;
   std::set<std::tuple<const LaunchContext *, Sizes, unsigned, uint64_t>> Done;
   unsigned Attempts = 0;
 };

@@ -33,6 +33,13 @@ bool Shadow::conflict(const Touch &A, const Touch &B) const {
   return true;
 }
 
+/// A compare-and-swap finds out if the value that it starts from is stale.
+static bool startsSwap(const Event &Read, const Event &Swap) {
+  return Read.Kind == Event::Read && Swap.Kind == Event::Atomic &&
+         Swap.Does == Event::ReplacesIfEqual && Read.Value == Swap.Value &&
+         &Read < &Swap;
+}
+
 void Shadow::compare(const Word &State, const Touch &New,
                      Reporter Report) const {
   const Event::Kinds Kind = New.By->Kind;
@@ -58,7 +65,9 @@ void Shadow::compare(const Word &State, const Touch &New,
     Report(Old, New);
   for (const auto *Others : {&State.Reads, &State.Atomics})
     for (const Touch &Other : *Others)
-      if (Other.By && Other.By->Kind != Kind && conflict(Other, New))
+      if (Other.By && Other.By->Kind != Kind &&
+          !startsSwap(*Other.By, *New.By) && !startsSwap(*New.By, *Other.By) &&
+          conflict(Other, New))
         Report(Other, New);
 }
 

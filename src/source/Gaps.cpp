@@ -33,6 +33,11 @@ StringRef describe(Limit Reached) {
     return "the solver could not decide whether a fault can happen in it";
   case Limit::NoScenario:
     return "no inputs were found with which the host launches it";
+  case Limit::NoShape:
+    return "no launch shows which threads of its three-dimensional block form "
+           "a warp";
+  case Limit::DroppedCalls:
+    return "it is called only in code that the preprocessor drops";
   case Limit::NoInstance:
     return "it is a template without an instance, so only what holds for all "
            "template arguments was checked";

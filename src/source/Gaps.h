@@ -24,6 +24,8 @@ enum class Limit : uint8_t {
   Simulation,
   Solver,
   NoScenario,
+  NoShape,
+  DroppedCalls,
   NoInstance,
   StandIn,
   Broken,

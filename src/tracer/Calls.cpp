@@ -11,6 +11,8 @@ namespace cudatidy {
 
 /// Helpers of up to this many nodes are followed just for their results.
 constexpr unsigned SmallOnHost = 200, SmallOnDevice = 600;
+/// The same for a host function that returns an integer, without its callees.
+constexpr unsigned SizeChooser = 1500;
 constexpr unsigned MaxCallDepth = 40;
 
 const Term *Tracer::result(const Expr &Call, const Term *Value) {
@@ -174,6 +176,11 @@ unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
   if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost) ||
       (Summary.reaches(Outline::Allocates) &&
        !Summary.reaches(Outline::Launches) && Summary.Size <= SmallOnHost))
+    return SoftBudget;
+  // One that picks a size is long for its tables and its handling of errors.
+  if (!OnDevice && !isOfHostState() && Summary.Size <= SizeChooser &&
+      Steps < SoftBudget / 2 && Callee.getReturnType()->isIntegerType() &&
+      !Summary.reaches(Outline::Launches))
     return SoftBudget;
   const bool TakesLambda =
       llvm::any_of(Callee.parameters(), [](const ParmVarDecl *P) {

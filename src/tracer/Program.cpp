@@ -163,6 +163,14 @@ bool Program::isAnalysed(const FunctionDecl &Function) {
   return true;
 }
 
+bool Program::isCalledOnlyInDroppedCode(const FunctionDecl &Function) {
+  const StringRef Name = nameOf(Function);
+  return !isKernel(Function) && !Name.empty() &&
+         llvm::all_of(Functions.mentions().of(Name),
+                      [](const NameUse &Each) { return Each.IsDeclaration; }) &&
+         Functions.mentions().unexplained(Name) == Mention::Call;
+}
+
 /// A kernel that is named, as by a launch in another template, gets none: what
 /// that launch allows would be unknown.
 const FunctionDecl *Program::standIn(const FunctionDecl &Kernel) {

@@ -106,6 +106,10 @@ public:
   /// without instances, of which only what holds for all arguments is known.
   bool isAnalysed(const FunctionDecl &Function);
 
+  /// Whether a device function's only calls are under an #if that fails, as one
+  /// for another architecture does. They may pass what it needs.
+  bool isCalledOnlyInDroppedCode(const FunctionDecl &Function);
+
 private:
   const FunctionDecl *standIn(const FunctionDecl &Kernel);
   BlockShape shapeOf(const FunctionDecl &Kernel);

@@ -104,3 +104,17 @@ __global__ void tested_results(int *p, int n) {
   const int larger = __shfl_down_sync(~0u, p[i], 2); // expect: divergent-warp-sync
   if (larger > p[i]) p[i] = larger;
 }
+
+// A block takes its rows from a queue, a row for each warp.
+__global__ void whole_warps(int *queue, int *p, int rows) {
+  __shared__ struct {
+    int done[16], first;
+  } block;
+  if (threadIdx.x == 0) block.first = atomicAdd(queue, 1) * 256;
+  __syncthreads();
+  const int row = (block.first + static_cast<int>(threadIdx.x)) / 32;
+  if (row >= rows) return;
+  for (int i = p[row]; i < p[row + 1]; ++i) __syncwarp();
+  p[row] = __shfl_xor_sync(~0u, p[threadIdx.x], 1);
+}
+void from_a_queue(int *queue, int *p, int rows) { whole_warps<<<rows / 8 + 1, 256>>>(queue, p, rows); }

@@ -144,3 +144,16 @@ __global__ void matrices(float *p, int size, int rows, int columns) {
   s[threadIdx.x] = p[threadIdx.x];
   p[threadIdx.x] = s[63 - threadIdx.x]; // expect: shared-race
 }
+
+__global__ void swapped_in(unsigned *out) {
+  __shared__ unsigned product;
+  if (threadIdx.x == 0) product = 1;
+  __syncthreads();
+  unsigned old = product, assumed;
+  do {
+    assumed = old;
+    old = atomicCAS(&product, assumed, assumed * out[threadIdx.x]);
+  } while (old != assumed);
+  __syncthreads();
+  out[threadIdx.x] = product;
+}

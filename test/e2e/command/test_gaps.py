@@ -46,6 +46,13 @@ GAPS = {
     + "".join(f"put(p + {n}, q);" for n in range(70))
     + "}\n__global__ void caller(int *p, int *q) { k(p, q); }\n",
     "a template without an instance": TEMPLATE,
+    "which threads of its three-dimensional block": "__global__ void k(int *p) {\n"
+    "__shared__ int s[64];\n"
+    "if (threadIdx.x + threadIdx.y == 0) s[threadIdx.z] = *p;\n"
+    "__syncwarp(); p[threadIdx.y] = s[threadIdx.z]; }\n",
+    "only in code that the preprocessor drops": "__device__ int k(int n) {\n"
+    "return threadIdx.x < n ? __shfl_xor_sync(~0u, n, 1) : 0; }\n"
+    "__global__ void caller(int *p) {\n#if __CUDA_ARCH__ >= 1000\n*p = k(32);\n#endif\n}\n",
 }
 
 
@@ -170,3 +177,15 @@ def test_control_characters_in_a_name_reach_no_log(project):
     run = project.lint("--output-format=github", status=2)
     assert "\x1b" not in run.out + run.err
     assert not re.search("^::error::", run.out + run.err, re.M)
+
+
+def test_the_operands_of_generated_ptx_are_read(project):
+    filler = "mov.u32 %0, %0;" * 4000
+    project.write(
+        {
+            "a.cu": "__global__ void k(int *p) {\nif (threadIdx.x < 32)\n"
+            f'asm volatile("{filler} bar.sync %1;" : "+r"(*p) : "n"(0));\n'
+            "__syncthreads_or(1); }\n"
+        }
+    )
+    assert "a.cu:3:cuda-divergent-barrier" in project.lint().findings

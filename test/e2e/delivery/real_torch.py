@@ -87,5 +87,6 @@ torch::Tensor ones(int rows, int columns) {
 @pytest.mark.parametrize(("test", "found"), [("<", []), ("<=", ["cuda-out-of-bounds"])])
 def test_a_factory_gives_the_size_of_a_tensor(tmp_path, test, found):
     write(tmp_path, {"fill.cu": SCALE.replace("TEST", test)})
-    output = run(CUDA_TIDY, "--output-format=json", cwd=tmp_path, status=len(found))
+    arguments = ["--output-format=json", "--checks=cuda-out-of-bounds"]
+    output = run(CUDA_TIDY, *arguments, cwd=tmp_path, status=len(found))
     assert [each["check"] for each in json.loads(output)["findings"]] == found
