@@ -210,7 +210,8 @@ private:
     Excess.add(From.Offset);
     Excess.add(Room, -1);
     Whole.add(Room);
-    // More of a size that the allocation has too is more than all of it.
+    // Copying `2 * n` bytes overruns an allocation of `n` for every n. With `m`
+    // bytes, nothing is known.
     const bool Overruns =
         Excess.Constant >= (Excess.isConstant() ? 1 : 0) &&
         llvm::all_of(Excess.Multiples, [&](const auto &Part) {

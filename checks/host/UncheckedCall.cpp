@@ -33,7 +33,7 @@ private:
       std::optional<Uses> In;
       forEach<CallExpr>(Function->getBody(), [&](const CallExpr &Call) {
         const FunctionDecl *Callee = Call.getDirectCallee();
-        // To drop the last error is to clear it.
+        // A bare `cudaGetLastError();` is there to clear the error.
         if (!Callee || !isStatus(Callee->getReturnType()) ||
             !isLibrary(*Callee) || launchKind(Call) ||
             readsLaunchStatus(*Callee) ||

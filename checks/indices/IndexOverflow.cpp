@@ -55,8 +55,9 @@ private:
         continue;
       const bool IsInPlace =
           llvm::is_contained(writtenProducts(Offset), stmtOf(Made->Site));
-      // The everyday index counts threads, and stays small unless its bound
-      // does not.
+      // `blockIdx.x * blockDim.x + threadIdx.x` only counts threads. It is
+      // reported only if it is compared with a 64-bit size, or widened on the
+      // spot.
       const bool HasLength = Product->mentions(Term::Inputs | Term::Memory);
       const bool HasWideBound =
           IsWidened && isComparedWithSize(Site, *functionOf(Use.In->Function));

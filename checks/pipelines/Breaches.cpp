@@ -31,7 +31,8 @@ static StringRef verb(Span::Uses Use) {
                                : "updates";
 }
 
-/// Stages mostly lie in one large object, so a field says more than that does.
+/// For `storage.tiles[stage]`, name the field: the stages of a pipeline mostly
+/// lie in one large object.
 static std::string nameOfStage(const Event &Touch, Span::Uses Use,
                                StringRef Otherwise) {
   const Term *Address = !Touch.Takes         ? Touch.Value

@@ -54,7 +54,8 @@ private:
   /// wrong.
   static const Stmt &siteOf(const LaneFault &Fault) {
     const Event &E = *Fault.At;
-    // One that takes a ballot of a constant means to ask which lanes are there.
+    // `__ballot_sync(~0U, 1)` means to ask which lanes are there, so the fault
+    // is its own, and not its caller's.
     const bool AsksWhoCalls = E.Operation.Tally == Collective::Ballot &&
                               E.Result && E.Result->A->is(Op::Const);
     return Fault.Cause.At && !AsksWhoCalls ? siteUnder(E, Fault.Cause)

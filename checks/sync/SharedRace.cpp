@@ -132,8 +132,9 @@ private:
   }
 
   void examine(Program &Unit) override {
-    // The scheduler says best which step a copy lacks. Plain accesses come
-    // last there, as a barrier can be offered for them here.
+    // First the scheduler's races of asynchronous copies, as it can tell which
+    // step is missing. Its races of plain accesses come last, since report()
+    // can offer a barrier for those.
     const auto ReportBreaches = [&](bool OfCopies) {
       llvm::DenseSet<const Symbol *> Kernels;
       for (const ProtocolFaults &Faults : findProtocolFaults(Unit))

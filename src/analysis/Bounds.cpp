@@ -161,8 +161,8 @@ public:
     Suspects.remove_if(
         [&](const auto &Each) { return !Facts.of(Each.first->Value).OnGrid; });
     Attempt(Sizes::Ragged, [](Scenario &Next) { Next.tryLastBlock(); });
-    // With more blocks than it takes, the one that matters is where a test
-    // turns.
+    // A fixed grid may have spare blocks. Pick the one in which the first
+    // thread passes `i < n` and the last one fails it.
     const Guard *Test =
         Suspects.empty() ? nullptr : Suspects.front().first->Path;
     while (Test && !Facts.of(Test->Condition).OnGrid)
@@ -258,7 +258,8 @@ private:
       Present.forEach([&](unsigned Thread) {
         const int64_t Offset =
             static_cast<uint64_t>(Address[Thread]) - Start[Thread] + Shift;
-        // Sums do not wrap here, so a far address may be a near one.
+        // Terms do not wrap at 32 bits, so an offset that is off by 2^31 or
+        // more may be inside the object on the GPU.
         if (IsFound || (Offset >= 0 && Offset <= Size - E.Bytes) ||
             Offset > Size + INT32_MAX || Offset < INT32_MIN ||
             !(Own.IsBlockGiven || Thread == 0 ||

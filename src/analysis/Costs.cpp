@@ -36,8 +36,8 @@ static unsigned widthOf(const Event &E) {
                            E.Alignment > 1 ? E.Alignment : WidestAccess);
 }
 
-/// The compiler unrolls it, and its iterations are then each other's
-/// neighbours.
+/// The compiler unrolls a short loop, so the accesses of all its iterations
+/// count as neighbours.
 static bool isShort(const Loop &L) {
   return constantTripCount(L).value_or(UINT64_MAX) <= 8;
 }

@@ -46,7 +46,8 @@ static GlobalSuspects suspectsIn(ArrayRef<const Event *> Accesses,
   llvm::DenseMap<const Term *, Object> Objects;
   SmallVector<std::tuple<const Event *, const Term *, int64_t>> All;
   for (const Event *E : Accesses) {
-    // One object behind a restrict pointer and another is a fault of its own.
+    // A restrict pointer counts as an object of its own. If it is not one,
+    // cuda-restrict-aliasing says so.
     const Term *Base = baseOf(E->Value);
     const Symbol *Pointer = declarationOf(*Base);
     const Term *Given = Bound(Base);
@@ -106,7 +107,8 @@ static SmallVector<Triple> blocksOf(Scenario &Next,
   return Blocks;
 }
 
-/// To meet `a < b`, a scenario puts the two close together, whatever its style.
+/// To meet `a < b`, a scenario puts the two close together. This moves large
+/// sizes apart again, so that a second run has other distances than the first.
 static void spreadSizes(Machine::Setup &Settings) {
   Settings.Input = [Given = Settings.Input](const Term &T) {
     std::optional<Machine::Number> Size = Given(T);
@@ -156,8 +158,9 @@ std::vector<GlobalConflict> findGlobalRaces(const Trace &Kernel,
       return Result;
     };
     GridRun First = Suspects.empty() ? GridRun() : Run(Sizes::Round);
-    // With `row * stride + column`, threads meet if the stride was chosen too
-    // small; but other threads than with another stride.
+    // With `row * stride + column`, threads meet if the chosen stride is too
+    // small. Which threads do then changes with the stride, so keep only the
+    // pairs that also meet with other sizes.
     if (First.DependsOnSizes && !First.Conflicts.empty())
       llvm::erase_if(First.Conflicts, [Again = Run(Sizes::Ragged)](
                                           const GlobalConflict &Each) {

@@ -156,8 +156,8 @@ private:
       const unsigned Lane = llvm::countr_zero(Left);
       const int64_t By = Operand[(Warp * WarpScope) + Lane];
       const unsigned Source = sourceLane(E.Operation.Kind, Lane, By, E.Width);
-      // In a tree over a power of two of lanes, only lanes whose results are
-      // not needed read past its end.
+      // In a reduction by `__shfl_down_sync(mask, x, 8)` among 16 lanes, lanes
+      // 8 to 15 read absent ones, but nobody uses their results.
       const bool IsSpare = E.Operation.Kind == Collective::ShuffleDown &&
                            llvm::has_single_bit<unsigned>(Callers) &&
                            By < Callers;
@@ -176,8 +176,8 @@ private:
       const std::optional<uint32_t> Mask = maskOf(E, First + Lane);
       if (!Mask)
         return;
-      // A mask of the first lanes says that a block whose size is assumed is
-      // short.
+      // In a template, a mask such as 0xFFFF may be meant for a block of 16
+      // threads. So it is no fault if the block's size is only assumed.
       if (!(*Mask >> Lane & 1)) {
         if (Next.hasOwnBlock() || !llvm::isMask_32(*Mask) ||
             !functionOf(E.In->Function)->isTemplateInstantiation())

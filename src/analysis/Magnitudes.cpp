@@ -49,7 +49,9 @@ static const Term *lengthIn(const Term &Product) {
   return nullptr;
 }
 
-/// A product that is 64 bits wide by the length's own type shows no intent.
+/// Finds `(size_t)row * n` beside a plain `row * n`, which shows that the
+/// author expects large offsets. If n is a size_t, a wide product shows
+/// nothing.
 const Event *Magnitudes::wideTwinOf(const Term &Product) const {
   const Term *Length = lengthIn(Product);
   const Symbol *Named = Length ? declarationOf(*Length) : nullptr;

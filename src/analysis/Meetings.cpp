@@ -74,7 +74,8 @@ bool Meetings::canMeet(const Event &A, const Event &B, Scope Threads) {
   if (isUpdate(A, B) || isUpdate(B, A) ||
       (A.Kind == Event::Atomic && B.Kind == Event::Atomic))
     return More <= Data || (A.Kind == B.Kind && More == Ticket);
-  // That two writes under tests of data never meet is the usual invariant.
+  // Two writes such as `if (flags[i]) out[j] = x` are taken not to meet: the
+  // data usually lets only one thread through.
   if (More == Data)
     return Less == Nothing &&
            (A.Kind != Event::Write || B.Kind != Event::Write);

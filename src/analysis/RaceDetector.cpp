@@ -125,7 +125,8 @@ private:
                    [](const Touch &, const Touch &) {});
   }
 
-  /// One that starts with a barrier needs none before it, and one of warps
+  /// Reports a CUB primitive that reuses the last one's storage with no barrier
+  /// between them. BlockMergeSort begins with its own, and a primitive of warps
   /// keeps each warp to its own part of the storage.
   void usePrimitive(const Event &E, const ThreadSet &Present) {
     const Column &Storage = Block.values(E.Value);
@@ -228,15 +229,16 @@ private:
   }
 
   bool canBothHappen(const Event &A, const Event &B) const {
-    // That two writes under tests of data never meet is the usual invariant.
+    // Two writes such as `if (flags[i]) s[j] = x` are taken not to meet: the
+    // data usually lets only one thread through.
     if (A.Kind == Event::Write && B.Kind == Event::Write)
       return goesWith(A, B) && goesWith(B, A);
     return goesWith(A, B) || goesWith(B, A);
   }
 
   void report(const Touch &Old, const Touch &New) {
-    // The threads that meet at one store may be an accident of an assumed
-    // block.
+    // Two threads that meet at `s[threadIdx.x % 32] = x` may only show that the
+    // assumed block is larger than the real one.
     if (!Next.hasOwnBlock() && Old.By == New.By &&
         New.By->Value->mentions(Term::Thread) && !isCount(*New.By))
       return;
@@ -292,9 +294,9 @@ private:
     return Present;
   }
 
-  /// Data may well be a permutation. So such an access collides only in a
-  /// count, or if other threads touch the array from its start: all of it, or
-  /// an element each.
+  /// In `s[index[i]] = x`, the indices may well be a permutation. So such an
+  /// access collides only in a count, `s[index[i]]++`, or if other threads
+  /// touch the array from its start: all of it, or an element each.
   void scatter(const Event &E, const ThreadSet &Present) {
     const Term &Element = *E.Value;
     if (!Element.is(Op::Element))

@@ -236,7 +236,8 @@ private:
     if (!isChosenFromConstants(Threads))
       return;
     const Trace &Code = Unit.launchedTrace(*Kernel);
-    // It is the block's fault only if the kernel can run with some other.
+    // `assert(blockDim.x == 256)` blames the launch only if it does not also
+    // fail for a block of unknown size.
     if (const Trace *Plain = Code.AlwaysFails ? Unit.trace(*Kernel) : nullptr;
         Plain && !Plain->AlwaysFails)
       check({Refusal::Assertion, 0, 0, 0, Code.AlwaysFails}, Threads,

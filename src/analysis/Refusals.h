@@ -18,8 +18,7 @@ struct Refusal {
     GridSize,
     Cluster,
     SharedMemory,
-    /// The block is the number of blocks that the grid, as a size of a block,
-    /// takes.
+    /// The grid and the block are exchanged: `<<<256, (n + 255) / 256>>>`.
     Swapped,
     /// The kernel uses a primitive of CUB for another block.
     Primitive,

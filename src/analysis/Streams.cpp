@@ -63,8 +63,8 @@ private:
     });
   }
 
-  /// Handles are seldom known to differ, so any event counts unless all come
-  /// from variables of their own.
+  /// Whether waiting for an event waits for some work. Two handles may be one
+  /// event, unless both are known to come from variables of their own.
   static bool covers(const Term *Event, const Work &Old) {
     return llvm::any_of(Old.Events, [&](const Term *Each) {
       return Each == Event || !Each->is(Op::Unknown) || !Event->is(Op::Unknown);

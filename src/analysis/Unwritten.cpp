@@ -26,7 +26,8 @@ llvm::SmallPtrSet<Array, 4> arraysInSight(const Trace &Of) {
   bool CallsOut = false;
   for (const Event &E : Of.Events) {
     const auto Hide = [&](Array Each) { Hidden.insert(Each); };
-    // Code that stands later in the trace may then run first.
+    // With a named or split barrier, a write that stands later in the trace may
+    // run before a read.
     if (E.Operation.Kind == Collective::Handshake &&
         E.Operation.Threads != WarpScope)
       return {};
@@ -239,7 +240,8 @@ private:
                                   : Flow.of(E.Stored);
     if (Start && Block.flagsOfPath(E.Path) <= Column::Sized)
       return write(E, Present, Arrays[0], Memory, *Start, Stored);
-    // An update of memory that is all unwritten leaves it as good as that.
+    // After `atomicAdd(&bins[x], 1)` on an array that nobody wrote, every
+    // element is still garbage.
     const auto Mark = llvm::find_if(Stored, [](uint16_t M) { return M != 0; });
     if (Memory.IsUntouched && Mark != Stored.end())
       Memory.Rest = *Mark;

@@ -118,7 +118,8 @@ static void addLifted(const LaunchContext &Context, const Symbol &In,
       Outer.SizedBy = Call->Site;
     addLifted(Outer, *Caller, Layout, Depth + 1, Unit, All);
   }
-  // A launch that no caller here makes is there for callers elsewhere.
+  // Keep the launch as it is written if it has no caller in sight, or if its
+  // callers rule it out and the kernel has no other context.
   if (All.size() == Before && (Calls.empty() || All.empty()) &&
       llvm::none_of(All, [&](const LaunchContext &Old) {
         return Operands(Old) == Operands(Context);

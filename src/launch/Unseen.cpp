@@ -53,7 +53,8 @@ public:
 
   AssumedLaunch conclude() {
     std::array<bool, 3> Counts = IsUsed;
-    // A helper may name an axis on which the kernel's own stores would collide.
+    // If threadIdx.y is used, as by a helper, but no store to shared memory
+    // depends on it, assume one row: the stores of several rows would collide.
     for (unsigned Axis = 1; Axis < 3 && llvm::is_contained(IsStoredBy, true);
          ++Axis)
       Counts[Axis] &= IsStoredBy[Axis];
@@ -78,7 +79,8 @@ public:
       }
       if (Size != 0)
         continue;
-      // Launch bounds are mostly the very size, which the last axis completes.
+      // `__launch_bounds__(256)` mostly means exactly 256 threads, so the last
+      // axis in use gets what the others leave.
       const bool IsBounded = Of.Shape.Limit < BlockShape().Limit &&
                              (Axis == 0 ? IsFlat : !Counts[2]);
       const int64_t Own = Length[Axis] < NoBound ? Length[Axis]
@@ -178,7 +180,8 @@ private:
     });
   }
 
-  /// Every thread of the block stays inside an array that it indexes untested.
+  /// An untested `s[threadIdx.x]` in `__shared__ float s[128]` shows that a row
+  /// has at most 128 threads.
   void addSubscript(const Term &Element, const Event &E, bool IsTested) {
     LinearForm Index;
     Index.add(Element.B);

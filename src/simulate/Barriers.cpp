@@ -57,7 +57,8 @@ void Stage::arrive(Actor &Who, Mbarrier &Own) {
   Dealings &Before = Who.Barriers[Next.Object];
   const int64_t Count = Next.Count * Who.countIn(Next);
   if (Count > 0 && isAhead(Who, Own)) {
-    // A thread that comes round again lacks a wait; any other is one too many.
+    // A thread that has arrived for this phase or the last, and is back, lacks
+    // a wait. Any other thread is more than the mbarrier was initialised for.
     const bool IsAgain =
         Before.Arrival && Before.ArrivalPhase + 1 >= Own.Now.Time &&
         (Before.Arrival->By >= Next.By || Who.LastWait > Before.Arrival ||

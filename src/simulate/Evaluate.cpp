@@ -105,7 +105,8 @@ void Machine::load(const Term &T, Column &Into) {
   if (Address.has(Column::Unknown) || Settings.LoadedSize == 0)
     return setUnknown(Into);
   const bool IsShared = pointsToShared(T.A);
-  // Rising with the address, as the offsets of segments do.
+  // A number that all threads load rises with its address, so that
+  // `offsets[i] < offsets[i + 1]` mostly holds.
   if (!IsShared && Address.isUniform() &&
       !Address.has(Column::Data | Column::Vague))
     return setAll(Into, Settings.LoadedSize * (1 + (Address[0] / 4 & 15)),
@@ -154,8 +155,9 @@ void Machine::arithmetic(const Term &T, Column &Into) {
       !T.A->symbol() && T.B->isConst(0) && L.isUniform() &&
       !L.has(Column::Unknown | Column::Data))
     return setAll(Into, mix(L[0], Settings.Seed) & 1, Column::Sized);
-  // With a chosen divisor, threads would fall together that never do. A number
-  // that all threads load may compare either way.
+  // `threadIdx.x / n` is unknown if the scenario chose n: threads would share a
+  // result that they need never share. So is a test of a number that all
+  // threads load, which may go either way.
   const bool Divides =
       T.is(Op::Div) || T.is(Op::Rem) || T.is(Op::Shr) || T.is(Op::BitAnd);
   if (Flags & Column::Unknown ||
@@ -176,7 +178,8 @@ void Machine::arithmetic(const Term &T, Column &Into) {
     Into.Flags &= ~Column::Vague;
     return;
   }
-  // Data can equal whatever it is compared with. Small data does so by itself.
+  // `keys[i] == key` can hold for any key. Large chosen numbers would never be
+  // equal, so only their lowest bits are compared.
   if (T.is(Op::Eq) && Settings.DecidesVague && !T.B->is(Op::Const) &&
       Settings.LoadedSize > WarpScope &&
       Flags & (Column::Data | Column::Loaded) &&
@@ -262,8 +265,8 @@ void Machine::vote(const Event &E, Column &Into) {
 
 void Machine::shuffle(const Event &E, Column &Into) {
   const Column &Own = values(E.Result->A), &Operand = values(E.Stored);
-  // Hashes would not add up to one value in all lanes, as a butterfly's sums
-  // do.
+  // After `x += __shfl_xor_sync(mask, x, d)` for each d, all lanes have one
+  // sum. Hashes would not show that, so only a broadcast moves them.
   const bool IsBroadcast = E.Operation.Kind == Collective::Shuffle;
   if (!Operand.isNumber() ||
       Own.has(IsBroadcast ? Column::Unknown

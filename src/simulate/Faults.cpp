@@ -141,7 +141,8 @@ void Stage::checkExits() {
               {static_cast<uint16_t>(Key.first), 0}});
 }
 
-/// Empty at a barrier of all threads, whose absentees are another check's.
+/// Empty at a __syncthreads(), whose missing threads are left to
+/// cuda-divergent-barrier.
 std::optional<Miscount> Stage::causeOfWait(const Actor &Who) {
   const Action &Next = Who.next();
   Miscount Found{Miscount::TooFewArrivals, Next.By, Next.Count, 0};
@@ -167,7 +168,8 @@ std::optional<Miscount> Stage::causeOfWait(const Actor &Who) {
                                             (Each.Kind == Action::NamedSync ||
                                              Each.Kind == Action::NamedArrive));
   };
-  // Where some have come, the count is the likelier cause.
+  // It is a cycle only if no thread has arrived yet. Otherwise a wrong count is
+  // the likelier cause.
   for (const Actor &Other : Actors)
     for (const Action &Each :
          ArrayRef(Other.Own->Actions).drop_front(Other.Cursor))

@@ -305,7 +305,8 @@ void Machine::runLoop(const Loop &L) {
   }
   if (Settings.Unbroken.contains(&L))
     return runUnbroken(L);
-  // Two iterations show what one leaves to the next; more are a luxury.
+  // Always run two iterations, to show what one leaves to the next. Run more
+  // only while the budget lasts.
   const unsigned Limit =
       Spent + (Settings.Budget >> std::min(4 + (2 * L.Depth), 31U));
   const auto IsInside = [&] {

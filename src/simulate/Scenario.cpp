@@ -8,7 +8,8 @@
 
 namespace cudatidy {
 
-/// Leaves have ranks below this, which keep their values apart, or all have it.
+/// Each input gets a rank below this, and from that a value of its own. To get
+/// equal values, all get this very rank.
 constexpr int64_t EqualSizes = 61;
 
 /// A narrow type keeps the solver's divisions small.
@@ -244,7 +245,8 @@ bool Scenario::tryToReach(const Guard *Path) {
   for (; Path && Wished.insert(Path).second; Path = Path->Outer)
     if (Path->Condition->mentions(Term::Inputs | Term::Block | Term::Memory))
       Conditions.push_back(Path->Condition);
-  // The inputs are not bent to let thread 0 into a branch for later threads.
+  // Skip `threadIdx.x >= n` and `threadIdx.x == n`: they are meant for later
+  // threads, and thread 0 would pass only with n = 0.
   for (const Term *Condition : llvm::reverse(Conditions))
     if (!Condition->mentions(Term::Thread) ||
         !(Condition->is(Op::Not) ? Condition->A->is(Op::Lt) &&

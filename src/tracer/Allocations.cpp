@@ -31,7 +31,7 @@ static QualType elementOf(QualType Vector) {
       .getAsType();
 }
 
-/// A vector is as good as its memory.
+/// A thrust::device_vector is represented by its allocation.
 const Term *Tracer::makeVector(const Expr &Site, QualType Type,
                                const Term *Count) {
   return Pool.allocation(

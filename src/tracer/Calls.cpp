@@ -177,7 +177,8 @@ unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
       (Summary.reaches(Outline::Allocates) &&
        !Summary.reaches(Outline::Launches) && Summary.Size <= SmallOnHost))
     return SoftBudget;
-  // One that picks a size is long for its tables and its handling of errors.
+  // Follow `int blockSizeFor(int n)`, though tables and error handling make it
+  // long.
   if (!OnDevice && !isOfHostState() && Summary.Size <= SizeChooser &&
       Steps < SoftBudget / 2 && Callee.getReturnType()->isIntegerType() &&
       !Summary.reaches(Outline::Launches))

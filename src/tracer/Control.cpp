@@ -59,8 +59,8 @@ void Tracer::branch(const Term *Condition, const Stmt *Site, const Stmt *Cause,
   join(Condition, AfterThen);
 }
 
-/// If the other arm only ends the thread, being in this one is no more than not
-/// having ended.
+/// In `if (i >= n) return; else work();`, the guard of `work()` becomes an Exit
+/// guard, as if there were no `else`. After a trap it becomes an Assertion.
 void Tracer::soften(Guard &Taken, const State &Other, size_t First,
                     size_t Last) {
   if (Other.Live)

@@ -159,7 +159,8 @@ const Term *Tracer::shortRead(const CastExpr &E) {
   return mayBeConstant(Operand) ? folded(E) : nullptr;
 }
 
-/// What is loaded may be the number of a row.
+/// True of `blockIdx.x * n`, and of `rows[i]`, which may be the number of a
+/// row.
 static bool growsWithGrid(const Term *Value) {
   return Value->mentions(Term::Block) ||
          (Value->mentions(Term::Memory) && Value->mentions(Term::Inputs));

@@ -62,7 +62,8 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
     ask({HostCall::ChooseDevice}, E);
   if (const Collective Operation = collectiveOf(E))
     emit(Event::Sync, E).Operation = Operation;
-  // A primitive is as good as its storage. Without one it has its own.
+  // `cub::BlockReduce<int, 128>(storage)` is represented by its storage. With
+  // no argument, all objects of the class share one.
   if (isCubCollective(Class))
     return Values.empty()
                ? Pool.allocation(Named.of(&Class), /*OnDevice=*/true, 0)
@@ -214,7 +215,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return E.isGLValue() || nameOf(Callee) == "addressof" ? Values[0]
                                                           : Argument(0);
   case Behaviour::Storage: {
-    // A plain getter says more than its name does.
+    // Follow `T *data() { return p; }` into its body, which tells more than its
+    // name does.
     const Outline &Summary = Unit.index().outline(Callee);
     if (Summary.Size > 0 && (OnDevice || Summary.Callees.empty()))
       return nullptr;
@@ -255,8 +257,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return ptxRegister(Name);
   }
   case Behaviour::MultiplyHigh:
-    // The multiplier stands for a divisor, which we do not see. A deep trace
-    // only needs all roles to get the same.
+    // `__umulhi(x, magic)` divides by a number that we do not see. A deep trace
+    // computes it all the same, so that producer and consumer warps agree.
     if (Values.size() != 2)
       return nullptr;
     return isDeep() ? Pool.binary(Op::Shr,

@@ -246,7 +246,8 @@ bool isFixed(const ValueDecl &Field) {
          (Type.isConstQualified() && Type->isScalarType());
 }
 
-/// Null for a field or a global that only another file has named.
+/// Unlike declOf, it accepts a field or a global that only another file has
+/// named, and gives null.
 static const ValueDecl *knownHere(const Term *Named) {
   return cast_or_null<ValueDecl>(namedOf(Named->symbol()));
 }

@@ -69,7 +69,8 @@ const Term *Tracer::protocolCall(const CallExpr &E, const FunctionDecl &Callee,
                    argumentValue(Callee, Values, Values.size() - 1));
   if (Name == "barrier_native_handle" && !Values.empty())
     return Values.front();
-  // These are no steps, and must not pass for handshakes.
+  // These order no threads. Traced as usual, their names would make them
+  // handshakes.
   if (Name.ends_with("mbarrier_inval") || Name == "fence_mbarrier_init" ||
       Name.starts_with("fence_proxy_tensormap"))
     return Pool.undefined();
@@ -95,7 +96,7 @@ const Term *Tracer::protocolCall(const CallExpr &E, const FunctionDecl &Callee,
     if (Taken.Object && Taken.Kind <= Step::Poll &&
         !Taken.Object->mentions(Term::SharedMemory))
       return nullptr;
-    // A pipeline is as good as its shared state.
+    // A cuda::pipeline is represented by the address of its shared state.
     if (Taken.Kind > Step::PipelineInit && Taken.Object)
       Taken.Object = peek(Taken.Object);
     if (Taken.Kind == Step::PipelineInit && Taken.Role) {

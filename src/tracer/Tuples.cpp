@@ -109,7 +109,7 @@ const Term *Tracer::tupleCall(const CallExpr &E, const FunctionDecl &Callee,
     const auto Fields = fieldsOf(*Pair);
     return Fields.size() == 2 ? field(Whole, Fields[Index->value()]) : nullptr;
   }
-  // Elsewhere, where an element lies would matter.
+  // In shared or global memory, we would need the tuple's real layout.
   return isPrivateBase(baseOf(Whole)) ? Pool.element(Whole, Index, Size)
                                       : nullptr;
 }

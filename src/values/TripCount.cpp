@@ -57,7 +57,8 @@ const Term *runTimeBound(const Loop &Of, const BlockShape &Shape) {
     return nullptr;
   const Term *Bound = Test->A == Counter ? Test->B : Test->A;
   const Term *Initial = Counter->carry().Initial;
-  // The compiler unrolls up to a known limit, and cancels a shared start.
+  // The compiler can unroll `i < min(n, 8)` up to its limit, and sees the count
+  // of `for (i = n; i < n + 4; ++i)`.
   const Term *Moving = Bound->is(Op::Const) ? Initial : Bound;
   const Range Values = Ranges(Shape).of(Moving);
   if (Moving->mentions(Term::Unknowns) ||

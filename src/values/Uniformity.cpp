@@ -201,7 +201,8 @@ private:
     const auto Which = T.reg();
     if (T.mentions(Term::Thread))
       return threadIndex(T);
-    // Blocks come in round sizes, though only the rows are promised to.
+    // blockDim is taken to be a multiple of the tile. That counts as proven
+    // only for blockDim.x.
     if (Which >= Register::BlockDimX && Which <= Register::BlockDimZ &&
         Threads < BlockScope)
       return {Variation::Same, Which == Register::BlockDimX, Threads};
@@ -330,7 +331,8 @@ private:
       return of(T.A);
     if (!isWithin(T.scope()))
       return acrossGroups(T);
-    // Butterflies end in one value, so a shuffle is no witness.
+    // A series of __shfl_xor_sync may leave one sum in all lanes, so a shuffle
+    // does not prove that they differ.
     return T.B && of(T.B).Kind == Variation::Same ? mixed(of(T.B), {})
                                                   : unknown();
   }
