@@ -22,11 +22,10 @@ bool isOnlySubscripted(const VarDecl &Array, const FunctionDecl &Function) {
            }
            const Stmt *Parent = In.parent(*Use);
            const auto *Unary = dyn_cast_or_null<UnaryOperator>(Parent);
-           const auto *Cast = dyn_cast_or_null<CastExpr>(Parent);
            return isa_and_nonnull<BinaryOperator, MemberExpr,
-                                  CXXOperatorCallExpr>(Parent) ||
-                  (Unary && Unary->isIncrementDecrementOp()) ||
-                  isa_and_nonnull<ImplicitCastExpr>(Cast);
+                                  CXXOperatorCallExpr, ImplicitCastExpr>(
+                      Parent) ||
+                  (Unary && Unary->isIncrementDecrementOp());
          });
 }
 

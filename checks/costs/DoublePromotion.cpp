@@ -1,5 +1,4 @@
 #include "Check.h"
-#include "source/Text.h"
 #include "source/Walk.h"
 #include "clang/Lex/Lexer.h"
 

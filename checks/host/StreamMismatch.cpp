@@ -1,7 +1,6 @@
 #include "analysis/Streams.h"
 #include "cuda/Runtime.h"
 #include "host/HostCheck.h"
-#include "source/Text.h"
 #include "source/Walk.h"
 #include "values/Origin.h"
 #include "clang/AST/ASTLambda.h"

@@ -1,7 +1,6 @@
 #include "Check.h"
 #include "analysis/Aliasing.h"
 #include "fixes/Qualifiers.h"
-#include "source/Uses.h"
 
 namespace cudatidy {
 namespace {

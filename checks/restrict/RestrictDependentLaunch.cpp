@@ -1,7 +1,6 @@
 #include "Check.h"
 #include "analysis/Footprint.h"
 #include "fixes/Qualifiers.h"
-#include "source/Uses.h"
 #include "values/Origin.h"
 
 namespace cudatidy {

@@ -1,6 +1,5 @@
 #include "pipelines/Breaches.h"
 #include "source/Uses.h"
-#include "values/Origin.h"
 
 namespace cudatidy {
 namespace {

@@ -44,6 +44,7 @@ private:
       return of(T.value());
     case Op::Add:
     case Op::Sub:
+    case Op::Rem:
     case Op::Min:
     case Op::Max:
     case Op::BitOr:
@@ -55,8 +56,6 @@ private:
       return of(T.A) << (T.B->constant().value_or(0) & 7);
     case Op::BitAnd:
       return std::max(of(T.A), of(T.B));
-    case Op::Rem:
-      return std::min(of(T.A), of(T.B));
     case Op::Select:
       return std::min(of(T.B), of(T.C));
     case Op::Element:

@@ -2,6 +2,7 @@
 #include "analysis/GlobalRaces.h"
 
 #include "analysis/GridDetector.h"
+#include "analysis/KernelUses.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -25,14 +26,6 @@ static ArrayRef<Event> eventsInSight(const Trace &Of) {
     if (G->Repeats)
       Count = G->Repeats->Begin;
   return ArrayRef(Of.Events).take_front(Count);
-}
-
-static bool isGlobal(const Event &E) {
-  if (!E.isAccess() || E.Bytes <= 0 || E.IsAsync)
-    return false;
-  const Term *Base = baseOf(E.Value);
-  return Base->is(Op::Variable) ? Base->symbol()->Space == MemorySpace::Device
-                                : isInput(*Base);
 }
 
 /// The accesses to objects that are changed, other than by atomics alone.
@@ -124,7 +117,7 @@ std::vector<GlobalConflict> findGlobalRaces(const Trace &Kernel,
   constexpr unsigned MaxContexts = 3;
   SmallVector<const Event *> Accesses;
   for (const Event &E : eventsInSight(Kernel))
-    if (isGlobal(E))
+    if (isGlobalAccess(E) && E.Bytes > 0 && !E.IsAsync)
       Accesses.push_back(&E);
   std::vector<GlobalConflict> Found;
   if (llvm::all_of(Accesses,

@@ -112,7 +112,7 @@ static SourceLocation qualifierPlace(const VarDecl &Variable) {
              : SourceLocation();
 }
 
-static Fix leadingConst(const VarDecl &Variable) {
+Fix addConst(const VarDecl &Variable) {
   const SourceLocation Where = qualifierPlace(Variable);
   if (Where.isInvalid())
     return {};
@@ -127,15 +127,13 @@ Fix addPointeeConst(const VarDecl &Variable) {
   const auto Pointer = Type.getAs<PointerTypeLoc>();
   return (Pointer && Pointer.getStarLoc().isFileID()) ||
                  Type.getAs<ArrayTypeLoc>()
-             ? leadingConst(Variable)
+             ? addConst(Variable)
              : Fix();
 }
 
-Fix addConst(const VarDecl &Variable) { return leadingConst(Variable); }
-
 Fix makeConstReference(const VarDecl &Variable) {
   const bool IsConst = Variable.getType().isConstQualified();
-  Fix Result = IsConst ? Fix() : leadingConst(Variable);
+  Fix Result = IsConst ? Fix() : addConst(Variable);
   if ((!IsConst && Result.empty()) || Variable.getLocation().isMacroID())
     return {};
   // Without a name, the `=` of a default argument may follow.

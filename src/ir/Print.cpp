@@ -49,8 +49,7 @@ static std::string toString(const Term *T, unsigned Depth) {
     return "!" + Of(T->A);
   case Op::Cast:
     return (T->type().Signed ? "int" : "uint") +
-           std::to_string(T->type().Bits) + "(" + toString(T->A, Depth + 1) +
-           ")";
+           std::to_string(T->type().Bits) + "(" + Of(T->A) + ")";
   case Op::Carried:
     return "carried(" + Of(T->carry().Initial) + ")";
   default:

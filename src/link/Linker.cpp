@@ -3,7 +3,6 @@
 #include "link/Effects.h"
 #include "link/Waits.h"
 #include "values/Binding.h"
-#include "values/Origin.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace cudatidy {

@@ -16,7 +16,7 @@ Stage::Stage(ArrayRef<BlockScripts> Blocks) {
                           static_cast<uint16_t>(Warp * WarpScope)});
   }
   ReleasedUpTo.resize(Firsts.size() - 1);
-  Lines = 1 + (ReleasedUpTo.size() * LinesOfWarp);
+  unsigned Lines = 1 + (ReleasedUpTo.size() * LinesOfWarp);
   for (const Action::Kinds Kind : {Action::Init, Action::Wait, Action::Copy})
     for (const Actor &Who : Actors)
       for (const Action &Each : Who.Own->Actions) {

@@ -168,8 +168,8 @@ private:
   std::vector<unsigned> ReleasedUpTo;
   /// How many warps, from the first, copy to shared memory.
   unsigned Producers = 0;
-  /// The timelines, and the actions that have been played.
-  unsigned Lines = 0, Serial = 0;
+  /// Counts the actions that have been played.
+  unsigned Serial = 0;
   llvm::MapVector<uint32_t, Mbarrier> Mbarriers;
   std::map<std::tuple<Action::Kinds, unsigned, uint32_t>, Gathering> Gatherings;
   Ledger Memory;

@@ -1,6 +1,5 @@
 #include "source/Uses.h"
 
-#include "cuda/Spaces.h"
 #include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"

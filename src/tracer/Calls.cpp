@@ -3,7 +3,6 @@
 #include "tracer/Tracer.h"
 #include "values/Origin.h"
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/ASTLambda.h"
 #include "clang/AST/ExprCXX.h"
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,7 +1,6 @@
 // Special registers, collectives and queries of a group.
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
-#include "values/Origin.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 

@@ -1,8 +1,6 @@
 // Calls that the tracer need not follow to learn from: it notes them for the
 // analyses that look at callers, and takes in what summaries say of the callee.
-#include "cuda/Spaces.h"
 #include "link/Effects.h"
-#include "source/LinkNames.h"
 #include "tracer/Tracer.h"
 #include "values/Binding.h"
 #include "values/Origin.h"

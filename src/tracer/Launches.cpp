@@ -1,7 +1,6 @@
 // Kernel launches, in all their spellings.
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
-#include "values/Origin.h"
 #include "clang/AST/ExprCXX.h"
 #include "llvm/Support/SaveAndRestore.h"
 

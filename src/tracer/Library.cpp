@@ -1,7 +1,6 @@
 // Calls whose meaning is known from their declarations.
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
-#include "values/Origin.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 

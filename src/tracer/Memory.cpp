@@ -1,7 +1,6 @@
 // Loads and stores. The tracer knows what a thread's own variables hold and, in
 // host code, the objects behind pointers too. Other memory is only versioned,
 // since other threads write it.
-#include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
 #include "values/Origin.h"
 #include "clang/AST/ASTContext.h"

@@ -2,7 +2,6 @@
 // its cluster.
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
-#include "values/Origin.h"
 #include "clang/AST/DeclCXX.h"
 
 namespace cudatidy {
