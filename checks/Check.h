@@ -114,6 +114,11 @@ private:
   std::vector<std::function<void(tidy::ClangTidyOptions::OptionMap &)>> Stored;
 };
 
+/// The site of an event, which may be in another file.
+inline const Symbol *whereItIs(const Event &E) {
+  return E.Behind ? E.Behind : E.Site;
+}
+
 /// The site of an event with its frame, or for one in a dependency's header the
 /// project's call that leads there.
 std::pair<const Stmt *, const Frame *> projectSite(const Event &Happened);

@@ -71,8 +71,7 @@ void noteCollectiveBehind(Check &Out, const Event &Barrier,
                           const Split &Cause) {
   const Frame *Outer = commonFrame(Barrier, Cause);
   if (Barrier.Behind || Barrier.In != Outer)
-    Out.note(Barrier.Behind ? Barrier.Behind : Barrier.Site,
-             "the threads wait here");
+    Out.note(whereItIs(Barrier), "the threads wait here");
   if (Barrier.In != Outer) {
     const Frame *Called = Barrier.In;
     while (Called->Caller != Outer)

@@ -28,11 +28,6 @@ private:
   llvm::DenseSet<std::pair<const Symbol *, const Symbol *>> Seen;
 };
 
-/// The site of an event, which may be in another file.
-inline const Symbol *whereItIs(const Event &E) {
-  return E.Behind ? E.Behind : E.Site;
-}
-
 /// Such as "pinned memory".
 StringRef describe(HostMemory Memory);
 

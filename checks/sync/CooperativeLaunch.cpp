@@ -74,8 +74,8 @@ private:
       return;
     for (const Event &E : Unit.launchedTrace(Kernel).Events)
       if (E.Kind == Event::Sync && !asksTheGrid(E.Path))
-        Check(E.Operation, conjunction(Unit.terms(), E.Path),
-              E.Behind ? E.Behind : E.Site, E.In);
+        Check(E.Operation, conjunction(Unit.terms(), E.Path), whereItIs(E),
+              E.In);
   }
 
   bool examinesPlainFiles() const override { return true; }

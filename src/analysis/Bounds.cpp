@@ -104,24 +104,17 @@ private:
 
 /// Whether a condition sets a limit, as `n > 4` does and `n > 0` does not.
 bool hasLimit(const Term *Condition) {
-  bool Has = false;
-  forEachTerm(Condition, [&](const Term *T) {
-    if (T->is(Op::Lt))
-      for (const Term *Side : {T->A, T->B})
-        Has |= Side->constant().value_or(0) > 1;
-    return T->isOperator();
+  return anyOperand(Condition, [](const Term *T) {
+    return T->is(Op::Lt) && (T->A->constant().value_or(0) > 1 ||
+                             T->B->constant().value_or(0) > 1);
   });
-  return Has;
 }
 
 /// In `threads / warp_size`, the divisor is seldom as free as it looks.
 bool dividesByFreeValue(const Term *Size) {
-  bool Does = false;
-  forEachTerm(Size, [&](const Term *T) {
-    Does |= (T->is(Op::Div) || T->is(Op::Shr)) && !T->B->is(Op::Const);
-    return T->isOperator();
+  return anyOperand(Size, [](const Term *T) {
+    return (T->is(Op::Div) || T->is(Op::Shr)) && !T->B->is(Op::Const);
   });
-  return Does;
 }
 
 class OverrunFinder {

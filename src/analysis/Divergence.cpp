@@ -48,20 +48,15 @@ static bool aimAt(const Suspect &Each, const Guard &Cause, bool FirstPasses,
   const Triple &Block = Next.block();
   const unsigned Rank =
       std::min(Each.Threads, Block[0] * Block[1] * Block[2]) - 1;
-  const Triple First = {}, Last = {Rank % Block[0], Rank / Block[0] % Block[1],
-                                   Rank / Block[0] / Block[1]};
+  const Triple First = {}, Last = positionIn(Block, Rank);
   const bool IsSplit = Next.tryToSplit(
       Cause.Condition, FirstPasses ? First : Last, FirstPasses ? Last : First);
   return Next.tryToReach(Each.At->Path) && IsSplit;
 }
 
 static bool testsResultOfLoop(const Split &Cause) {
-  bool Does = false;
-  forEachTerm(Cause.At->Condition, [&](const Term *T) {
-    Does |= T->is(Op::AfterLoop);
-    return !Does && T->isOperator();
-  });
-  return Does;
+  return anyOperand(Cause.At->Condition,
+                    [](const Term *T) { return T->is(Op::AfterLoop); });
 }
 
 void searchSplits(Search &Scenarios, ArrayRef<Suspect> Suspects,

@@ -92,16 +92,10 @@ private:
       Log.add(E, Present);
       if (Suspects.contains(&E) && Touches.size() < Limit)
         access(Block, Index, E, Present);
-      if (Known.empty() && (&E > Last ? !isInLoop(E) : Touches.size() >= Limit))
+      if (Known.empty() &&
+          (&E > Last ? !iterationOf(E.Path) : Touches.size() >= Limit))
         Block.stop();
     }) != Machine::FailedAssertion;
-  }
-
-  static bool isInLoop(const Event &E) {
-    for (const Guard *G = E.Path; G; G = G->Outer)
-      if (G->Repeats)
-        return true;
-    return false;
   }
 
   /// A shuffle counts, as a lane's loads are done before another gets its
@@ -310,11 +304,7 @@ private:
 
   GlobalConflict::Party partyOf(const WordTouch &Of) const {
     const Visit &Own = Visits[Of.Visit];
-    const auto [X, Y, Z] = Next.block();
-    const unsigned Thread = Of.Thread;
-    return {Own.Access,
-            Blocks[Own.Block],
-            {Thread % X, Thread / X % Y, Thread / X / Y},
+    return {Own.Access, Blocks[Own.Block], positionIn(Next.block(), Of.Thread),
             Own.Round};
   }
 

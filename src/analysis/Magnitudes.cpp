@@ -171,14 +171,10 @@ std::vector<CutCount> findCutCounts(const Trace &Host, Program &Unit) {
       const Event *Cut = Cuts.lookup(Count);
       const Symbol *Parameter =
           Unit.symbols().of(Kernel->getParamDecl(Position));
-      bool MakesGrid = false;
-      forEachTerm(Cut ? E.Start->Grid[0] : nullptr,
-                  [&, Count = Count](const Term *T) {
-                    MakesGrid |= T == Count;
-                    return T->isOperator();
-                  });
-      if (MakesGrid && E.Start->Grid[1]->isConst(1) &&
-          Parameter->Type.Bits == 32 &&
+      if (Cut &&
+          anyOperand(E.Start->Grid[0],
+                     [Count = Count](const Term *T) { return T == Count; }) &&
+          E.Start->Grid[1]->isConst(1) && Parameter->Type.Bits == 32 &&
           boundsThreads(Unit.launchedTrace(*Kernel),
                         Unit.terms().input(Parameter, /*OfKernel=*/true)) &&
           mayBeLarge(E, Position, Unit))

@@ -10,9 +10,7 @@
 namespace cudatidy {
 
 std::string ProtocolFaults::nameOf(ThreadId Who) const {
-  const unsigned Rank = Who.Thread;
-  return threadName({Rank % Block[0], Rank / Block[0] % Block[1],
-                     Rank / Block[0] / Block[1]}) +
+  return threadName(positionIn(Block, Who.Thread)) +
          (HasCluster ? " of block " + std::to_string(Who.Block) : "");
 }
 

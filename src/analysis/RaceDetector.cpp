@@ -9,15 +9,12 @@ namespace cudatidy {
 
 /// Whether a loop may be waiting for another thread to set a flag.
 static bool polls(const Trace &Of) {
-  bool Result = false;
-  for (const Event &E : Of.Events)
-    if (E.Kind == Event::LoopBegin)
-      for (const Guard *Stays : E.Repeats->Stays)
-        forEachTerm(Stays->Condition, [&](const Term *T) {
-          Result |= T->is(Op::Load) || T->is(Op::Varying) || T->is(Op::Unknown);
-          return !Result;
-        });
-  return Result;
+  return llvm::any_of(Of.Events, [](const Event &E) {
+    return E.Kind == Event::LoopBegin &&
+           E.Repeats->endDependsOn([](const Term *T) {
+             return T->is(Op::Load) || T->is(Op::Varying) || T->is(Op::Unknown);
+           });
+  });
 }
 
 /// Such as `i < count`, in a loop over the part of an array that is filled.

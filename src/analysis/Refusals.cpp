@@ -19,14 +19,11 @@ constexpr int64_t MaxThreads = 1024, MaxDepth = 64, MaxGridRows = 65535,
 /// memory.
 bool mayOptIn(const Symbol &Kernel, Program &Unit) {
   const auto Names = [&](const Term *Root) {
-    bool Does = false;
-    forEachTerm(Root, [&](const Term *T) {
-      Does |=
-          T->is(Op::Function) && functionOf(T->symbol())->getCanonicalDecl() ==
-                                     functionOf(&Kernel)->getCanonicalDecl();
-      return !Does;
+    return anyTerm(Root, [&](const Term *T) {
+      return T->is(Op::Function) &&
+             functionOf(T->symbol())->getCanonicalDecl() ==
+                 functionOf(&Kernel)->getCanonicalDecl();
     });
-    return Does;
   };
   const auto OnlyAsks = [](const Event &E) {
     const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
@@ -152,11 +149,9 @@ private:
       FreeValues Tested;
       addFreeValues(Each, Tested);
       // `if (bytes <= limit)` may well ask the device.
-      bool AsksOfSize = false;
-      forEachTerm(Each, [&](const Term *T) {
-        AsksOfSize |= T->is(Op::Lt) && (T->A == Size || T->B == Size) &&
-                      !Size->isConst(0) && !llvm::set_is_subset(Tested, Own);
-        return T->isOperator();
+      const bool AsksOfSize = anyOperand(Each, [&](const Term *T) {
+        return T->is(Op::Lt) && (T->A == Size || T->B == Size) &&
+               !Size->isConst(0) && !llvm::set_is_subset(Tested, Own);
       });
       if (AsksOfSize ||
           (!Inputs.require(Each) && Inputs.insist(Each) != Solution::Found &&

@@ -150,7 +150,7 @@ void print(const Trace &Of, llvm::raw_ostream &OS) {
   const Guard *Before = nullptr;
   for (const Event &E : Of.Events) {
     printGuards(E.Path, std::exchange(Before, E.Path), OS);
-    OS << llvm::format_decimal(E.Site->place().Line, 5);
+    OS << llvm::format_decimal(E.Site->line(), 5);
     printEvent(E, OS.indent(2 + (E.Path ? 2 * E.Path->Depth : 0)));
   }
 }

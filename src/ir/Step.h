@@ -40,8 +40,7 @@ struct Step {
     /// Lets bulk copies and wgmma see what plain stores wrote.
     ProxyFence,
     /// Of a block's cuda::pipeline, whose shared state is Object. It begins
-    /// with
-    /// Count stages, and with the thread's Role.
+    /// with Count stages, and with the thread's Role.
     PipelineInit,
     PipelineAcquire,
     PipelineCommit,

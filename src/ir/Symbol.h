@@ -28,11 +28,6 @@ enum class MemorySpace : uint8_t {
   Host,
 };
 
-struct SourcePoint {
-  StringRef File;
-  unsigned Line = 0, Column = 0;
-};
-
 /// Equal pointers mean the same entity.
 class Symbol {
 public:
@@ -79,7 +74,8 @@ public:
   virtual std::string name() const = 0;
   /// With its scopes and template arguments.
   virtual std::string fullName() const = 0;
-  virtual SourcePoint place() const = 0;
+  /// 0 for a stored symbol.
+  virtual unsigned line() const = 0;
   /// Of a field in its class, in bytes.
   virtual int64_t offset() const = 0;
 

@@ -80,6 +80,21 @@ void forEachTerm(const Term *Root,
   }
 }
 
+bool anyTerm(const Term *Root, llvm::function_ref<bool(const Term *)> Is) {
+  bool Found = false;
+  forEachTerm(Root, [&](const Term *T) { return !(Found = Found || Is(T)); });
+  return Found;
+}
+
+bool anyOperand(const Term *Root, llvm::function_ref<bool(const Term *)> Is) {
+  bool Found = false;
+  forEachTerm(Root, [&](const Term *T) {
+    Found = Found || Is(T);
+    return !Found && T->isOperator();
+  });
+  return Found;
+}
+
 unsigned Term::hash() const {
   uint64_t Hash = static_cast<uint64_t>(Number) ^
                   (uint64_t{static_cast<uint8_t>(Kind)} << 56);

@@ -234,6 +234,12 @@ std::optional<int64_t> compute(Op Kind, int64_t L, int64_t R,
 void forEachTerm(const Term *Root,
                  llvm::function_ref<bool(const Term *)> Visit);
 
+/// Whether Is holds of one of those terms.
+bool anyTerm(const Term *Root, llvm::function_ref<bool(const Term *)> Is);
+
+/// The same, but it goes only into operators: in `p[i] < n`, not as far as `i`.
+bool anyOperand(const Term *Root, llvm::function_ref<bool(const Term *)> Is);
+
 /// Makes, simplifies and owns terms.
 class Terms {
 public:

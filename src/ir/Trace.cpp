@@ -4,6 +4,11 @@
 
 namespace cudatidy {
 
+bool Loop::endDependsOn(llvm::function_ref<bool(const Term *)> Is) const {
+  return llvm::any_of(
+      Stays, [&](const Guard *G) { return anyTerm(G->Condition, Is); });
+}
+
 const Term *conjunction(Terms &Pool, const Guard *Path, const Guard *Outer) {
   SmallVector<const Term *, 16> Conditions;
   const unsigned Stop = Outer ? Outer->Depth : 0;

@@ -18,6 +18,11 @@ namespace cudatidy {
 /// A position or a size on the three axes.
 using Triple = std::array<unsigned, 3>;
 
+/// The index of a thread in its block, or of a block in its cluster.
+inline Triple positionIn(const Triple &Size, unsigned Rank) {
+  return {Rank % Size[0], Rank / Size[0] % Size[1], Rank / Size[0] / Size[1]};
+}
+
 /// The size of a kernel's blocks.
 struct BlockShape {
   /// 0 where unknown.
@@ -79,6 +84,7 @@ struct Loop {
   SmallVector<const Guard *, 2> Stays = {};
 
   uint32_t bit() const { return uint32_t{1} << Depth; }
+  bool endDependsOn(llvm::function_ref<bool(const Term *)> Is) const;
 };
 
 enum class LaunchKind : uint8_t {
@@ -284,6 +290,13 @@ struct Trace {
     return ArrayRef(Events).slice(L.Begin + 1, L.End - L.Begin - 1);
   }
 };
+
+/// The Iteration guard of the innermost loop on a path; null if there is none.
+inline const Guard *iterationOf(const Guard *Path) {
+  while (Path && !Path->Repeats)
+    Path = Path->Outer;
+  return Path;
+}
 
 /// All conditions on Path, from Outer inwards, as one.
 const Term *conjunction(Terms &Pool, const Guard *Path,

@@ -10,15 +10,13 @@ namespace cudatidy {
 constexpr unsigned MaxContexts = 6;
 
 bool isExact(const Term *Condition) {
-  bool Exact = !Condition->mentions(Term::Unknowns);
-  forEachTerm(Condition, [&](const Term *T) {
-    Exact &= !T->is(Op::Apply) && !T->is(Op::Below) &&
-             !T->is(Op::Overwritten) && !T->is(Op::Opaque) &&
-             !T->is(Op::AfterLoop) && !T->is(Op::Varying) &&
-             !T->is(Op::Allocation);
-    return Exact && T->isOperator();
-  });
-  return Exact;
+  return !Condition->mentions(Term::Unknowns) &&
+         !anyOperand(Condition, [](const Term *T) {
+           return llvm::is_contained({Op::Apply, Op::Below, Op::Overwritten,
+                                      Op::Opaque, Op::AfterLoop, Op::Varying,
+                                      Op::Allocation},
+                                     T->Kind);
+         });
 }
 
 const Term *InHostTerms::operator()(const Term *OfKernel) {

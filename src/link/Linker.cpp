@@ -258,16 +258,6 @@ ArrayRef<const Event *> Linker::launchesOf(Node Kernel) {
   return *Launches;
 }
 
-static bool contains(const Term *Root,
-                     llvm::function_ref<bool(const Term *)> Is) {
-  bool Found = false;
-  forEachTerm(Root, [&](const Term *T) {
-    Found |= Is(T);
-    return !Found && T->isOperator();
-  });
-  return Found;
-}
-
 /// Such as `256`, `large ? 512 : 128` or `min(n, 1024)`. Zero is no size.
 static bool mayBeNumber(const Term *Value) {
   bool May = false;
@@ -300,7 +290,7 @@ bool Linker::tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes,
     addIntegerInputs(Value, Inputs);
   }
   for (const Guard *G = AlsoLimits ? Call->Path : nullptr; G; G = G->Outer)
-    if (contains(G->Condition, IsPassed))
+    if (anyOperand(G->Condition, IsPassed))
       return true;
   return Depth + 1 < MaxCallers &&
          llvm::any_of(Calls.callersOf(By.From), [&](Graph::Caller Next) {

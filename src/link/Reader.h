@@ -17,7 +17,7 @@ public:
   std::string fullName() const override {
     return (Scope.empty() ? "" : Scope.str() + "::") + Name.str();
   }
-  SourcePoint place() const override { return {File}; }
+  unsigned line() const override { return 0; }
   int64_t offset() const override { return InClass; }
 
   StringRef Name, Scope, File;

@@ -4,13 +4,6 @@
 
 namespace cudatidy {
 
-static const Guard *iterationOf(const Action &Some) {
-  const Guard *Path = Some.By->Path;
-  while (Path && !Path->Repeats)
-    Path = Path->Outer;
-  return Path;
-}
-
 /// Whether an arrival or a copy seems meant for a later phase. It is held back
 /// while others can move, so that a missing wait shows as the race that it is.
 bool Stage::isAhead(Actor &Who, const Mbarrier &Own) {
@@ -62,7 +55,7 @@ void Stage::arrive(Actor &Who, Mbarrier &Own) {
     const bool IsAgain =
         Before.Arrival && Before.ArrivalPhase + 1 >= Own.Now.Time &&
         (Before.Arrival->By >= Next.By || Who.LastWait > Before.Arrival ||
-         iterationOf(*Before.Arrival) != iterationOf(Next));
+         iterationOf(Before.Arrival->By->Path) != iterationOf(Next.By->Path));
     if (!IsAgain && Own.IsAwaited)
       stop(Who,
            {Miscount::TooManyArrivals, Next.By, Own.Count, -1, Own.Init->By});

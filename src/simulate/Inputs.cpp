@@ -167,11 +167,8 @@ static SmallVector<const Term *> connected(const Term *Condition,
         return !T->is(Op::Const) && Seen.insert(T).second && T->isOperator();
       });
     llvm::erase_if(Others, [&](const Term *Other) {
-      bool Shares = false;
-      forEachTerm(Other, [&](const Term *T) {
-        Shares |= Seen.contains(T);
-        return !Shares && T->isOperator();
-      });
+      const bool Shares =
+          anyOperand(Other, [&](const Term *T) { return Seen.contains(T); });
       if (Shares)
         Found.push_back(Other);
       return Shares;

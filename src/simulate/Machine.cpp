@@ -12,8 +12,7 @@ Machine::Machine(const Trace &Of, Setup Given)
       All(ThreadSet::first(Count)) {}
 
 Triple Machine::indexOf(unsigned Thread) const {
-  const auto [X, Y, Z] = Settings.Block;
-  return {Thread % X, Thread / X % Y, Thread / X / Y};
+  return positionIn(Settings.Block, Thread);
 }
 
 Machine::LoopState &Machine::stateOf(const Loop &L) { return Loops[&L]; }

@@ -8,23 +8,6 @@ namespace cudatidy {
 constexpr unsigned Unsettled = Column::Unknown | Column::Data | Column::Vague;
 constexpr Scope WarpgroupScope = 128;
 
-static bool endDependsOn(const Loop &L,
-                         llvm::function_ref<bool(const Term *)> Is) {
-  bool Result = false;
-  for (const Guard *Stays : L.Stays)
-    forEachTerm(Stays->Condition, [&](const Term *T) {
-      Result |= Is(T);
-      return !Result;
-    });
-  return Result;
-}
-
-static const Loop *loopAround(const Guard *Path) {
-  while (Path && !Path->Repeats)
-    Path = Path->Outer;
-  return Path ? Path->Repeats : nullptr;
-}
-
 /// Whether an event may wait for another thread in a way that has no steps.
 static bool mayWait(const Event &E) {
   if (E.Kind == Event::OpaqueCall)
@@ -32,10 +15,10 @@ static bool mayWait(const Event &E) {
   if (E.Kind != Event::Atomic && !(E.Kind == Event::Read && E.IsVolatile))
     return E.Operation.Kind == Collective::Handshake &&
            E.Operation.Threads == DynamicScope;
-  const Loop *Around = loopAround(E.Path);
-  return Around && endDependsOn(*Around, [&](const Term *T) {
-           return T == E.Result || (T->is(Op::Load) && T->A == E.Value);
-         });
+  const Guard *Around = iterationOf(E.Path);
+  return Around && Around->Repeats->endDependsOn([&](const Term *T) {
+    return T == E.Result || (T->is(Op::Load) && T->A == E.Value);
+  });
 }
 
 /// Whether a block's barrier is part of it.
@@ -425,10 +408,10 @@ Recording record(const Trace &Of, Machine::Setup Settings,
   Settings.DecidesLoaded = true;
   for (const Event &E : Of.Events) {
     if (E.Takes && E.Takes->Kind == Step::Poll) {
-      const Loop *Around = loopAround(E.Path);
+      const Guard *Around = iterationOf(E.Path);
       Settings.Answers[E.Result] =
-          Around &&
-          endDependsOn(*Around, [&](const Term *T) { return T == E.Result; });
+          Around && Around->Repeats->endDependsOn(
+                        [&](const Term *T) { return T == E.Result; });
     }
     // To leave out a copy of a queue only hides a fault.
     const bool MustRun = E.Takes
@@ -444,8 +427,7 @@ Recording record(const Trace &Of, Machine::Setup Settings,
   for (unsigned Rank = 0;
        Rank < Out.Blocks.size() && !Out.IsImpossible && !Out.LacksBlock;
        ++Rank) {
-    const Triple Index = {Rank % Cluster[0], Rank / Cluster[0] % Cluster[1],
-                          Rank / Cluster[0] / Cluster[1]};
+    const Triple Index = positionIn(Cluster, Rank);
     Machine::Setup Own = Settings;
     Own.Input = [&](const Term &T) -> std::optional<Machine::Number> {
       if (T.is(Register::ClusterRank))

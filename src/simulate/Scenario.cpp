@@ -279,13 +279,9 @@ const Term *Scenario::reachedBy(const Guard *Path, const Term *Rank) {
 }
 
 static bool isFree(const Term *Condition) {
-  bool Result = false;
-  forEachTerm(Condition, [&](const Term *T) {
-    Result |=
-        !T->isOperator() && !T->is(Op::Const) && !T->mentions(Term::Thread);
-    return !Result && T->isOperator();
+  return anyOperand(Condition, [](const Term *T) {
+    return !T->isOperator() && !T->is(Op::Const) && !T->mentions(Term::Thread);
   });
-  return Result;
 }
 
 void Scenario::insist(const Term *Condition) {

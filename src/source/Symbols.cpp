@@ -34,15 +34,13 @@ public:
     return Name;
   }
 
-  SourcePoint place() const override {
+  unsigned line() const override {
     const PresumedLoc Where = Context.getSourceManager().getPresumedLoc(
         Code          ? Code->getBeginLoc()
         : Declaration ? Declaration->getLocation()
                       : SourceLocation(),
         /*UseLineDirectives=*/false);
-    return Where.isValid() ? SourcePoint{Where.getFilename(), Where.getLine(),
-                                         Where.getColumn()}
-                           : SourcePoint();
+    return Where.isValid() ? Where.getLine() : 0;
   }
 
   int64_t offset() const override {

@@ -68,11 +68,6 @@ public:
     return *static_cast<std::optional<T> *>(Slot.get());
   }
 
-  /// Whether a function is an instance that only we have made.
-  bool isStandIn(const FunctionDecl &Function) const {
-    return StandIns.lookup(&writtenForm(Function)) == &Function;
-  }
-
   /// Traces that hold the promises of all functions; some are sketches.
   std::vector<const Trace *> promiseTraces();
 

@@ -4,7 +4,7 @@
 // continue, goto or return, is a Departure that waits for its target, and until
 // then guards the statements that it skips: that is control dependence.
 //
-// This header is private to the files of this folder and to Program.cpp.
+// This header is private to the files of this folder.
 #ifndef CUDA_TIDY_TRACER_TRACER_H
 #define CUDA_TIDY_TRACER_TRACER_H
 
@@ -255,10 +255,10 @@ private:
                          const Term *Object, const Arguments &Values);
   const Term *invokeOne(const CallExpr &E, const Arguments &Values);
   const Term *rankIn(Scope Threads);
+  const Term *lane() { return rankIn(WarpScope); }
   const Term *groupQuery(const CallExpr &E, Scope Threads, const Term *Object);
 
   // Transfers.cpp
-  const Term *lane();
   void copy(const Stmt &Site, const Term *To, const Term *From,
             const Term *Bytes, bool IsAsync, bool IsAligned = false);
   void startCopy(const CallExpr &E, const Arguments &Values);

@@ -7,11 +7,6 @@
 
 namespace cudatidy {
 
-const Term *Tracer::lane() {
-  return Pool.binary(Op::Rem, special(Register::Rank),
-                     Pool.constant(WarpScope));
-}
-
 void Tracer::copy(const Stmt &Site, const Term *To, const Term *From,
                   const Term *Bytes, bool IsAsync, bool IsAligned) {
   if (IsAsync && isDeep()) {
