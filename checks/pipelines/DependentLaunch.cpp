@@ -1,5 +1,5 @@
 #include "Witness.h"
-#include "analysis/Overlap.h"
+#include "analysis/EarlyUses.h"
 
 namespace cudatidy {
 namespace {

@@ -1,7 +1,7 @@
 // Finds what a programmatic dependent touches while its producer may still run.
 
-#ifndef CUDA_TIDY_ANALYSIS_OVERLAP_H
-#define CUDA_TIDY_ANALYSIS_OVERLAP_H
+#ifndef CUDA_TIDY_ANALYSIS_EARLYUSES_H
+#define CUDA_TIDY_ANALYSIS_EARLYUSES_H
 
 #include "tracer/Program.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/Overlap.h"
+#include "analysis/EarlyUses.h"
 
 #include "analysis/KernelUses.h"
 #include "values/Origin.h"
