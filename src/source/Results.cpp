@@ -15,9 +15,10 @@ static const VarDecl *receiverOf(const Stmt &Call, const Uses &In) {
   while (isa_and_nonnull<CastExpr>(Around))
     Around = In.parent(*Around);
   if (const auto *Declaration = dyn_cast_or_null<DeclStmt>(Around))
-    return Declaration->isSingleDecl()
-               ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
-               : nullptr;
+    for (const Decl *Each : Declaration->decls())
+      if (const auto *Local = dyn_cast<VarDecl>(Each);
+          Local && Local->getInit() && In.contains(Local->getInit(), &Call))
+        return Local;
   const auto *Store = dyn_cast_or_null<BinaryOperator>(Around);
   const auto *Name = Store && Store->getOpcode() == BO_Assign
                          ? dyn_cast<DeclRefExpr>(Store->getLHS())

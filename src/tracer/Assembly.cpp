@@ -44,11 +44,23 @@ public:
 
   void run() {
     readOperands();
-    for (const PtxInstruction &Each : Code)
+    // In `st.shared; bar.sync; ld.shared`, it matters where the barrier stands.
+    // Otherwise, one event at the end stands for all collectives.
+    const bool KeepsOrder = !Owner.isDeep() && !Branches &&
+                            llvm::any_of(Code, [](const PtxInstruction &Each) {
+                              return sharedAccessOf(Each).has_value();
+                            });
+    SmallVector<PtxInstruction, 2> Rest;
+    for (const PtxInstruction &Each : Code) {
       execute(Each);
-    if (const Collective Operation = collectiveOf(Code)) {
-      if (!Owner.isDeep())
-        synchronise(Operation);
+      if (KeepsOrder && llvm::is_contained({"bar", "barrier"}, Each.name()))
+        synchronise(collectiveOf(Each));
+      else
+        Rest.push_back(Each);
+    }
+    if (collectiveOf(Code)) {
+      if (const Collective Last = collectiveOf(Rest); Last && !Owner.isDeep())
+        synchronise(Last);
       Owner.Epoch = Pool.fresh();
     } else if (!Code.empty() && Code.front().Predicate.empty() &&
                llvm::is_contained({"exit", "trap"}, Code.front().name())) {

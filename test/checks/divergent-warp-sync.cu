@@ -118,3 +118,11 @@ __global__ void whole_warps(int *queue, int *p, int rows) {
   p[row] = __shfl_xor_sync(~0u, p[threadIdx.x], 1);
 }
 void from_a_queue(int *queue, int *p, int rows) { whole_warps<<<rows / 8 + 1, 256>>>(queue, p, rows); }
+
+__global__ void declared_together(float *p, int n) {
+  const int i = threadIdx.x;
+  if (i >= n) return;
+  float sum = p[i], next = __shfl_down_sync(~0u, sum, 1);
+  if (i + 1 < n) sum += next;
+  p[i] = sum;
+}

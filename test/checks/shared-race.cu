@@ -157,3 +157,13 @@ __global__ void swapped_in(unsigned *out) {
   __syncthreads();
   out[threadIdx.x] = product;
 }
+
+__global__ void barrier_inside_ptx(int *out) {
+  __shared__ int s[128];
+  const unsigned own = __cvta_generic_to_shared(s + threadIdx.x);
+  const unsigned other = __cvta_generic_to_shared(s + 127 - threadIdx.x);
+  int got;
+  asm volatile("st.shared.u32 [%1], %3; bar.sync 0; ld.shared.u32 %0, [%2];"
+               : "=r"(got) : "r"(own), "r"(other), "r"(out[threadIdx.x]) : "memory");
+  s[threadIdx.x] = got + 1; // expect: shared-race
+}

@@ -1,7 +1,9 @@
 """The predicted costs equal Nsight Compute's counters."""
 
 import json
+import os
 import re
+import subprocess
 
 from cost_patterns import PATTERNS, SOURCE
 from marked import HERE, lint
@@ -50,3 +52,10 @@ def test_a_file_without_kernels_is_an_error(tmp_path):
     run = explain("int zero() { return 0; }\n", tmp_path)
     assert run.returncode == 2
     assert "no analysed file has a kernel" in run.stderr
+
+
+def test_a_path_is_shown_from_the_current_folder(tmp_path):
+    (tmp_path / "a.cu").write_text("__global__ void k(int *p) { p[threadIdx.x] = 0; }")
+    command = [os.environ["CUDA_TIDY"], "--explain-costs", "a.cu", "--"]
+    output = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert output.splitlines()[1].startswith("  a.cu:1:29: writes 'p'")

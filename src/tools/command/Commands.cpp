@@ -49,12 +49,18 @@ Error printAnalysis(const Options &Wanted) {
   if (!Units)
     return Units.takeError();
   bool IsFound = false;
+  const std::string Here = "  " + realPath(".") + "/";
   for (const Analysed &Pass : analyseUnits(*Units, Wanted.Running)) {
     if (const std::string Cause = Pass.Failure + Pass.Made.ParseError;
         !Cause.empty() && Pass.Made.Dump.empty())
       say("warning",
           "could not fully analyse " + Pass.Of.Command.Filename + ": " + Cause);
-    outs() << Pass.Made.Dump;
+    // As in findings, a path below the current folder is shown from there.
+    for (StringRef Rest = Pass.Made.Dump; !Rest.empty();) {
+      const auto [Before, After] = Rest.split(Here);
+      outs() << Before << (After.empty() ? "" : "  ");
+      Rest = After;
+    }
     IsFound |= !Pass.Made.Dump.empty();
   }
   if (IsFound)
