@@ -109,18 +109,20 @@ bool Scenario::fitsHost() {
   });
 }
 
-bool Scenario::meetsAllConditions() {
-  return llvm::all_of(Context.Conditions, [&](const Term *Condition) {
-    return Chooser.valueOf(Condition) != 0;
+const Term *Scenario::missedCase() {
+  const auto *Missed = llvm::find_if(Context.Conditions, [&](const Term *Test) {
+    return Test->is(Op::Eq) && Test->B->is(Op::Const) &&
+           Chooser.valueOf(Test) == 0;
   });
+  return Missed == Context.Conditions.end() ? nullptr : *Missed;
 }
 
-Solution Scenario::solveLaunch(bool AlsoInexact) {
+Solution Scenario::solveLaunch(const Term *Also) {
   Chooser.reset(); // The failed search may have left a divisor at 0.
   const auto Current = [&](const Term *T) { return Chooser.valueOf(T); };
   SmallVector<const Term *> Host(llvm::make_filter_range(
       Context.Conditions,
-      [&](const Term *Each) { return AlsoInexact || isExact(Each); })),
+      [&](const Term *Each) { return Each == Also || isExact(Each); })),
       All = Host;
   const auto Within = [&](const Term *Size, int64_t Limit) {
     All.append({Pool.binary(Op::Lt, Pool.constant(0), Size),

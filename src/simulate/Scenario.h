@@ -36,12 +36,13 @@ public:
   /// False if no inputs were found that the host and the assertions allow.
   bool exists() const { return Exists; }
 
-  /// Whether it also meets the host's tests of what was not traced.
-  bool meetsAllConditions();
+  /// A test of the host's such as `threads == 512` that it fails, as an operand
+  /// was not traced. Null if there is none.
+  const Term *missedCase();
 
-  /// Asks the solver for inputs with which it would exist, and if need be meet
-  /// those tests. Impossible means that the host never makes the launch.
-  Solution solveLaunch(bool AlsoInexact);
+  /// Asks the solver for inputs with which it would exist, and Also hold.
+  /// Impossible means that the host never makes the launch.
+  Solution solveLaunch(const Term *Also = nullptr);
 
   const Triple &block() const { return Block; }
   /// False if it fails a test of the host's that has a say in the sizes. Such a

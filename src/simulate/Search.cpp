@@ -4,6 +4,18 @@
 
 namespace cudatidy {
 
+/// Such as `max(4, unknown) == 3`.
+static bool isImpossible(const Term *Case, Program &Unit) {
+  struct Answers : llvm::DenseMap<const Term *, bool> {};
+  std::optional<Answers> &Known = Unit.kept<Answers>();
+  const auto [Entry, IsNew] =
+      (Known ? *Known : Known.emplace()).try_emplace(Case);
+  if (IsNew)
+    Entry->second = solve(Case, [](const Term *) { return 1; }).Outcome ==
+                    Solution::Impossible;
+  return Entry->second;
+}
+
 /// Whether the code alone shows enough of how it is run. If not, that is noted.
 bool Search::canAssumeLaunch() {
   if (!IsAssumable) {
@@ -35,19 +47,23 @@ void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
                 Known == Solved.end() ? Solution() : Known->second, Pool);
   if (!Next.exists()) {
     if (Known == Solved.end()) {
-      Solved[&Context] = Next.solveLaunch(/*AlsoInexact=*/false);
+      Solved[&Context] = Next.solveLaunch();
       attempt(Context, Style, Seed, Aim, Run);
     }
     return;
   }
-  // As in `case 512:` of a switch on the block's size, which a library's
-  // function has computed.
-  if (!Next.meetsAllConditions() && AskedForAll.insert(&Context).second) {
-    if (Solution Better = Next.solveLaunch(/*AlsoInexact=*/true);
-        Better.Outcome <= Solution::Impossible)
-      Solved[&Context] = std::move(Better);
-    attempt(Context, Style, Seed, Aim, Run);
-    return;
+  if (const Term *Case = Next.missedCase();
+      Case && AskedForCase.insert(&Context).second) {
+    // The block must have the size that the case is for. Of other cases, it
+    // only matters whether the host can take them at all.
+    const bool IsOfBlock = llvm::is_contained(Context.Block, Case->A);
+    if (Solution Answer = IsOfBlock ? Next.solveLaunch(Case) : Solution();
+        Answer.Outcome <= Solution::Impossible)
+      Solved[&Context] = std::move(Answer);
+    else if (isImpossible(Case, Unit))
+      Solved[&Context] = {Solution::Impossible};
+    if (Solved.count(&Context) != 0)
+      return attempt(Context, Style, Seed, Aim, Run);
   }
   Aim(Next);
   if (Next.isUndecided())

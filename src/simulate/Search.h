@@ -48,7 +48,7 @@ private:
   std::optional<bool> IsAssumable;
   /// For the contexts that the solver was asked about.
   std::map<const LaunchContext *, Solution> Solved;
-  std::set<const LaunchContext *> AskedForAll;
+  std::set<const LaunchContext *> AskedForCase;
   std::set<std::tuple<const LaunchContext *, Sizes, unsigned, uint64_t>> Done;
   unsigned Attempts = 0;
 };
