@@ -19,7 +19,7 @@ public:
 
   void InclusionDirective(SourceLocation Hash, const Token &, StringRef Name,
                           bool IsAngled, CharSourceRange, OptionalFileEntryRef,
-                          StringRef, StringRef, const Module *, bool,
+                          StringRef, StringRef, const clang::Module *, bool,
                           SrcMgr::CharacteristicKind) override {
     if (PP.getSourceManager().isWrittenInMainFile(Hash) &&
         std::exchange(HasBegun, true)) {
