@@ -153,7 +153,7 @@ private:
   }
 
   /// Clang reads the whole literal again for each operand in it, which takes
-  /// hours on generated PTX. asmText() puts the signs back.
+  /// minutes on generated PTX. asmText() puts the signs back.
   void hideOperands(size_t At, size_t Size) {
     for (char &Each : llvm::MutableArrayRef(&Result[At], Size))
       if (Each == '%')
