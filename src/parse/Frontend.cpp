@@ -91,7 +91,7 @@ private:
   }
 
   void finish(CompilerInstance &Compiler) override {
-    if (Allowed.SkipLibraryBodies && Errors.mayBeOfShortcuts())
+    if (Allowed.any() && Errors.mayBeOfShortcuts())
       return; // The file will be parsed again.
     if (Links.IsPlain ? !Links.Summarises : Allowed.SkipLibraryBodies)
       runCudaChecks(Compiler.getASTContext(), Compiler.getPreprocessor());

@@ -11,13 +11,16 @@ struct Config;
 struct Inquiry;
 struct LinkSetup;
 
-/// Ways to parse sooner, for when only cuda-* checks run.
+/// Ways to parse sooner.
 struct Shortcuts {
+  /// Only for when no checks but cuda-* run.
   bool SkipLibraryBodies = false;
   /// The result of precompile(), for the headers that the file starts with.
   const Result *Preamble = nullptr;
   /// Holds the precompiled headers, which are no inputs of an analysis.
   std::string CacheFolder;
+
+  bool any() const { return SkipLibraryBodies || Preamble; }
 };
 
 /// Each takes a translated command, changes the current folder and frees

@@ -91,8 +91,7 @@ std::unique_ptr<ASTConsumer> Parse::consumer(CompilerInstance &Compiler,
   };
   // A parse without shortcuts will follow, and only its result counts.
   const auto IsHopeless = [this] {
-    return Allowed.SkipLibraryBodies && Errors.mayBeOfShortcuts() &&
-           !Errors.hasRepairs();
+    return Allowed.any() && Errors.mayBeOfShortcuts() && !Errors.hasRepairs();
   };
   All.push_back(std::make_unique<AtEnd>(Finish, IsHopeless));
   return std::make_unique<MultiplexConsumer>(std::move(All));

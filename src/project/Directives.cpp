@@ -83,8 +83,11 @@ private:
     });
   }
 
-  /// Knows `#ifndef _WIN32`, `#if defined(WIN32) || defined(_WIN64)` and so on.
+  /// Knows `#ifdef __cplusplus`, `#ifndef _WIN32`,
+  /// `#if defined(WIN32) || defined(_WIN64)` and so on.
   Branch branchOf(const scan::Directive &Line) const {
+    if (Line.Kind != scan::pp_if && operandOf(Line) == "__cplusplus")
+      return Line.Kind == scan::pp_ifdef ? Taken : Dropped;
     const bool IsOfWindows =
         all_of(Line.Tokens.drop_front(2), [&](const scan::Token &Word) {
           return Word.is(clang::tok::eod) ||

@@ -73,6 +73,8 @@ const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
     return Made;
   Made.Text = expectedToOptional(readText(File)).value_or("");
   Made.RealPath = realPath(File);
+  // Unlike directivesIn(), this must miss nothing: not in a block for Windows,
+  // and not in a file that is too broken for Clang's scanner.
   StringRef Text = Made.Text;
   while (!(Text = Text.substr(Text.find('#'))).empty()) {
     if (takeDirective(Text, "include"))

@@ -7,6 +7,17 @@ using namespace llvm;
 
 namespace cudatidy {
 
+void Sharable::keepLeadingLibraries() {
+  const auto IsLeadingLibrary = [](const SharableHeader &Each) {
+    return Each.IsLeading && Each.Name.front() == '<';
+  };
+  Headers.erase(find_if_not(Headers, IsLeadingLibrary), Headers.end());
+  for (SharableHeader &Each : Headers)
+    Each.MayJump = false;
+  for (MacroDirective &Each : Macros)
+    Each.Header.reset();
+}
+
 struct SharingScanner::Walk {
   explicit Walk(const CompileCommand &Command) : Search(Command) {}
 

@@ -33,6 +33,10 @@ struct Sharable {
   /// includes. No #if decides about any of them.
   std::vector<SharableHeader> Headers;
   std::vector<MacroDirective> Macros;
+
+  /// Leaves the libraries that come before all of the project's code, and lets
+  /// none of them jump.
+  void keepLeadingLibraries();
 };
 
 /// Its commands are translated ones. Its results point into it.

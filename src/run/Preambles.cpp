@@ -22,15 +22,20 @@ static unsigned rankInTorch(StringRef Header) {
   return Header.starts_with("<torch/") ? 2 : 1;
 }
 
-void Preambles::add(const CompileCommand &Command, bool IsBeingEdited,
-                    const std::vector<std::string> &Avoid, Continuation Then) {
+void Preambles::add(const CompileCommand &Command, Needs Asked,
+                    Continuation Then) {
   // The file's name comes last. Only a Clang command has relative paths.
   std::vector<std::string> Flags = ArrayRef(Command.CommandLine).drop_back();
   if (none_of(Flags,
               [](StringRef Flag) { return Flag.ends_with(PreludeName); }))
     Flags.push_back(Command.Directory);
-  All.push_back({Command, HeaderChain(Scanner.headersOf(Command, Avoid)), Avoid,
-                 IsBeingEdited, std::move(Then)});
+  Sharable Headers = Scanner.headersOf(Command, Asked.Avoid);
+  if (Asked.HasStockChecks) {
+    Flags.emplace_back("with bodies");
+    Headers.keepLeadingLibraries();
+  }
+  All.push_back({Command, HeaderChain(std::move(Headers)), std::move(Asked),
+                 std::move(Then)});
   ByFlags[Cache::key(Flags)].push_back(&All.back());
 }
 
@@ -63,7 +68,7 @@ std::vector<std::string> Preambles::choose(const Files &Left) const {
     for (const StringRef Header : Each->Chain.next({})) {
       ++Demands[Header].Files;
       Demands[Header].IsWanted |=
-          Each->IsBeingEdited ||
+          Each->Asked.IsBeingEdited ||
           (Store.isPersistent() && rankInTorch(Header) != 0);
     }
   Demands.remove_if([](const auto &Each) {
@@ -84,7 +89,8 @@ std::vector<std::string> Preambles::choose(const Files &Left) const {
   erase_if(Takers, [&](File *Each) { return !Each->Chain.canTake(Headers); });
   const bool IsForTorchAlone =
       Takers.size() < WorthBuilding &&
-      none_of(Takers, [](const File *Each) { return Each->IsBeingEdited; });
+      none_of(
+          Takers, [](const File *Each) { return Each->Asked.IsBeingEdited; });
   for (size_t Before = 0; Before != Headers.size();) {
     Before = Headers.size();
     StringMap<unsigned> Counts;
@@ -150,10 +156,11 @@ void Preambles::build(Layer &New, const Files &Takers) {
     return;
   }
   const std::string Output = joinPath(Scratch, utostr(++Builds) + ".pch");
-  const auto Work = [this, &New, &Command = Takers.front()->Command, Output] {
+  const auto Work = [this, &New, &First = *Takers.front(), Output] {
     const Result *Base = New.Parent ? &*New.Parent->Built : nullptr;
     Result Made =
-        precompile(Command, New.Headers, {true, Base, Store.home()}, Output);
+        precompile(First.Command, New.Headers,
+                   {!First.Asked.HasStockChecks, Base, Store.home()}, Output);
     if (Made.ParseError.empty() && !Store.adopt(Output, Made))
       Made.Precompiled.clear();
     return serialize(Made);
@@ -182,7 +189,8 @@ void Preambles::settle(const Layer &On, const Files &Takers) {
   Files Fitting, Others;
   for (File *Each : Takers) {
     const auto IsAvoided = [&](const ProjectFile &Read) {
-      return is_contained(Each->Avoid, Read.Path);
+      return Each->Asked.HasStockChecks ||
+             is_contained(Each->Asked.Avoid, Read.Path);
     };
     if (!On.Built || any_of(On.Built->ProjectFiles, IsAvoided) ||
         (!On.Parent && On.Built->Precompiled.empty()))

@@ -19,10 +19,18 @@ public:
 
   Preambles(Cache &Store, Workers &Pool) : Store(Store), Pool(Pool) {}
 
-  /// A file that is being edited will be back soon, and gets a layer of its
-  /// own. It gets none that has read one of the files to Avoid.
-  void add(const CompileCommand &Command, bool IsBeingEdited,
-           const std::vector<std::string> &Avoid, Continuation Then);
+  struct Needs {
+    /// Such a file will be back soon, and gets a layer of its own.
+    bool IsBeingEdited = false;
+    /// clang-tidy's own checks read any function's body, and watch the
+    /// preprocessor read the project. So their layers hold only the libraries
+    /// that a file starts with, whole and in its order.
+    bool HasStockChecks = false;
+    /// The file gets no layer that has read one of these.
+    std::vector<std::string> Avoid;
+  };
+
+  void add(const CompileCommand &Command, Needs Asked, Continuation Then);
 
   /// Calls each continuation, now or from a task of the pool.
   void start();
@@ -31,8 +39,7 @@ private:
   struct File {
     const CompileCommand &Command;
     HeaderChain Chain;
-    std::vector<std::string> Avoid;
-    bool IsBeingEdited = false;
+    Needs Asked;
     Continuation Then;
   };
   using Files = std::vector<File *>;

@@ -31,6 +31,10 @@ struct Job {
   uint64_t Size = 0;
   bool IsBeingEdited = false;
   bool IsCuda = true;
+
+  bool hasStockChecks() const {
+    return !Links.IsPlain && !Outcome.Of.Settings->HasOnlyCudaChecks;
+  }
 };
 
 class Runner {
@@ -164,15 +168,14 @@ private:
       constexpr size_t MaxEditedFiles = 4;
       Each->IsBeingEdited = Left <= MaxEditedFiles && !Each->Survey &&
                             Store.has(Each->Outcome.Key);
-      // clang-tidy's own checks watch the preprocessor and read any body.
-      if (!Options.UseShortcuts ||
-          (!Each->Links.IsPlain &&
-           (!Each->IsCuda || !Each->Outcome.Of.Settings->HasOnlyCudaChecks)))
+      if (!Options.UseShortcuts || (!Each->Links.IsPlain && !Each->IsCuda))
         submit(*Each, {});
       else
         Shared.add(
-            Each->Translated, Each->IsBeingEdited && Store.has(markOf(*Each)),
-            Each->Survey ? Each->Survey->Edited : std::vector<std::string>(),
+            Each->Translated,
+            {Each->IsBeingEdited && Store.has(markOf(*Each)),
+             Each->hasStockChecks(),
+             Each->Survey ? Each->Survey->Edited : std::vector<std::string>()},
             [this, Each](std::vector<const Result *> Layers) {
               Each->Layers = std::move(Layers);
               submit(*Each, shortcutsOf(*Each));
@@ -185,16 +188,17 @@ private:
 
   /// A repair cannot reach a header that is precompiled.
   Shortcuts shortcutsOf(const Job &Next) const {
+    StringSet<> Repaired;
+    for (const Repair &Each : Next.Repairs)
+      Repaired.insert(realPath(Each.File, Next.Translated.Directory));
     const auto HasRepair = [&](const ProjectFile &Read) {
-      return any_of(Next.Repairs, [&](const Repair &Each) {
-        return realPath(Each.File, Next.Translated.Directory) == Read.Path;
-      });
+      return Repaired.contains(Read.Path);
     };
     const Result *Largest = nullptr;
     for (const Result *Layer : Next.Layers)
       if (none_of(Layer->ProjectFiles, HasRepair))
         Largest = Layer;
-    return {true, Largest, Store.home()};
+    return {!Next.hasStockChecks(), Largest, Store.home()};
   }
 
   void submit(Job &Next, const Shortcuts &Allowed) {
@@ -227,13 +231,12 @@ private:
         HasFinished ? deserialize(Ended.Text) : std::nullopt;
     if (Made && addRepairs(Done, Made->Repairs)) {
       Done.Outcome.Retried.clear();
-      submit(Done, Taken.SkipLibraryBodies ? shortcutsOf(Done) : Taken);
+      submit(Done, Taken.any() ? shortcutsOf(Done) : Taken);
       return;
     }
     // Only a full parse may say that the code is wrong.
-    if (Taken.SkipLibraryBodies &&
-        (Made ? !Made->ParseError.empty() && !Made->LacksHeader
-              : Ended.How <= Outcome::Crashed)) {
+    if (Taken.any() && (Made ? !Made->ParseError.empty() && !Made->LacksHeader
+                             : Ended.How <= Outcome::Crashed)) {
       // Another run may have pruned a precompiled header from the cache.
       const StringRef Cause = Made ? Made->ParseError : Ended.Text;
       if (!Cause.contains("llvmcache-"))

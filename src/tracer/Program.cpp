@@ -163,11 +163,15 @@ bool Program::isAnalysed(const FunctionDecl &Function) {
   return true;
 }
 
+static bool isOnlyDeclared(StringRef Name, const Mentions &All) {
+  return llvm::all_of(All.of(Name),
+                      [](const NameUse &Each) { return Each.IsDeclaration; });
+}
+
 bool Program::isCalledOnlyInDroppedCode(const FunctionDecl &Function) {
   const StringRef Name = nameOf(Function);
   return !isKernel(Function) && !Name.empty() &&
-         llvm::all_of(Functions.mentions().of(Name),
-                      [](const NameUse &Each) { return Each.IsDeclaration; }) &&
+         isOnlyDeclared(Name, Functions.mentions()) &&
          Functions.mentions().unexplained(Name) == Mention::Call;
 }
 
@@ -180,8 +184,7 @@ const FunctionDecl *Program::standIn(const FunctionDecl &Kernel) {
   if (IsNew &&
       Functions.outline(Kernel).reaches(Outline::SharedMemory |
                                         Outline::Collectives) &&
-      llvm::all_of(Functions.mentions().of(nameOf(Kernel)),
-                   [](const NameUse &Each) { return Each.IsDeclaration; }))
+      isOnlyDeclared(nameOf(Kernel), Functions.mentions()))
     Entry->second = standInFor(Kernel, *PP);
   return Entry->second;
 }

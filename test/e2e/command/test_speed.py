@@ -191,6 +191,48 @@ def test_files_share_a_library_wherever_they_include_it(project, tmp_path):
     assert len(layers()) == len(first)
 
 
+# What one of clang-tidy's own checks must see, and where it then has a finding.
+STOCK = {
+    "bugprone-exception-escape": (
+        "#include <lib.h>\nvoid f() noexcept { fails(); }\n",
+        "a.cu:2",
+    ),
+    "bugprone-macro-parentheses": ('#include <lib.h>\n#include "own.h"\n', "own.h:2"),
+    "readability-redundant-declaration": (
+        "#include <lib.h>\nint early();\nint late();\n#include <late.h>\n",
+        "a.cu:2",
+    ),
+}
+
+
+def write_stock_project(project, source):
+    library = "#pragma once\nint early();\ninline void fails() { throw 1; }\n"
+    project.write({"lib/lib.h": library, "lib/late.h": "#pragma once\nint late();\n"})
+    project.write({"own.h": "#pragma once\n#define TWICE(x) x * 2\n"})
+    project.write({f"{name}.cu": source for name in "abc"})
+
+
+@pytest.mark.parametrize("check", STOCK)
+def test_stock_checks_share_leading_libraries(project, tmp_path, check):
+    source, place = STOCK[check]
+    write_stock_project(project, source)
+    arguments = [f"--cache-dir={tmp_path}/cache", "--", "-isystem", "lib"]
+    # This leaves layers without bodies in the cache.
+    project.lint(*arguments, status=0)
+    before = set((tmp_path / "cache").glob("*.pch"))
+    found = project.lint(f"--checks={check}", *arguments).findings
+    assert [each for each in found if each[0] not in "bc"] == [f"{place}:{check}"]
+    added = set((tmp_path / "cache").glob("*.pch")) - before
+    assert any(b"fails" in each.read_bytes() for each in added)
+
+
+def test_stock_checks_see_a_forced_header(project):
+    write_stock_project(project, "")
+    check = "bugprone-macro-parentheses"
+    run = project.lint(f"--checks={check}", "--", "-include", "own.h")
+    assert run.findings == [f"own.h:2:{check}"]
+
+
 def test_a_repair_reaches_a_shared_header(project):
     box = "template <class T> __device__ int get(T b) { return b.at<1>(0); }\n"
     use = "struct B { template <int> __device__ int at(int i) { return i; } };\n"

@@ -61,6 +61,12 @@ TEST_F(Sharing, WindowsIsKnownToBeAbsent) {
               ElementsAre("<unistd.h>"));
 }
 
+TEST_F(Sharing, TheLanguageIsKnownToBeCxx) {
+  EXPECT_THAT(headersOf("#ifndef __cplusplus\n#include <stdbool.h>\n#else\n"
+                        "#include <map>\n#endif\n"),
+              ElementsAre("<map>"));
+}
+
 TEST_F(Sharing, NoneAfterAHeaderThatAMacroNames) {
   EXPECT_THAT(headersOf("#include <map>\n#include CONFIG\n#include <set>\n"),
               ElementsAre("<map>"));
