@@ -12,51 +12,59 @@ public:
   using Check::Check;
 
 private:
-  static const char *formatOf(Refusal::Kinds Kind) {
-    switch (Kind) {
+  static std::string causeOf(const Refusal &Found) {
+    using llvm::formatv;
+    const char Axis = "xyz"[Found.Axis];
+    const auto Value = Found.Value, Limit = Found.Limit;
+    switch (Found.Kind) {
     case Refusal::EmptyGrid:
-      return "the grid is empty in {2}";
+      return formatv("the grid is empty in {0}", Axis);
     case Refusal::EmptyBlock:
-      return "the block is empty in {2}";
+      return formatv("the block is empty in {0}", Axis);
     case Refusal::Threads:
-      return "a block has {0} threads, and may have {1}";
+      return formatv("a block has {0} threads, and may have {1}", Value, Limit);
     case Refusal::LaunchBounds:
-      return "a block has {0} threads, and the kernel's __launch_bounds__ "
-             "allow {1}";
+      return formatv("a block has {0} threads, and the kernel's "
+                     "__launch_bounds__ allow {1}",
+                     Value, Limit);
     case Refusal::BlockDepth:
-      return "a block has {0} threads in z, and may have {1}";
+      return formatv("a block has {0} threads in z, and may have {1}", Value,
+                     Limit);
     case Refusal::GridSize:
-      return "the grid has {0} blocks in {2}, and may have {1}";
+      return formatv("the grid has {0} blocks in {1}, and may have {2}", Value,
+                     Axis, Limit);
     case Refusal::Cluster:
-      return "the grid has {0} blocks in {2}, which clusters of {1} do not "
-             "divide";
+      return formatv(
+          "the grid has {0} blocks in {1}, which clusters of {2} do not divide",
+          Value, Axis, Limit);
     case Refusal::SharedMemory:
-      return "it asks for {0} bytes of dynamic shared memory, and may have {1} "
-             "unless "
-             "cudaFuncAttributeMaxDynamicSharedMemorySize is set";
+      return formatv(
+          "it asks for {0} bytes of dynamic shared memory, and may have {1} "
+          "unless cudaFuncAttributeMaxDynamicSharedMemorySize is set",
+          Value, Limit);
     case Refusal::Swapped:
-      return "the grid and the block seem swapped: there are always {0} "
-             "blocks, and "
-             "the launch fails once a block has over {1} threads";
+      return formatv(
+          "the grid and the block seem swapped: there are always {0} blocks, "
+          "and the launch fails once a block has over {1} threads",
+          Value, Limit);
     case Refusal::Primitive:
-      return "a block has {0} threads, but the kernel uses CUB for blocks of "
-             "{1}, "
-             "so its results are wrong";
+      return formatv("a block has {0} threads, but the kernel uses CUB for "
+                     "blocks of {1}, so its results are wrong",
+                     Value, Limit);
     case Refusal::Assertion:
-      return "with this block of {0} threads, every thread fails an assertion";
+      return formatv(
+          "with this block of {0} threads, every thread fails an assertion",
+          Value);
     }
     llvm_unreachable("all kinds are listed");
   }
 
   void report(const Event &Started, const Refusal &Found, Program &Unit) {
     const bool IsAtCaller = Found.SizedBy && !Found.SizedBy->IsStored;
-    const std::string Text =
-        llvm::formatv(/*Validate=*/false, formatOf(Found.Kind), Found.Value,
-                      Found.Limit, "xyz"[Found.Axis]);
     if (!warn(
             beginOf(IsAtCaller ? Found.SizedBy : Started.Site),
             (Found.Kind < Refusal::Swapped ? "the kernel does not run: " : "") +
-                Text))
+                causeOf(Found)))
       return;
     Unit.linkage().askAbout(Started);
     if (IsAtCaller)
