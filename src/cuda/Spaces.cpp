@@ -137,16 +137,29 @@ static bool isToolkits(const Decl &Declaration) {
       });
 }
 
-bool isLibrary(const Decl &Declaration) {
-  if (!isSystem(Declaration))
-    return false;
-  const auto IsDeviceCode = [](const Decl *D) {
+/// A device function, or a class that has or inherits one.
+static bool isDeviceCode(const Decl &Declaration) {
+  const auto IsDeviceFunction = [](const Decl *D) {
+    // What `using Base::Base` declares has no execution space of its own.
+    if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(D);
+        Constructor && Constructor->isInheritingConstructor())
+      D = Constructor->getInheritedConstructor().getConstructor();
     return D->getAsFunction() && runsOnDevice(*D->getAsFunction());
   };
   const auto *Class = dyn_cast<CXXRecordDecl>(&Declaration);
-  return !(Class ? llvm::any_of(Class->decls(), IsDeviceCode)
-                 : IsDeviceCode(&Declaration)) ||
-         isToolkits(Declaration);
+  if (!Class)
+    return IsDeviceFunction(&Declaration);
+  return llvm::any_of(Class->decls(), IsDeviceFunction) ||
+         (Class->hasDefinition() &&
+          llvm::any_of(Class->bases(), [](const CXXBaseSpecifier &Each) {
+            const CXXRecordDecl *Base = Each.getType()->getAsCXXRecordDecl();
+            return Base && !isLibrary(*Base);
+          }));
+}
+
+bool isLibrary(const Decl &Declaration) {
+  return isSystem(Declaration) &&
+         (!isDeviceCode(Declaration) || isToolkits(Declaration));
 }
 
 StringRef nameOf(const NamedDecl &Declaration) {

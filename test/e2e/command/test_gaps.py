@@ -117,6 +117,8 @@ __device__ inline void meet() { __syncthreads(); }
 template <class T> __device__ T from_first(T v) { return __shfl_sync(~0u, v, 0); }
 template <class T> __device__ void put(T *to, T v) { *to = v; }
 __device__ inline void faulty() { if (threadIdx.x % 2) __syncthreads(); }
+template <class T> struct Cursor { T *at; __device__ Cursor(T *to) : at(to) {} };
+template <class T> struct Tagged : Cursor<T> { using Cursor<T>::Cursor; };
 }
 """
 USER = """#include <dep.cuh>
@@ -125,6 +127,7 @@ __global__ void hangs(int *p) { if (threadIdx.x < 9) dep::meet(); *p = 0; }
 __global__ void lanes(int *p) { if (threadIdx.x < 9) *p = dep::from_first(1); __syncthreads(); }
 __global__ void races(int *p) { __shared__ int s[64]; p[threadIdx.x] = s[63 - threadIdx.x]; dep::put(s + threadIdx.x, 1); }
 __global__ void theirs() { dep::faulty(); }
+__global__ void inherits(int *p) { __shared__ int s[64]; p[threadIdx.x] = s[63 - threadIdx.x]; dep::Tagged<int> t(s); t.at[threadIdx.x] = 1; }
 """
 
 
@@ -136,6 +139,7 @@ def test_a_dependencys_device_code_is_followed(project, flag, shortcuts):
         "a.cu:3:cuda-divergent-barrier",
         "a.cu:4:cuda-divergent-warp-sync",
         "a.cu:5:cuda-shared-race",
+        "a.cu:7:cuda-shared-race",
     ]
 
 
