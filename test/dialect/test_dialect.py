@@ -38,3 +38,8 @@ def test_the_fault_after_it_is_found(linted, case):
 
 def test_there_is_no_parse_error(linted):
     assert linted.returncode == 1, linted.stderr
+
+
+def test_nvcc_accepts_each_file(tmp_path):
+    command = ["nvcc", "-ptx", "-fdevice-syntax-only", *FLAGS, *CASES]
+    subprocess.run(command, cwd=tmp_path, check=True)
