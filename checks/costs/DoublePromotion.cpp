@@ -76,12 +76,14 @@ public:
 
 private:
   bool isExactConstant(const Expr &E) const {
-    llvm::APFloat Value(0.0);
-    bool Loses = true;
-    if (E.EvaluateAsFloat(Value, Context))
-      Value.convert(llvm::APFloat::IEEEsingle(),
-                    llvm::APFloat::rmNearestTiesToEven, &Loses);
-    return !Loses;
+    // Making an APFloat here would refer to data that LLVM 19 lacks, and its
+    // clang-tidy would ignore the plugin before the version guard could run.
+    Expr::EvalResult Result;
+    if (!E.EvaluateAsRValue(Result, Context) || Result.HasSideEffects ||
+        !Result.Val.isFloat())
+      return false;
+    const double Value = Result.Val.getFloat().convertToDouble();
+    return static_cast<float>(Value) == Value;
   }
 
   /// A constant that is declared double, or cast to it, is meant to be.
