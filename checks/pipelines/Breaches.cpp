@@ -25,19 +25,19 @@ static std::string nameOf(const Step &Copy) {
                                     : "an asynchronous copy";
 }
 
-static StringRef verb(Span::Uses Use) {
-  return Use == Span::Reads    ? "reads"
-         : Use == Span::Writes ? "writes"
-                               : "updates";
+static StringRef verb(ByteSpan::Uses Use) {
+  return Use == ByteSpan::Reads    ? "reads"
+         : Use == ByteSpan::Writes ? "writes"
+                                   : "updates";
 }
 
 /// For `storage.tiles[stage]`, name the field: the stages of a pipeline mostly
 /// lie in one large object.
-static std::string nameOfStage(const Event &Touch, Span::Uses Use,
+static std::string nameOfStage(const Event &Touch, ByteSpan::Uses Use,
                                StringRef Otherwise) {
-  const Term *Address = !Touch.Takes         ? Touch.Value
-                        : Use == Span::Reads ? Touch.Takes->From
-                                             : Touch.Takes->To;
+  const Term *Address = !Touch.Takes             ? Touch.Value
+                        : Use == ByteSpan::Reads ? Touch.Takes->From
+                                                 : Touch.Takes->To;
   for (const Term *At = Address; At->isDerived(); At = At->A)
     if (const std::string Name = At->is(Op::Field) ? At->symbol()->name() : "";
         !Name.empty() && Name.back() != '_' &&
@@ -70,7 +70,7 @@ static std::string messageOf(const Breach &Found) {
   const bool Refills =
       Second.Takes && Second.Takes->To &&
       (!First.Takes || Found.Missing == Breach::BarrierAfterWait ||
-       (!First.Takes->Queue && Found.FirstUse == Span::Writes));
+       (!First.Takes->Queue && Found.FirstUse == ByteSpan::Writes));
   if (Refills)
     return While +
            "wait until the stage is released, and release it only when done";

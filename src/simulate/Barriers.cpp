@@ -9,7 +9,7 @@ namespace cudatidy {
 bool Stage::isAhead(Actor &Who, const Mbarrier &Own) {
   const Action &Next = Who.next();
   if (Next.Kind == Action::Copy)
-    return llvm::any_of(Who.Own->spansOf(Next), [&](const Span &Each) {
+    return llvm::any_of(Who.Own->spansOf(Next), [&](const ByteSpan &Each) {
       return Own.Pending == 0 && llvm::is_contained(Own.Targets, Each.Address);
     });
   return Own.Pending == 0 || !Who.follows(Own.EarlierArrivals);
@@ -134,7 +134,7 @@ bool Stage::useMbarrier(Actor &Who) {
   addBytes(Who, Own);
   release(Who, Own.Gathered);
   Own.Begun.insert(Who.Warp);
-  for (const Span &Each : Who.Own->spansOf(Next))
+  for (const ByteSpan &Each : Who.Own->spansOf(Next))
     Own.Targets.push_back(Each.Address);
   touch(Who, {Own.Now.Line, Own.Now.Time + 1});
   return true;

@@ -25,7 +25,7 @@ void Stage::stop(const Actor &Who, Miscount Found) {
 }
 
 /// Says why an actor is not ordered after the end of a copy.
-void Stage::explain(Breach &Found, const Actor &Who, const Mark &Old) {
+void Stage::explain(Breach &Found, const Actor &Who, const LedgerEntry &Old) {
   const Action &Copy = *Old.By;
   Found.Missing = Breach::Wait;
   if (!Copy.Queue) {
@@ -71,13 +71,14 @@ void Stage::explain(Breach &Found, const Actor &Who, const Mark &Old) {
   }
 }
 
-void Stage::compare(Actor &Who, const Mark &Old, const Mark &New) {
+void Stage::compare(Actor &Who, const LedgerEntry &Old,
+                    const LedgerEntry &New) {
   const bool IsPlain = Old.By->Kind == Action::Access;
   Breach Found{Breach::Barrier, Old.By->By, New.By->By, Old.Who,
                New.Who,         Old.Use,    New.Use};
   if (Who.Known.isAfter(Old.Done) || (IsPlain && Old.Who.isInWarpOf(New.Who))) {
     Found.Missing = Breach::ProxyFence;
-    if (IsPlain && Old.Use != Span::Reads && New.Use == Span::Reads &&
+    if (IsPlain && Old.Use != ByteSpan::Reads && New.Use == ByteSpan::Reads &&
         usesProxy(*New.By) &&
         !Who.Known.isAfter({Old.Done.Line + FencedLine, Old.Done.Time}))
       report(Found);
@@ -104,15 +105,16 @@ void Stage::compare(Actor &Who, const Mark &Old, const Mark &New) {
 
 void Stage::noteRemote(const Actor &Who, uint32_t Address, Moment Done) {
   if (blockAt(Address) != Who.Id.Block)
-    Remote.insert_or_assign({blockAt(Address), Done.Line},
-                            Mark{&Who.next(), Done, Who.Id, Span::Writes});
+    Remote.insert_or_assign(
+        {blockAt(Address), Done.Line},
+        LedgerEntry{&Who.next(), Done, Who.Id, ByteSpan::Writes});
 }
 
 void Stage::touch(Actor &Who, Moment Done) {
   // Lanes that the others have left behind would touch out of order.
   if (Who.Known.isAfter(Doubt) || Who.now() < ReleasedUpTo[Who.Warp])
     return;
-  for (const Span &Each : Who.Own->spansOf(Who.next())) {
+  for (const ByteSpan &Each : Who.Own->spansOf(Who.next())) {
     const uint32_t Lanes = Each.Lanes & Who.Lanes;
     if (!Lanes)
       continue;
@@ -120,8 +122,9 @@ void Stage::touch(Actor &Who, Moment Done) {
         Who.Id.Block,
         static_cast<uint16_t>((Who.Id.Thread / WarpScope * WarpScope) +
                               llvm::countr_zero(Lanes))};
-    const Mark New{&Who.next(), Done, Thread, Each.Use};
-    Memory.add(Each, New, [&](const Mark &Old) { compare(Who, Old, New); });
+    const LedgerEntry New{&Who.next(), Done, Thread, Each.Use};
+    Memory.add(Each, New,
+               [&](const LedgerEntry &Old) { compare(Who, Old, New); });
     noteRemote(Who, Each.Address, Done);
   }
 }

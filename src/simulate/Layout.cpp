@@ -66,9 +66,10 @@ uint32_t boxAt(const Term *Address) {
 
 /// The boxes of one store lie side by side if the code that fills their first
 /// bytes is all that writes between them.
-static void widenBoxes(ArrayRef<Span *> Boxes, ArrayRef<BlockScripts> Blocks) {
+static void widenBoxes(ArrayRef<ByteSpan *> Boxes,
+                       ArrayRef<BlockScripts> Blocks) {
   std::set<uint32_t> Starts;
-  for (const Span *Box : Boxes)
+  for (const ByteSpan *Box : Boxes)
     Starts.insert(offsetOf(Box->Address));
   if (Starts.size() < 2)
     return;
@@ -78,25 +79,25 @@ static void widenBoxes(ArrayRef<Span *> Boxes, ArrayRef<BlockScripts> Blocks) {
   llvm::SmallPtrSet<const Symbol *, 4> Fillers, Writers;
   for (const Script &Warp : Blocks.front())
     for (const Action &Each : Warp.Actions)
-      for (const Span &Written : Each.Kind == Action::Access
-                                     ? Warp.spansOf(Each)
-                                     : ArrayRef<Span>()) {
+      for (const ByteSpan &Written : Each.Kind == Action::Access
+                                         ? Warp.spansOf(Each)
+                                         : ArrayRef<ByteSpan>()) {
         const auto Next = Starts.upper_bound(offsetOf(Written.Address));
-        if (Written.Use == Span::Reads || Next == Starts.begin())
+        if (Written.Use == ByteSpan::Reads || Next == Starts.begin())
           continue;
         const uint32_t Into = offsetOf(Written.Address) - *std::prev(Next);
         if (Into < Gap)
           (Into < LeastBox ? Fillers : Writers).insert(Each.By->Site);
       }
   if (llvm::set_is_subset(Writers, Fillers))
-    for (Span *Box : Boxes)
+    for (ByteSpan *Box : Boxes)
       Box->Bytes = std::max(Box->Bytes, Gap);
 }
 
 void fitBoxes(llvm::MutableArrayRef<BlockScripts> Blocks) {
   std::set<uint32_t> Starts;
-  SmallVector<Span *> Boxes;
-  llvm::DenseMap<const Event *, SmallVector<Span *>> Stores;
+  SmallVector<ByteSpan *> Boxes;
+  llvm::DenseMap<const Event *, SmallVector<ByteSpan *>> Stores;
   for (BlockScripts &Block : Blocks)
     for (Script &Warp : Block)
       for (const Action &Each : Warp.Actions) {
@@ -105,17 +106,17 @@ void fitBoxes(llvm::MutableArrayRef<BlockScripts> Blocks) {
         if (Each.Kind != Action::Copy || Each.Queue == Step::Matrix ||
             Each.By->Takes->Bytes)
           continue;
-        for (Span &Box : llvm::MutableArrayRef(Warp.Spans)
-                             .slice(Each.FirstSpan, Each.Spans)) {
+        for (ByteSpan &Box : llvm::MutableArrayRef(Warp.Spans)
+                                 .slice(Each.FirstSpan, Each.Spans)) {
           Starts.insert(offsetOf(Box.Address));
           Boxes.push_back(&Box);
           if (Each.Queue == Step::Bulk)
             Stores[Each.By].push_back(&Box);
         }
       }
-  for (const ArrayRef<Span *> Own : llvm::make_second_range(Stores))
+  for (const ArrayRef<ByteSpan *> Own : llvm::make_second_range(Stores))
     widenBoxes(Own, Blocks);
-  for (Span *Box : Boxes)
+  for (ByteSpan *Box : Boxes)
     if (const auto Next = Starts.upper_bound(offsetOf(Box->Address));
         Next != Starts.end())
       Box->Bytes = std::min(Box->Bytes, *Next - offsetOf(Box->Address));

@@ -53,12 +53,12 @@ struct ThreadId {
 };
 
 /// A touch of shared memory.
-struct Mark {
+struct LedgerEntry {
   const Action *By;
   /// When it is over.
   Moment Done;
   ThreadId Who;
-  Span::Uses Use;
+  ByteSpan::Uses Use;
   /// Those of its granule, as bits.
   uint16_t Bytes = 0;
 };
@@ -67,14 +67,14 @@ class Ledger {
 public:
   /// Records a touch. Visit is first shown the earlier ones of the same bytes,
   /// unless both read or both are atomic.
-  void add(const Span &Where, Mark New,
-           llvm::function_ref<void(const Mark &)> Visit);
+  void add(const ByteSpan &Where, LedgerEntry New,
+           llvm::function_ref<void(const LedgerEntry &)> Visit);
 
 private:
   static constexpr unsigned GranuleBytes = 16;
 
   /// For each block and granule.
-  std::vector<std::vector<SmallVector<Mark, 0>>> Marks;
+  std::vector<std::vector<SmallVector<LedgerEntry, 0>>> Marks;
 };
 
 } // namespace cudatidy

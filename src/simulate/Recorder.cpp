@@ -119,7 +119,7 @@ private:
 
   /// Adds to the action that the thread has just been given.
   void addSpan(unsigned Thread, uint32_t Address, uint32_t Bytes,
-               Span::Uses Use) {
+               ByteSpan::Uses Use) {
     Script &Warp = Warps[Thread / WarpScope];
     const uint32_t Lane = 1U << (Thread % WarpScope);
     Action &Own = Warp.Actions.back();
@@ -159,9 +159,9 @@ private:
       if (const auto At = place(Now->Value, Addresses[Thread], Now->Bytes)) {
         add(Thread, {Action::Access, Now, 0});
         addSpan(Thread, *At, Now->Bytes,
-                Now->Kind == Event::Read    ? Span::Reads
-                : Now->Kind == Event::Write ? Span::Writes
-                                            : Span::Updates);
+                Now->Kind == Event::Read    ? ByteSpan::Reads
+                : Now->Kind == Event::Write ? ByteSpan::Writes
+                                            : ByteSpan::Updates);
       }
     });
   }
@@ -221,12 +221,12 @@ private:
         Visit((Other - Rank) << RankShift);
   }
 
-  void addSide(const Step &Taken, Span::Uses Use, unsigned Thread,
+  void addSide(const Step &Taken, ByteSpan::Uses Use, unsigned Thread,
                uint32_t Shift) {
-    const Term *Address = Use == Span::Reads ? Taken.From : Taken.To;
+    const Term *Address = Use == ByteSpan::Reads ? Taken.From : Taken.To;
     // The source of a copy to shared memory is mostly in global memory.
     if (!Address ||
-        (Use == Span::Reads && Taken.To && !pointsToShared(Address)))
+        (Use == ByteSpan::Reads && Taken.To && !pointsToShared(Address)))
       return;
     const Column &Values = Block.values(Address);
     const int64_t Value =
@@ -264,7 +264,7 @@ private:
           New.Object = Taken.Object ? *Barrier + Shift : 0;
           add(Thread, New);
           if (Kind == Action::Copy)
-            for (const Span::Uses Use : {Span::Reads, Span::Writes})
+            for (const ByteSpan::Uses Use : {ByteSpan::Reads, ByteSpan::Writes})
               addSide(Taken, Use, Thread, Shift);
         });
     });

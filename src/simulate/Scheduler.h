@@ -34,7 +34,7 @@ struct Breach {
   Lacks Missing;
   const Event *First, *Second;
   ThreadId FirstThread, SecondThread;
-  Span::Uses FirstUse = Span::Writes, SecondUse = Span::Reads;
+  ByteSpan::Uses FirstUse = ByteSpan::Writes, SecondUse = ByteSpan::Reads;
   /// The wait that falls short, if there is one.
   const Event *Waited = nullptr;
 };

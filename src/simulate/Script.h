@@ -18,7 +18,7 @@ inline uint32_t offsetOf(uint32_t Address) {
 }
 
 /// Bytes that some lanes touch.
-struct Span {
+struct ByteSpan {
   uint32_t Address, Bytes, Lanes;
   enum Uses : uint8_t { Reads, Writes, Updates } Use;
 };
@@ -72,11 +72,11 @@ struct Action {
 
 struct Script {
   std::vector<Action> Actions;
-  std::vector<Span> Spans;
+  std::vector<ByteSpan> Spans;
   /// The lanes that the warp has.
   uint32_t Lanes = 0;
 
-  ArrayRef<Span> spansOf(const Action &Own) const {
+  ArrayRef<ByteSpan> spansOf(const Action &Own) const {
     return ArrayRef(Spans).slice(Own.FirstSpan, Own.Spans);
   }
 };

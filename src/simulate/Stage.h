@@ -152,8 +152,8 @@ private:
 
   // Faults.cpp
   void touch(Actor &Who, Moment Done);
-  void compare(Actor &Who, const Mark &Old, const Mark &New);
-  void explain(Breach &Found, const Actor &Who, const Mark &Old);
+  void compare(Actor &Who, const LedgerEntry &Old, const LedgerEntry &New);
+  void explain(Breach &Found, const Actor &Who, const LedgerEntry &Old);
   void report(const Breach &Found);
   void stop(const Actor &Who, Miscount Found);
   void noteRemote(const Actor &Who, uint32_t Address, Moment Done);
@@ -174,7 +174,7 @@ private:
   std::map<std::tuple<Action::Kinds, unsigned, uint32_t>, Gathering> Gatherings;
   Ledger Memory;
   /// The last touch of each block from each timeline of another.
-  std::map<std::pair<unsigned, unsigned>, Mark> Remote;
+  std::map<std::pair<unsigned, unsigned>, LedgerEntry> Remote;
   /// Whether an actor that is ahead of an mbarrier must act all the same.
   bool IsForced = false;
   Performance Out;
