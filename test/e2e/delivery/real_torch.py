@@ -39,7 +39,9 @@ LATE = """\
 #define WIDTH 32
 __global__ void fill(half *out) { out[threadIdx.x] = __float2half(WIDTH); }
 #include "ops.h"
-void start(at::Tensor out) { fill<<<1, WIDTH>>>(static_cast<half *>(out.data_ptr())); }
+void start(at::Tensor out, cudaStream_t stream) {
+  fill<<<1, WIDTH, 0, stream>>>(static_cast<half *>(out.data_ptr()));
+}
 """
 
 
@@ -75,10 +77,10 @@ __global__ void fill(float *out, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i TEST n) out[i] = 1;
 }
-torch::Tensor ones(int rows, int columns) {
+torch::Tensor ones(int rows, int columns, cudaStream_t stream) {
   auto out = torch::empty({rows, columns}, torch::kCUDA);
   const int n = rows * columns;
-  fill<<<(n + 127) / 128, 128>>>(out.data_ptr<float>(), n);
+  fill<<<(n + 127) / 128, 128, 0, stream>>>(out.data_ptr<float>(), n);
   return out;
 }
 """
