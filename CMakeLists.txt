@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 # LLVM's package runs C compile checks.
-project(CudaTidy VERSION 0.1.0 LANGUAGES C CXX)
+project(CudaTidy VERSION 0.2.0 LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(CUDA_TIDY_WERROR "Treat compiler warnings as errors" OFF)

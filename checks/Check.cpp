@@ -69,10 +69,20 @@ bool Check::option(StringRef Name, bool Default) {
   return Default;
 }
 
+/// clang-tidy drops a finding whose first token a system header spells. But the
+/// toolkit defines cublasSscal, cuMemAlloc and many more as macros, and such a
+/// call is still the user's.
+SourceLocation Check::shownPlace(SourceLocation Where) const {
+  while (sources().isInSystemMacro(Where))
+    Where = sources().getImmediateMacroCallerLoc(Where);
+  return Where;
+}
+
 bool Check::warn(SourceLocation Where, const Twine &Message, const Fix &Edits) {
   if (Where.isInvalid() || sources().isInSystemHeader(Where) ||
       !Reported.insert(Where).second)
     return false;
+  Where = shownPlace(Where);
   diag(Where, "%0") << Message.str() << Edits;
   LastFinding = Where;
   return true;
@@ -87,7 +97,7 @@ bool Check::warnAboutSignature(SourceLocation Where, const Twine &Message,
   if (!warn(Where, Message, NeedsReview ? Fix() : Edits))
     return false;
   if (NeedsReview)
-    diag(Where,
+    diag(LastFinding,
          "change it here and in the header, if no other file depends on the "
          "signature; 'cuda-tidy --fix' checks that",
          DiagnosticIDs::Note)
@@ -113,7 +123,8 @@ bool Check::isSilenced(SourceLocation Where) {
   DiagnosticsEngine Engine(new DiagnosticIDs, optionsOf(Compiler), &Ask,
                            /*ShouldOwnClient=*/false);
   Engine.setSourceManager(&Shared->context().getSourceManager());
-  Engine.Report(Where, Engine.getCustomDiagID(DiagnosticsEngine::Error, ""));
+  Engine.Report(shownPlace(Where),
+                Engine.getCustomDiagID(DiagnosticsEngine::Error, ""));
   return Ask.Answer;
 }
 

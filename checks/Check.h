@@ -94,8 +94,9 @@ private:
   const SourceManager &sources() const {
     return Shared->context().getSourceManager();
   }
+  SourceLocation shownPlace(SourceLocation Where) const;
   bool isLanguageVersionSupported(const LangOptions &Language) const final {
-    return Language.CUDA || (MakeProgram && examinesPlainFiles());
+    return Language.CUDA || MakeProgram;
   }
   void registerPPCallbacks(const SourceManager &, Preprocessor *PP,
                            Preprocessor *) final {

@@ -50,6 +50,8 @@ macro(_cuda_tidy_configure name)
   cmake_parse_arguments(ARG "CLANG_PCH;ALWAYS_LINK" "" "SOURCES;DEPENDS" ${ARGN})
   target_sources(${name} PRIVATE ${ARG_SOURCES})
   target_link_libraries(${name} PUBLIC ${ARG_DEPENDS} CudaTidySettings)
+  # Sources spend most of their time on the same templates of LLVM's.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
   if(ARG_CLANG_PCH)
     target_precompile_headers(${name} REUSE_FROM CudaTidyPch)
   endif()

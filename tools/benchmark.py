@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from generate import generate
+from generate import call_tree, dispatch, generate
 from runner import DEFAULT_PROGRAM, ToolError, database_file
 from scratch import Scratch
 
@@ -177,12 +177,18 @@ class Benchmark:
     def scaling(self) -> None:
         """The sizes are large enough that the headers do not hide the growth."""
         print("| Ten times the | From | CPU s | Then | Ratio |\n|---|---|---|---|---|")
-        for name, size in {"files": 20, "kernels": 200, "statements": 400}.items():
+        shapes = {"early returns": dispatch, "calls": call_tree}
+        starts = {"files": 20, "kernels": 200, "statements": 400}
+        for name, size in {**starts, "early returns": 200, "calls": 30}.items():
             seconds = []
             for count in (size, 10 * size):
                 project = self.folder / f"{name}-{count}"
-                sizes = {"files": 1, "kernels": 1, "statements": 10, name: count}
-                generate(project, **sizes)
+                if name in shapes:
+                    project.mkdir()
+                    (project / "host.cu").write_text(shapes[name](count))
+                else:
+                    sizes = {"files": 1, "kernels": 1, "statements": 10, name: count}
+                    generate(project, **sizes)
                 seconds.append(measure([self.program, "--no-cache"], project).cpu)
             small, large = seconds
             print(

@@ -9,6 +9,14 @@ HEADER = """\
 #include <vector>
 __device__ inline float blend(const float *__restrict__ in, int i) { return in[i] / 2; }
 """
+FILL = """\
+template <int N> __global__ void fill(float *out) {
+  __shared__ float tile[64];
+  tile[threadIdx.x] = N;
+  __syncthreads();
+  out[threadIdx.x] = tile[63 - threadIdx.x];
+}
+"""
 STATEMENTS = (
     "  float v{n} = blend(in, i + {n}); sum += v{n};",
     "  if (i % {n} == 0) sum *= in[{n}];",
@@ -36,6 +44,26 @@ def kernel(name: str, statements: int) -> str:
             "}\n",
         ]
     )
+
+
+def dispatch(count: int) -> str:
+    """A host function that returns early after each launch and each checked call."""
+    cases = "".join(
+        f"  if (size == {n}) {{ fill<{n}><<<1, 64>>>(out); return; }}\n"
+        "  if (cudaMemset(out, 0, 4) != cudaSuccess) return;\n"
+        for n in range(count)
+    )
+    return f"{FILL}void run(float *out, int size) {{\n{cases}}}\n"
+
+
+def call_tree(count: int) -> str:
+    """Four levels of callers above a launch, with that many calls in each."""
+    levels = "".join(
+        f"void level{n + 1}(float *out, int size) {{ {f'level{n}(out, size); ' * count}}}\n"
+        for n in range(4)
+    )
+    launch = "void level0(float *out, int size) { fill<0><<<1, size>>>(out); }\n"
+    return FILL + launch + levels
 
 
 def exported(index: int) -> str:

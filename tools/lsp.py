@@ -14,7 +14,7 @@ PATIENCE = 300
 
 
 class Client:
-    def __init__(self, program: Path, folder: Path) -> None:
+    def __init__(self, program: Path, folder: Path, encoding: str = "utf-16") -> None:
         self.server = subprocess.Popen(
             [program, "--background-index=false", "--log=error"],
             stdin=subprocess.PIPE,
@@ -32,7 +32,10 @@ class Client:
         self.request(
             "initialize",
             rootUri=folder.as_uri(),
-            capabilities={"textDocument": text_document},
+            capabilities={
+                "textDocument": text_document,
+                "general": {"positionEncodings": [encoding]},
+            },
         )
 
     def _read(self) -> None:

@@ -1,48 +1,58 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on this project's own C++ sources.
 
-clang-tidy spends seconds on the precompiled Clang headers, and little on a
-source. So a library's sources that use those headers are read as one unit.
+clang-tidy spends seconds on Clang's headers, and little on a source. So it reads
+the units of the unity build, each of which includes several sources.
 """
 
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
-from collections import defaultdict
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 # These look only at the file that clang-tidy is given, and not at what it includes.
 MAIN_FILE_CHECKS = "-*,misc-unused-alias-decls,misc-unused-using-decls"
+# What those checks are about: `using a::b;` and `namespace a = b;`.
+MAIN_FILE_SYNTAX = re.compile(r"\busing\s+[\w:\s]*::\s*\w+\s*;|\bnamespace\s+\w+\s*=")
+
+Entry = dict[str, str]
 
 
-def units(build: Path) -> list[list[str]]:
-    """Groups the sources that are read together."""
-    groups: dict[str, list[str]] = defaultdict(list)
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        source, command = entry["file"], entry["command"]
-        if Path(source).resolve().is_relative_to(build.resolve()):
-            continue
-        # CMake ends a command with "-o TARGET.dir/FILE.o -c FILE".
-        flags_and_target = command.rpartition(".dir/")[0]
-        key = flags_and_target if "-include-pch" in command else source
-        if source not in groups[key]:
-            groups[key].append(source)
-    return sorted(groups.values(), key=len, reverse=True)
-
-
-def runs(unit: list[str]) -> list[list[str]]:
-    """Gives the arguments of each run of clang-tidy that the unit needs."""
-    first, *others = unit
-    if not others:
-        return [[first]]
-    includes = [f"--extra-arg=-include{source}" for source in others]
-    return [
-        [first, "--checks=-bugprone-suspicious-include", *includes],
-        *([source, f"--checks={MAIN_FILE_CHECKS}"] for source in others),
+def runs(unit: Entry, build: Path) -> list[tuple[Entry, list[str]]]:
+    """Gives the compile command and the options of each run that a unit needs."""
+    path = Path(unit["file"])
+    if not path.resolve().is_relative_to(build.resolve()):
+        return [(unit, [])]
+    sources = re.findall(r'^#include "(.+\.cpp)"$', path.read_text(), re.M)
+    alone = [
+        {**unit, "file": source, "command": unit["command"].replace(str(path), source)}
+        for source in sources
+        if MAIN_FILE_SYNTAX.search(Path(source).read_text())
     ]
+    whole = [(unit, ["--checks=-bugprone-suspicious-include"])] if sources else []
+    return whole + [(each, [f"--checks={MAIN_FILE_CHECKS}"]) for each in alone]
+
+
+def passes(clang_tidy: str, entry: Entry, options: list[str]) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
+        command = [clang_tidy, "--quiet", f"--config-file={CONFIG}", f"-p={folder}"]
+        run = subprocess.run(
+            [*command, *options, entry["file"]],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+    if run.returncode:
+        print(run.stdout, end="", flush=True)
+    return run.returncode == 0
 
 
 def main() -> int:
@@ -51,23 +61,12 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="the build folder")
     options = parser.parse_args()
 
-    def passes(arguments: list[str]) -> bool:
-        run = subprocess.run(
-            [options.clang_tidy, "--quiet", f"-p={options.build}", *arguments],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
-        if run.returncode:
-            print(run.stdout, end="", flush=True)
-        return run.returncode == 0
-
-    found = units(options.build)
+    units = json.loads((options.build / "compile_commands.json").read_text())
+    needed = [run for unit in units for run in runs(unit, options.build)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(passes, [run for unit in found for run in runs(unit)]))
+        results = list(pool.map(lambda run: passes(options.clang_tidy, *run), needed))
     print(f"clang-tidy: {results.count(True)} of {len(results)} runs passed")
-    return 0 if all(results) else 1
+    return 0 if results and all(results) else 1
 
 
 if __name__ == "__main__":

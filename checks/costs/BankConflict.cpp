@@ -3,9 +3,35 @@
 #include "source/Text.h"
 #include "source/Uses.h"
 #include "values/Origin.h"
+#include "values/Range.h"
 
 namespace cudatidy {
 namespace {
+
+/// Whether an element is read or written as a value. A reference to it, or its
+/// address, could reach its neighbours.
+bool isUsedAsValue(const Expr &Element, const Uses &In) {
+  const Stmt *Parent = In.parent(Element);
+  const auto *Cast = dyn_cast_or_null<ImplicitCastExpr>(Parent);
+  const auto *Member = dyn_cast_or_null<MemberExpr>(Parent);
+  if (Cast && Cast->getCastKind() == CK_LValueToRValue)
+    return true;
+  if ((Cast && Cast->getCastKind() == CK_NoOp) || Member)
+    return isUsedAsValue(*cast<Expr>(Parent), In);
+  if (const auto *Unary = dyn_cast_or_null<UnaryOperator>(Parent))
+    return Unary->isIncrementDecrementOp();
+  if (const auto *Binary = dyn_cast_or_null<BinaryOperator>(Parent))
+    return Binary->isAssignmentOp();
+  // Those of float4 or __half.
+  const auto *Made = dyn_cast_or_null<CXXConstructExpr>(Parent);
+  const FunctionDecl *Callee =
+      Made ? Made->getConstructor()
+      : isa_and_nonnull<CXXOperatorCallExpr, CXXMemberCallExpr>(Parent)
+          ? cast<CallExpr>(Parent)->getDirectCallee()
+          : nullptr;
+  return Callee && (Callee->isTrivial() || isLibrary(*Callee)) &&
+         Callee->getOverloadedOperator() != OO_Amp;
+}
 
 /// Whether each use names one element, so that nothing relies on the layout.
 bool isOnlySubscripted(const VarDecl &Array, const FunctionDecl &Function) {
@@ -20,13 +46,27 @@ bool isOnlySubscripted(const VarDecl &Array, const FunctionDecl &Function) {
              if (!Use)
                return false;
            }
-           const Stmt *Parent = In.parent(*Use);
-           const auto *Unary = dyn_cast_or_null<UnaryOperator>(Parent);
-           return isa_and_nonnull<BinaryOperator, MemberExpr,
-                                  CXXOperatorCallExpr, ImplicitCastExpr>(
-                      Parent) ||
-                  (Unary && Unary->isIncrementDecrementOp());
+           return isUsedAsValue(*Use, In);
          });
+}
+
+/// Whether every column index is known to lie within its row. `t[0][i]` may run
+/// through all rows.
+bool staysInRows(const Term *Array, int64_t Columns, const KernelCosts &All) {
+  Ranges Plain(All.Block);
+  return llvm::all_of(All.Kernel->Events, [&](const Event &E) {
+    if (!E.isAccess() || baseOf(E.Value) != Array)
+      return true;
+    const Term *Element = E.Value;
+    while (Element->is(Op::Field))
+      Element = Element->A;
+    Ranges Guarded(All.Block);
+    Guarded.assumeInsideLoops();
+    for (const Guard *G = E.Path; G; G = G->Outer)
+      Guarded.assume(G->Condition, Plain);
+    return Element->is(Op::Element) && Element->A->is(Op::Element) &&
+           Range{0, Columns - 1}.contains(Guarded.of(Element->B));
+  });
 }
 
 /// The static shared memory of a kernel, as far as it is accessed.
@@ -83,7 +123,8 @@ private:
     const unsigned Extra = Columns > 0 && Element > 0
                                ? paddingFor(Cost, All, Element, Columns)
                                : 0;
-    if (Extra && !isa<ConditionalOperator>(Size) &&
+    if (Extra && staysInRows(baseOf(Cost.At->Value), Columns, All) &&
+        !isa<ConditionalOperator>(Size) &&
         (!Binary || Binary->isAdditiveOp() || Binary->isMultiplicativeOp()) &&
         sharedBytesOf(*All.Kernel, Context) +
                 (Context.getTypeSizeInChars(Array->getType()).getQuantity() /

@@ -1,6 +1,6 @@
 #include "Check.h"
+#include "fixes/Narrowing.h"
 #include "source/Walk.h"
-#include "clang/Lex/Lexer.h"
 
 namespace cudatidy {
 namespace {
@@ -104,52 +104,13 @@ private:
   bool HasFloat = false, HasDouble = false, IsExact = true;
 };
 
-/// How to write a float's type where it may be double in another build or
-/// instance: "float" if it is just that, and empty if it has no name here.
-std::string spellingOf(QualType Type, const FunctionDecl &In) {
-  if (const auto *Alias = Type->getAs<TypedefType>())
-    return Alias->getDecl()->getDeclContext()->isTranslationUnit() ||
-                   Alias->getDecl()->getDeclContext() == &In
-               ? Alias->getDecl()->getName().str()
-               : "";
-  if (const auto *Parameter = Type->getAs<SubstTemplateTypeParmType>())
-    return Parameter->getAssociatedDecl() == &In ||
-                   Parameter->getAssociatedDecl() == In.getPrimaryTemplate() ||
-                   Parameter->getAssociatedDecl() ==
-                       dyn_cast<Decl>(In.getParent())
-               ? nameOf(*Parameter->getReplacedParameter()).str()
-               : "";
-  return "float";
-}
-
-Fix narrow(ArrayRef<const Expr *> Literals, StringRef Type,
-           const ASTContext &Context) {
-  Fix Edits;
-  for (const Expr *Each : Literals) {
-    const CharSourceRange Range = Lexer::makeFileCharRange(
-        CharSourceRange::getTokenRange(Each->getSourceRange()),
-        Context.getSourceManager(), Context.getLangOpts());
-    if (Range.isInvalid() || Type.empty() ||
-        Context.getSourceManager().isMacroArgExpansion(Each->getBeginLoc()))
-      return {};
-    const bool TakesSuffix = Type == "float" && isa<FloatingLiteral>(Each) &&
-                             isWritten(Each->getSourceRange());
-    if (!TakesSuffix)
-      Edits.push_back(
-          FixItHint::CreateInsertion(Range.getBegin(), Type.str() + "("));
-    Edits.push_back(
-        FixItHint::CreateInsertion(Range.getEnd(), TakesSuffix ? "f" : ")"));
-  }
-  return Edits;
-}
-
 class DoublePromotion : public Check {
 public:
   using Check::Check;
 
 private:
   void report(const Expr &Whole, const Arithmetic &Parts, QualType Result,
-              const FunctionDecl &In) {
+              const FunctionDecl &In, Index &Functions) {
     if (!Parts.isAccidental() ||
         !warn(Whole.getBeginLoc(),
               Twine("this is computed in double only because of ") +
@@ -158,8 +119,9 @@ private:
                        : "an overload") +
                   ", and then rounded to float; keep it in float"))
       return;
-    const std::string Type = spellingOf(Result, In);
-    if (const Fix Edits = narrow(Parts.Literals, Type, In.getASTContext());
+    const std::string Type = spellingOfFloat(Result, In, Functions);
+    if (const Fix Edits =
+            narrow(Whole, Parts.Literals, Type, In.getASTContext());
         !Edits.empty())
       note(Parts.Literals.front()->getBeginLoc(),
            "give the constants the type '" + Type +
@@ -180,7 +142,8 @@ private:
             is(Cast->getType(), BuiltinType::Float) &&
             is(Cast->getSubExpr()->getType(), BuiltinType::Double)) {
           Parts.add(Cast->getSubExpr());
-          report(*Cast->getSubExpr(), Parts, Cast->getType(), *Function);
+          report(*Cast->getSubExpr(), Parts, Cast->getType(), *Function,
+                 Unit.index());
         } else if (Update && is(Update->getType(), BuiltinType::Float) &&
                    is(Update->getComputationResultType(),
                       BuiltinType::Double)) {
@@ -188,7 +151,7 @@ private:
           Parts.addOperand(*Update->getLHS());
           Parts.add(Update->getRHS());
           report(*Update->getRHS(), Parts, Update->getLHS()->getType(),
-                 *Function);
+                 *Function, Unit.index());
         }
         return !isa<LambdaExpr>(S);
       });

@@ -103,7 +103,8 @@ private:
       llvm::MapVector<const Stmt *, SmallVector<const VarDecl *>> ByBranch;
       for (Creation &Found : Creations) {
         locate(Found, Mover.uses());
-        if (Found.Branch)
+        if (Found.Branch &&
+            !isSilenced(siteUnder(*Found.At, Found.Cause).getBeginLoc()))
           ByBranch[Found.Branch].push_back(Found.Handle);
       }
       llvm::DenseMap<const VarDecl *, Fix> Fixes;

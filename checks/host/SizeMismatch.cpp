@@ -11,7 +11,21 @@ namespace {
 
 /// What a size is written with, through the locals that it names.
 struct Spelling {
-  explicit Spelling(const Stmt &Size) { scan(&Size, 0); }
+  Spelling(const Stmt &Size, const ASTContext &Context)
+      : Sources(Context.getSourceManager()) {
+    scan(&Size, 0);
+  }
+
+  /// Whether a literal comes from a macro such as `#define COUNT 16`, and does
+  /// not just stand in the argument or the body of one such as `CHECK(...)`.
+  bool isNamed(const Stmt &Literal) const {
+    const SourceLocation Where =
+        Sources.getTopMacroCallerLoc(Literal.getBeginLoc());
+    if (Where.isFileID())
+      return false;
+    const CharSourceRange Use = Sources.getImmediateExpansionRange(Where);
+    return Use.getBegin() == Use.getEnd();
+  }
 
   /// Null unless the size is a product with one sizeof.
   const UnaryExprOrTypeTraitExpr *onlySizeof() const {
@@ -27,9 +41,8 @@ struct Spelling {
       }
       const auto *Binary = dyn_cast<BinaryOperator>(&S);
       IsProduct &= !Binary || Binary->getOpcode() == BO_Mul;
-      HasLiteral |=
-          isa<IntegerLiteral>(S) && !S.getBeginLoc().isMacroID() && Depth == 0;
-      HasName |= isa<IntegerLiteral>(S) && S.getBeginLoc().isMacroID();
+      HasLiteral |= isa<IntegerLiteral>(S) && !isNamed(S) && Depth == 0;
+      HasName |= isa<IntegerLiteral>(S) && isNamed(S);
       if (const auto *Call = dyn_cast<CXXMemberCallExpr>(&S);
           Call && Call->getMethodDecl())
         HasLength |= isLength(*Call->getMethodDecl());
@@ -76,6 +89,7 @@ struct Spelling {
              !Element->getAsType()->isStdByteType()));
   }
 
+  const SourceManager &Sources;
   SmallVector<const UnaryExprOrTypeTraitExpr *, 1> Sizeofs;
   bool HasSizeof = false, IsProduct = true, HasLiteral = false, HasName = false,
        HasParameter = false, HasLength = false, SaysBytes = false;
@@ -110,13 +124,14 @@ private:
 
   /// Whether the trace has the same number as a count of such elements.
   static bool isCountElsewhere(const Event &Call, int64_t Size,
-                               const HostState &State) {
+                               const HostState &State,
+                               const ASTContext &Context) {
     LinearForm Scaled;
     Scaled.add(Call.Asks->Bytes, Size);
     return llvm::any_of(State.Of.Events, [&](const Event &Other) {
       if (!Other.Asks || !Other.Asks->Bytes ||
           (Other.Asks->BytesText &&
-           !Spelling(*stmtOf(Other.Asks->BytesText)).HasSizeof))
+           !Spelling(*stmtOf(Other.Asks->BytesText), Context).HasSizeof))
         return false;
       LinearForm Difference = Scaled;
       Difference.add(Other.Asks->Bytes, -1);
@@ -146,7 +161,7 @@ private:
         Element.getUnqualifiedType().getAsString(Context.getPrintingPolicy());
     const std::string Each =
         "'" + Name + "' has " + std::to_string(Size) + " bytes";
-    const Spelling Parts(Written);
+    const Spelling Parts(Written, Context);
     if (const UnaryExprOrTypeTraitExpr *Unit = Parts.onlySizeof()) {
       const QualType Measured = Unit->getTypeOfArgument();
       if (Measured->isPointerType() && !Element->isPointerType() &&
@@ -169,7 +184,7 @@ private:
     // A wrapper's caller may have folded a sizeof into a constant.
     if (Parts.HasSizeof || Parts.SaysBytes || IsScaled || !Parts.HasName ||
         (Bytes.isConstant() && (Parts.HasParameter || Parts.HasLiteral)) ||
-        !(Parts.HasLength || isCountElsewhere(Call, Size, State)) ||
+        !(Parts.HasLength || isCountElsewhere(Call, Size, State, Context)) ||
         !warn(Written.getBeginLoc(), "this is a number of elements, but the "
                                      "call takes bytes, and each " +
                                          Each))

@@ -1,9 +1,7 @@
 #include "analysis/Streams.h"
-#include "cuda/Runtime.h"
 #include "host/HostCheck.h"
-#include "source/Walk.h"
+#include "host/StreamChoice.h"
 #include "values/Origin.h"
-#include "clang/AST/ASTLambda.h"
 
 namespace cudatidy {
 namespace {
@@ -33,74 +31,22 @@ bool isStored(const Term &Stream) {
          Stream.is(Op::AfterLoop);
 }
 
-/// Also a class that converts to one, as at::cuda::CUDAStream does.
-bool holdsStream(QualType Type) {
-  Type = Type.getNonReferenceType();
-  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
-  if (!Class || !Class->hasDefinition())
-    return isStream(Type);
-  return llvm::any_of(Class->methods(), [](const CXXMethodDecl *Each) {
-    const auto *Conversion = dyn_cast<CXXConversionDecl>(Each);
-    return Conversion && !Conversion->isExplicit() &&
-           isStream(Each->getReturnType());
-  });
-}
-
-/// Null unless a function has one stream, in a parameter or its outermost
-/// block.
-const VarDecl *onlyStreamOf(const FunctionDecl &Function) {
-  SmallVector<const VarDecl *> All(Function.parameters());
-  bool IsNested = false;
-  forEachVariable(
-      Function.getBody(), [&](const VarDecl &Local, const DeclStmt &In) {
-        All.push_back(&Local);
-        IsNested |= holdsStream(Local.getType()) &&
-                    !llvm::is_contained(Function.getBody()->children(), &In);
-      });
-  llvm::erase_if(
-      All, [](const VarDecl *Each) { return !holdsStream(Each->getType()); });
-  return All.size() == 1 && !IsNested && !nameOf(*All.front()).empty()
-             ? All.front()
-             : nullptr;
-}
-
-Fix pass(const ValueDecl &Stream, const CallExpr &Call, const FunctionDecl &In,
-         const ASTContext &Context) {
-  const auto *Launch = dyn_cast<CUDAKernelCallExpr>(&Call);
-  const CallExpr &List = Launch ? *Launch->getConfig() : Call;
-  const auto First =
-      llvm::find_if(List.arguments(), llvm::IsaPred<CXXDefaultArgExpr>);
-  if (First == List.arg_end() || First == List.arg_begin() ||
-      (!Launch && !isStream((*First)->getType())) ||
-      (isLambdaCallOperator(&In) &&
-       cast<CXXMethodDecl>(In).getParent()->getLambdaCaptureDefault() ==
-           LCD_None))
-    return {};
-  const SourceLocation End = List.getRParenLoc();
-  if (End.isMacroID() || !Context.getSourceManager().isBeforeInTranslationUnit(
-                             Stream.getLocation(), End))
-    return {};
-  const bool LacksBytes = Launch && First - List.arg_begin() == 2;
-  return {FixItHint::CreateInsertion(End, (LacksBytes ? ", 0, " : ", ") +
-                                              nameOf(Stream).str())};
-}
-
 class StreamMismatch : public HostCheck {
 public:
   using HostCheck::HostCheck;
 
 private:
-  /// Whether the function has a stream at hand where it leaves one out.
-  bool warnAbout(const Event &Work, const Twine &Why, const ValueDecl *Stream,
-                 Program &Unit) {
+  /// Stream is the one to offer, or null.
+  bool warnAbout(const Event &Work, const Twine &Why, const VarDecl *Stream,
+                 const HostState &State) {
     const auto [Call, In] = callThatOmits(Work);
     if (!Call || !isOwnCode(*In) ||
         !warn(Call->getBeginLoc(), "this goes to the default stream, " + Why))
       return false;
-    if (const Fix Edits = Stream
-                              ? pass(*Stream, *Call, *functionOf(In->Function),
-                                     Unit.context())
-                              : Fix();
+    if (const Fix Edits =
+            Stream && suitsWork(*Stream, Work, *Call, State)
+                ? passStream(*Stream, *Call, *functionOf(In->Function))
+                : Fix();
         !Edits.empty())
       note(Edits.front().RemoveRange.getBegin(), "pass " + quoted(*Stream),
            Edits);
@@ -124,7 +70,7 @@ private:
     HostCheck::examine(Unit);
   }
 
-  void examine(const HostState &State, Program &Unit) override {
+  void examine(const HostState &State, Program &) override {
     const FunctionDecl &Function = *functionOf(State.Of.Function);
     const VarDecl *Only = onlyStreamOf(Function);
     for (const StreamHazard &Each : findStreamHazards(State)) {
@@ -137,7 +83,7 @@ private:
               IsFirst ? *Each.First : *Each.Second,
               "but other work on the same memory goes to another one, which "
               "need not keep order with it; pass the stream",
-              Only, Unit))
+              Only, State))
         note((IsFirst ? Each.Second : Each.First)->Site,
              "that work is queued here");
     }
@@ -153,14 +99,14 @@ private:
       if (IsIgnored)
         warnAbout(
             E, "and the parameter " + quoted(*Only) + " is never used; pass it",
-            Only, Unit);
+            Only, State);
       else if (llvm::any_of(State.usesOf(E), [&](const PointerUse &Use) {
                  return Tensors.contains(baseOf(Use.Pointer));
                }))
         warnAbout(E,
                   "but PyTorch works on these tensors in its current one; pass "
                   "at::cuda::getCurrentCUDAStream()",
-                  Only, Unit);
+                  Only && mayBeCurrentStream(*Only) ? Only : nullptr, State);
     }
   }
 };

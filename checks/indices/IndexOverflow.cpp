@@ -25,6 +25,25 @@ bool isBounded(const Term *Offset, const Guard *Path) {
   return false;
 }
 
+/// What the unit's calls and launches pass, to any instance of a function.
+SmallVector<const Term *> argumentsFor(const ParmVarDecl &Parameter,
+                                       Program &Unit) {
+  SmallVector<const Term *> Values;
+  for (const Trace *Code : Unit.deviceTraces(Outline::ThreadState))
+    for (const Frame &Call : Code->Frames)
+      for (const auto [At, Own] :
+           llvm::enumerate(functionOf(Call.Function)->parameters())) {
+        if (Own->getLocation() != Parameter.getLocation())
+          continue;
+        if (Call.Caller)
+          Values.push_back(Call.Arguments[At]);
+        else if (isKernel(*functionOf(Call.Function)))
+          for (const Event *Each : Unit.launchesOf(*functionOf(Call.Function)))
+            Values.push_back(Each->Start->Arguments[At]);
+      }
+  return Values;
+}
+
 class IndexOverflow : public Check {
 public:
   IndexOverflow(StringRef Name, tidy::ClangTidyContext *Context)
@@ -33,12 +52,24 @@ public:
 private:
   /// Whether to report an offset where nothing shows that sizes are large.
   const bool AnySize;
+  llvm::DenseMap<const FunctionDecl *, std::unique_ptr<Widener>> Wideners;
 
   void noteSign(const Magnitudes::Sign &Large) {
     if (Large.Kind == Magnitudes::Sign::Launch)
       note(Large.Where, "with this launch it passes 2^31");
     else if (Large.Kind == Magnitudes::Sign::WideProduct)
       note(Large.Where, "the same length is multiplied in 64 bits here");
+  }
+
+  Widener &widenerOf(const FunctionDecl &Function, Program &Unit) {
+    const FunctionDecl &Written = writtenAround(Function);
+    std::unique_ptr<Widener> &Known = Wideners[&Written];
+    if (!Known)
+      Known = std::make_unique<Widener>(Written, Unit.index(),
+                                        [&Unit](const ParmVarDecl &Parameter) {
+                                          return argumentsFor(Parameter, Unit);
+                                        });
+    return *Known;
   }
 
   void checkOffset(const Event &Use, Magnitudes &Sizes,
@@ -67,11 +98,13 @@ private:
       if (Large.Kind == Magnitudes::Sign::Small ||
           (!AnySize && Large.Kind == Magnitudes::Sign::None))
         return;
-      const Fix Edits =
-          IsInPlace ? widen(Offset, Use.Value, Site.getType(), Unit.context())
-                    : Fix();
       const Stmt *First =
           IsInPlace ? writtenProducts(Offset).front() : stmtOf(Made->Site);
+      const Fix Edits =
+          IsInPlace && !hasWarned(First->getBeginLoc())
+              ? widenerOf(*functionOf(Use.In->Function), Unit)
+                    .widen(Offset, IsWidened ? Site.getType() : QualType())
+              : Fix();
       if (!warn(First->getBeginLoc(),
                 Twine("this offset grows with ") +
                     (hasBlockFactor(Product) ? "the grid" : "a loaded index") +
@@ -199,6 +232,7 @@ private:
           checkNarrowing(E, Narrowed, Sizes);
       }
     }
+    Wideners.clear();
   }
 };
 

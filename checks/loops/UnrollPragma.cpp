@@ -14,10 +14,16 @@ public:
 private:
   const bool RunTimeTripCount = option("RunTimeTripCount", true);
 
-  /// The slips between a pragma's first word and another. Any order of the
-  /// right letters is one slip.
+  /// A pragma's first word, and the count that is stuck to it in `unroll4`.
+  static std::pair<StringRef, StringRef> splitWord(const Pragma &P) {
+    const StringRef Letters = P.word(0).rtrim("0123456789");
+    return {Letters.rtrim('_'), P.word(0).drop_front(Letters.size())};
+  }
+
+  /// The slips between that word and another. Any order of the right letters is
+  /// one slip.
   static unsigned distance(const Pragma &P, StringRef Word) {
-    const std::string Lower = P.word(0).lower();
+    const std::string Lower = splitWord(P).first.lower();
     const unsigned Edits = Word.edit_distance(Lower);
     return Edits == 2 && std::is_permutation(Word.begin(), Word.end(),
                                              Lower.begin(), Lower.end())
@@ -50,16 +56,27 @@ private:
     if (P.word(0) == "unroll" || P.word(0).size() <= 3 ||
         std::min(distance(P, "unroll"), distance(P, "nounroll")) > 2)
       return std::nullopt;
-    return distance(P, "nounroll") < distance(P, "unroll") || P.word(1) == "0"
-               ? " 1"
-               : From(1);
+    const StringRef Stuck = splitWord(P).second;
+    if (distance(P, "nounroll") < distance(P, "unroll") || P.word(1) == "0" ||
+        Stuck == "0")
+      return " 1";
+    return Stuck.empty() ? From(1) : " " + Stuck.str();
   }
 
-  /// Whether the word could as well mean the opposite: `noroll`, `reroll`.
-  static bool isAmbiguous(const Pragma &P) {
+  /// Whether a pragma that respell() takes has one meaning: it is another
+  /// compiler's, or its word is one slip from nvcc's. `noroll` could mean
+  /// either request, and the 1 of `unrol1` may be a count or a letter.
+  static bool isClear(const Pragma &P) {
+    if (P.word(0) == "GCC" || P.word(0) == "clang")
+      return true;
     const unsigned For = distance(P, "unroll"),
                    Against = distance(P, "nounroll");
-    return For == Against ? For <= 2 : std::min(For, Against) == 2;
+    const auto [Word, Stuck] = splitWord(P);
+    if (!Stuck.empty())
+      return For == 0 && P.word(1).empty() && !Stuck.starts_with("0");
+    return For != Against && std::min(For, Against) <= 1 &&
+           llvm::none_of(Word, llvm::isDigit) &&
+           (For < Against || P.word(1).empty());
   }
 
   bool namesMacro(const Pragma &P) const {
@@ -74,7 +91,11 @@ private:
     if (!textOf(Body, Context).contains("pragma"))
       return;
     const std::vector<RawToken> Tokens = rawTokens(Body, Context);
-    for (const Pragma &P : pragmasIn(Tokens)) {
+    const std::vector<Pragma> Pragmas = pragmasIn(Tokens);
+    llvm::DenseMap<const RawToken *, unsigned> BeforeToken;
+    for (const Pragma &P : Pragmas)
+      ++BeforeToken[P.Next];
+    for (const Pragma &P : Pragmas) {
       // A pragma under an #if is probably meant for another compiler.
       if (P.IsConditional || !P.Next || P.Tokens.size() < 3)
         continue;
@@ -85,11 +106,13 @@ private:
       if (const std::optional<std::string> Count = respell(P, Context);
           Count && runsOnlyOnDevice(Function)) {
         Fix Edits;
-        if (IsBeforeLoop && !namesMacro(P) && !isAmbiguous(P))
+        // Of two pragmas before one loop, the other may be the one for nvcc.
+        if (IsBeforeLoop && BeforeToken[P.Next] == 1 && !namesMacro(P) &&
+            isClear(P))
           Edits.push_back(FixItHint::CreateReplacement(
               {P.Tokens[2].Where, P.Tokens.back().Where}, "unroll" + *Count));
         warn(Where,
-             isAmbiguous(P)
+             !isClear(P)
                  ? "nvcc ignores this pragma; write '#pragma unroll' to unroll "
                    "the loop, or '#pragma unroll 1' not to"
                  : "nvcc ignores this pragma; write '#pragma unroll" + *Count +

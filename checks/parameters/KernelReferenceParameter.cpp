@@ -75,11 +75,85 @@ private:
     const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
     const bool CanCopy =
         !Type->isDependentType() && !Type->isIncompleteType() &&
-        !Type->isArrayType() && Type.isTriviallyCopyableType(Context) &&
-        (!Class ||
-         (Class->hasSimpleCopyConstructor() && !Class->hasMutableFields()));
+        !Type->isArrayType() && !Type.isVolatileQualified() &&
+        Type.isTriviallyCopyableType(Context) &&
+        (!Class || (Class->hasSimpleCopyConstructor() &&
+                    !Class->hasMutableFields() && !Class->hasVolatileMember()));
     return CanCopy ? Context.getTypeSizeInChars(Type).getQuantity()
                    : ParameterSpace + 1;
+  }
+
+  /// The object around a field: `a` for `a.b.c`. Null unless E is a whole
+  /// object or such a field, and so no base class and no element of an array.
+  static const Expr *wholeObject(const Expr *E) {
+    for (;;) {
+      E = E->IgnoreParens();
+      const auto *Cast = dyn_cast<ImplicitCastExpr>(E);
+      const auto *Member = dyn_cast<MemberExpr>(E);
+      if (Cast && Cast->getCastKind() == CK_NoOp)
+        E = Cast->getSubExpr();
+      else if (Member && !Member->isArrow() &&
+               isa<FieldDecl>(Member->getMemberDecl()) &&
+               !Member->getMemberDecl()->getType()->isReferenceType())
+        E = Member->getBase();
+      else
+        return isa<DeclRefExpr, MaterializeTemporaryExpr>(E) ? E : nullptr;
+    }
+  }
+
+  /// Whether a use reads or writes a variable without giving its address away,
+  /// as `cudaHostRegister(&flag, ...)` does.
+  static bool keepsAddress(const Expr *Use, const Uses &In) {
+    const Stmt *Parent = In.parent(*Use);
+    const auto *Cast = dyn_cast_or_null<ImplicitCastExpr>(Parent);
+    if (Cast && Cast->getCastKind() == CK_LValueToRValue)
+      return true;
+    if (Cast && Cast->getCastKind() == CK_ArrayToPointerDecay) {
+      const auto *Element =
+          dyn_cast_or_null<ArraySubscriptExpr>(In.parent(*Cast));
+      return Element && keepsAddress(Element, In);
+    }
+    if (const auto *Member = dyn_cast_or_null<MemberExpr>(Parent);
+        Cast || (Member && isa<FieldDecl>(Member->getMemberDecl())))
+      return keepsAddress(cast<Expr>(Parent), In);
+    if (const auto *Step = dyn_cast_or_null<UnaryOperator>(Parent))
+      return Step->isIncrementDecrementOp();
+    if (const auto *Copy = dyn_cast_or_null<CXXConstructExpr>(Parent))
+      return Copy->getConstructor()->isTrivial();
+    if (const auto *Call = dyn_cast_or_null<CXXOperatorCallExpr>(Parent))
+      return Call->getDirectCallee() && Call->getDirectCallee()->isTrivial();
+    const auto *Assignment = dyn_cast_or_null<BinaryOperator>(Parent);
+    return (Assignment && Assignment->isAssignmentOp()) ||
+           isa_and_nonnull<CUDAKernelCallExpr, UnaryExprOrTypeTraitExpr>(
+               Parent);
+  }
+
+  /// Whether a copy at a launch is all that the kernel could see: the launch is
+  /// `<<<>>>`, and binds a temporary, a constant, or a local of the host's
+  /// alone.
+  static bool bindsPrivateObject(const Event &Started, unsigned Position) {
+    const auto *Call = Started.Site->IsStored
+                           ? nullptr
+                           : dyn_cast<CUDAKernelCallExpr>(stmtOf(Started.Site));
+    const Expr *Object = Call && Position < Call->getNumArgs()
+                             ? Call->getArg(Position)
+                             : nullptr;
+    if (const auto *Default = dyn_cast_or_null<CXXDefaultArgExpr>(Object))
+      Object = Default->getExpr();
+    Object = Object ? wholeObject(Object) : nullptr;
+    const auto *Name = dyn_cast_or_null<DeclRefExpr>(Object);
+    if (!Name)
+      return Object != nullptr;
+    const auto *Variable = dyn_cast<VarDecl>(Name->getDecl());
+    if (!Variable || Variable->getType()->isReferenceType())
+      return false;
+    const auto *Owner = dyn_cast<FunctionDecl>(Variable->getDeclContext());
+    if (!Owner || Variable->getType().isConstQualified())
+      return Variable->getType().isConstQualified();
+    const Uses In(*Owner);
+    return Variable->hasLocalStorage() &&
+           llvm::all_of(In.references(*Variable),
+                        [&](const Expr *Use) { return keepsAddress(Use, In); });
   }
 
   Fix passByValue(const ParmVarDecl &Parameter, const FunctionDecl &Kernel,
@@ -97,7 +171,12 @@ private:
         Total +=
             llvm::alignTo(sizeAsValue(Other->getType(), Unit.context()), 16);
       const VarDecl *Same = counterpart(Parameter, *Instance);
-      if (!Same || Unit.launchesOf(*Instance).empty() || Total > ParameterSpace)
+      const ArrayRef<const Event *> Starts = Unit.launchesOf(*Instance);
+      if (!Same || Starts.empty() || Total > ParameterSpace ||
+          !llvm::all_of(Starts, [&](const Event *Started) {
+            return bindsPrivateObject(*Started,
+                                      Parameter.getFunctionScopeIndex());
+          }))
         return {};
       IsLarge |= sizeAsValue(Same->getType(), Unit.context()) > LargeSize;
     }

@@ -1,5 +1,6 @@
 #include "Check.h"
 #include "fixes/Hoisting.h"
+#include "fixes/Promises.h"
 #include "source/Walk.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -47,61 +48,55 @@ private:
     return Promised > 0 && Others == 0;
   }
 
-  /// At the top, the promise covers more code, which must not use the memory
-  /// by its old name.
-  static bool keepsPromise(const VarDecl &Local, const Stmt &Scope,
-                           const Uses &In) {
-    bool Result = true;
+  /// The restrict locals in one statement of the function's body.
+  struct Group {
+    SmallVector<const VarDecl *> All, Movable;
+    llvm::DenseSet<const VarDecl *> Doubtful;
+  };
 
-    forEach<DeclRefExpr>(Local.getInit(), [&](const DeclRefExpr &Source) {
-      const auto *Part = dyn_cast_or_null<MemberExpr>(In.parent(Source));
-      if (!isa<VarDecl>(Source.getDecl()) ||
-          Source.getType()->isArithmeticType() ||
-          builtinVariable(*Source.getDecl()) ||
-          (Part && Part->getType()->isArithmeticType()))
-        return;
-      Result &= llvm::all_of(
-          In.references(*Source.getDecl()), [&](const DeclRefExpr *Other) {
-            const auto *OtherPart =
-                dyn_cast_or_null<MemberExpr>(In.parent(*Other));
-            return In.contains(&Scope, Other) ||
-                   (Part && OtherPart &&
-                    Part->getMemberDecl() != OtherPart->getMemberDecl());
-          });
+  void report(const Group &Locals, const Stmt *Target, const Hoister &Mover) {
+    // One may be made from another, so the first finding's fix moves them all.
+    SmallVector<const VarDecl *> Moved;
+    const Fix Edits =
+        Target ? Mover.hoist(Locals.Movable, *Target, Moved) : Fix();
+    const bool NeedsReview = llvm::any_of(Moved, [&](const VarDecl *Each) {
+      return Locals.Doubtful.contains(Each);
     });
-    return Result;
+    for (const VarDecl *Local : Locals.All) {
+      const bool IsFirst = !Moved.empty() && Moved.front() == Local;
+      if (warn(Local->getLocation(),
+               "nvcc loses restrict on " + quoted(*Local) +
+                   " in a branch or loop; declare it at the top of the "
+                   "function, or pass it to a helper's restrict parameter",
+               IsFirst && !NeedsReview ? Edits : Fix()) &&
+          IsFirst && NeedsReview)
+        note(Local->getLocation(),
+             "move it to the top, if no other pointer of this function reaches "
+             "the same memory",
+             Edits);
+    }
   }
 
   void checkFunction(const FunctionDecl &Function, Index &Functions) {
     const Hoister Mover(Function, Functions);
+    const RestrictScopes Scopes(Function, Mover.text());
     const Uses &In = Mover.uses();
-    llvm::MapVector<const Stmt *, std::pair<SmallVector<const VarDecl *>,
-                                            SmallVector<const VarDecl *>>>
-        ByStatement;
+    llvm::MapVector<const Stmt *, Group> ByStatement;
     forEachVariable(Function.getBody(), [&](const VarDecl &Local,
                                             const DeclStmt &Declaration) {
       if (Local.getDeclContext() != &Function || !isRestrict(Local.getType()) ||
           !isNested(Declaration, In) || derivesFromRestrictParameter(Local))
         return;
-      auto &[All, Movable] =
-          ByStatement[topLevelStatement(Declaration, Function, In)];
-      All.push_back(&Local);
-      if (keepsPromise(Local, *In.parent(Declaration), In))
-        Movable.push_back(&Local);
+      Group &Own = ByStatement[topLevelStatement(Declaration, Function, In)];
+      Own.All.push_back(&Local);
+      const WiderPromise AtTop = Scopes.atTop(Local, Declaration);
+      if (AtTop != WiderPromise::MayBreak && !isSilenced(Local.getLocation()))
+        Own.Movable.push_back(&Local);
+      if (AtTop == WiderPromise::UpToCallers)
+        Own.Doubtful.insert(&Local);
     });
-    for (const auto &[Target, Locals] : ByStatement) {
-      // One may be made from another, so the first finding's fix moves them
-      // all.
-      SmallVector<const VarDecl *> Moved;
-      const Fix Edits =
-          Target ? Mover.hoist(Locals.second, *Target, Moved) : Fix();
-      for (const VarDecl *Local : Locals.first)
-        warn(Local->getLocation(),
-             "nvcc loses restrict on " + quoted(*Local) +
-                 " in a branch or loop; declare it at the top of the function, "
-                 "or pass it to a helper's restrict parameter",
-             !Moved.empty() && Moved.front() == Local ? Edits : Fix());
-    }
+    for (const auto &[Target, Locals] : ByStatement)
+      report(Locals, Target, Mover);
   }
 
   void examine(Program &Unit) override {

@@ -1,4 +1,5 @@
 #include "Check.h"
+#include "fixes/Qualifiers.h"
 #include "source/Uses.h"
 #include "source/Walk.h"
 
@@ -97,12 +98,15 @@ private:
           continue;
         if (!Functions)
           Functions = writtenFunctions(Unit);
-        if (const Fix Copies = copyInKernels(*Field, *Functions);
-            !Copies.empty())
-          note(Copies.back().RemoveRange.getBegin(),
-               "copy it to a restrict local, if nothing else refers to that "
-               "memory",
-               Copies);
+        Fix Edits = dropRestrict(*Field, Unit.index());
+        const Fix Copies = copyInKernels(*Field, *Functions);
+        if (Edits.empty() || Copies.empty())
+          continue;
+        llvm::append_range(Edits, Copies);
+        note(Copies.back().RemoveRange.getBegin(),
+             "copy it to a restrict local, if nothing else refers to that "
+             "memory",
+             Edits);
       }
   }
 };

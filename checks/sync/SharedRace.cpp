@@ -1,5 +1,5 @@
 #include "pipelines/Breaches.h"
-#include "source/Uses.h"
+#include "sync/BarrierPlacer.h"
 
 namespace cudatidy {
 namespace {
@@ -9,40 +9,7 @@ public:
   using Check::Check;
 
 private:
-  /// Puts a barrier before the innermost statement around the second access
-  /// that all threads reach, if that lies after the first access.
-  static Fix insertBarrier(const Conflict &Race, const Trace &Code,
-                           Program &Unit) {
-    const Event &Second = *Race.Second;
-    if (!isKernel(*functionOf(Code.Function)))
-      return {};
-    const Frame *Root = &Code.Frames.front();
-    const Stmt *First = stmtOf(siteWithin(*Race.First, Root)),
-               *Site = stmtOf(siteWithin(Second, Root));
-    const Uses In(*functionOf(Code.Function));
-
-    const bool IsNextIteration = Race.Second <= Race.First;
-    for (const Stmt *S = Site; S; S = In.parent(*S)) {
-      const Stmt *Block = In.parent(*S);
-      if (!isa_and_nonnull<CompoundStmt>(Block) ||
-          isa<SwitchCase, LabelStmt>(S))
-        continue;
-      if (In.contains(S, First) &&
-          (!IsNextIteration || (!isa<Expr, DeclStmt>(S) && S != Site)))
-        return {};
-      // The guards that come from inside the statement do not apply before it.
-      const Guard *Path = Second.Path;
-      while (Path && (Path->In != Root || In.contains(S, stmtOf(Path->Cause))))
-        Path = Path->Outer;
-      const SourceLocation Start = statementStart(*S, Unit.context());
-      if (Start.isValid() &&
-          isReachedByAll(Path, BlockScope, Unit.uniformity(Code)))
-        return {insertBefore(Start, {"__syncthreads();"}, Unit.context())};
-    }
-    return {};
-  }
-
-  void report(const Conflict &Race, const Trace &Code, Program &Unit) {
+  void report(const Conflict &Race, BarrierPlacer &Barriers) {
     const Event &First = *Race.First, &Second = *Race.Second;
     const StringRef When =
         Race.Second < Race.First ||
@@ -86,12 +53,8 @@ private:
       note(Where, "they are lanes of one warp, so this " + OftenWorks +
                       "; but since Volta they need not run in step, and "
                       "__syncwarp() is enough to order them");
-    // One instance's branches say nothing about another's.
-    if (Unit.index()
-            .instances(writtenForm(*functionOf(Code.Function)))
-            .size() != 1)
-      return;
-    if (const Fix Barrier = insertBarrier(Race, Code, Unit); !Barrier.empty())
+    if (const Fix Barrier = isSilenced(Where) ? Fix() : Barriers.separate(Race);
+        !Barrier.empty())
       note(Barrier.front().RemoveRange.getBegin(),
            "all threads would reach a barrier here", Barrier);
   }
@@ -148,12 +111,14 @@ private:
     const llvm::DenseSet<const Symbol *> Faulty =
         ReportBreaches(/*OfCopies=*/true);
     for (const Trace *Code :
-         Unit.runnableTraces(Outline::SharedMemory | Outline::Collectives))
+         Unit.runnableTraces(Outline::SharedMemory | Outline::Collectives)) {
+      BarrierPlacer Barriers(*Code, Unit);
       for (const Conflict &Race : oneForEachLine(
                findSharedRaces(*Code, Unit), Unit.context().getSourceManager()))
         if (!Faulty.contains(Code->Function) ||
             !(Race.First->IsAsync || Race.Second->IsAsync))
-          report(Race, *Code, Unit);
+          report(Race, Barriers);
+    }
     ReportBreaches(/*OfCopies=*/false);
   }
 };

@@ -222,6 +222,8 @@ static KernelCosts costsOf(const Trace &Kernel, Program &Unit) {
             Next.tryToReach(E->Path);
         },
         [&](Scenario &Next, Machine::Setup Settings) {
+          Result.Block =
+              Next.launch() ? Kernel.Shape : BlockShape{Settings.Block};
           Meter Run(Kernel, std::move(Settings));
           auto Measured = Costs;
           if (!Run.run(Measured))

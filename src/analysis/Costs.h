@@ -40,6 +40,8 @@ struct KernelCosts {
   Execution Shown;
   /// The worst first.
   std::vector<AccessCost> Accesses;
+  /// What all launches have in common, or without any the block that was run.
+  BlockShape Block = {};
 };
 
 /// Of all kernels, and of a template for its first few instances. It is

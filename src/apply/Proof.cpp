@@ -1,7 +1,7 @@
 #include "apply/Proof.h"
-#include "apply/Architectures.h"
 #include "apply/Signatures.h"
 #include "compile/Files.h"
+#include "project/Architectures.h"
 #include "project/Sources.h"
 #include "llvm/ADT/StringExtras.h"
 #include <set>
@@ -78,6 +78,7 @@ public:
             std::not_fn(&ChosenFix::isOurs));
     return withholdUnparsed(All) ||
            sift(Plan, ArrayRef(All).take_front(Ours)) ||
+           withholdFutile(Plan, ArrayRef(All).take_front(Ours)) ||
            (Ours < All.size() && sift(Plan, All)) ||
            withholdHalfDone(Plan, All);
   }
@@ -105,8 +106,13 @@ private:
         }
         Passes = distinctPasses(std::move(*Built), Texts, IsFirst);
       }
-      for (const Pass &Which : Passes)
-        Probes.emplace_back().Job = {Each, Which, Common.Asked, Common.Edited};
+      for (const Pass &Which : Passes) {
+        SurveyJob &Job = Probes.emplace_back().Job;
+        Job = {Each, Which, Common.Asked, Common.Edited};
+        Job.Asked.RunsChecks =
+            isCudaCommand(Each.Command) &&
+            (&Which == &Passes.front() || Running.Passes == PassChoice::All);
+      }
     }
   }
 
@@ -127,9 +133,9 @@ private:
   std::string nameOf(const Probe &Of) const {
     const Pass &Which = Of.Job.Which;
     return shorten(Of.Job.Of.Command.Filename) +
-           (Which.Which == Pass::Host ? " for the host"
-            : Which.Arch.empty()      ? ""
-                                      : " for sm_" + Which.Arch);
+           (Which.Which == Pass::HighestDevice
+                ? ""
+                : " for " + cudatidy::nameOf(Which));
   }
 
   /// A unit that could not be surveyed vouches for no fix that it may depend
@@ -208,6 +214,31 @@ private:
     return nullptr;
   }
 
+  static const Mark *addedFinding(const Survey &Before, const Survey &After) {
+    const auto Added = find_if(After.Findings, [&](const Mark &Each) {
+      return !binary_search(Before.Findings, Each);
+    });
+    return Added == After.Findings.end() ? nullptr : &*Added;
+  }
+
+  /// Withholds the fixes whose findings are still there with all of them made.
+  bool withholdFutile(const FixPlan &Plan, ArrayRef<ChosenFix> Fixes) {
+    const std::vector<const Analysed *> After =
+        surveysWith(Plan.changesOf(Fixes), Probes);
+    bool Any = false;
+    for (const ChosenFix &Fix : Fixes) {
+      const Location &Where = Fix.Of->Warning.Where;
+      const Mark Own{Where.File, Where.Offset, Fix.Of->Check};
+      if (none_of(After, [&](const Analysed *Each) {
+            return binary_search(Each->Made.Seen.Findings, Own);
+          }))
+        continue;
+      Fix.withhold("the finding would remain");
+      Any = true;
+    }
+    return Any;
+  }
+
   /// Why some fixes fail in a probe, or empty.
   std::string objection(Probe &In, const FixPlan &Plan,
                         ArrayRef<ChosenFix> Fixes) {
@@ -232,6 +263,11 @@ private:
                               : nullptr)
       return "in " + nameOf(In) + ", '" + Use->Text + "' at " + placeOf(*Use) +
              " would mean another declaration";
+    if (const Mark *Added = all_of(Fixes, std::mem_fn(&ChosenFix::isOurs))
+                                ? addedFinding(Old, New)
+                                : nullptr)
+      return "it would add a finding of " + Added->Text + " at " +
+             placeOf(*Added);
     return "";
   }
 

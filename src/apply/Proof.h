@@ -11,8 +11,9 @@
 namespace cudatidy {
 
 /// Plans the fixes that hold together: no pass gains an error, every name keeps
-/// its meaning, and a signature changes everywhere. Each fix that fails is
-/// taken from its finding, which then has the reason.
+/// its meaning, a signature changes everywhere, and each fix removes its
+/// finding and adds none. Each fix that fails is taken from its finding, which
+/// then has the reason.
 llvm::Expected<FixPlan> proveFixes(llvm::MutableArrayRef<Finding> Findings,
                                    llvm::ArrayRef<Analysed> Passes,
                                    Project &Sources, const RunOptions &Running,

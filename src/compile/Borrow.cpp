@@ -1,10 +1,8 @@
 // Commands for files that have none.
 #include "compile/Files.h"
-#include "compile/Installation.h"
 #include "compile/Translate.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -12,28 +10,6 @@ using namespace llvm;
 namespace path = llvm::sys::path;
 
 namespace cudatidy {
-
-/// Whether a file in Folder has the name of a header of the system's, such as
-/// semaphore.h.
-static bool hidesSystemHeader(StringRef Folder) {
-  static const StringSet<> Names = [] {
-    std::vector<std::string> Folders = {"/usr/include"};
-    if (const auto Kit = expectedToOptional(findToolkit("", "")))
-      append_range(Folders, Kit->IncludeFolders);
-    if (const auto Host = findHostLibrary(""))
-      Folders.push_back(joinPath(Host->GccFolder, "../../../../include/c++/") +
-                        path::filename(Host->GccFolder).str());
-    StringSet<> All;
-    for (const std::string &Each : Folders)
-      for (const std::string &Header : listFolder(Each))
-        All.insert(path::filename(Header));
-    return All;
-  }();
-  return any_of(listFolder(Folder), [](const std::string &File) {
-    return Names.contains(path::filename(File)) &&
-           sys::fs::is_regular_file(File);
-  });
-}
 
 CompileCommand borrowCommand(StringRef File, ArrayRef<CompileCommand> Entries) {
   const CompileCommand *Nearest = nullptr;
@@ -69,17 +45,15 @@ CompileCommand defaultCommand(StringRef File) {
   for (StringRef Up = Folder; path::has_parent_path(Up);
        Up = path::parent_path(Up)) {
     Includes.push_back(Up.str());
-    if (sys::fs::is_directory(joinPath(Up, "include")))
-      Includes.push_back(joinPath(Up, "include"));
+    for (const char *Name : {"include", "includes", "inc"})
+      if (sys::fs::is_directory(joinPath(Up, Name)))
+        Includes.push_back(joinPath(Up, Name));
     if (sys::fs::exists(joinPath(Up, ".git"))) {
-      for (const std::string &Each : Includes) {
-        // The dialect takes this pair for a project's folder that comes last.
-        if (path::filename(Each) != "include" && hidesSystemHeader(Each))
-          append_range(Line, ArrayRef<std::string>(
-                                 {"-iquote" + Each, "-idirafter" + Each}));
-        else
-          append_range(Line, ArrayRef<std::string>({"-I", '"' + Each + '"'}));
-      }
+      // orderFolders() takes this pair for a guess, which hides no header of
+      // the system's.
+      for (const std::string &Each : Includes)
+        append_range(Line, ArrayRef<std::string>(
+                               {"-iquote" + Each, "-idirafter" + Each}));
       break;
     }
   }

@@ -3,4 +3,4 @@ cuda_tidy_library(CudaTidyCompile
           Translate.cpp)
 
 cuda_tidy_library(CudaTidyDialect CLANG_PCH ALWAYS_LINK
-  SOURCES Dialect.cpp Repairs.cpp Respell.cpp)
+  SOURCES Dialect.cpp Folders.cpp Repairs.cpp Respell.cpp)

@@ -123,6 +123,10 @@ bool hasCppExtension(StringRef File) {
                       path::extension(File));
 }
 
+bool isHostSource(StringRef File) {
+  return hasCppExtension(File) || path::extension(File) == ".c";
+}
+
 bool isCudaCommand(const CompileCommand &Command) {
   const ArrayRef<std::string> Line =
       ArrayRef(Command.CommandLine)

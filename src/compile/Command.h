@@ -34,6 +34,9 @@ bool hasCudaExtension(llvm::StringRef File);
 /// Whether the name is that of a C++ source, such as a.cpp.
 bool hasCppExtension(llvm::StringRef File);
 
+/// The same, or a C source.
+bool isHostSource(llvm::StringRef File);
+
 /// Whether the command compiles its file as CUDA.
 bool isCudaCommand(const CompileCommand &Command);
 

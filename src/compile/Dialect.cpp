@@ -5,8 +5,6 @@
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
-#include "clang/Lex/HeaderSearch.h"
-#include "clang/Lex/HeaderSearchOptions.h"
 #include "clang/Lex/PPCallbacks.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -56,6 +54,14 @@ bool isTolerated(const Diagnostic &Error) {
   case diag::err_alignas_underaligned:
   // `typename A<T>::Inner<int>`, where Clang supplies the keyword itself.
   case diag::err_missing_dependent_template_keyword:
+  // `for (int N = 0; ...)` in a `template <int N>`.
+  case diag::err_template_param_shadow:
+  // `__restrict__ T *p`, where T is no pointer. Clang drops the qualifier.
+  case diag::err_typecheck_invalid_restrict_not_pointer:
+  // A default argument that only a template's second declaration has.
+  case diag::err_param_default_argument_template_redecl:
+  // A `case` after a declaration with an initialiser.
+  case diag::err_switch_into_protected_scope:
     return true;
   case diag::err_attributes_are_not_compatible: // A kernel that is redeclared.
     return namesGlobalAttribute(Error);
@@ -129,42 +135,6 @@ private:
   Rule Change;
   llvm::DenseSet<const FileEntry *> Seen;
 };
-
-/// Mends what Clang's flags cannot say about include folders. One that is named
-/// by -I and -isystem is a library's, searched at the place of its -I. One that
-/// is named by -iquote and -idirafter is the project's, searched last.
-void orderFolders(CompilerInstance &Compiler) {
-  HeaderSearch &Search = Compiler.getPreprocessor().getHeaderSearchInfo();
-  const auto Holds = [](const auto &Folders, StringRef Name) {
-    return llvm::find_if(Folders, [&](const DirectoryLookup &Each) {
-      return Each.getName() == Name;
-    });
-  };
-  const auto Copy = [](ConstSearchDirIterator Begin,
-                       ConstSearchDirIterator End) {
-    std::vector<DirectoryLookup> Folders;
-    for (; Begin != End; ++Begin)
-      Folders.push_back(*Begin);
-    return Folders;
-  };
-  const auto Quoted = Copy(Search.quoted_dir_begin(), Search.quoted_dir_end());
-  auto Rest = Copy(Search.angled_dir_begin(), Search.system_dir_end());
-  std::vector<DirectoryLookup> Ordered = Quoted;
-  for (const auto &Entry : Compiler.getHeaderSearchOpts().UserEntries) {
-    const auto Found = Holds(Rest, Entry.Path);
-    if (Entry.Group != frontend::Angled || Found == Rest.end())
-      continue;
-    Ordered.push_back(*Found);
-    Rest.erase(Found);
-  }
-  const size_t FirstSystem = Ordered.size();
-  for (const DirectoryLookup &Each : Rest)
-    Ordered.push_back(Holds(Quoted, Each.getName()) != Quoted.end()
-                          ? *Holds(Quoted, Each.getName())
-                          : Each);
-  Search.SetSearchPaths(std::move(Ordered), Quoted.size(), FirstSystem,
-                        llvm::DenseMap<unsigned, unsigned>());
-}
 
 bool includesPrelude(const CompilerInstance &Compiler) {
   return llvm::any_of(

@@ -8,9 +8,19 @@
 #include <optional>
 #include <string>
 
+namespace clang {
+class CompilerInstance;
+} // namespace clang
+
 namespace cudatidy {
 
 inline constexpr const char *PreludeName = "cuda_tidy_nvcc.h";
+
+/// Mends what Clang's flags cannot say about include folders. One that is named
+/// by -I and -isystem is a library's, searched at the place of its -I. One that
+/// is named by -iquote and -idirafter is a guess at the project's: `<math.h>`
+/// is looked for there last, and `"error.h"` after the project's other folders.
+void orderFolders(clang::CompilerInstance &Compiler);
 
 /// Source with a line feed for each carriage return that ends a line alone, or
 /// nothing if it has none. clang-tidy would apply a NOLINT to all such lines.

@@ -224,7 +224,7 @@ bool isLanguageFlag(StringRef Flag) {
   for (const StringRef Prefix :
        {"-march=", "-mavx", "-msse", "-mssse3", "-mfma", "-mf16c", "-mbmi",
         "-mpopcnt", "-stdlib=", "-ftemplate-depth=", "-fconstexpr-depth=",
-        "--gcc-toolchain=", "--gcc-install-dir="})
+        "--gcc-toolchain=", "--gcc-install-dir=", "--no-system-header-prefix="})
     if (Flag.starts_with(Prefix))
       return !Flag.starts_with("-mavx256-");
   if (!Flag.consume_front("-fno-") && !Flag.consume_front("-f"))

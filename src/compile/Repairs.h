@@ -6,19 +6,19 @@
 #define CUDA_TIDY_COMPILE_REPAIRS_H
 
 #include "llvm/ADT/ArrayRef.h"
-#include <optional>
 #include <string>
+#include <vector>
 
 namespace clang {
+class DeclContext;
 class Diagnostic;
 class Preprocessor;
 } // namespace clang
 
 namespace cudatidy {
 
-/// Drops the tokens in Length bytes at Offset, or puts Word before the token
-/// there; `this` gets its `->`. With both, the template whose body begins in
-/// those bytes is parsed only if it is used.
+/// Drops the tokens in Length bytes at Offset, and puts those of Word there,
+/// which has a blank between any two.
 struct Repair {
   /// As Clang names it.
   std::string File;
@@ -31,8 +31,10 @@ struct Repair {
   }
 };
 
-/// What would cure an error that nvcc does not give.
-std::optional<Repair> repairFor(const clang::Diagnostic &Error);
+/// What would cure an error that nvcc does not give, by the error or one of its
+/// notes. Around is what the parser is in, if that is known.
+std::vector<Repair> repairsFor(const clang::Diagnostic &Error,
+                               const clang::DeclContext *Around);
 
 /// Has the parser see the repaired tokens.
 void applyRepairs(llvm::ArrayRef<Repair> Repairs, clang::Preprocessor &PP);

@@ -115,7 +115,7 @@ public:
         Parsed.Options.Language == "c" || path::extension(File) == ".c";
     const std::string &Standard = Parsed.Options.Standard;
     add(Args, {"clang++", "-nobuiltininc", "-fgnu-keywords"});
-    if (!Standard.empty())
+    if (!Standard.empty() && StringRef(Standard).contains("++") != IsC)
       Args.push_back("-std=" + Standard);
     addHostCompiler();
     append_range(Args, Parsed.Options.Macros);

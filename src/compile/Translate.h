@@ -20,6 +20,11 @@ struct Pass {
   std::string Arch;
 };
 
+/// "the host" or "sm_90".
+inline std::string nameOf(const Pass &Which) {
+  return Which.Which == Pass::Host ? "the host" : "sm_" + Which.Arch;
+}
+
 struct TranslateOptions {
   /// The toolkit to use. When empty, it is searched for.
   std::string CudaPath;

@@ -86,16 +86,34 @@ unsigned launchBound(const FunctionDecl &Kernel) {
   return Threads.Val.getInt().getLimitedValue(1024);
 }
 
-std::array<int64_t, 3> clusterSize(const FunctionDecl &Kernel) {
-  std::array<int64_t, 3> Size = {1, 1, 1};
-  for (const auto *Given : Kernel.specific_attrs<AnnotateAttr>())
-    for (auto [Axis, Argument] : llvm::zip(Size, Given->args()))
+/// Three numbers of an annotation, from the Firstth on; 1 for those that it
+/// lacks.
+static std::optional<std::array<int64_t, 3>>
+tripleOf(const FunctionDecl &Kernel, StringRef Annotation, unsigned First) {
+  for (const auto *Given : Kernel.specific_attrs<AnnotateAttr>()) {
+    if (Given->getAnnotation() != Annotation)
+      continue;
+    std::array<int64_t, 3> Size = {1, 1, 1};
+    for (auto [Axis, Argument] :
+         llvm::zip(Size, llvm::drop_begin(Given->args(),
+                                          std::min(First, Given->args_size()))))
       if (Expr::EvalResult Value;
-          Given->getAnnotation() == "cuda.cluster_dims" &&
           !Argument->isValueDependent() &&
           Argument->EvaluateAsInt(Value, Kernel.getASTContext()))
         Axis = Value.Val.getInt().getExtValue();
-  return Size;
+    return Size;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::array<int64_t, 3>> fixedBlock(const FunctionDecl &Kernel) {
+  return tripleOf(Kernel, "cuda.block_size", 0);
+}
+
+std::array<int64_t, 3> clusterSize(const FunctionDecl &Kernel) {
+  return tripleOf(Kernel, "cuda.cluster_dims", 0)
+      .value_or(tripleOf(Kernel, "cuda.block_size", 3)
+                    .value_or(std::array<int64_t, 3>{1, 1, 1}));
 }
 
 bool isSystem(const Decl &Declaration) {

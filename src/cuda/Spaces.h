@@ -7,6 +7,7 @@
 #include "ir/Symbol.h"
 
 #include <array>
+#include <optional>
 
 namespace cudatidy {
 
@@ -36,7 +37,10 @@ bool promisesRestrict(const ValueDecl &Variable);
 /// The first argument of __launch_bounds__, or 0.
 unsigned launchBound(const FunctionDecl &Kernel);
 
-/// The arguments of __cluster_dims__; 1 for those that it lacks.
+/// The block that __block_size__ gives a kernel, whatever its launch says.
+std::optional<std::array<int64_t, 3>> fixedBlock(const FunctionDecl &Kernel);
+
+/// That of __cluster_dims__ or __block_size__; 1 on the axes that they lack.
 std::array<int64_t, 3> clusterSize(const FunctionDecl &Kernel);
 
 /// Declared in a system header or by the compiler. Nothing is reported or

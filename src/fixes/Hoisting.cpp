@@ -26,6 +26,22 @@ struct Hoister::Move {
 
 Hoister::Hoister(const FunctionDecl &Function, Index &Functions)
     : Context(Function.getASTContext()), Written(Function, Functions) {
+  const FunctionDecl &Template = writtenAround(Function);
+  llvm::SmallSetVector<const FunctionDecl *, 4> Forms;
+  Forms.insert(&Template);
+  for (const FunctionDecl *Instance : Functions.instances(Template))
+    Forms.insert(Instance);
+  for (const FunctionDecl *Instance :
+       Functions.instances(writtenForm(Function)))
+    Forms.insert(Instance);
+  Forms.insert(&Function);
+  for (const FunctionDecl *Form : Forms)
+    forEachVariable(Form->getBody(), [&](const VarDecl &Local,
+                                         const DeclStmt &) {
+      if (SmallVector<const VarDecl *, 1> &Same = Locals[Local.getLocation()];
+          !llvm::is_contained(Same, &Local))
+        Same.push_back(&Local);
+    });
   // These can change what a declaration means, or decide whether it compiles.
   static const llvm::StringSet<> Words = {
       "using", "typedef", "namespace", "struct", "class",
@@ -44,22 +60,6 @@ size_t Hoister::indexOf(SourceLocation Where) const {
          Written.tokens().begin();
 }
 
-/// Whether the statement at an index has a pragma that the AST does not show:
-/// one for the host pass or another compiler, or one that a macro stands for.
-bool Hoister::followsPragma(size_t At) const {
-  const ArrayRef<RawToken> Tokens = Written.tokens();
-  while (At > 0) {
-    const std::optional<size_t> Hash = directiveAround(Tokens, At - 1);
-    if (!Hash)
-      return !llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace},
-                                 Tokens[At - 1].Kind);
-    if (Tokens[*Hash + 1].Text == "pragma")
-      break;
-    At = *Hash;
-  }
-  return true;
-}
-
 /// Whether the name is used outside the scope that the variable has now.
 bool Hoister::clashes(const VarDecl &Variable, SourceRange Scope) const {
   return Written.isInMacro(nameOf(Variable)) ||
@@ -68,21 +68,24 @@ bool Hoister::clashes(const VarDecl &Variable, SourceRange Scope) const {
          });
 }
 
-/// Whether nothing changes a variable. What a `const int &` refers to can
-/// change by another name; a group handle is taken not to.
+/// What a `const int &` refers to can change by another name; a group handle is
+/// taken not to.
+static bool changesOnlyByName(QualType Declared) {
+  const QualType Type = Declared.getNonReferenceType();
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  return Type->isArrayType() || // Only its address can be used.
+         (!Type.isVolatileQualified() &&
+          (groupScope(Type) ||
+           (!Declared->isReferenceType() &&
+            !(Class && Class->hasDefinition() && Class->hasMutableFields()))));
+}
+
 bool Hoister::keepsValue(const VarDecl &Variable) const {
   const QualType Type = Variable.getType().getNonReferenceType();
-  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
-  if (Type->isArrayType()) // Only its address can be used.
-    return true;
-  if (Type.isVolatileQualified() ||
-      (!groupScope(Type) &&
-       (Variable.getType()->isReferenceType() ||
-        (Class && Class->hasDefinition() && Class->hasMutableFields()))))
-    return false;
-  return Type.isConstQualified() ||
-         (Variable.hasLocalStorage() &&
-          Written.couldBeConst(Variable, ConstTarget::Variable));
+  return changesOnlyByName(Variable.getType()) &&
+         (Type->isArrayType() || Type.isConstQualified() ||
+          (Variable.hasLocalStorage() &&
+           Written.couldBeConst(Variable, ConstTarget::Variable)));
 }
 
 static bool makesGroup(const CallExpr &Call) {
@@ -102,26 +105,12 @@ static bool makesGroup(const CallExpr &Call) {
                              nameOf(*Callee)));
 }
 
-bool Hoister::canMoveNode(const Stmt &S, const Move &To) const {
-  const auto CanMoveAll = [&](ArrayRef<TemplateArgumentLoc> Arguments) {
-    return llvm::all_of(Arguments, [&](const TemplateArgumentLoc &Each) {
-      return Each.getArgument().getKind() != TemplateArgument::Expression ||
-             canMove(Each.getSourceExpression(), To);
-    });
-  };
-  if (const auto *Name = dyn_cast<DeclRefExpr>(&S)) {
-    const ValueDecl *Named = Name->getDecl();
-    if (To.Moved.contains(Named) || builtinVariable(*Named) ||
-        Named->isImplicit())
-      return true;
-    const auto *Variable = dyn_cast<VarDecl>(Named);
-    return Context.getSourceManager().isBeforeInTranslationUnit(
-               Named->getLocation(), To.Start) &&
-           !isa<BindingDecl>(Named) && CanMoveAll(Name->template_arguments()) &&
-           (!Variable || keepsValue(*Variable));
-  }
-  if (const auto *Name = dyn_cast<UnresolvedLookupExpr>(&S))
-    return CanMoveAll(Name->template_arguments());
+/// Whether a node computes its value from its operands alone, and cannot fault.
+/// One that depends on a template's arguments is judged in the instances.
+static bool isPlainNode(const Stmt &S) {
+  if (const auto *Name = dyn_cast<DeclRefExpr>(&S))
+    return !isa<BindingDecl>(Name->getDecl()) &&
+           changesOnlyByName(Name->getDecl()->getType());
   if (const auto *Call = dyn_cast<CallExpr>(&S))
     return makesGroup(*Call);
   if (const auto *Construction = dyn_cast<CXXConstructExpr>(&S))
@@ -135,47 +124,96 @@ bool Hoister::canMoveNode(const Stmt &S, const Move &To) const {
             isa<IntegerLiteral>(Binary->getRHS()->IgnoreParenImpCasts()));
   if (const auto *Member = dyn_cast<MemberExpr>(&S)) {
     const ValueDecl *Named = Member->getMemberDecl();
-    const auto *Static = dyn_cast<VarDecl>(Named);
-    return !Member->isArrow() && !Named->getType()->isReferenceType() &&
-           (!Static || keepsValue(*Static));
+    return !Member->isArrow() && changesOnlyByName(Named->getType()) &&
+           (!isa<VarDecl>(Named) || Named->getType().isConstQualified());
   }
   if (const auto *Member = dyn_cast<CXXDependentScopeMemberExpr>(&S))
     return !Member->isArrow();
   return isa<IntegerLiteral, CharacterLiteral, CXXBoolLiteralExpr,
              CXXNullPtrLiteralExpr, GNUNullExpr, ParenExpr, ParenListExpr,
-             InitListExpr, CastExpr, ConditionalOperator,
+             InitListExpr, CastExpr, ConditionalOperator, UnresolvedLookupExpr,
              UnaryExprOrTypeTraitExpr, FullExpr, MaterializeTemporaryExpr,
              CXXBindTemporaryExpr, SubstNonTypeTemplateParmExpr>(S);
 }
 
-/// Whether an expression gives the same value, and cannot fault, anywhere from
-/// the new place on.
-bool Hoister::canMove(const Stmt *Initializer, const Move &To) const {
+/// `&p[i]` loads nothing itself, so only `p` and `i` are asked about.
+static bool allNodes(const Stmt *Root,
+                     llvm::function_ref<bool(const Stmt &)> Holds) {
   bool Result = true;
-  walk(Initializer, [&](const Stmt &S) {
+  walk(Root, [&](const Stmt &S) {
     const auto *Unary = dyn_cast<UnaryOperator>(&S);
     const auto *Element =
         Unary && Unary->getOpcode() == UO_AddrOf
             ? dyn_cast<ArraySubscriptExpr>(Unary->getSubExpr())
             : nullptr;
-    // `&p[i]` loads nothing itself.
-    Result = Result && (Element ? canMove(Element->getLHS(), To) &&
-                                      canMove(Element->getRHS(), To)
-                                : canMoveNode(S, To));
+    Result = Result && (Element ? allNodes(Element->getLHS(), Holds) &&
+                                      allNodes(Element->getRHS(), Holds)
+                                : Holds(S));
     return Result && !Element;
   });
   return Result;
 }
 
+/// In a template, `it + 1` may be an overloaded operator, `p + n` a conversion
+/// and `view.offset` a reference. The instances tell, if this file has them
+/// all. With pointers, numbers and groups alone, they need not.
+bool Hoister::isPlainInEveryInstance(const VarDecl &Variable) const {
+  const ArrayRef<const VarDecl *> Forms =
+      Locals.find(Variable.getLocation())->second;
+  const auto IsClosed = [](const Stmt &S) {
+    const auto *Name = dyn_cast<DeclRefExpr>(&S);
+    const auto *Cast = dyn_cast<ExplicitCastExpr>(&S);
+    const QualType Type = Name   ? Name->getType()
+                          : Cast ? Cast->getType()
+                                 : QualType();
+    return Type.isNull() || !Type->isDependentType() || Type->isPointerType() ||
+           Type->isArrayType() || groupScope(Type);
+  };
+  return llvm::all_of(Forms,
+                      [](const VarDecl *Each) {
+                        return allNodes(Each->getInit(), isPlainNode);
+                      }) &&
+         (allNodes(Forms.front()->getInit(), IsClosed) ||
+          (Forms.size() > 1 &&
+           Context.getSourceManager().isInMainFile(Variable.getLocation())));
+}
+
+bool Hoister::canMoveName(const DeclRefExpr &Name, const Move &To) const {
+  const ValueDecl *Named = Name.getDecl();
+  const auto *Variable = dyn_cast<VarDecl>(Named);
+  return To.Moved.contains(Named) || builtinVariable(*Named) ||
+         Named->isImplicit() ||
+         (Context.getSourceManager().isBeforeInTranslationUnit(
+              Named->getLocation(), To.Start) &&
+          (!Variable || keepsValue(*Variable)));
+}
+
+/// Whether all names in an expression have the same values anywhere from the
+/// new place on.
+bool Hoister::canMove(const Stmt *Initializer, const Move &To) const {
+  const auto CanMoveAll = [&](ArrayRef<TemplateArgumentLoc> Arguments) {
+    return llvm::all_of(Arguments, [&](const TemplateArgumentLoc &Each) {
+      return Each.getArgument().getKind() != TemplateArgument::Expression ||
+             canMove(Each.getSourceExpression(), To);
+    });
+  };
+  return allNodes(Initializer, [&](const Stmt &S) {
+    if (const auto *Name = dyn_cast<DeclRefExpr>(&S))
+      return canMoveName(*Name, To) && CanMoveAll(Name->template_arguments());
+    const auto *Overloads = dyn_cast<UnresolvedLookupExpr>(&S);
+    return !Overloads || CanMoveAll(Overloads->template_arguments());
+  });
+}
+
 Fix Hoister::hoist(ArrayRef<const VarDecl *> Variables, const Stmt &Target,
                    SmallVectorImpl<const VarDecl *> &Moved) const {
   const Uses &In = uses();
-  Move To{statementStart(Target, Context), {}, {}};
+  Move To{placeBefore(Target, Written.tokens(), Context), {}, {}};
   const Stmt *Block = In.parent(Target);
   const size_t First = indexOf(To.Start);
   if (To.Start.isInvalid() || !isa_and_nonnull<CompoundStmt>(Block) ||
       isa_and_nonnull<SwitchStmt>(In.parent(*Block)) ||
-      isa<SwitchCase, LabelStmt>(Target) || followsPragma(First) ||
+      isa<SwitchCase, LabelStmt>(Target) ||
       !Written.spellings("goto").empty() || Written.isInMacro("goto"))
     return {};
   const auto Obstacle = llvm::lower_bound(Obstacles, First);
@@ -201,7 +239,7 @@ Fix Hoister::hoist(ArrayRef<const VarDecl *> Variables, const Stmt &Target,
     if (NamesHidden || (Obstacle != Obstacles.end() && *Obstacle < End) ||
         clashes(Variable, {Declaration.getBeginLoc(), Scope->getEndLoc()}) ||
         !(Variable.getType()->isReferenceType() || keepsValue(Variable)) ||
-        !canMove(Variable.getInit(), To))
+        !canMove(Variable.getInit(), To) || !isPlainInEveryInstance(Variable))
       return false;
     Moved.push_back(&Variable);
     To.Moved.insert(&Variable);

@@ -16,6 +16,7 @@ class Hoister {
 public:
   Hoister(const FunctionDecl &Function, Index &Functions);
 
+  const WrittenUses &text() const { return Written; }
   const Uses &uses() const { return Written.own(); }
 
   /// Moves the declarations to just before Target, a statement in a block.
@@ -29,13 +30,15 @@ private:
   struct Move;
 
   size_t indexOf(SourceLocation Where) const;
-  bool followsPragma(size_t At) const;
   bool clashes(const VarDecl &Variable, SourceRange Scope) const;
   bool keepsValue(const VarDecl &Variable) const;
   bool canMove(const Stmt *Initializer, const Move &To) const;
-  bool canMoveNode(const Stmt &S, const Move &To) const;
+  bool canMoveName(const DeclRefExpr &Name, const Move &To) const;
+  bool isPlainInEveryInstance(const VarDecl &Variable) const;
 
   const ASTContext &Context;
+  /// Each local by its place: as it is written, and then in each instance.
+  llvm::DenseMap<SourceLocation, SmallVector<const VarDecl *, 1>> Locals;
   WrittenUses Written;
   /// The indices of the tokens that no declaration is moved across.
   std::vector<size_t> Obstacles;

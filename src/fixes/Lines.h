@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_FIXES_LINES_H
 #define CUDA_TIDY_FIXES_LINES_H
 
-#include "cuda/Clang.h"
+#include "source/Text.h"
 #include "clang/Basic/Diagnostic.h"
 
 #include <vector>
@@ -16,7 +16,7 @@ using Fix = std::vector<FixItHint>;
 bool isWritten(SourceRange Range);
 
 /// Puts statements or a directive before the token at Where, each on a line of
-/// its own if that token starts one.
+/// its own if that token starts one. A NOLINTNEXTLINE stays with its line.
 FixItHint insertBefore(SourceLocation Where, ArrayRef<std::string> Lines,
                        const ASTContext &Context);
 
@@ -31,6 +31,12 @@ FixItHint removeTokens(SourceRange Range, const ASTContext &Context);
 
 /// The start of a statement, or of the pragmas that belong to it.
 SourceLocation statementStart(const Stmt &S, const ASTContext &Context);
+
+/// Where a new statement can go so that it comes right before S, and before the
+/// pragmas that S has in any build. Invalid if there is no such place. Tokens
+/// are those of a function around S.
+SourceLocation placeBefore(const Stmt &S, ArrayRef<RawToken> Tokens,
+                           const ASTContext &Context);
 
 /// The semicolon that ends an expression statement; invalid if there is none.
 SourceLocation semicolonAfter(const Expr &E, const ASTContext &Context);

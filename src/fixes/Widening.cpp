@@ -1,8 +1,7 @@
 #include "fixes/Widening.h"
 
-#include "cuda/Collectives.h"
-#include "ir/Term.h"
 #include "source/Text.h"
+#include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Expr.h"
 
@@ -39,79 +38,77 @@ static bool castOperands(const Expr &E, StringRef Type, Fix &Edits,
   return true;
 }
 
-/// Whether a sum has a part that is taken away, and so may pass below zero.
-static bool subtracts(const Term *Value) {
-  bool Result = false;
-  forEachTerm(Value, [&](const Term *T) {
-    Result |= T->is(Op::Sub) ||
-              (T->is(Op::Const) && (T->value() < 0 || T->value() > INT32_MAX));
-    return T->is(Op::Add) || T->is(Op::Mul) || T->is(Op::Select);
-  });
-  return Result;
-}
-
-/// Whether an operand that stays 32 bits wide may stand for a negative number,
-/// which only a 32-bit sum turns back into one.
-static bool mayHaveWrapped(const Expr &Operand, bool SumSubtracts,
-                           const ASTContext &Context) {
-  const Expr &E = *Operand.IgnoreParenImpCasts();
-  if (!E.getType()->isUnsignedIntegerType())
-    return false;
-  if (Expr::EvalResult Known;
-      !E.isValueDependent() && E.EvaluateAsInt(Known, Context))
-    return Known.Val.getInt().ugt(INT32_MAX);
-  const auto *Binary = dyn_cast<BinaryOperator>(&E);
-  if (!Binary) {
-    const auto *Member = dyn_cast<MemberExpr>(&E);
-    const auto *Name =
-        Member ? dyn_cast<DeclRefExpr>(Member->getBase()) : nullptr;
-    return isa<UnaryOperator>(E) ||
-           (SumSubtracts && !(Name && builtinVariable(*Name->getDecl())));
-  }
-  if (Binary->getOpcode() != BO_Add && Binary->getOpcode() != BO_Shl)
-    return Binary->getOpcode() == BO_Sub;
-  return llvm::any_of(Binary->children(), [&](const Stmt *Child) {
-    const Expr &Side = *cast<Expr>(Child)->IgnoreParenImpCasts();
-    Expr::EvalResult Known;
-    const bool IsNatural = !Side.isValueDependent() &&
-                           Side.EvaluateAsInt(Known, Context) &&
-                           Known.Val.getInt().isNonNegative();
-    return Side.getType()->isSignedIntegerType()
-               ? !IsNatural
-               : mayHaveWrapped(Side, SumSubtracts, Context);
-  });
-}
-
 /// A large odd factor makes a hash, whose point is that it wraps.
-static bool isHashFactor(const Expr &E, const ASTContext &Context) {
-  Expr::EvalResult Known;
-  return !E.isValueDependent() && E.EvaluateAsInt(Known, Context) &&
-         Known.Val.getInt().getActiveBits() > 16 && Known.Val.getInt()[0];
-}
-
-static bool reliesOnWrap(const Expr &E, bool SumSubtracts,
-                         const ASTContext &Context) {
-  if (writtenProducts(E).empty())
-    return mayHaveWrapped(E, SumSubtracts, Context);
-  const auto *Binary = cast<BinaryOperator>(E.IgnoreParenImpCasts());
-  return llvm::any_of(Binary->children(), [&](const Stmt *Child) {
-    const Expr &Side = *cast<Expr>(Child);
-    return (Binary->getOpcode() == BO_Mul && isHashFactor(Side, Context)) ||
-           reliesOnWrap(Side, SumSubtracts, Context);
+static bool isHash(const Expr &Offset, const ASTContext &Context) {
+  return llvm::any_of(writtenProducts(Offset), [&](const Expr *Product) {
+    return llvm::any_of(Product->children(), [&](const Stmt *Child) {
+      const Expr &Factor = *cast<Expr>(Child);
+      Expr::EvalResult Known;
+      return !Factor.isValueDependent() && Factor.EvaluateAsInt(Known, Context)
+                 ? Known.Val.getInt().abs().getActiveBits() > 16 &&
+                       Known.Val.getInt()[0]
+                 : isHash(Factor, Context);
+    });
   });
 }
 
-Fix widen(const Expr &Offset, const Term *Value, QualType Result,
-          const ASTContext &Context) {
-  const bool IsSigned = Result->isSignedIntegerType();
-  // `long i = row * n - 1` is never negative while the sum is unsigned.
-  const bool GainsSign = IsSigned && Offset.getType()->isUnsignedIntegerType();
-  Fix Edits;
-  if ((GainsSign && subtracts(Value)) ||
-      reliesOnWrap(Offset, subtracts(Value), Context) ||
-      !castOperands(Offset, IsSigned ? "long long" : "size_t", Edits, Context))
+Widener::Widener(const FunctionDecl &Written, Index &Functions,
+                 Naturals::Arguments Given)
+    : Context(Written.getASTContext()), Text(Written, Functions),
+      Signs(Text, Context, std::move(Given)) {
+  forEach<BinaryOperator>(Written.getBody(), [&](const BinaryOperator &Each) {
+    Operations[Each.getOperatorLoc()] = &Each;
+  });
+}
+
+/// A signed operand keeps its value in a wider sum. An unsigned one does too,
+/// and so must not have wrapped.
+bool Widener::hasPlainOperands(const Expr &E, bool IsFactor) {
+  if (writtenProducts(E).empty()) {
+    const QualType Type = E.IgnoreUnlessSpelledInSource()->getType();
+    return Type->isIntegralOrUnscopedEnumerationType() &&
+           (Type->isSignedIntegerOrEnumerationType() ||
+            Signs.isNatural(E, IsFactor));
+  }
+  const auto *Binary = cast<BinaryOperator>(E.IgnoreParenImpCasts());
+  return llvm::all_of(Binary->children(), [&](const Stmt *Side) {
+    return hasPlainOperands(*cast<Expr>(Side), Binary->getOpcode() == BO_Mul);
+  });
+}
+
+/// In a template, `row * n < limit` or `cells[row * n]` may call an overload,
+/// or compare with another sign, in some instance.
+bool Widener::hasPlainUse(const Expr &Offset) const {
+  const auto *Use = dyn_cast_or_null<Expr>(Text.own().parent(Offset));
+  if (!Use || !Use->isTypeDependent())
+    return true;
+  const auto *Sum = dyn_cast<BinaryOperator>(Use);
+  if (!isa<ArraySubscriptExpr>(Use) &&
+      !(Sum && (Sum->isAdditiveOp() || Sum->isCompoundAssignmentOp())))
+    return false;
+  const QualType Base = cast<Expr>(*Use->child_begin())->getType();
+  return Base->isPointerType() || Base->isArrayType();
+}
+
+Fix Widener::widen(const Expr &Offset, QualType Widened) {
+  const BinaryOperator *Sum = Operations.lookup(
+      cast<BinaryOperator>(Offset.IgnoreParenImpCasts())->getOperatorLoc());
+  if (!Sum || Sum->isTypeDependent() || isHash(Offset, Context) ||
+      hasConditionals(Sum->getSourceRange(), Context) ||
+      !hasPlainOperands(*Sum, /*IsFactor=*/false) || !hasPlainUse(*Sum))
     return {};
-  return Edits;
+  // An unsigned sum below zero gives 2^32 less than that, and would give 2^64
+  // less. No pointer has an element there, but a variable can hold the number.
+  if (!Widened.isNull() && Sum->getType()->isUnsignedIntegerType() &&
+      !Signs.isNatural(*Sum, /*IsFactor=*/false))
+    return {};
+  const QualType Result = Widened.isNull() ? Sum->getType() : Widened;
+  Fix Edits;
+  return castOperands(*Sum,
+                      Result->isSignedIntegerType() ? "long long" : "size_t",
+                      Edits, Context)
+             ? Edits
+             : Fix();
 }
 
 } // namespace cudatidy

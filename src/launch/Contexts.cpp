@@ -5,6 +5,8 @@
 #include "values/Origin.h"
 #include "clang/AST/Decl.h"
 
+#include <set>
+
 namespace cudatidy {
 
 constexpr unsigned MaxContexts = 6;
@@ -36,6 +38,43 @@ static auto sizesOf(const LaunchContext &C) {
   return std::tie(C.Grid, C.Block, C.SharedBytes);
 }
 
+/// The test of `value == constant` or `value != constant`, or null.
+static const Term *equalityIn(const Term *Condition) {
+  const Term *Test = Condition->is(Op::Not) ? Condition->A : Condition;
+  return Test->is(Op::Eq) && Test->B->is(Op::Const) ? Test : nullptr;
+}
+
+/// Adds the conditions of a path. After n early returns it has n, of which most
+/// add nothing: `mode != 1` where `mode == 7` follows, or the test of a status
+/// that nothing else refers to.
+static void addConditions(LaunchContext &Context, const Guard *Path,
+                          Terms &Pool) {
+  llvm::DenseSet<const Term *> Mentioned;
+  const auto Mention = [&](const Term *Root) {
+    if (Root->mentions(Term::Unknowns))
+      forEachTerm(Root,
+                  [&](const Term *T) { return Mentioned.insert(T).second; });
+  };
+  Mention(Context.SharedBytes);
+  for (const Term *Each : llvm::concat<const Term *>(
+           Context.Grid, Context.Block, Context.Arguments, Context.Conditions))
+    Mention(Each);
+  const Term *Case = nullptr;
+  for (; Path; Path = Path->Outer) {
+    const Term *Test = equalityIn(Path->Condition);
+    if (Test && Case && Test != Path->Condition && Test->A == Case->A &&
+        Test->B != Case->B)
+      continue;
+    if (Test && Test->A->is(Op::Unknown) && Path->Kind != Guard::Branch &&
+        !Mentioned.contains(Test->A))
+      continue;
+    if (Test == Path->Condition && !Case)
+      Case = Test;
+    Mention(Path->Condition);
+    Context.Conditions.push_back(inFirstIteration(Path->Condition, Pool));
+  }
+}
+
 /// Replaces each operand, and adds the conditions of a path.
 static LaunchContext
 restated(LaunchContext Context, const Guard *Path,
@@ -44,8 +83,7 @@ restated(LaunchContext Context, const Guard *Path,
            Context.Grid, Context.Block, Context.Arguments, Context.Conditions))
     Each = inFirstIteration(Replace(Each), Pool);
   Context.SharedBytes = inFirstIteration(Replace(Context.SharedBytes), Pool);
-  for (; Path; Path = Path->Outer)
-    Context.Conditions.push_back(inFirstIteration(Path->Condition, Pool));
+  addConditions(Context, Path, Pool);
   return Context;
 }
 
@@ -81,81 +119,133 @@ static SmallVector<unsigned> layoutOf(const Trace &Kernel) {
   return Positions;
 }
 
-/// Adds a context once for each way to the function that it is stated in.
-static void addLifted(const LaunchContext &Context, const Symbol &In,
-                      ArrayRef<unsigned> Layout, unsigned Depth, Program &Unit,
-                      std::vector<LaunchContext> &All) {
-  const auto Operands = [](const LaunchContext &C) {
-    return std::tuple_cat(sizesOf(C), std::tie(C.Arguments));
-  };
-  if (All.size() == MaxContexts ||
-      llvm::any_of(Context.Conditions,
-                   [](const Term *T) { return T->isConst(0); }))
-    return;
-  bool DependsOnCaller = Context.SharedBytes->mentions(Term::Inputs);
-  LaunchSizes Sizes{Context.Started, {}, {}};
-  addIntegerInputs(Context.SharedBytes, Sizes.All);
-  for (const Term *Each :
-       llvm::concat<const Term *const>(Context.Grid, Context.Block,
-                                       Context.Arguments, Context.Conditions)) {
-    DependsOnCaller |= Each->mentions(Term::Inputs);
-    addIntegerInputs(Each, Sizes.All);
-  }
-  for (const Term *Size : Context.Block)
-    addIntegerInputs(Size, Sizes.Decisive);
-  for (const unsigned Position : Layout)
-    addIntegerInputs(Context.Arguments[Position], Sizes.Decisive);
-  std::vector<IncomingCall> Calls;
-  if (DependsOnCaller && Depth < MaxCallers)
-    Calls = Unit.callsOf(In, Sizes);
-  const size_t Before = All.size();
-  for (const auto &[Caller, Call] : Calls) {
-    Binding Given(*Call, Unit.terms());
-    LaunchContext Outer = restated(Context, Call->Path, Given, Unit.terms());
-    if (sizesOf(Outer) != sizesOf(Context))
-      Outer.SizedBy = Call->Site;
-    addLifted(Outer, *Caller, Layout, Depth + 1, Unit, All);
-  }
-  // Keep the launch as it is written if it has no caller in sight, or if its
-  // callers rule it out and the kernel has no other context.
-  if (All.size() == Before && (Calls.empty() || All.empty()) &&
-      llvm::none_of(All, [&](const LaunchContext &Old) {
-        return Operands(Old) == Operands(Context);
-      }))
-    All.push_back(Context);
-}
+namespace {
 
-static void addContexts(const Event &Started,
-                        const SmallVector<const Term *, 8> &Arguments,
-                        ArrayRef<unsigned> Layout, Program &Unit,
-                        std::vector<LaunchContext> &All) {
-  const Launch &Start = *Started.Start;
-  const Frame *Root = Started.In;
-  while (Root->Caller)
-    Root = Root->Caller;
-  const auto Same = [](const Term *T) { return T; };
-  addLifted(
-      restated(
-          {&Started, Start.Grid, Start.Block, Arguments, {}, Start.SharedBytes},
-          Started.Path, Same, Unit.terms()),
-      *Root->Function, Layout, 0, Unit, All);
-}
+/// Restates launches in the terms of their callers.
+class Lifter {
+public:
+  Lifter(ArrayRef<unsigned> Layout, Program &Unit)
+      : Layout(Layout), Unit(Unit) {}
+
+  void add(const Event &Started,
+           const SmallVector<const Term *, 8> &Arguments) {
+    const Launch &Start = *Started.Start;
+    const Frame *Root = Started.In;
+    while (Root->Caller)
+      Root = Root->Caller;
+    const auto Same = [](const Term *T) { return T; };
+    if (All.size() < MaxContexts)
+      visit(restated({&Started,
+                      Start.Grid,
+                      Start.Block,
+                      Arguments,
+                      {},
+                      Start.SharedBytes},
+                     Started.Path, Same, Unit.terms()),
+            *Root->Function, 0);
+  }
+
+  std::vector<LaunchContext> All;
+
+private:
+  /// Equal operands in one function lead to equal contexts, so its callers are
+  /// gone through once, unless the conditions ruled some of them out. Returns
+  /// whether they did not.
+  bool visit(const LaunchContext &Context, const Symbol &In, unsigned Depth) {
+    if (llvm::any_of(Context.Conditions,
+                     [](const Term *T) { return T->isConst(0); }))
+      return false;
+    std::vector<const Term *> Operands = {Context.SharedBytes};
+    for (const Term *Each : llvm::concat<const Term *const>(
+             Context.Grid, Context.Block, Context.Arguments))
+      Operands.push_back(Each);
+    const auto [Known, IsNew] = Visits.try_emplace({&In, Depth, Operands});
+    Visit &Earlier = Known->second;
+    if (!Earlier.IsWhole &&
+        Earlier.Conditions
+            .emplace(Context.Conditions.begin(), Context.Conditions.end())
+            .second)
+      Earlier.IsWhole = lift(Context, In, Depth);
+    return Earlier.IsWhole;
+  }
+
+  std::vector<IncomingCall> callsThatMatter(const LaunchContext &Context,
+                                            const Symbol &In) {
+    bool DependsOnCaller = Context.SharedBytes->mentions(Term::Inputs);
+    LaunchSizes Sizes{Context.Started, {}, {}};
+    addIntegerInputs(Context.SharedBytes, Sizes.All);
+    for (const Term *Each : llvm::concat<const Term *const>(
+             Context.Grid, Context.Block, Context.Arguments,
+             Context.Conditions)) {
+      DependsOnCaller |= Each->mentions(Term::Inputs);
+      addIntegerInputs(Each, Sizes.All);
+    }
+    for (const Term *Size : Context.Block)
+      addIntegerInputs(Size, Sizes.Decisive);
+    for (const unsigned Position : Layout)
+      addIntegerInputs(Context.Arguments[Position], Sizes.Decisive);
+    return DependsOnCaller ? Unit.callsOf(In, Sizes)
+                           : std::vector<IncomingCall>();
+  }
+
+  /// Adds a context once for each way to the function that it is stated in.
+  bool lift(const LaunchContext &Context, const Symbol &In, unsigned Depth) {
+    const auto Operands = [](const LaunchContext &C) {
+      return std::tuple_cat(sizesOf(C), std::tie(C.Arguments));
+    };
+    const std::vector<IncomingCall> Calls = Depth < MaxCallers
+                                                ? callsThatMatter(Context, In)
+                                                : std::vector<IncomingCall>();
+    const size_t Before = All.size();
+    bool IsWhole = true;
+    for (const auto &[Caller, Call] : Calls) {
+      if (All.size() == MaxContexts)
+        break;
+      Binding Given(*Call, Unit.terms());
+      LaunchContext Outer = restated(Context, Call->Path, Given, Unit.terms());
+      if (sizesOf(Outer) != sizesOf(Context))
+        Outer.SizedBy = Call->Site;
+      IsWhole &= visit(Outer, *Caller, Depth + 1);
+    }
+    // Keep the launch as it is written if it has no caller in sight, or if its
+    // callers rule it out and the kernel has no other context.
+    if (All.size() == Before && (Calls.empty() || All.empty()) &&
+        llvm::none_of(All, [&](const LaunchContext &Old) {
+          return Operands(Old) == Operands(Context);
+        }))
+      All.push_back(Context);
+    return IsWhole;
+  }
+
+  struct Visit {
+    bool IsWhole = false;
+    std::set<std::set<const Term *>> Conditions;
+  };
+  ArrayRef<unsigned> Layout;
+  Program &Unit;
+  std::map<std::tuple<const Symbol *, unsigned, std::vector<const Term *>>,
+           Visit>
+      Visits;
+};
+
+} // namespace
 
 std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit) {
-  std::vector<LaunchContext> All;
+  Lifter Found({}, Unit);
   // The arguments would only tell contexts apart that have equal sizes.
-  addContexts(Started, {}, {}, Unit, All);
-  return All;
+  Found.add(Started, {});
+  return std::move(Found.All);
 }
 
 std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
   Terms &Pool = Unit.terms();
-  std::vector<LaunchContext> All;
   const SmallVector<unsigned> Layout =
       Unit.linkage().summarises() ? layoutOf(Kernel) : SmallVector<unsigned>();
+  Lifter Found(Layout, Unit);
   if (isKernel(*functionOf(Kernel.Function)))
     for (const Event *Started : Unit.launchesOf(*functionOf(Kernel.Function)))
-      addContexts(*Started, Started->Start->Arguments, Layout, Unit, All);
+      Found.add(*Started, Started->Start->Arguments);
+  std::vector<LaunchContext> All = std::move(Found.All);
   for (LaunchContext &Context : All)
     addTableConditions(Context, Pool);
   if (!All.empty())

@@ -4,6 +4,6 @@ cuda_tidy_library(CudaTidyResult
 
 # The part that runs Clang, in a worker.
 cuda_tidy_library(CudaTidyParse CLANG_PCH
-  SOURCES Diagnostics.cpp Frontend.cpp Functions.cpp LibraryBodies.cpp Parse.cpp
-          Precompile.cpp Survey.cpp
+  SOURCES Cures.cpp Diagnostics.cpp Frontend.cpp Functions.cpp HostOnly.cpp LibraryBodies.cpp
+          Parse.cpp ParseErrors.cpp Precompile.cpp Survey.cpp
   DEPENDS CudaTidyAnalysis CudaTidyConfig CudaTidyDialect CudaTidyResult)

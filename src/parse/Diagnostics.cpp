@@ -1,8 +1,6 @@
 #include "parse/Diagnostics.h"
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
 #include "compile/Files.h"
-#include "clang/Basic/DiagnosticLex.h"
-#include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
@@ -75,74 +73,6 @@ Finding DiagnosticConverter::convert(const tidy::ClangTidyError &Error) {
   for (const tooling::DiagnosticMessage &Note : Error.Notes)
     Made.Notes.push_back(convert(Note));
   return Made;
-}
-
-/// Whether a note shows the other declaration of a name in a system header.
-static bool namesRivalInSystemHeader(const Diagnostic &Note) {
-  return llvm::is_contained<unsigned>({diag::note_previous_definition,
-                                       diag::note_previous_declaration,
-                                       diag::note_ambiguous_candidate,
-                                       diag::note_template_prev_declaration,
-                                       diag::note_using_decl_target},
-                                      Note.getID()) &&
-         Note.hasSourceManager() &&
-         Note.getSourceManager().isInSystemHeader(Note.getLocation());
-}
-
-void ParseErrors::HandleDiagnostic(DiagnosticsEngine::Level Level,
-                                   const Diagnostic &Info) {
-  constexpr size_t MaxErrors = 5;
-  constexpr size_t MaxNotes = 8;
-  const bool IsNote = Level == DiagnosticsEngine::Note;
-  if (!IsNote) {
-    InError = Level >= DiagnosticsEngine::Error;
-    IsShown = Shown.size() < MaxErrors && !HasMissingHeader;
-  }
-  if (!InError)
-    return;
-  DiagnosticConsumer::HandleDiagnostic(Level, Info);
-  const Place Where =
-      Info.hasSourceManager()
-          ? Converter.placeOf(Info.getLocation(), Info.getSourceManager())
-          : Place();
-  SmallString<128> Text;
-  Info.FormatDiagnostic(Text);
-  if (!IsNote) {
-    Places.push_back({Where});
-    Texts.emplace_back(Text);
-    if (std::optional<Repair> Needed = repairFor(Info))
-      Repairs.push_back(std::move(*Needed));
-  } else if (Text.starts_with("in instantiation of")) {
-    Places.back().push_back(Where);
-  } else if (Places.size() == 1 && namesRivalInSystemHeader(Info)) {
-    MayBeForNvrtc = true;
-    Cure = "; for an NVRTC source, add --extra-arg=-D__CUDACC_RTC__";
-  }
-  if (!IsShown)
-    return;
-  Message Said{Converter.locate(Where), std::string(Text), {}, {}};
-  if (!IsNote)
-    Shown.push_back(
-        {ParseErrorCheck, Severity::Error, std::move(Said), {}, ""});
-  else if (Shown.back().Notes.size() < MaxNotes)
-    Shown.back().Notes.push_back(std::move(Said));
-  if (Info.getID() == diag::err_pp_file_not_found) {
-    HasMissingHeader = true;
-    BeginsWithMissingHeader = Shown.size() == 1;
-    if (BeginsWithMissingHeader)
-      Cure = "; install or generate it, or name its folder with "
-             "--extra-arg=-IFOLDER";
-  }
-}
-
-void ParseErrors::report(Result &Made) {
-  if (Shown.empty())
-    return;
-  Made.ParseError = Shown.front().Warning.Text + Cure;
-  Made.Repairs = Repairs;
-  Made.MayBeForNvrtc = MayBeForNvrtc;
-  Made.LacksHeader = BeginsWithMissingHeader;
-  llvm::append_range(Made.Findings, Shown);
 }
 
 } // namespace cudatidy

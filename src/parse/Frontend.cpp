@@ -8,6 +8,7 @@
 #include "costs/Explanation.h"
 #include "launch/Dump.h"
 #include "parse/Functions.h"
+#include "parse/HostOnly.h"
 #include "parse/Parse.h"
 #include "parse/Survey.h"
 #include "project/Config.h"
@@ -20,6 +21,29 @@ using namespace clang;
 
 namespace cudatidy {
 namespace {
+
+/// Our checks match only the unit itself, so the matchers' walk over all its
+/// nodes can be left out.
+void runCudaChecks(tidy::ClangTidyContext &Tidy, StringRef File,
+                   CompilerInstance &Compiler) {
+  ASTContext &AST = Compiler.getASTContext();
+  Preprocessor &PP = Compiler.getPreprocessor();
+  Tidy.setSourceManager(&AST.getSourceManager());
+  Tidy.setCurrentFile(File);
+  Tidy.setASTContext(&AST);
+  tidy::ClangTidyCheckFactories Factories;
+  registerChecks(Factories);
+  const auto Checks = Factories.createChecksForLanguage(&Tidy);
+  ast_matchers::MatchFinder Finder;
+  for (const auto &Check : Checks) {
+    Check->registerMatchers(&Finder);
+    Check->registerPPCallbacks(AST.getSourceManager(), &PP, &PP);
+    Check->onStartOfTranslationUnit();
+  }
+  Finder.match(*AST.getTranslationUnitDecl(), AST);
+  for (const auto &Check : Checks)
+    Check->onEndOfTranslationUnit();
+}
 
 class Analysis : public Parse {
 public:
@@ -45,47 +69,50 @@ private:
                : Factory.createASTConsumer(Compiler, File);
   }
 
-  /// Our checks match only the unit itself, so the matchers' walk over all its
-  /// nodes can be left out.
-  void runCudaChecks(ASTContext &AST, Preprocessor &PP) {
-    Tidy.Context.setSourceManager(&AST.getSourceManager());
-    Tidy.Context.setCurrentFile(Command.Filename);
-    Tidy.Context.setASTContext(&AST);
-    tidy::ClangTidyCheckFactories Factories;
-    registerChecks(Factories);
-    const auto Checks = Factories.createChecksForLanguage(&Tidy.Context);
-    ast_matchers::MatchFinder Finder;
-    for (const auto &Check : Checks) {
-      Check->registerMatchers(&Finder);
-      Check->registerPPCallbacks(AST.getSourceManager(), &PP, &PP);
-      Check->onStartOfTranslationUnit();
-    }
-    Finder.match(*AST.getTranslationUnitDecl(), AST);
-    for (const auto &Check : Checks)
-      Check->onEndOfTranslationUnit();
-  }
-
   void addGaps(const SourceManager &Sources) {
-    for (const auto &[Function, Reached] : takeGaps()) {
-      // A parse error says more, and is reported already.
-      if (Reached == Limit::Broken && !Errors.places().empty())
-        continue;
+    const auto Add = [&](const FunctionDecl &Function, std::string Reason,
+                         bool LacksInstance) {
       Made.Gaps.push_back(
-          {Converter.locate(
-               Converter.placeOf(Function->getLocation(), Sources)),
-           Function->getQualifiedNameAsString(), describe(Reached).str(),
-           Reached == Limit::NoInstance || Reached == Limit::StandIn});
-    }
+          {Converter.locate(Converter.placeOf(Function.getLocation(), Sources)),
+           Function.getQualifiedNameAsString(), std::move(Reason),
+           LacksInstance});
+    };
+    llvm::DenseSet<const Decl *> Dormant;
+    for (const ParseErrors::Error &Each : Errors.all())
+      if (const auto *Function = dyn_cast_or_null<FunctionDecl>(Each.Template);
+          Function && Dormant.insert(Function).second && isKernel(*Function) &&
+          !isSystem(*Function))
+        Add(*Function, describe(Limit::Dormant).str(), /*LacksInstance=*/true);
+    for (const auto &[Function, Reached] : takeGaps())
+      // A parse error says more, and is reported already.
+      if (!Dormant.contains(Function->getCanonicalDecl()) &&
+          (Reached != Limit::Broken || !Errors.first()))
+        Add(*Function, describe(Reached).str(),
+            Reached == Limit::NoInstance || Reached == Limit::StandIn);
   }
 
-  void addSummary(CompilerInstance &Compiler) {
-    if (!Checked)
-      Check::MakeProgram(Compiler.getASTContext(),
-                         projectNames(Settings.Options),
-                         &Compiler.getPreprocessor());
+  /// Notes, for each finding, whose callers have a say on the launch that it
+  /// names.
+  void addLaunchers(const SourceManager &Sources) {
+    std::multimap<std::pair<StringRef, unsigned>, StringRef> ByPlace;
+    for (const auto &[Started, Function] : Checked->linkage().launchers()) {
+      const Place Where =
+          Converter.placeOf(Checked->symbols().locate(Started->Site), Sources);
+      ByPlace.emplace(std::pair(Where.File, Where.Offset), wordOf(*Function));
+    }
+    for (Finding &Each : Made.Findings)
+      for (const Message &Said :
+           llvm::concat<Message>(MutableArrayRef(Each.Warning), Each.Notes))
+        for (const StringRef Name : llvm::make_second_range(llvm::make_range(
+                 ByPlace.equal_range({Said.Where.File, Said.Where.Offset}))))
+          if (!llvm::is_contained(Each.Launchers, Name))
+            Each.Launchers.push_back(Name.str());
+  }
+
+  void addSummary() {
     // Clang drops a statement that it cannot parse, which may be the one that
     // keeps two pointers apart.
-    Made.Exports = summarise(*Checked, /*WithCode=*/Errors.getNumErrors() == 0);
+    Made.Exports = summarise(*Checked, /*WithCode=*/!Errors.first());
     for (std::string &File : Made.Exports.Files)
       File = Converter.pathOf(File);
   }
@@ -94,10 +121,17 @@ private:
     if (Allowed.any() && Errors.mayBeOfShortcuts())
       return; // The file will be parsed again.
     if (Links.IsPlain ? !Links.Summarises : Allowed.SkipLibraryBodies)
-      runCudaChecks(Compiler.getASTContext(), Compiler.getPreprocessor());
+      runCudaChecks(Tidy.Context, Command.Filename, Compiler);
     addGaps(Compiler.getSourceManager());
+    if (!Checked)
+      Check::MakeProgram(Compiler.getASTContext(),
+                         projectNames(Settings.Options),
+                         &Compiler.getPreprocessor());
+    Made.DropsHostWork = dropsHostWork(Made.ProjectFiles, Checked->index(),
+                                       Compiler.getPreprocessor(),
+                                       Compiler.getASTContext(), Converter);
     if (Links.Summarises)
-      addSummary(Compiler);
+      addSummary();
     if (!Settings.Dumped.empty() || Settings.ExplainsCosts) {
       Program Unit(Compiler.getASTContext(), projectNames(Settings.Options));
       Made.Dump = Settings.ExplainsCosts ? explainCosts(Unit)
@@ -111,7 +145,8 @@ private:
           Project.contains(Next.Warning.Where.File))
         Made.Findings.push_back(std::move(Next));
     const ProjectFunctions Functions(Compiler.getASTContext(), Converter);
-    Functions.review(Made.Findings, Errors.places());
+    Functions.review(Made.Findings, Errors.all());
+    addLaunchers(Compiler.getSourceManager());
     Made.Declarations = Functions.declarations(Made.ProjectFiles);
   }
 
@@ -124,11 +159,27 @@ private:
 
 class Surveying : public Parse {
 public:
-  Surveying(const CompileCommand &Command, const Inquiry &Asked,
-            const Shortcuts &Allowed, ArrayRef<Repair> Repairs)
-      : Parse(Command, Allowed, Repairs), Asked(Asked) {}
+  Surveying(const CompileCommand &Command, const Config &Settings,
+            const Inquiry &Asked, const Shortcuts &Allowed,
+            ArrayRef<Repair> Repairs)
+      : Parse(Command, Allowed, Repairs), Settings(Settings), Asked(Asked) {}
 
 private:
+  std::vector<Mark> findings(CompilerInstance &Compiler) {
+    tidy::ClangTidyOptions Options = Settings.Options;
+    for (const CheckInfo &Each : allChecks())
+      if (Each.OnByDefault && Each.Class == FindingClass::Fault)
+        Options.Checks = (Options.Checks.value_or("") + "," + Each.Name).str();
+    TidyContext Tidy(Options);
+    Tidy.Consumer.BeginSourceFile(Compiler.getLangOpts(), nullptr);
+    runCudaChecks(Tidy.Context, Command.Filename, Compiler);
+    std::vector<Mark> Found;
+    for (const tidy::ClangTidyError &Each : Tidy.Consumer.take())
+      Found.push_back({Converter.pathOf(Each.Message.FilePath),
+                       Each.Message.FileOffset, Each.DiagnosticName});
+    return Found;
+  }
+
   void configure(CompilerInvocation &Invocation) override {
     for (const FileChange &Each : Asked.Changes)
       Invocation.getPreprocessorOpts().addRemappedFile(
@@ -138,8 +189,9 @@ private:
   }
 
   void finish(CompilerInstance &Compiler) override {
-    Made.Seen = takeSurvey(Compiler.getASTContext(), Asked, Made.ProjectFiles,
-                           Errors, Converter);
+    Made.Seen =
+        takeSurvey(Compiler.getASTContext(), Asked, Made.ProjectFiles, Errors,
+                   Converter, [&] { return findings(Compiler); });
     // One program's header may be another's system header.
     llvm::StringSet<> Edited;
     for (const EditedFunction &Each : Asked.Functions)
@@ -151,6 +203,7 @@ private:
             {realPath(Each.Path), Each.Hash, Each.Path});
   }
 
+  const Config &Settings;
   const Inquiry &Asked;
 };
 
@@ -162,9 +215,10 @@ Result analyse(const CompileCommand &Command, const Config &Settings,
   return Analysis(Command, Settings, Allowed, Repairs, Links).run();
 }
 
-Result survey(const CompileCommand &Command, const Inquiry &Asked,
-              const Shortcuts &Allowed, ArrayRef<Repair> Repairs) {
-  return Surveying(Command, Asked, Allowed, Repairs).run();
+Result survey(const CompileCommand &Command, const Config &Settings,
+              const Inquiry &Asked, const Shortcuts &Allowed,
+              ArrayRef<Repair> Repairs) {
+  return Surveying(Command, Settings, Asked, Allowed, Repairs).run();
 }
 
 } // namespace cudatidy

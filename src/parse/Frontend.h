@@ -29,9 +29,10 @@ Result analyse(const CompileCommand &Command, const Config &Settings,
                const Shortcuts &Allowed, llvm::ArrayRef<Repair> Repairs,
                const LinkSetup &Links);
 
-/// Runs no checks, and fills in Result::Seen.
-Result survey(const CompileCommand &Command, const Inquiry &Asked,
-              const Shortcuts &Allowed, llvm::ArrayRef<Repair> Repairs);
+/// Fills in Result::Seen.
+Result survey(const CompileCommand &Command, const Config &Settings,
+              const Inquiry &Asked, const Shortcuts &Allowed,
+              llvm::ArrayRef<Repair> Repairs);
 
 /// Writes Headers, as an #include spells them, precompiled to Output. They are
 /// usable if the result has no ParseError.

@@ -152,15 +152,16 @@ ProjectFunctions::editedBy(ArrayRef<Edit> Fix) const {
 }
 
 void ProjectFunctions::review(std::vector<Finding> &Findings,
-                              ArrayRef<std::vector<Place>> Errors) const {
+                              ArrayRef<ParseErrors::Error> Errors) const {
   FunctionSet Broken;
   // Anything may rest on a missing header or a broken type.
   bool HasErrorOutsideFunctions = false;
-  for (const std::vector<Place> &Places : Errors) {
-    const auto Inside =
+  for (const ParseErrors::Error &Error : Errors) {
+    const ArrayRef<Place> Places = Error.Places;
+    const auto *Inside =
         llvm::find_if(Places, [&](Place Each) { return enclosing(Each); });
     if (Inside == Places.end())
-      HasErrorOutsideFunctions = true;
+      HasErrorOutsideFunctions |= !Error.Template;
     else
       Broken.insert(enclosing(*Inside));
   }

@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_PARSE_FUNCTIONS_H
 #define CUDA_TIDY_PARSE_FUNCTIONS_H
 
-#include "parse/Diagnostics.h"
+#include "parse/ParseErrors.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace clang {
@@ -27,7 +27,7 @@ public:
   /// Gives each finding the name of its function. Drops the findings in
   /// functions with one of the parse Errors, and the fixes that rest on those.
   void review(std::vector<Finding> &Findings,
-              llvm::ArrayRef<std::vector<Place>> Errors) const;
+              llvm::ArrayRef<ParseErrors::Error> Errors) const;
 
   std::vector<Declaration>
   declarations(llvm::ArrayRef<ProjectFile> Files) const;

@@ -25,6 +25,24 @@ private:
   std::function<bool()> IsHopeless;
 };
 
+/// Tells the errors which templates get instances.
+class InstanceWatcher : public ASTConsumer {
+public:
+  explicit InstanceWatcher(ParseErrors &Errors) : Errors(Errors) {}
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    for (const Decl *Each : Group)
+      Errors.noticeDefinition(*Each);
+    return true;
+  }
+  void HandleTagDeclDefinition(TagDecl *Class) override {
+    Errors.noticeDefinition(*Class);
+  }
+  void HandleTranslationUnit(ASTContext &) override { Errors.finishUnit(); }
+
+private:
+  ParseErrors &Errors;
+};
+
 class FileFinder : public PPCallbacks {
 public:
   FileFinder(const SourceManager &Sources, std::vector<FileID> &Files)
@@ -79,9 +97,15 @@ std::unique_ptr<ASTConsumer> Parse::consumer(CompilerInstance &Compiler,
   Compiler.getPreprocessor().addPPCallbacks(
       std::make_unique<FileFinder>(Compiler.getSourceManager(), Entered));
   applyRepairs(Repairs, Compiler.getPreprocessor());
+  if (!Compiler.getLangOpts().CUDA) // The dialect does that for CUDA.
+    orderFolders(Compiler);
+  Errors.start(Compiler,
+               /*IsWholeUnit=*/Compiler.getFrontendOpts().ProgramAction !=
+                   frontend::GeneratePCH);
   std::vector<std::unique_ptr<ASTConsumer>> All;
   if (Allowed.SkipLibraryBodies)
     All.push_back(skipLibraryBodies(Compiler));
+  All.push_back(std::make_unique<InstanceWatcher>(Errors));
   if (Own)
     All.push_back(std::move(Own));
   const auto Finish = [this, &Compiler] {

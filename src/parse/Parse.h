@@ -3,9 +3,9 @@
 #ifndef CUDA_TIDY_PARSE_PARSE_H
 #define CUDA_TIDY_PARSE_PARSE_H
 
-#include "parse/Diagnostics.h"
 #include "parse/Frontend.h"
 #include "parse/Inputs.h"
+#include "parse/ParseErrors.h"
 #include "clang/Tooling/Tooling.h"
 
 namespace cudatidy {

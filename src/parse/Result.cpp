@@ -20,12 +20,13 @@ protected:
     self().text(R.ParseError);
     self().text(R.Dump);
     lists(R.Repairs, R.Gaps, R.Names, R.Layers);
-    lists(R.Seen.Errors, R.Seen.Bindings, R.Seen.Strays, R.Seen.Signatures,
-          R.Seen.Strong);
+    lists(R.Seen.Errors, R.Seen.Findings, R.Seen.Bindings, R.Seen.Strays,
+          R.Seen.Signatures, R.Seen.Strong);
     lists(R.Exports.Functions, R.Exports.Imports, R.Program);
     self().items(R.Exports.Files, [this](auto &File) { self().path(File); });
     self().text(R.Exports.Code);
-    numbers(R.HeaderBytes, R.BrokenHeader, R.MayBeForNvrtc, R.LacksHeader);
+    numbers(R.HeaderBytes, R.BrokenHeader, R.MayBeForNvrtc, R.LacksHeader,
+            R.DropsHostWork);
     self().text(R.Precompiled);
   }
 
@@ -102,6 +103,7 @@ private:
     list(F.Notes);
     self().text(F.Function);
     self().text(F.FunctionOfNote);
+    list(F.Launchers);
   }
 
   void transfer(Ref<std::string> S) { self().text(S); }

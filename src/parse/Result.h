@@ -70,6 +70,9 @@ struct Signature {
 /// What the proof of a fix compares before and after it. Each list is sorted.
 struct Survey {
   std::vector<Mark> Errors;
+  /// Each with its check, if the inquiry asks for them. One in the text that a
+  /// fix adds has the offset 0.
+  std::vector<Mark> Findings;
   /// Each use of a name, with a hash of the declaration that it means.
   std::vector<Mark> Bindings;
   /// Where the text may spell a function's signature, and the AST does not.
@@ -113,6 +116,9 @@ struct Result {
   bool MayBeForNvrtc = false;
   /// Whether the first error is a header that was not found.
   bool LacksHeader = false;
+  /// Whether a test of the architecture drops code that the host's pass may
+  /// compile, and that uses CUDA.
+  bool DropsHostWork = false;
   std::vector<Gap> Gaps;
   Survey Seen;
   Summary Exports;

@@ -55,12 +55,18 @@ public:
   }
 
   void addErrors(const ParseErrors &Errors) {
-    for (const auto &[Places, Text] :
-         llvm::zip(Errors.places(), Errors.texts())) {
-      const Place Where =
-          original(Places.front()).value_or(Place{Places.front().File, 0});
-      Made.Errors.push_back({Where.File.str(), Where.Offset, Text});
+    for (const ParseErrors::Error &Each : Errors.all()) {
+      const Place Where = original(Each.Places.front())
+                              .value_or(Place{Each.Places.front().File, 0});
+      Made.Errors.push_back({Where.File.str(), Where.Offset, Each.Text});
     }
+  }
+
+  void addFindings(std::vector<Mark> Found) {
+    for (Mark &Each : Found)
+      Each.Offset = original({Each.File, Each.Offset}).value_or(Place()).Offset;
+    Made.Findings = std::move(Found);
+    llvm::sort(Made.Findings);
   }
 
   /// The unedited text tells as much as the edited one.
@@ -178,6 +184,7 @@ private:
 std::string Inquiry::digest() const {
   std::string Text;
   llvm::raw_string_ostream OS(Text);
+  OS << RunsChecks << '\n';
   for (const FileChange &Each : Changes)
     OS << Each.Path << '\n'
        << hashBytes(Each.Before) << '\n'
@@ -191,12 +198,15 @@ std::string Inquiry::digest() const {
 
 Survey takeSurvey(ASTContext &AST, const Inquiry &Asked,
                   ArrayRef<ProjectFile> Files, const ParseErrors &Errors,
-                  DiagnosticConverter &Converter) {
+                  DiagnosticConverter &Converter,
+                  llvm::function_ref<std::vector<Mark>()> RunChecks) {
   Surveyor Notes(AST, Asked, Converter);
   forEachName(AST, /*InInstances=*/true,
               [&](const NameUse &Each) { Notes.add(Each); });
   Notes.addErrors(Errors);
   Notes.addStrays(Files);
+  if (Asked.RunsChecks)
+    Notes.addFindings(RunChecks());
   return Notes.take();
 }
 

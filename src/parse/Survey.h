@@ -7,6 +7,7 @@
 #include "parse/Changes.h"
 #include "parse/Result.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace clang {
 class ASTContext;
@@ -23,14 +24,19 @@ struct Inquiry {
   /// Every name inside these is looked up. One whose parameters are edited is
   /// also looked for in the rest of the unit.
   std::vector<EditedFunction> Functions;
+  /// Whether the cuda-* checks run: those that are on, and the default ones
+  /// that find faults.
+  bool RunsChecks = false;
 
   /// Tells inquiries apart, for the cache.
   std::string digest() const;
 };
 
+/// RunChecks is called last, as the checks add instances to the AST.
 Survey takeSurvey(clang::ASTContext &AST, const Inquiry &Asked,
                   llvm::ArrayRef<ProjectFile> Files, const ParseErrors &Errors,
-                  DiagnosticConverter &Converter);
+                  DiagnosticConverter &Converter,
+                  llvm::function_ref<std::vector<Mark>()> RunChecks);
 
 } // namespace cudatidy
 

@@ -45,6 +45,7 @@ bool isOfTorch(StringRef Name) {
 }
 
 SearchPath::SearchPath(const CompileCommand &Command) {
+  std::vector<std::string> Compilers;
   for (ArrayRef<std::string> Args = Command.CommandLine; Args.size() > 1;
        Args = Args.drop_front()) {
     StringRef Arg = Args.front();
@@ -58,11 +59,27 @@ SearchPath::SearchPath(const CompileCommand &Command) {
     Take("-I", Angled);
     Take("-isystem", System);
     Take("-idirafter", After);
+    Take("--gcc-install-dir=", Compilers);
   }
-  // A folder that is named twice is searched as Dialect.cpp describes.
-  for (const std::string &Folder : After)
-    if (is_contained(Quoted, Folder))
-      Last.push_back(Folder);
+  // A folder that is named twice is searched as orderFolders() describes.
+  copy_if(After, std::back_inserter(Last),
+          [&](StringRef Folder) { return is_contained(Quoted, Folder); });
+  erase_if(Quoted,
+           [&](StringRef Folder) { return is_contained(Last, Folder); });
+  erase_if(After, [&](StringRef Folder) { return is_contained(Last, Folder); });
+  if (!Last.empty()) {
+    copy_if(Angled, std::back_inserter(Quoted),
+            [&](StringRef Folder) { return !is_contained(System, Folder); });
+    append_range(Quoted, Last);
+    Standard = {"/usr/local/include", "/usr/include"};
+    for (const StringRef Gcc : Compilers) // .../lib/gcc/TARGET/VERSION
+      append_range(Standard,
+                   ArrayRef<std::string>(
+                       {joinPath(Gcc, "../../../../include/c++/") +
+                            path::filename(Gcc).str(),
+                        joinPath("/usr/include",
+                                 path::filename(path::parent_path(Gcc)))}));
+  }
   append_range(Quoted, Angled);
 }
 
@@ -85,23 +102,33 @@ const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
   return Made;
 }
 
+const std::string &IncludeScanner::fileIn(StringRef Folder, StringRef Name) {
+  const auto [It, IsNew] = Found.try_emplace(
+      path::is_absolute(Name) ? Name.str() : joinPath(Folder, Name));
+  if (IsNew && sys::fs::is_regular_file(It->first()))
+    It->second = absolutePath(It->first());
+  return It->second;
+}
+
 std::string IncludeScanner::resolve(StringRef Include, StringRef Includer,
                                     const SearchPath &Search) {
   const StringRef Name = Include.drop_front();
-  const auto In = [&](StringRef Folder) -> const std::string & {
-    const auto [It, IsNew] = Found.try_emplace(
-        path::is_absolute(Name) ? Name.str() : joinPath(Folder, Name));
-    if (IsNew && sys::fs::is_regular_file(It->first()))
-      It->second = absolutePath(It->first());
-    return It->second;
+  const auto Has = [&](StringRef Folder) {
+    return !fileIn(Folder, Name).empty();
   };
   const bool IsQuoted = Include.front() == '"';
-  if (IsQuoted && !In(path::parent_path(Includer)).empty())
-    return In(path::parent_path(Includer));
+  if (IsQuoted && Has(path::parent_path(Includer)))
+    return fileIn(path::parent_path(Includer), Name);
   for (const std::string &Folder : IsQuoted ? Search.Quoted : Search.Angled)
-    if (!In(Folder).empty())
-      return is_contained(Search.System, Folder) ? "" : In(Folder);
-  return "";
+    if (Has(Folder))
+      return is_contained(Search.System, Folder) ? "" : fileIn(Folder, Name);
+  const auto Guessed = find_if(Search.Last, Has);
+  return Guessed == Search.Last.end() ||
+                 any_of(concat<const std::string>(
+                            Search.System, Search.Standard, Search.After),
+                        Has)
+             ? ""
+             : fileIn(*Guessed, Name);
 }
 
 Reach IncludeScanner::reach(const CompileCommand &Command) {
@@ -126,31 +153,45 @@ Reach IncludeScanner::reach(const CompileCommand &Command) {
         const StringRef Name = StringRef(Include).drop_front();
         Reached.IncludesTorch |= isOfTorch(Name);
         Reached.Unresolved.insert(path::filename(Name));
-        for (const std::string &Folder : Search.Last)
-          if (sys::fs::is_regular_file(joinPath(Folder, Name)))
-            Pending.push_back(joinPath(Folder, Name));
       }
     }
   }
   return Reached;
 }
 
-std::vector<std::string>
-IncludeScanner::newHeadersOf(const CompileCommand &Command) {
+std::vector<IncludeScanner::Header>
+IncludeScanner::headersOf(const CompileCommand &Command, StringRef Root,
+                          bool OnlyNew) {
   const SearchPath Search(Command);
-  StringSet<> &Seen = Visited[join(Search.Quoted, "\n")];
-  std::vector<std::string> Headers, Pending = Search.Forced;
-  Pending.push_back(Command.Filename);
+  std::vector<std::string> Own;
+  copy_if(Search.System, std::back_inserter(Own), [&](StringRef Folder) {
+    return isUnder(realPath(Folder), Root) && !Folder.contains("-packages/");
+  });
+  StringSet<> Fresh;
+  StringSet<> &Seen =
+      OnlyNew ? Visited[join(Search.Quoted, "\n") + join(Own, "\n")] : Fresh;
+  std::vector<Header> Headers, Pending = {{Command.Filename, ""}};
+  for (const std::string &File : Search.Forced)
+    Pending.push_back({File, ""});
   while (!Pending.empty()) {
-    const std::string File = std::move(Pending.back());
+    const Header Next = std::move(Pending.back());
     Pending.pop_back();
-    if (File.empty() || !Seen.insert(File).second)
+    if (Next.Path.empty() || !Seen.insert(Next.Path).second)
       continue;
-    if (File != Command.Filename)
-      Headers.push_back(scan(File).RealPath);
-    for (const std::string &Include : scan(File).Includes)
-      if (!Include.empty())
-        Pending.push_back(resolve(Include, File, Search));
+    if (Next.Path != Command.Filename)
+      Headers.push_back({scan(Next.Path).RealPath, Next.Name});
+    for (const StringRef Include : scan(Next.Path).Includes) {
+      if (Include.empty())
+        continue;
+      // What a system header includes is one too.
+      const StringRef Name = Include.drop_front();
+      Header &Included =
+          Pending.emplace_back(Header{resolve(Include, Next.Path, Search),
+                                      Next.Name.empty() ? "" : Name.str()});
+      for (const std::string &Folder : Own)
+        if (Included.Path.empty())
+          Included = {fileIn(Folder, Name), Name.str()};
+    }
   }
   return Headers;
 }

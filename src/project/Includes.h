@@ -28,8 +28,10 @@ struct SearchPath {
   std::vector<std::string> Forced;
   std::vector<std::string> System;
   std::vector<std::string> After;
-  /// The project's folders that come after the system's.
+  /// The guessed folders of the project, which come after the system's.
   std::vector<std::string> Last;
+  /// Those that the compiler searches by itself, if there are any Last ones.
+  std::vector<std::string> Standard;
 };
 
 /// Whether an #include with this name is one of PyTorch's headers.
@@ -40,8 +42,15 @@ class IncludeScanner {
 public:
   Reach reach(const CompileCommand &Command);
 
-  /// The headers that a command may read, but for those of earlier calls.
-  std::vector<std::string> newHeadersOf(const CompileCommand &Command);
+  /// A header with links resolved. If it lies in a system folder, Name is how
+  /// an #include spells it.
+  struct Header {
+    std::string Path, Name;
+  };
+  /// The headers that a command may read, also through the system folders that
+  /// lie below Root. With OnlyNew, it leaves out those of earlier such calls.
+  std::vector<Header> headersOf(const CompileCommand &Command,
+                                llvm::StringRef Root, bool OnlyNew);
 
   /// Empty if it cannot be read.
   llvm::StringRef text(llvm::StringRef File) { return scan(File).Text; }
@@ -59,8 +68,10 @@ public:
                       const SearchPath &Search);
 
 private:
+  const std::string &fileIn(llvm::StringRef Folder, llvm::StringRef Name);
+
   llvm::StringMap<Scan> Scans;
-  /// For each search path, the headers that newHeadersOf() has been through.
+  /// For each search path, the headers that headersOf() has been through.
   llvm::StringMap<llvm::StringSet<>> Visited;
   /// From a place to look to the file that is there, or to nothing.
   llvm::StringMap<std::string> Found;

@@ -22,7 +22,35 @@ Expected<CompileCommand> translateAny(const CompileCommand &Command,
   return (isCudaCommand(Command) ? translate : translateHost)(Command, Options);
 }
 
+/// Makes the relative paths of `-Ifolder` and its kin absolute, where they
+/// exist from Folder, and not from Preferred if that is given.
+std::vector<std::string> withPathsFrom(StringRef Folder,
+                                       std::vector<std::string> Args,
+                                       StringRef Preferred) {
+  bool IsValue = false;
+  for (std::string &Arg : Args) {
+    StringRef Path = Arg;
+    const bool HasPath =
+        IsValue ||
+        any_of(ArrayRef<StringRef>({"-I", "-isystem", "-iquote", "-idirafter",
+                                    "-include", "--include-path"}),
+               [&](StringRef Flag) { return Path.consume_front(Flag); });
+    Path.consume_front("=");
+    IsValue = HasPath && Path.empty();
+    if (HasPath && !Path.empty() && fs::exists(absolutePath(Path, Folder)) &&
+        (Preferred.empty() || !fs::exists(absolutePath(Path, Preferred))))
+      Arg = Arg.substr(0, Arg.size() - Path.size()) +
+            absolutePath(Path, absolutePath(Folder));
+  }
+  return Args;
+}
+
 } // namespace
+
+CompileCommand Project::translated(const CompileCommand &Command) const {
+  return expectedToOptional(translateAny(Command, Options.Translation))
+      .value_or(Command);
+}
 
 std::string Project::identityOf(const CompileCommand &Command) const {
   const auto Translated =
@@ -79,43 +107,6 @@ Error Project::load(ArrayRef<std::string> Paths) {
   return Error::success();
 }
 
-Expected<CompileCommand> Project::commandFor(StringRef File) const {
-  if (!Options.Flags) {
-    const std::string Flags =
-        FlagsFile.empty() && Entries.empty()
-            ? findAbove(path::parent_path(File), FlagsFileName)
-            : FlagsFile;
-    return Flags.empty() ? borrowCommand(File, Entries)
-                         : commandFromFlagsFile(File, Flags);
-  }
-  // CMake passes the whole command, as clang-tidy allows.
-  std::vector<std::string> Line = *Options.Flags;
-  if (Line.empty() || StringRef(Line.front()).starts_with("-") ||
-      StringRef(Line.front()).starts_with("@"))
-    Line.insert(Line.begin(), "nvcc");
-  CompileCommand Command(absolutePath("."), File, std::move(Line), "");
-  if (!isCudaCommand(Command))
-    append_range(Command.CommandLine, ArrayRef<std::string>({"-x", "cu"}));
-  return Command;
-}
-
-Error Project::discover() {
-  if (!Entries.empty() || std::exchange(HasDiscovered, true))
-    return Error::success();
-  std::vector<std::string> Files;
-  findFiles(Root, Files);
-  for (const std::string &File : Files) {
-    if (!isSource(File) && !hasCppExtension(File))
-      continue;
-    Expected<CompileCommand> Command = commandFor(File);
-    if (!Command)
-      return Command.takeError();
-    (isSource(File) ? Discovered : DiscoveredOthers)
-        .push_back(std::move(*Command));
-  }
-  return Error::success();
-}
-
 Expected<Unit> Project::unitOf(CompileCommand Command, bool IsQuiet) {
   Unit Made;
   if (Error Failed = Settings.forFolder(path::parent_path(Command.Filename))
@@ -127,14 +118,20 @@ Expected<Unit> Project::unitOf(CompileCommand Command, bool IsQuiet) {
   erase_if(Line,
            [&](const std::string &Arg) { return is_contained(Removed, Arg); });
   // As in clang-tidy, the configuration's go around the command line's.
-  const std::vector<std::string> None;
+  const auto OfUser = [&](const std::vector<std::string> &Args) {
+    return withPathsFrom(".", Args, Entries.empty() ? "" : Command.Directory);
+  };
+  const auto OfFile = [&](const std::optional<std::vector<std::string>> &Args) {
+    return withPathsFrom(Root, Args.value_or(std::vector<std::string>()),
+                         Command.Directory);
+  };
   for (const auto &Args :
-       {Options.ExtraArgsBefore, Tidy.ExtraArgsBefore.value_or(None)})
+       {OfUser(Options.ExtraArgsBefore), OfFile(Tidy.ExtraArgsBefore)})
     Line.insert(std::next(Line.begin(),
                           std::min(compilerPosition(Line) + 1, Line.size())),
                 Args.begin(), Args.end());
-  append_range(Line, Options.ExtraArgs);
-  append_range(Line, Tidy.ExtraArgs.value_or(None));
+  append_range(Line, OfUser(Options.ExtraArgs));
+  append_range(Line, OfFile(Tidy.ExtraArgs));
   if (Entries.empty() && (isCudaCommand(Command) || Others.empty()))
     if (const std::string Said =
             addTorchFlags(Command, Options.Translation, Scanner);
@@ -171,9 +168,7 @@ const Reach &Project::reachOf(const CompileCommand &Command) {
   const auto [It, IsNew] = Reaches.try_emplace(Command.Filename + '\0' +
                                                join(Command.CommandLine, "\n"));
   if (IsNew)
-    It->second = Scanner.reach(
-        expectedToOptional(translateAny(Command, Options.Translation))
-            .value_or(Command));
+    It->second = Scanner.reach(translated(Command));
   return It->second;
 }
 
@@ -203,8 +198,8 @@ Error Project::addFile(StringRef File, std::vector<Unit> &Units) {
     for (const CompileCommand &Command : Others)
       if (path::filename(Command.Filename) == path::filename(Real) &&
           realPath(Command.Filename) == Real)
-        if (std::optional<Unit> Made = plainUnit(Command);
-            Made && Made->Settings->HasOnlyCudaChecks) {
+        if (std::optional<Unit> Made = plainUnit(Command)) {
+          Made->IsPlain = Made->Settings->HasOnlyCudaChecks;
           Units.push_back(std::move(*Made));
           return Error::success();
         }
@@ -241,8 +236,12 @@ Error Project::addFolder(StringRef Folder, std::vector<Unit> &Units) {
              << "' are not in the database; name one to lint it\n";
   }
   for (const std::string &File : Files)
-    if (!HasEntries && isSource(File))
+    if (!HasEntries && isSource(File) && !isPart(File))
       if (Error Failed = addFile(File, Units))
+        return Failed;
+  for (const std::string &File : Files)
+    if (!HasEntries && isSource(File) && isPart(File))
+      if (Error Failed = addHeader(File, Units))
         return Failed;
   return addHeadersOf(Files, HasEntries, Units);
 }
@@ -323,7 +322,7 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
     // A .cu file without an entry may be a part of another.
     const bool IsPart =
         EntriesByFile.count(realPath(Path)) == 0 &&
-        (isSource(Path) ? !Entries.empty()
+        (isSource(Path) ? !Entries.empty() || (!Options.Flags && isPart(Path))
                         : !path::extension(Path).starts_with(".c") ||
                               hasCudaExtension(Path));
     if (fs::is_directory(Path)) {
@@ -342,7 +341,12 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
     return failure(
         "found no CUDA files" +
         (DatabasePath.empty() ? "" : " with '" + DatabasePath + "'") +
-        "; name them, or the build folder with -p");
+        "; name them, or the build folder with -p" +
+        (adviceOnDatabase().empty() ? "" : ". " + adviceOnDatabase()));
+  if (!adviceOnDatabase().empty())
+    errs() << "cuda-tidy: note: '" << printable(DatabasePath)
+           << "' has no CUDA entries, so their flags are guessed. "
+           << adviceOnDatabase() << "\n";
   sort(Units, [](const Unit &A, const Unit &B) {
     return std::tie(A.Command.Filename, A.Command.CommandLine) <
            std::tie(B.Command.Filename, B.Command.CommandLine);
@@ -416,8 +420,7 @@ Expected<std::vector<Unit>> Project::affected(const StringSet<> &Files,
   for (const CompileCommand &Command :
        concat<const CompileCommand>(sources(), Others, DiscoveredOthers))
     if (fs::exists(Command.Filename) &&
-        (isCudaCommand(Command) || hasCppExtension(Command.Filename) ||
-         path::extension(Command.Filename) == ".c"))
+        (isCudaCommand(Command) || isHostSource(Command.Filename)))
       if (Error Failed = unitOf(Command).moveInto(Units.emplace_back()))
         return Failed;
   StringMap<bool> Matters;

@@ -54,9 +54,14 @@ public:
   /// Nothing, if its configuration is malformed or it has a unit already.
   std::optional<Unit> plainUnit(const CompileCommand &Command);
   BuildPlace placeOf(const CompileCommand &Command);
-  std::vector<std::string> newHeadersOf(const CompileCommand &Command);
+  /// As in an IncludeScanner.
+  std::vector<IncludeScanner::Header> headersOf(const CompileCommand &Command,
+                                                bool OnlyNew);
 
   llvm::StringRef text(llvm::StringRef File) { return Scanner.text(File); }
+
+  /// Whether a file has an #include of a C, C++ or CUDA source.
+  bool includesSource(llvm::StringRef File);
 
   /// Call it when files have been changed.
   void forgetTexts() {
@@ -87,8 +92,8 @@ private:
   llvm::ArrayRef<CompileCommand> sources() const {
     return Entries.empty() ? Discovered : Entries;
   }
-  llvm::Expected<CompileCommand> commandFor(llvm::StringRef File) const;
-  llvm::Error discover();
+  /// The command itself, if it cannot be translated.
+  CompileCommand translated(const CompileCommand &Command) const;
   llvm::Error addHeadersOf(llvm::ArrayRef<std::string> Files, bool HasEntries,
                            std::vector<Unit> &Units);
   llvm::Expected<Unit> unitOf(CompileCommand Command, bool IsQuiet = false);
@@ -98,6 +103,14 @@ private:
   llvm::Error addFile(llvm::StringRef File, std::vector<Unit> &Units);
   llvm::Error addHeader(llvm::StringRef Header, std::vector<Unit> &Units);
   llvm::Error add(const CompileCommand &Command, std::vector<Unit> &Units);
+
+  // Guesses.cpp
+  llvm::Expected<CompileCommand> commandFor(llvm::StringRef File);
+  bool needsNvcc(const CompileCommand &Command);
+  llvm::ArrayRef<std::string> filesOfCheckout();
+  bool isPart(llvm::StringRef File);
+  llvm::Error discover();
+  std::string adviceOnDatabase() const;
 
   ProjectOptions Options;
   Configs &Settings;
@@ -112,6 +125,11 @@ private:
   /// checkout.
   std::vector<CompileCommand> Discovered, DiscoveredOthers;
   bool HasDiscovered = false;
+  std::optional<std::vector<std::string>> Checkout;
+  /// Its .cu files that another includes, with links resolved.
+  std::optional<llvm::StringSet<>> Parts;
+  /// For each header, whether only nvcc takes it.
+  llvm::StringMap<bool> WithCuda;
   /// What -p names if that is a compile_flags.txt.
   std::string FlagsFile;
   llvm::StringSet<> AbsentToolkits, SaidOfTorch;

@@ -10,10 +10,6 @@ using namespace llvm;
 namespace cudatidy {
 namespace {
 
-bool isPlainSource(StringRef File) {
-  return hasCppExtension(File) || sys::path::extension(File) == ".c";
-}
-
 /// CMake puts the objects of a target below CMakeFiles/NAME.dir.
 std::string targetOf(const CompileCommand &Command) {
   const auto Flag = find(Command.CommandLine, "-o");
@@ -33,19 +29,17 @@ Error Project::listRest(ArrayRef<std::string> Paths, ArrayRef<Unit> Known,
                         std::vector<CompileCommand> &Plain) {
   std::vector<CompileCommand> Guessed;
   if (Entries.empty()) {
-    // A folder that is no checkout may be a whole home.
-    constexpr size_t MaxFiles = 20000;
     std::vector<std::string> Files;
     if (!Options.Flags)
-      findFiles(Root, Files,
-                sys::fs::exists(joinPath(Root, ".git")) ? SIZE_MAX : MaxFiles);
+      Files = filesOfCheckout();
     else if (Paths.empty())
       findFiles(absolutePath("."), Files);
     for (const std::string &Path :
          Options.Flags ? Paths : ArrayRef<std::string>())
       findFiles(absolutePath(Path), Files);
     for (const std::string &File : Files)
-      if (isSource(File) || (hasCppExtension(File) && Others.empty()))
+      if (isSource(File) ? !isPart(File)
+                         : hasCppExtension(File) && Others.empty())
         if (Error Failed = commandFor(File).moveInto(Guessed.emplace_back()))
           return Failed;
   }
@@ -71,7 +65,7 @@ Error Project::listRest(ArrayRef<std::string> Paths, ArrayRef<Unit> Known,
         Made->IsSelected = false;
         Cuda.push_back(std::move(*Made));
       }
-    } else if (isPlainSource(File) && !Files.contains(File)) {
+    } else if (isHostSource(File) && !Files.contains(File)) {
       Plain.push_back(Command);
     }
   }
@@ -101,19 +95,15 @@ BuildPlace Project::placeOf(const CompileCommand &Command) {
   return Place;
 }
 
-std::vector<std::string> Project::newHeadersOf(const CompileCommand &Command) {
+std::vector<IncludeScanner::Header>
+Project::headersOf(const CompileCommand &Command, bool OnlyNew) {
   // Translating thousands of commands would take longer than the search.
   const bool HasOptionsFile = any_of(Command.CommandLine, [](StringRef Flag) {
     return Flag.starts_with("@") || Flag.starts_with("--options-file");
   });
-  if (!HasOptionsFile)
-    return Scanner.newHeadersOf(Command);
-  const std::string Own = realPath(Command.Filename);
-  std::vector<std::string> Headers;
-  for (const StringRef File : reachOf(Command).Files.keys())
-    if (File != Own)
-      Headers.push_back(File.str());
-  return Headers;
+  return Scanner.headersOf(HasOptionsFile || !OnlyNew ? translated(Command)
+                                                      : Command,
+                           Root, OnlyNew);
 }
 
 } // namespace cudatidy

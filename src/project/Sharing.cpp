@@ -1,7 +1,5 @@
 #include "project/Sharing.h"
-#include "compile/Files.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -64,11 +62,7 @@ void SharingScanner::enter(StringRef File, bool IsAtTopLevel, Walk &State) {
 void SharingScanner::include(StringRef Name, StringRef Includer,
                              bool IsAtTopLevel, Walk &State) {
   constexpr size_t MaxOpenFiles = 200;
-  const auto IsFoundLast = [&](StringRef Folder) {
-    return sys::fs::is_regular_file(joinPath(Folder, Name.drop_front()));
-  };
-  if (Name.empty() || any_of(State.Search.Last, IsFoundLast) ||
-      State.Depth > MaxOpenFiles) {
+  if (Name.empty() || State.Depth > MaxOpenFiles) {
     State.KnowsMacros = State.IsLeading = false;
     return;
   }

@@ -1,6 +1,7 @@
 #include "project/Sources.h"
 #include "compile/Command.h"
 #include "compile/Files.h"
+#include "project/Words.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -43,6 +44,16 @@ static bool definesKernel(StringRef Text) {
   return false;
 }
 
+bool hasDeviceSyntax(StringRef Text) {
+  if (!Text.contains("__global__") && !Text.contains("<<<") &&
+      !Text.contains("threadIdx"))
+    return false;
+  // Comments and strings do not count; a source for NVRTC may stand in one.
+  const std::string Code = codeOf(Text);
+  return definesKernel(Code) || StringRef(Code).contains("threadIdx.") ||
+         (StringRef(Code).contains("<<<") && StringRef(Code).contains(">>>"));
+}
+
 bool isCudaHeader(StringRef File) {
   if (hasCudaExtension(File))
     return !isSource(File);
@@ -69,8 +80,6 @@ bool isCudaHeader(StringRef File) {
                                                  : any_of(Openings, Starts)) &&
          definesKernel(Text);
 }
-
-static bool isInWord(char C) { return isAlnum(C) || C == '_'; }
 
 /// Whether a word between two texts stands as in `void k(` or `DECLARE(T, k)`.
 static bool isDeclarator(StringRef Before, StringRef After) {

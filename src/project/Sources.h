@@ -19,6 +19,9 @@ void findFiles(llvm::StringRef Folder, std::vector<std::string> &Files,
 /// Whether the name ends in .cu.
 bool isSource(llvm::StringRef File);
 
+/// Whether Text defines or launches a kernel, or reads a thread's position.
+bool hasDeviceSyntax(llvm::StringRef Text);
+
 /// Whether it is a .cuh file, or a header of any other name that defines a
 /// kernel.
 bool isCudaHeader(llvm::StringRef File);

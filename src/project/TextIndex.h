@@ -15,11 +15,15 @@ class WantedNames {
 public:
   /// Returns whether the name is new.
   bool add(Word Name, Word Scope = 0);
+  /// The same, for a name that `##` may put together.
+  void add(llvm::StringRef Name, Word Scope);
   bool empty() const { return Scopes.empty(); }
 
 private:
   friend class TextIndex;
   llvm::DenseMap<Word, llvm::SmallVector<Word, 1>> Scopes;
+  /// The names that are known by their text, under each of their front parts.
+  llvm::DenseMap<Word, llvm::SmallVector<llvm::StringRef, 1>> ByStart;
 };
 
 class TextIndex {
@@ -35,10 +39,18 @@ public:
 
   /// Whether the file names a wanted function, and sees it declared.
   bool mayCall(const CompileCommand &Command, const WantedNames &Wanted);
+  /// Has a command read the headers that mention a wanted function as the
+  /// project's, though -isystem names their folder.
+  void claimHeaders(CompileCommand &Command, const WantedNames &Wanted);
   bool mayDefine(llvm::StringRef File, const llvm::DenseSet<Word> &Names);
 
 private:
+  llvm::SmallVector<Word> wantedIn(llvm::ArrayRef<Word> All,
+                                   const WantedNames &Wanted) const;
+
   Project &Sources;
+  /// Those of the Known files, with all definitions of a name as one.
+  llvm::DenseMap<Word, Words::Body> Macros;
   llvm::StringMap<Words> Known;
   llvm::StringSet<> Headers;
 };

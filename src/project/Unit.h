@@ -20,6 +20,11 @@ struct Unit {
   bool IsSelected = true;
   /// Whether it is C++ that takes part only for its calls of CUDA code.
   bool IsPlain = false;
+
+  /// Whether a host compiler builds it.
+  bool isHostCode() const {
+    return isHostSource(Command.Filename) && !isCudaCommand(Command);
+  }
 };
 
 } // namespace cudatidy

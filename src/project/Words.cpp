@@ -8,8 +8,6 @@ using namespace llvm;
 namespace cudatidy {
 namespace {
 
-bool isInWord(char C) { return isAlnum(C) || C == '_'; }
-
 bool isSpecifier(StringRef Token) {
   return is_contained({"const", "noexcept", "override", "final"}, Token);
 }
@@ -29,6 +27,16 @@ public:
     sort(Found.Outer);
     Found.Outer.erase(llvm::unique(Found.Outer), Found.Outer.end());
     return std::move(Found);
+  }
+
+  std::string code() {
+    std::string Code;
+    while (!Rest.empty()) {
+      const char First = Rest.front();
+      const StringRef Token = next();
+      Code += !Token.empty() ? Token : First == '\n' ? "\n" : " ";
+    }
+    return Code;
   }
 
 private:
@@ -63,22 +71,33 @@ private:
 
   void readDirective() {
     std::vector<Word> All;
-    while (!Rest.empty() && Rest.front() != '\n')
+    bool Pastes = false;
+    while (!Rest.empty() && Rest.front() != '\n') {
+      Pastes |= Rest.starts_with("##");
       if (!Rest.consume_front("\\\n") && !Rest.consume_front("\\\r\n"))
         if (const StringRef Token = next();
             !Token.empty() && isInWord(Token[0]))
           All.push_back(hashWord(Token));
+    }
     if (All.size() < 2 || All[0] != hashWord("define"))
       return;
     Found.Outer.push_back(All[1]);
     // The function that the scanner is in stays the last.
-    Found.Bodies.insert(Found.Bodies.end() - (Depth != 0),
-                        {{All[1]}, {All.begin() + 2, All.end()}});
+    Found.Bodies.insert(
+        Found.Bodies.end() - (Depth != 0),
+        {{All[1]}, {All.begin() + 2, All.end()}, /*IsMacro=*/true, Pastes});
   }
 
   void readInBody(StringRef Token) {
     if (isInWord(Token[0]))
       Found.Bodies.back().Inside.push_back(hashWord(Token));
+    // As in `extern void launch(float *);`.
+    if (Token == "(" && MayDeclare)
+      Found.Outer.push_back(Found.Bodies.back().Inside.back());
+    MayDeclare = isInWord(Token[0]) && !InBody.empty() &&
+                 (isInWord(InBody[0]) || InBody == "*" || InBody == "&") &&
+                 InBody != "return" && InBody != "else" && InBody != "new";
+    InBody = Token;
     Depth += static_cast<int>(Token == "{") - static_cast<int>(Token == "}");
   }
 
@@ -121,6 +140,9 @@ private:
   Words Found;
   /// The braces that are open in a body.
   int Depth = 0;
+  /// The last token of a body, and whether it is a name that follows a type.
+  StringRef InBody;
+  bool MayDeclare = false;
   // Of the declaration that the scanner is in.
   /// The words before its parentheses.
   std::vector<Word> Names;
@@ -136,5 +158,7 @@ private:
 Word hashWord(StringRef Identifier) { return xxh3_64bits(Identifier) >> 33; }
 
 Words wordsOf(StringRef Text) { return Scanner(Text).run(); }
+
+std::string codeOf(StringRef Text) { return Scanner(Text).code(); }
 
 } // namespace cudatidy

@@ -75,6 +75,8 @@ struct Finding {
   std::string Function;
   /// The same for its first note.
   std::string FunctionOfNote = {};
+  /// The functions whose callers give sizes to a launch that it rests on.
+  std::vector<std::string> Launchers = {};
 
   /// The order of output. Findings with equal keys are the same finding.
   auto key() const {
@@ -83,9 +85,10 @@ struct Finding {
   }
 };
 
-/// A function that was analysed only in part.
+/// A function or a file that was analysed only in part.
 struct Gap {
   Location Where;
+  /// Empty for a file.
   std::string Function;
   std::string Reason;
   /// Whether an instance of it in another file closes the gap.

@@ -45,7 +45,8 @@ StringRef displayPath(const Report &R, StringRef File) {
 }
 
 std::string describe(const Gap &Left) {
-  return "'" + Left.Function + "' was analysed only in part: " + Left.Reason;
+  return (Left.Function.empty() ? "the file" : "'" + Left.Function + "'") +
+         " was analysed only in part: " + Left.Reason;
 }
 
 StringRef severityName(Severity Level) {

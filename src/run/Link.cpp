@@ -135,7 +135,9 @@ void Link::takeStock(const LinkedPasses &Joined) {
   for (const Analysed &Pass : Others.found())
     if (const std::string Cause = Pass.Failure + Pass.Made.ParseError;
         !Cause.empty() && (isAskedFor(Pass) || !Pass.WasCached))
-      Report.Unparsed.emplace_back(Pass.Of.Command.Filename, Cause);
+      Report.Unparsed.push_back(gapOfFile(
+          Pass.Of.Command.Filename,
+          "its calls of CUDA code could not be followed (" + Cause + ")"));
 }
 
 void Link::relink(ArrayRef<LinkJob> Jobs, ArrayRef<Analysed *> Members) {
@@ -166,7 +168,7 @@ Error Link::update(MutableArrayRef<Analysed> Passes) {
     const bool IsInRun =
         isAskedFor(*Pass) || (Pass >= Passes.begin() && Pass < Passes.end());
     if (!IsInRun &&
-        !(Scope.RestsOnChange && Scope.covers(Pass->Of.Command.Filename)))
+        !(Scope.HasChanged && Scope.covers(Pass->Of.Command.Filename)))
       continue;
     const Effect Possible = effectOn(In, *Pass->Of.Settings, Summaries, Pool);
     if (Possible == Effect::None)
@@ -192,6 +194,8 @@ Error Link::update(MutableArrayRef<Analysed> Passes) {
            [&](const LinkJob &Job) { return Kept.hasAllOf(*Job.First); });
   relink(Waiting, Members);
   takeStock(*Joined);
+  if (Scope.HasChanged)
+    findCalledByChange(*Joined);
   if (Others.hasSearched())
     storeProgram(*Joined, Options);
   Report.Seconds +=
@@ -200,17 +204,45 @@ Error Link::update(MutableArrayRef<Analysed> Passes) {
   return Error::success();
 }
 
+void Link::findCalledByChange(const LinkedPasses &Joined) {
+  const Graph &Whole = *Joined.Whole;
+  std::vector<unsigned> Changed;
+  for (const auto [In, Pass] : enumerate(Joined.Members))
+    if (isAskedFor(*Pass))
+      Changed.push_back(In);
+  for (const Node Each : Whole.below(Changed, FunctionEntry::WantsCallers))
+    if (const StringRef File = Joined.Members[Each.In]->Of.Command.Filename;
+        Whole.entry(Each).has(FunctionEntry::WantsCallers) &&
+        Scope.covers(File))
+      CalledByChange[File].insert(Whole.entry(Each).Word);
+}
+
+/// A finding's notes lead through the files that have a part in it, but for the
+/// callers that give its launch a size.
+bool Link::restsOnChange(const Finding &Found, const Analysed &In) const {
+  const auto Called = CalledByChange.find(In.Of.Command.Filename);
+  return any_of(Found.Notes,
+                [&](const Message &Note) {
+                  return Scope.HasChanged(Note.Where.File);
+                }) ||
+         any_of(Found.Launchers, [&](StringRef Name) {
+           return Called != CalledByChange.end() &&
+                  Called->second.contains(Name);
+         });
+}
+
 void Link::addFindings(std::vector<Finding> &Sorted) const {
   std::vector<Analysed> Shown;
   for (const Analysed &Pass : Others.found()) {
-    if (Pass.LinkedWith.empty())
+    if (Pass.LinkedWith.empty() &&
+        !CalledByChange.contains(Pass.Of.Command.Filename))
       continue;
     Analysed &Copy = Shown.emplace_back(Pass);
     Copy.Of.IsSelected = true;
     // Of a file that has not changed, only what the change has a part in.
     erase_if(Copy.Made.Findings, [&](const Finding &Each) {
       return Each.Check == ParseErrorCheck ||
-             (!isAskedFor(Pass) && !Scope.RestsOnChange(Each));
+             (!isAskedFor(Pass) && !restsOnChange(Each, Pass));
     });
   }
   if (Shown.empty())

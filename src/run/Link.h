@@ -17,8 +17,8 @@ struct LinkReport {
   double Seconds = 0;
   /// Files that may bear on the findings, and have no current summary.
   std::vector<std::string> Lacking;
-  /// Further files whose calls were not followed, each with the cause.
-  std::vector<std::pair<std::string, std::string>> Unparsed;
+  /// Further files whose calls were not followed.
+  std::vector<Gap> Unparsed;
   /// Functions with several definitions, of which any may be meant.
   std::vector<std::string> Undecided;
 };
@@ -40,12 +40,16 @@ public:
 
 private:
   void relink(llvm::ArrayRef<LinkJob> Jobs, llvm::ArrayRef<Analysed *> Members);
+  void findCalledByChange(const LinkedPasses &Joined);
+  bool restsOnChange(const Finding &Found, const Analysed &In) const;
   void takeStock(const LinkedPasses &Joined);
 
   const RunOptions &Options;
   const LinkScope Scope;
   Relatives Others;
   LinkReport Report;
+  /// By file, the functions that a changed file may hand sizes to.
+  llvm::StringMap<llvm::StringSet<>> CalledByChange;
 };
 
 } // namespace cudatidy

@@ -150,6 +150,10 @@ std::vector<Finding> mergeFindings(ArrayRef<Analysed> Passes) {
   return Findings;
 }
 
+Gap gapOfFile(StringRef File, const Twine &Reason) {
+  return {{realPath(File), 0, 1, 1, ""}, "", Reason.str()};
+}
+
 std::vector<Gap> mergeGaps(ArrayRef<Analysed> Passes) {
   StringMap<unsigned> Readers;
   std::map<decltype(Gap().key()), std::pair<const Gap *, unsigned>> All;

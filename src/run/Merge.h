@@ -16,6 +16,8 @@ std::vector<Finding> mergeFindings(llvm::ArrayRef<Analysed> Passes);
 /// template counts only if no pass has an instance of it.
 std::vector<Gap> mergeGaps(llvm::ArrayRef<Analysed> Passes);
 
+Gap gapOfFile(llvm::StringRef File, const llvm::Twine &Reason);
+
 } // namespace cudatidy
 
 #endif

@@ -18,7 +18,7 @@ bool isOpen(const Analysed &Pass) {
 
 void want(WantedNames &Wanted, const FunctionEntry &Function) {
   if (Function.Name != 0 && !Function.has(FunctionEntry::Main))
-    Wanted.add(hashWord(Function.Word),
+    Wanted.add(StringRef(Function.Word),
                Function.Interface.empty() ? 0 : hashWord(Function.Interface));
 }
 
@@ -99,6 +99,7 @@ bool Relatives::addPlainFiles(const Graph &Whole) {
     if (!Texts.mayCall(Command, Wanted))
       return false;
     if (std::optional<Unit> Made = Sources.plainUnit(Command)) {
+      Texts.claimHeaders(Made->Command, Wanted);
       Made->IsSelected =
           Scope.covers(Command.Filename) && Scope.Selects(Command);
       (Made->IsSelected ? Selected : Others).push_back(std::move(*Made));
@@ -132,7 +133,7 @@ std::vector<Unit> Relatives::takeRelated(const LinkedPasses &Joined) {
       }
   WantedNames Exported;
   const unsigned Flags =
-      Scope.RestsOnChange ? Matters : FunctionEntry::WantsCallers;
+      Scope.HasChanged ? Matters : FunctionEntry::WantsCallers;
   for (const Node Each : Whole.above(Selected, Flags))
     if (Whole.reaches(Each, Flags))
       want(Exported, Whole.entry(Each));

@@ -18,8 +18,9 @@ struct LinkScope {
   /// Whether a file that bears on the selected ones is parsed if its summary is
   /// not in the cache.
   bool ParsesMissing = false;
-  /// If set, the run also reports those findings in other files.
-  std::function<bool(const Finding &)> RestsOnChange = nullptr;
+  /// If set, the run also reports the findings in other files that such a file
+  /// has a part in.
+  std::function<bool(llvm::StringRef)> HasChanged = nullptr;
 
   bool covers(llvm::StringRef File) const;
 };

@@ -48,9 +48,16 @@ public:
   int run(ArrayRef<Unit> Units) {
     for (const Unit &Each : Units)
       add(Each, Pass());
-    for (const Unit &Each : Options.AllPasses ? Units : ArrayRef<Unit>())
-      if (!Each.IsPlain)
-        addOtherPasses(Each);
+    for (const Unit &Each :
+         Options.Passes == PassChoice::All ? Units : ArrayRef<Unit>())
+      if (!Each.isHostCode())
+        addAllPasses(Each);
+    return drain();
+  }
+
+  int run(ArrayRef<std::pair<Unit, Pass>> Passes) {
+    for (const auto &[Of, Which] : Passes)
+      add(Of, Which);
     return drain();
   }
 
@@ -80,7 +87,7 @@ public:
   }
 
 private:
-  void addOtherPasses(const Unit &Of) {
+  void addAllPasses(const Unit &Of) {
     if (const auto Passes =
             expectedToOptional(passesOf(Of.Command, Options.Translation)))
       for (const Pass &Next : drop_begin(*Passes))
@@ -93,7 +100,7 @@ private:
     if (!Text)
       return Text.takeError();
     New.Size = Text->size();
-    New.IsCuda = (!New.Survey && !New.Links.IsPlain) || isCudaCommand(Command);
+    New.IsCuda = !New.Outcome.Of.isHostCode();
     return (New.IsCuda ? translate : translateHost)(Command, Translation)
         .moveInto(New.Translated);
   }
@@ -119,15 +126,14 @@ private:
     if (realPath(Root) != Root || Root == "/" || Survey)
       Root.clear();
     std::vector<std::string> Parts = New.Translated.CommandLine;
-    append_range(Parts,
-                 ArrayRef<std::string>(
-                     {New.Translated.Directory,
-                      Survey ? Survey->Asked.digest() : Of.Settings->Text,
-                      Options.UseShortcuts ? "quick" : "full",
-                      Of.IsPlain ? "plain" : "checked",
-                      Again                  ? Again->Digest
-                      : New.Links.Summarises ? "summary"
-                                             : "alone"}));
+    append_range(Parts, ArrayRef<std::string>(
+                            {New.Translated.Directory, Of.Settings->Text,
+                             Survey ? Survey->Asked.digest() : "",
+                             Options.UseShortcuts ? "quick" : "full",
+                             Of.IsPlain ? "plain" : "checked",
+                             Again                  ? Again->Digest
+                             : New.Links.Summarises ? "summary"
+                                                    : "alone"}));
     Key = Cache::key(Parts, Root);
     std::optional<Result> Known = Shards.load(Key, Root);
     if (Known || (Known = Store.load(Key, Root))) {
@@ -168,7 +174,7 @@ private:
       constexpr size_t MaxEditedFiles = 4;
       Each->IsBeingEdited = Left <= MaxEditedFiles && !Each->Survey &&
                             Store.has(Each->Outcome.Key);
-      if (!Options.UseShortcuts || (!Each->Links.IsPlain && !Each->IsCuda))
+      if (!Options.UseShortcuts || (Each->Survey && !Each->IsCuda))
         submit(*Each, {});
       else
         Shared.add(
@@ -204,8 +210,8 @@ private:
   void submit(Job &Next, const Shortcuts &Allowed) {
     const auto Work = [&Next, Allowed] {
       return serialize(Next.Survey
-                           ? survey(Next.Translated, Next.Survey->Asked,
-                                    Allowed, Next.Repairs)
+                           ? survey(Next.Translated, *Next.Outcome.Of.Settings,
+                                    Next.Survey->Asked, Allowed, Next.Repairs)
                            : analyse(Next.Translated, *Next.Outcome.Of.Settings,
                                      Allowed, Next.Repairs, Next.Links));
     };
@@ -223,6 +229,21 @@ private:
       if (!is_contained(Next.Repairs, Each))
         Next.Repairs.push_back(Each);
     return Next.Repairs.size() > Before;
+  }
+
+  /// Whether a parse as NVRTC's has left the clash behind that ended the first.
+  /// A source that includes a host's header is none for NVRTC.
+  static bool getsFurther(const Result &ForNvrtc, const Result &ForNvcc) {
+    const auto FirstError = [](const Result &Of) {
+      const auto Found = find_if(Of.Findings, [](const Finding &Each) {
+        return Each.Check == ParseErrorCheck;
+      });
+      return Found == Of.Findings.end() ? Location() : Found->Warning.Where;
+    };
+    const Location Old = FirstError(ForNvcc), New = FirstError(ForNvrtc);
+    return ForNvrtc.ParseError.empty() ||
+           (!ForNvrtc.LacksHeader && !ForNvrtc.MayBeForNvrtc &&
+            New.File == Old.File && New.Offset > Old.Offset);
   }
 
   void finish(Job &Done, const Outcome &Ended, const Shortcuts &Taken) {
@@ -252,7 +273,7 @@ private:
       submit(Done, {});
       return;
     }
-    if (Done.ForNvcc && (!Made || !Made->ParseError.empty()))
+    if (Done.ForNvcc && (!Made || !getsFurther(*Made, *Done.ForNvcc)))
       Made = Done.ForNvcc;
     if (!Made || !Made->ParseError.empty() || Done.ForNvcc)
       Done.Outcome.Retried.clear();
@@ -304,6 +325,11 @@ std::vector<Analysed> runAll(ArrayRef<Request> Requests,
 std::vector<Analysed> analyseUnits(ArrayRef<Unit> Units,
                                    const RunOptions &Options) {
   return runAll(Units, Options);
+}
+
+std::vector<Analysed> analysePasses(ArrayRef<std::pair<Unit, Pass>> Passes,
+                                    const RunOptions &Options) {
+  return runAll(Passes, Options);
 }
 
 std::vector<Analysed> recallUnits(ArrayRef<Unit> Units,

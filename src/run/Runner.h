@@ -30,13 +30,21 @@ struct Analysed {
   std::string LinkedWith = {};
 };
 
+enum class PassChoice : uint8_t {
+  /// That for the highest architecture.
+  Device,
+  /// Also those that compile other CUDA code than it does.
+  Needed,
+  All,
+};
+
 struct RunOptions {
   TranslateOptions Translation;
   WorkerLimits Limits;
   /// Empty for no cache.
   std::string CacheFolder;
   uint64_t CacheBytes = 0;
-  bool AllPasses = false;
+  PassChoice Passes = PassChoice::Needed;
   bool UseShortcuts = true;
   /// Whether each analysis also makes a summary.
   bool Links = false;
@@ -50,8 +58,13 @@ struct RunOptions {
 std::vector<Analysed> analyseUnits(llvm::ArrayRef<Unit> Units,
                                    const RunOptions &Options);
 
-/// The same from the cache alone. What is not there has no result, and is not
-/// WasCached.
+/// The same for further passes, with one result for each, in order.
+std::vector<Analysed>
+analysePasses(llvm::ArrayRef<std::pair<Unit, Pass>> Passes,
+              const RunOptions &Options);
+
+/// The first passes from the cache alone. What is not there has no result, and
+/// is not WasCached.
 std::vector<Analysed> recallUnits(llvm::ArrayRef<Unit> Units,
                                   const RunOptions &Options);
 

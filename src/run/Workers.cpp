@@ -125,8 +125,8 @@ void Workers::awaitOutput() {
     bool HasEnded = false;
     if (Pipe.revents != 0) {
       std::array<char, 1 << 16> Chunk;
-      const ssize_t Count =
-          sys::RetryAfterSignal(-1, read, Pipe.fd, Chunk.data(), Chunk.size());
+      const ssize_t Count = sys::RetryAfterSignal(-1, ::read, Pipe.fd,
+                                                  Chunk.data(), Chunk.size());
       HasEnded = Count <= 0;
       Worker->Output.append(Chunk.data(), HasEnded ? 0 : Count);
     }

@@ -44,6 +44,9 @@ StringRef describe(Limit Reached) {
   case Limit::StandIn:
     return "it is a template without an instance, so it was checked only with "
            "int or float for its types";
+  case Limit::Dormant:
+    return "it is a template without an instance, and Clang finds an error in "
+           "it";
   case Limit::Broken:
     return "Clang could not make sense of a part of it";
   case Limit::Protocol:

@@ -28,6 +28,7 @@ enum class Limit : uint8_t {
   DroppedCalls,
   NoInstance,
   StandIn,
+  Dormant,
   Broken,
   Protocol,
   Instances,

@@ -23,6 +23,12 @@ const FunctionDecl &writtenForm(const FunctionDecl &Function) {
   return Definition ? *Definition : *Pattern->getCanonicalDecl();
 }
 
+const FunctionDecl &writtenAround(const FunctionDecl &Function) {
+  const auto *Outer =
+      dyn_cast_or_null<FunctionDecl>(Function.getParentFunctionOrMethod());
+  return Outer ? writtenAround(*Outer) : writtenForm(Function);
+}
+
 static bool hasRestrictField(const RecordDecl *Class, unsigned Depth) {
   Class = Class ? Class->getDefinition() : nullptr;
   return Class && Depth < 3 &&

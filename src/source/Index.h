@@ -138,6 +138,9 @@ private:
 /// The function as it is written: the template of an instance, or itself.
 const FunctionDecl &writtenForm(const FunctionDecl &Function);
 
+/// The same for the outermost function around a lambda or a local class.
+const FunctionDecl &writtenAround(const FunctionDecl &Function);
+
 /// Whether a type is, or refers to, a class with a restrict field.
 bool hasRestrictField(QualType Type);
 

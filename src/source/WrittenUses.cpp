@@ -92,7 +92,6 @@ static bool isSurelyRead(ArrayRef<RawToken> Tokens, size_t At) {
          (IsAssignedFrom || Before.contains(Tokens[At - 1].Text));
 }
 
-/// A mention that the AST lacks is in dropped code, or in a decltype.
 bool WrittenUses::hasUnseenUse(const VarDecl &Variable,
                                ConstTarget Target) const {
   const SourceManager &Sources = Written.getASTContext().getSourceManager();

@@ -22,6 +22,10 @@ public:
   bool isInMacro(StringRef Name) const { return InMacros.contains(Name); }
 
   bool couldBeConst(const VarDecl &Variable, ConstTarget Target) const;
+  /// Whether the text uses a variable where the AST does not show it: in
+  /// dropped code, or in a decltype.
+  bool hasUnseenUse(const VarDecl &Variable,
+                    ConstTarget Target = ConstTarget::Variable) const;
   /// The locals that need a const of their own if a variable gets one.
   SmallVector<const VarDecl *, 2> copiesOf(const VarDecl &Variable) const {
     return Copies.lookup(&Variable);
@@ -30,7 +34,6 @@ public:
 private:
   void indexText(MacroTexts &Macros);
   bool decide(const VarDecl &Variable, ConstTarget Target) const;
-  bool hasUnseenUse(const VarDecl &Variable, ConstTarget Target) const;
 
   const FunctionDecl &Written;
   Uses Own;

@@ -164,6 +164,13 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
       Target->is(Op::Function) ? functionOf(Target->symbol()) : nullptr;
   if (Kernel && Kernel->getDefinition())
     Kernel = Kernel->getDefinition();
+  // With __block_size__, the grid of a launch counts clusters.
+  if (const auto Block = Kernel ? fixedBlock(*Kernel) : std::nullopt)
+    for (unsigned Axis = 0; Axis < 3; ++Axis) {
+      Start.Block[Axis] = Pool.constant((*Block)[Axis]);
+      Start.Grid[Axis] = Pool.binary(Op::Mul, Start.Grid[Axis],
+                                     Pool.constant(clusterSize(*Kernel)[Axis]));
+    }
   const ArrayRef<const Expr *> Written(E.getArgs(), E.getNumArgs());
   if (Chevrons || Kind == LaunchKind::Extended) {
     Start.Arguments = arguments(Kernel, Written.drop_front(Chevrons ? 0 : 2));

@@ -93,10 +93,9 @@ std::vector<IncomingCall> Linkage::callsOf(const FunctionDecl &Function,
                                            const LaunchSizes &Sizes) {
   if (Sizes.All.empty() || !mayBeCalledElsewhere(Function))
     return {};
-  if (!Joined) {
-    Launches[Function.getCanonicalDecl()].push_back(Sizes);
+  Launches[Function.getCanonicalDecl()].push_back(Sizes);
+  if (!Joined)
     return {};
-  }
   const std::optional<Node> Own =
       Setup.Whole->find(Setup.Own, sharedName(Function));
   if (!Own)
@@ -112,6 +111,15 @@ std::vector<IncomingCall> Linkage::callsOf(const FunctionDecl &Function,
 
 void Linkage::askForBodyOf(const FunctionDecl &Declared) {
   Asked[Declared.getCanonicalDecl()] |= FunctionEntry::WantsBodies;
+}
+
+std::vector<std::pair<const Event *, const FunctionDecl *>>
+Linkage::launchers() const {
+  std::vector<std::pair<const Event *, const FunctionDecl *>> All;
+  for (const auto &[Function, Sizes] : Launches)
+    for (const LaunchSizes &Each : Sizes)
+      All.emplace_back(Each.Started, Function);
+  return All;
 }
 
 Linkage::Question Linkage::questionAbout(const FunctionDecl &Function) const {

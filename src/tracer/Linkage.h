@@ -72,6 +72,9 @@ public:
   void askAbout(const Event &Started) { Shown.insert(&Started); }
   void askForBodyOf(const FunctionDecl &Declared);
 
+  /// Each launch that callsOf() was asked for, with the function asked about.
+  std::vector<std::pair<const Event *, const FunctionDecl *>> launchers() const;
+
   Question questionAbout(const FunctionDecl &Function) const;
 
 private:

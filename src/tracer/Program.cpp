@@ -386,7 +386,7 @@ std::vector<IncomingCall> Program::callsOf(const Symbol &Callee,
   if (Callee.IsStored)
     return Links.linker()->callsOf(Callee);
   const FunctionDecl &Function = *functionOf(&Callee);
-  if (Callers.empty())
+  if (!std::exchange(HasCallers, true))
     for (const FunctionDecl *Caller : Functions.functions())
       if (!runsOnDevice(*Caller) && !Caller->isDependentContext() &&
           Functions.outline(*Caller).Below & Outline::Launches)

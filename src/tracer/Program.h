@@ -138,6 +138,7 @@ private:
   std::deque<Promise> OwnPromises;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Promise *>> Promises;
   llvm::DenseMap<const Trace *, std::unique_ptr<Uniformity>> Uniformities;
+  bool HasCallers = false;
   unsigned Nesting = 0;
 };
 

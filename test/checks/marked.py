@@ -27,15 +27,19 @@ def flags(path):
     ]
 
 
-def config(path):
+def configuration(path):
     checks = headers(path, "checks")[0].split(",")
     options = dict(option.split("=", 1) for option in headers(path, "option"))
-    return "--config=" + json.dumps(
+    return json.dumps(
         {
             "Checks": "-*," + ",".join(f"cuda-{check}" for check in checks),
             "CheckOptions": {f"cuda-{key}": value for key, value in options.items()},
         }
     )
+
+
+def config(path):
+    return "--config=" + configuration(path)
 
 
 def expected(path):
@@ -57,6 +61,27 @@ def lint(path, *options):
         text=True,
         check=False,
     )
+
+
+def lint_all(folder, edit=str, more_flags=()):
+    """Lints edited copies of all marked files in one run, and returns what each has."""
+    entries = []
+    for path in SOURCES:
+        own = folder / path.stem
+        own.mkdir()
+        (own / ".clang-tidy").write_text(configuration(path))
+        (own / path.name).write_text(edit(path.read_text()))
+        file = f"{path.stem}/{path.name}"
+        arguments = ["nvcc", *flags(path), *more_flags, "-c", file]
+        entries.append({"directory": str(folder), "file": file, "arguments": arguments})
+    (folder / "compile_commands.json").write_text(json.dumps(entries))
+    command = [os.environ["CUDA_TIDY"], "--no-link", "--output-format=line"]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert run.returncode == 1, run.stderr
+    findings = {path.stem: set() for path in SOURCES}
+    for file, line, check in FINDING.findall(run.stdout):
+        findings[Path(file).stem].add((int(line), check))
+    return findings
 
 
 def copy(path, folder):

@@ -2,7 +2,7 @@
 typedef const float *__restrict Input;
 template <class T> struct Job {
   Input from; // expect: restrict-member
-  T *__restrict__ to; // expect: restrict-member
+  T *to; // expect: restrict-member
   T *plain;
   int n;
 };
@@ -11,8 +11,7 @@ Box<float *__restrict__> boxed;
 
 __global__ void copy(Job<float> job) {
   auto *__restrict__ job_to = job.to;
-  auto *__restrict__ job_from = job.from;
-  if (threadIdx.x < job.n) job_to[threadIdx.x] = job_from[threadIdx.x];
+  if (threadIdx.x < job.n) job_to[threadIdx.x] = job.from[threadIdx.x];
 }
 
 // The helper would reach the same memory by another name.

@@ -107,11 +107,11 @@ __global__ void segments(const uint2 *ranges, const float *in, float *out) {
 __global__ void flag_is_off(float *p, bool synchronise) {
   __shared__ float s[64];
   s[threadIdx.x] = p[threadIdx.x];
+  __syncthreads();
   if (synchronise) {
     __syncthreads();
     p[threadIdx.x] = s[63 - threadIdx.x];
   } else {
-    __syncthreads();
     p[threadIdx.x] = s[63 - threadIdx.x]; // expect: shared-race
   }
 }

@@ -4,14 +4,17 @@ import os
 import subprocess
 
 import pytest
-from marked import HERE, SOURCES, config, copy, expected, found, headers, lint
+from marked import HERE, SOURCES, config, copy, expected, found, headers, lint, lint_all
+
+
+@pytest.fixture(scope="module")
+def findings(tmp_path_factory):
+    return lint_all(tmp_path_factory.mktemp("marked"))
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
-def test_marks(source, tmp_path):
-    run = lint(copy(source, tmp_path))
-    assert found(run.stdout) == expected(source), run.stdout + run.stderr
-    assert run.returncode == 1, run.stderr
+def test_marks(source, findings):
+    assert findings[source.stem] == expected(source) != set()
 
 
 def test_every_check_has_a_file_and_a_page():

@@ -5,10 +5,10 @@ With BLESS=1 in the environment, those that exist are written anew.
 """
 
 import os
-import subprocess
 
 import pytest
 from marked import HERE, copy, flags, lint
+from nvcc import assert_compiles
 
 STORED = sorted(HERE.glob("*.*.cu"))
 
@@ -29,5 +29,4 @@ def test_fix(stored, tmp_path):
     again = lint(source, "--fix")
     assert again.returncode != 2, again.stdout
     assert source.read_text() == after
-    command = ["nvcc", "-ptx", *flags(source), source, "-o", tmp_path / "out"]
-    subprocess.run(command, check=True)
+    assert_compiles(stored, ["-dc", *flags(source)])

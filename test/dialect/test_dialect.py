@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from nvcc import assert_compiles
 
 CASES = sorted(Path(__file__).parent.glob("*.cu"))
 FLAGS = ["-std=c++17", "-arch=sm_90a", "-rdc=true", "--extended-lambda"]
@@ -15,7 +16,7 @@ __global__ void planted(int *p) { put(p, p); }
 """
 
 
-@pytest.fixture(scope="module", params=["--passes=device", "--no-shortcuts"])
+@pytest.fixture(scope="module", params=["--passes=needed", "--no-shortcuts"])
 def linted(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dialect")
     for case in CASES:
@@ -40,6 +41,6 @@ def test_there_is_no_parse_error(linted):
     assert linted.returncode == 1, linted.stderr
 
 
-def test_nvcc_accepts_each_file(tmp_path):
-    command = ["nvcc", "-ptx", "-fdevice-syntax-only", *FLAGS, *CASES]
-    subprocess.run(command, cwd=tmp_path, check=True)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_nvcc_accepts_it(case):
+    assert_compiles(case, ["-c", *FLAGS])

@@ -72,6 +72,15 @@ __attribute__((device)) void operator delete[](void *, void *) throw();
 #define __cluster_dims__(...)                                                  \
   __attribute__((annotate("cuda.cluster_dims", ##__VA_ARGS__)))
 
+// __block_size__((x, y, z)) may have a second triple, for the cluster.
+#undef __block_size__
+#define __CUDA_TIDY_LIST(...) __VA_ARGS__
+#define __CUDA_TIDY_TRIPLES(block, cluster, ...)                               \
+  __CUDA_TIDY_LIST block, __CUDA_TIDY_LIST cluster
+#define __block_size__(...)                                                    \
+  __attribute__((annotate("cuda.block_size",                                   \
+                          __CUDA_TIDY_TRIPLES(__VA_ARGS__, (1, 1, 1), ))))
+
 // What the dialect plugin makes of a macro that expands to a #pragma.
 #define _Prag_(...) _Pragma(#__VA_ARGS__)
 
@@ -157,7 +166,9 @@ using namespace __cuda_tidy_builtins;
 #undef __syncthreads
 
 // Clang lowers a <<<>>> launch to this call when it knows of no toolkit.
-extern "C" unsigned cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0,
+// A kernel with __block_size__ needs no block.
+extern "C" unsigned cudaConfigureCall(dim3 grid, dim3 block = 1,
+                                      size_t shared = 0,
                                       cudaStream_t stream = 0);
 
 #if __cplusplus >= 201103L
@@ -167,6 +178,7 @@ constexpr int first(int threads, int = 0, int = 0) { return threads; }
 template <class T> struct same {
   typedef T type;
 };
+template <class T> using plain = __remove_reference_t(T);
 #if __cplusplus >= 201402L
 template <class T> constexpr bool is_closure() {
   const char *name = __PRETTY_FUNCTION__;

@@ -11,23 +11,32 @@ namespace json = llvm::json;
 namespace cudatidy {
 
 /// clangd checks a file and publishes its findings on one thread.
-static std::vector<CostHover> &collected() {
+static std::vector<CostHover> &collectedCosts() {
   static thread_local std::vector<CostHover> Hovers;
   return Hovers;
 }
 
-/// The protocol counts in units of UTF-16.
-static int64_t characterOf(SourceLocation Where, const SourceManager &Sources) {
+/// The text of a line up to a place.
+static std::string lineBefore(SourceLocation Where,
+                              const SourceManager &Sources) {
   const unsigned Bytes = Sources.getSpellingColumnNumber(Where) - 1;
+  return {Sources.getCharacterData(Where) - Bytes, Bytes};
+}
+
+/// How many units a text has in one of the protocol's position encodings.
+static int64_t lengthIn(StringRef Encoding, StringRef Text) {
+  if (Encoding == "utf-8")
+    return static_cast<int64_t>(Text.size());
   SmallVector<llvm::UTF16> Units;
-  llvm::convertUTF8ToUTF16String(
-      {Sources.getCharacterData(Where) - Bytes, Bytes}, Units);
-  return static_cast<int64_t>(Units.size());
+  llvm::convertUTF8ToUTF16String(Text, Units);
+  return llvm::count_if(Units, [&](llvm::UTF16 Unit) {
+    return Encoding != "utf-32" || (Unit & 0xFC00) != 0xDC00;
+  });
 }
 
 static void collect(Program &Unit) {
   const SourceManager &Sources = Unit.context().getSourceManager();
-  collected().clear();
+  collectedCosts().clear();
   for (const KernelCosts &Kernel : findCosts(Unit))
     for (const AccessCost &Cost : Kernel.Accesses) {
       const SourceRange Range = stmtOf(Cost.At->Site)->getSourceRange();
@@ -35,12 +44,11 @@ static void collect(Program &Unit) {
           !Sources.isWrittenInMainFile(Range.getBegin()))
         continue;
       const unsigned Line = Sources.getSpellingLineNumber(Range.getBegin());
-      collected().push_back(
-          {Line - 1, characterOf(Range.getBegin(), Sources),
+      collectedCosts().push_back(
+          {Line - 1, lineBefore(Range.getBegin(), Sources),
            Line == Sources.getSpellingLineNumber(Range.getEnd())
-               ? characterOf(afterToken(Range.getEnd(), Unit.context()),
-                             Sources)
-               : INT32_MAX,
+               ? lineBefore(afterToken(Range.getEnd(), Unit.context()), Sources)
+               : "",
            "A warp " + describe(Cost)});
     }
 }
@@ -48,12 +56,23 @@ static void collect(Program &Unit) {
 void collectCosts() {
   static std::once_flag Once;
   std::call_once(Once, [] { Check::WatchUnit = collect; });
-  collected().clear();
+  collectedCosts().clear();
+}
+
+void CostHovers::noticeEncoding(const json::Object &Reply) {
+  // The first is the protocol's, and the second clangd's older extension.
+  const json::Object *Capabilities = Reply.getObject("capabilities");
+  if (!Capabilities)
+    return;
+  const std::scoped_lock Held(Lock);
+  Encoding =
+      Capabilities->getString("positionEncoding")
+          .value_or(Reply.getString("offsetEncoding").value_or("utf-16"));
 }
 
 void CostHovers::publish(StringRef Uri) {
   const std::scoped_lock Held(Lock);
-  Published[realPath(pathInUri(Uri))] = collected();
+  Published[realPath(pathInUri(Uri))] = collectedCosts();
 }
 
 std::string CostHovers::textAt(StringRef Uri, const json::Object &Position) {
@@ -63,10 +82,13 @@ std::string CostHovers::textAt(StringRef Uri, const json::Object &Position) {
   SmallVector<StringRef, 2> Texts;
   // An update has two costs, and a template may have one for each instance.
   for (const CostHover &Each : Published[realPath(pathInUri(Uri))]) {
-    if (Position.getInteger("line") != Each.Line || Character < Each.Begin ||
-        Character >= Each.End || Each.Begin < Innermost)
+    if (Position.getInteger("line") != Each.Line)
       continue;
-    if (std::exchange(Innermost, Each.Begin) != Each.Begin)
+    const int64_t Begin = lengthIn(Encoding, Each.ToBegin);
+    if (Character < Begin || Begin < Innermost ||
+        (!Each.ToEnd.empty() && Character >= lengthIn(Encoding, Each.ToEnd)))
+      continue;
+    if (std::exchange(Innermost, Begin) != Begin)
       Texts.clear();
     if (!llvm::is_contained(Texts, Each.Text))
       Texts.push_back(Each.Text);

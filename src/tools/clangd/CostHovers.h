@@ -9,9 +9,11 @@
 
 namespace cudatidy {
 
-/// An access on one line, in the protocol's positions.
+/// An access, on the line where it begins.
 struct CostHover {
-  int64_t Line, Begin, End;
+  int64_t Line;
+  /// That line up to its begin and its end. ToEnd is empty if it goes on.
+  std::string ToBegin, ToEnd;
   std::string Text;
 };
 
@@ -21,6 +23,9 @@ void collectCosts();
 /// Those of the open files. Any thread may call it.
 class CostHovers {
 public:
+  /// Learns how columns count, if this is clangd's reply to `initialize`.
+  void noticeEncoding(const llvm::json::Object &Reply);
+
   /// Takes the costs of the file that this thread checked last.
   void publish(llvm::StringRef Uri);
 
@@ -29,6 +34,7 @@ public:
 
 private:
   std::mutex Lock;
+  std::string Encoding = "utf-16";
   llvm::StringMap<std::vector<CostHover>> Published;
 };
 

@@ -138,9 +138,11 @@ public:
         addToHover(*Result, Cost);
       for (json::Object *Each : objectsIn(Result->getAsArray()))
         amendAction(*Each);
-      if (json::Object *List = Result->getAsObject())
-        for (json::Object *Each : objectsIn(List->getArray("items")))
+      if (json::Object *Whole = Result->getAsObject()) {
+        Costs.noticeEncoding(*Whole);
+        for (json::Object *Each : objectsIn(Whole->getArray("items")))
           amendCompletion(*Each);
+      }
     }
     Stock->reply(std::move(Id), std::move(Result));
   }

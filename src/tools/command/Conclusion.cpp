@@ -41,8 +41,10 @@ void explainGaps(const Report &R, const Options &Wanted) {
     if (Wanted.Verbose)
       say(Level, placeOf(R, Each.Where) + ": " + describe(Each));
     else if (Wanted.Strict || !Wanted.Quiet)
-      ByReason[Each.Reason].push_back("'" + Each.Function + "' (" +
-                                      placeOf(R, Each.Where) + ")");
+      ByReason[Each.Reason].push_back(
+          Each.Function.empty()
+              ? displayPath(R, Each.Where.File).str()
+              : "'" + Each.Function + "' (" + placeOf(R, Each.Where) + ")");
   }
   constexpr size_t Most = 3;
   for (const auto &[Reason, Names] : ByReason)
@@ -63,12 +65,6 @@ void explainLink(const Conclusion &Run, const Options &Wanted) {
         "summary of " +
             listed(std::vector(Lacking.begin(), Lacking.end()), Most) +
             "; a run on the whole project stores them");
-  std::map<StringRef, std::vector<std::string>> ByCause;
-  for (const auto &[File, Cause] : Linked.Unparsed)
-    ByCause[Cause].emplace_back(displayPath(Run.Of, File));
-  for (const auto &[Cause, Files] : ByCause)
-    say("note",
-        "could not follow the calls of " + listed(Files, Most) + ": " + Cause);
   for (const std::string &Name : Linked.Undecided)
     say("note", "did not follow the calls of '" + Name +
                     "', as several files define it and any may be meant");
@@ -134,7 +130,10 @@ void count(const Conclusion &Run, const Options &Wanted) {
     Failed.insert(Each.File);
   std::set<std::pair<StringRef, unsigned>> Partial;
   for (const Gap &Each : Run.Of.Gaps)
-    Partial.emplace(Each.Where.File, Each.Where.Offset);
+    if (Each.Function.empty())
+      Failed.insert(Each.Where.File);
+    else
+      Partial.emplace(Each.Where.File, Each.Where.Offset);
   errs() << "cuda-tidy: " << counted(Run.found(), "finding")
          << (Wanted.Fix ? " left" : "") << " in "
          << counted(Files.size(), "file");

@@ -8,6 +8,7 @@
 #include "report/Baseline.h"
 #include "run/Link.h"
 #include "run/Merge.h"
+#include "run/OtherPasses.h"
 #include "support/Errors.h"
 #include "tools/command/Commands.h"
 #include "tools/command/Conclusion.h"
@@ -109,12 +110,9 @@ private:
              hashBytes(sys::path::filename(Command.Filename)) % Wanted.Shards ==
                  Wanted.Shard - 1;
     };
-    // Its notes lead through the files that have a part in a finding.
     if (IsOfChange)
-      Scope.RestsOnChange = [this](const Finding &Found) {
-        return any_of(Found.Notes, [&](const Message &Note) {
-          return is_contained(Changed, Note.Where.File);
-        });
+      Scope.HasChanged = [this](StringRef File) {
+        return is_contained(Changed, File);
       };
     return Scope;
   }
@@ -155,6 +153,9 @@ private:
       return !passes(Each, Wanted.LineFilter);
     });
     Gaps = mergeGaps(Passes);
+    append_range(Gaps, GapsOfPasses);
+    if (Linking)
+      append_range(Gaps, Linking->report().Unparsed);
     return Error::success();
   }
 
@@ -162,6 +163,7 @@ private:
     Passes = analyseUnits(Units, Running);
     if (Error Failed = analyseUnreadHeaders())
       return Failed;
+    GapsOfPasses = addOtherPasses(Passes, Sources, Running);
     if (Running.Links && Running.SummariesOut.empty())
       Linking.emplace(Sources, Running, linkScope());
     if (Error Failed = merge())
@@ -354,7 +356,7 @@ private:
   std::vector<Analysed> Passes;
   std::optional<Link> Linking;
   std::vector<Finding> Findings;
-  std::vector<Gap> Gaps;
+  std::vector<Gap> Gaps, GapsOfPasses;
   /// It points into Findings.
   FixPlan Plan;
   std::set<std::string> Problems;

@@ -54,13 +54,15 @@ Switch Strict(Files, "strict", "",
 Flag<bool>
     AllowParseErrors(Files, "allow-parse-errors", "",
                      "Do not exit with 2 for a file that parsed only in part");
-enum class PassChoice : uint8_t { Device, All };
-Flag<PassChoice>
-    Passes(Files, "passes", "", "The compiler's passes to analyse",
-           cl::values(clEnumValN(PassChoice::Device, "device",
-                                 "The highest architecture (default)"),
-                      clEnumValN(PassChoice::All, "all",
-                                 "Also the host and the other architectures")));
+Flag<PassChoice> Passes(
+    Files, "passes", "", "The compiler's passes to analyse",
+    cl::init(PassChoice::Needed),
+    cl::values(clEnumValN(PassChoice::Needed, "needed",
+                          "Those that compile different CUDA code (default)"),
+               clEnumValN(PassChoice::Device, "device",
+                          "The highest architecture alone"),
+               clEnumValN(PassChoice::All, "all",
+                          "The host and every architecture")));
 Text ChangedSince(
     Files, "changed-since", "REV",
     "Only what changed since REV, and the findings that this causes");
@@ -263,7 +265,7 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   if (!NoCache)
     Running.CacheFolder = CacheFolder.ifGiven().value_or(defaultCacheFolder());
   Running.CacheBytes = std::max<uint64_t>(uint64_t{CacheSize} << 20, 1);
-  Running.AllPasses = Passes == PassChoice::All;
+  Running.Passes = Passes;
   Running.UseShortcuts = !NoShortcuts;
   Running.Links = !NoLink && DumpTrace.empty() && !ExplainCosts;
   Running.SummariesOut = WriteSummaries;

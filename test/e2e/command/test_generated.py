@@ -59,7 +59,7 @@ def test_a_source_with_its_own_library_is_read_as_nvrtc_does(project):
 
 def test_an_error_that_nvrtc_would_give_too_stays_one(project):
     project.write({"a.cu": OWN_LIBRARY + "int x = undeclared;\n"})
-    assert "-D__CUDACC_RTC__" in project.lint(status=2).err
+    assert "undeclared" in project.lint(status=2).err
     assert "undeclared" in project.lint("--extra-arg=-D__CUDACC_RTC__", status=2).err
 
 

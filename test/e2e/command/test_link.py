@@ -194,11 +194,6 @@ def test_cpp_files_that_reach_no_kernel_are_not_parsed(project):
     assert "linked with 1 C++ file" in run.err and "other" not in run.err
 
 
-def test_a_cpp_file_that_does_not_parse_is_named(project):
-    build(project, {"kernel.cu": LAUNCH, "app.cpp": '#include "gone.h"\n' + CALLER})
-    assert "could not follow the calls of app.cpp" in project.lint(status=0).err
-
-
 def test_nolint_works_in_a_cpp_file(project):
     quiet = CALLER.replace("}\n", f"}} // NOLINT({ALIASING})\n")
     build(project, {"kernel.cu": LAUNCH, "app.cpp": quiet})

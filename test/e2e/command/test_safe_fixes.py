@@ -21,6 +21,19 @@ def indexing(offset, before=""):
     return f"__global__ void k(int *p, int w, int d) {{ {before} p[{offset}] = 0; }}\n"
 
 
+def hoisting_from(definition, value):
+    """The value is plain in the template, and changes in its instance."""
+    function = hoisting(value, after="++*at;", parameters=", int *at, const T from")
+    return (
+        f"{definition}\n{function.replace('__device__', 'template <class T> __device__')}"
+        "template __device__ void f(int *, int, int *, From);\n"
+    )
+
+
+def unrolling(pragma):
+    return f"__global__ void k(int *p) {{\n#pragma {pragma}\nfor (int i = 0; i < 9; ++i) p[i] = 0;\n}}\n"
+
+
 def by_reference(rest):
     return "__global__ void k(int *out, const int2 &v) { *out = v.x; }\n" + rest + "\n"
 
@@ -84,18 +97,54 @@ UNCHANGED = {
         LAUNCH
         + "#ifdef X\nvoid other(int *out, int2 *d) { k<<<1, 1>>>(out, *d); }\n#endif"
     ),
-    "ambiguous-pragma": "__global__ void k(int *p) {\n#pragma noroll\nfor (int i = 0; i < 9; ++i) p[i] = 0;\n}\n",
+    "hoist-overloaded-operator": hoisting_from(
+        "struct From { int *p, *at; __device__ int *operator+(int n) const { return p + *at + n; } };",
+        "from + 0",
+    ),
+    "hoist-conversion": hoisting_from(
+        "struct From { int *at; __device__ operator int() const { return *at; } };",
+        "data + from",
+    ),
+    "hoist-reference-member": hoisting_from(
+        "struct From { int *p, &at; };", "from.p + from.at"
+    ),
+    "hoist-above-an-older-name": "__global__ void k(int *data, int n) {\nint *const mine = data + threadIdx.x;\n"
+    "data[threadIdx.x] = 1;\nif (n) {\nint *__restrict__ p = mine;\n*p += 1;\n}\n}\n",
+    "hoist-silenced": hoisting("data + n").replace(
+        "int *__restrict__", "// NOLINTNEXTLINE\nint *__restrict__"
+    ),
+    "unsigned-with-an-offset": indexing(
+        "blockIdx.x * w + x", "unsigned x = threadIdx.x + d;"
+    ),
+    "unsigned-that-steps-down": indexing(
+        "blockIdx.x * w + x", "unsigned x = threadIdx.x; --x;"
+    ),
+    "factor-that-may-be-real": "template <class T> __global__ void k(int *p, int w, T step) { p[size_t(blockIdx.x * w + step * threadIdx.x)] = 0; }\n"
+    "template __global__ void k(int *, int, int);\n",
+    "reference-in-an-argument-array": by_reference(
+        "void run(int *out) { int2 v{}, *at = &v; void *list[] = {&out, &at}; cudaLaunchKernel((void *)k, 1, 1, list, 0, 0); }"
+    ),
+    "reference-to-registered-memory": by_reference(
+        "void run(int *out) { int2 v{}; cudaHostRegister(&v, 8, 0); k<<<1, 1>>>(out, v); v.x = 1; }"
+    ),
+    "reference-to-a-global": by_reference(
+        "int2 shared_with_host;\nvoid run(int *out) { k<<<1, 1>>>(out, shared_with_host); }"
+    ),
+    "reference-to-a-base": by_reference(
+        "struct More : int2 { int z; };\nvoid run(int *out) { More v{}; k<<<1, 1>>>(out, v); }"
+    ),
+    "reference-to-an-element": by_reference(
+        "void run(int *out) { int2 v[4] = {}; k<<<1, 1>>>(out, v[0]); }"
+    ),
+    "count-or-letter": unrolling("unrol1"),
+    "two-pragmas": unrolling("unroll 2\n#pragma GCC unroll 4"),
+    "ambiguous-pragma": unrolling("noroll"),
 }
 # The text, and what the fixed one has.
 CHANGED = {
-    "opposite-pragma": (
-        UNCHANGED["ambiguous-pragma"].replace("noroll", "NoUnroll"),
-        "#pragma unroll 1\n",
-    ),
-    "swapped-letters": (
-        UNCHANGED["ambiguous-pragma"].replace("noroll", "unorll"),
-        "#pragma unroll\n",
-    ),
+    "opposite-pragma": (unrolling("NoUnroll"), "#pragma unroll 1\n"),
+    "swapped-letters": (unrolling("unorll"), "#pragma unroll\n"),
+    "count-without-a-space": (unrolling("unroll1"), "#pragma unroll 1\n"),
     "unnamed-default": (
         GROUPS + "__device__ void f(cg::thread_block = cg::this_thread_block());\n"
         "__device__ void f(cg::thread_block b) { b.sync(); }\n",

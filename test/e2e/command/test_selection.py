@@ -60,10 +60,13 @@ def test_all_passes(project):
     text = "".join(line + kernel(f"k{n}") for n, line in enumerate(branches))
     project.write({"a.cu": text + "#endif\n" + kernel()})
     project.database([("a.cu", "nvcc -gencode arch=compute_80,code=sm_80 -arch=sm_90")])
-    assert project.lint().findings == [f"a.cu:{n}:{CONST}" for n in (6, 8)]
-    assert project.lint("--passes=all").findings == [
-        f"a.cu:{n}:{CONST}" for n in (2, 4, 6, 8)
-    ]
+    for passes, lines in (
+        ("device", (6, 8)),
+        ("needed", (4, 6, 8)),
+        ("all", (2, 4, 6, 8)),
+    ):
+        found = project.lint(f"--passes={passes}").findings
+        assert found == [f"a.cu:{n}:{CONST}" for n in lines]
 
 
 @pytest.mark.parametrize("mode", ["--passes=all", "--no-shortcuts"])

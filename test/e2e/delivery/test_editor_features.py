@@ -18,7 +18,7 @@ from delivery import (
     write,
     write_database,
 )
-from lsp import PATIENCE, apply_action
+from lsp import PATIENCE, Client, apply_action
 
 HELPERS = """\
 #pragma once
@@ -145,6 +145,19 @@ void start(float *out) { kernel<<<1, 32>>>(out); }
     assert hover(2, "tile").endswith("32 wavefronts a request, where 1 would do")
     assert hover(2, "out").endswith("A warp writes 'out': 4 sectors a request")
     assert "wavefronts" not in hover(1, "tile")
+
+
+@pytest.mark.parametrize(("encoding", "width"), [("utf-8", 1), ("utf-16", 2)])
+def test_hover_counts_columns_as_the_client_does(tmp_path, encoding, width):
+    start = "/* 一行に一つの要素を書く 🙂🙂🙂🙂🙂🙂🙂🙂🙂🙂 */ "
+    text = f"__global__ void k(int *p) {{\n{start}p[0] = 1;\n}}\n"
+    write(tmp_path, {"a.cu": text + "void run(int *p) { k<<<1, 32>>>(p); }\n"})
+    editor = Client(BUILD / "bin/cuda-tidy-clangd", tmp_path, encoding)
+    editor.open(tmp_path / "a.cu")
+    column = len(start.encode(encoding + "-le" * (width == 2))) // width
+    hover = editor.ask_at("hover", tmp_path / "a.cu", 1, column)
+    editor.close()
+    assert "A warp writes 'p'" in hover["contents"]["value"]
 
 
 def test_hover_shows_the_spaces(editor, tmp_path):

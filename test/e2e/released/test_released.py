@@ -39,6 +39,13 @@ def test_every_check_is_there_and_none_is_turned_off(release):
         assert words(release / f"{name}-checks.txt") <= checks
 
 
+def test_every_check_option_keeps_its_default(release):
+    dumped = lint(release, "--checks=cuda-*", "--dump-config").stdout
+    for stored in release.glob("check-options.txt"):
+        options = set(stored.read_text().splitlines())
+        assert options <= {line.strip() for line in dumped.splitlines()}
+
+
 def test_the_baseline_accepts_what_it_accepted(release):
     checks = "--checks=-*," + ",".join(words(release / "default-checks.txt"))
     assert lint(release, checks).returncode == 1

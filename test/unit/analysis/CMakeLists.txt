@@ -1,3 +1,3 @@
 cuda_tidy_unit_test(AnalysisTests CLANG_PCH
-  SOURCES Parsed.cpp OriginTest.cpp PropertyTest.cpp TermTest.cpp UniformityTest.cpp
+  SOURCES OriginTest.cpp PropertyTest.cpp TermTest.cpp UniformityTest.cpp Parsed.cpp
   DEPENDS CudaTidyAnalysis CudaTidyCompile)

@@ -195,7 +195,7 @@ constexpr Shape Shapes[] = {{64, 1, true}, {16, 4, true}, {48, 2, true},
 
 /// Returns the number of claims that were tested.
 unsigned holdToRun(const Event &Probe, int Number, Uniformity &Facts,
-                   Scope Threads, ArrayRef<Thread> Group) {
+                   cudatidy::Scope Threads, ArrayRef<Thread> Group) {
   const bool IsSame = Facts.of(Probe.Stored, Threads).isUniform();
   const bool IsReached = isReachedByAll(Probe.Path, Threads, Facts);
   std::map<Visit, int64_t> First;
@@ -257,7 +257,8 @@ TEST(Uniformity, NeverCallsUniformWhatDiffers) {
       continue;
     Uniformity &Facts = Code.program().uniformity(Code.trace(Name));
     for (const Event *Probe : Code.stores(Name))
-      for (const Scope Threads : {Scope{8}, WarpScope, BlockScope, GridScope}) {
+      for (const cudatidy::Scope Threads :
+           {cudatidy::Scope{8}, WarpScope, BlockScope, GridScope}) {
         const int Members = Threads == GridScope    ? 2 * Count
                             : Threads == BlockScope ? Count
                                                     : static_cast<int>(Threads);

@@ -6,7 +6,7 @@
 using namespace cudatidy;
 
 TEST(Uniformity, FindsTheWidestScopeOfAValue) {
-  const std::vector<std::pair<std::string, Scope>> Cases = {
+  const std::vector<std::pair<std::string, cudatidy::Scope>> Cases = {
       {"n + gridDim.x", GridScope},
       {"p[n]", GridScope},
       {"blockIdx.x * blockDim.x", BlockScope},
@@ -36,8 +36,8 @@ TEST(Uniformity, FindsTheWidestScopeOfAValue) {
   ASSERT_FALSE(Code.hasErrors());
   Uniformity &Facts = Code.program().uniformity(Code.trace("k"));
   for (const auto [Case, Store] : llvm::zip_equal(Cases, Code.stores("k"))) {
-    Scope Widest = 0;
-    for (Scope Threads = 1; Threads <= GridScope; Threads *= 2)
+    cudatidy::Scope Widest = 0;
+    for (cudatidy::Scope Threads = 1; Threads <= GridScope; Threads *= 2)
       if (Threads != 1024 && Facts.of(Store->Stored, Threads).isUniform())
         Widest = Threads;
     EXPECT_EQ(Widest, Case.second) << Case.first;

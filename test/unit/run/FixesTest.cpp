@@ -1,8 +1,8 @@
 #include "apply/Fixes.h"
 #include "../compile/Scratch.h"
-#include "apply/Architectures.h"
 #include "apply/FixFormats.h"
 #include "apply/Writing.h"
+#include "project/Architectures.h"
 
 using namespace cudatidy;
 using namespace llvm;

@@ -1,7 +1,7 @@
-// Chooses the compiler's passes in which a fix is proved.
+// Tells which of the compiler's passes see different code.
 
-#ifndef CUDA_TIDY_APPLY_ARCHITECTURES_H
-#define CUDA_TIDY_APPLY_ARCHITECTURES_H
+#ifndef CUDA_TIDY_PROJECT_ARCHITECTURES_H
+#define CUDA_TIDY_PROJECT_ARCHITECTURES_H
 
 #include "compile/Translate.h"
 
@@ -14,6 +14,11 @@ namespace cudatidy {
 std::vector<Pass> distinctPasses(std::vector<Pass> Built,
                                  llvm::ArrayRef<llvm::StringRef> Texts,
                                  bool Unbuilt);
+
+/// Of the device passes after the first, one for each further way in which the
+/// tests of the architecture in the Texts come out.
+std::vector<Pass> otherDevicePasses(llvm::ArrayRef<Pass> Built,
+                                    llvm::ArrayRef<llvm::StringRef> Texts);
 
 } // namespace cudatidy
 

@@ -1,0 +1,3 @@
+#include <stdatomic.h>
+#include <atomic>
+std::atomic<int> launches;
