@@ -40,6 +40,10 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
       MakeProgram ? MakeProgram(*Result.Context, std::move(Names), Macros)
                   : std::make_shared<Program>(*Result.Context, std::move(Names),
                                               Macros);
+  if (unsigned Effort = 0;
+      Shared && llvm::to_integer(
+                    optionOf((NamesOwner + "." + EffortOption).str()), Effort))
+    Shared->Effort = std::clamp(Effort, 1U, 1000U);
 }
 
 // Other checks' matchers have run by now, and do not see our stand-ins.

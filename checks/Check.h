@@ -16,12 +16,16 @@ constexpr StringRef NamesOwner = "cuda-divergent-barrier";
 constexpr std::array<StringRef, 4> NameOptions = {
     "UniformValues", "WarpUniformValues", "Barriers", "WarpCollectives"};
 
+constexpr StringRef EffortOption = "Effort";
+
 ProjectNames projectNames(const tidy::ClangTidyOptions &Options);
 
 class Check : public tidy::ClangTidyCheck {
 public:
   Check(StringRef Name, tidy::ClangTidyContext *Context)
       : ClangTidyCheck(Name, Context), Tidy(*Context), CheckName(Name) {}
+
+  Program &unit() const { return *Shared; }
 
   /// Adds a finding, and returns false if the location already has one, as it
   /// does when an instance of the same template came first.

@@ -33,9 +33,11 @@ FindingClass classOf(StringRef Check, ArrayRef<StringRef> Texts) {
     return llvm::any_of(Texts,
                         [&](StringRef Text) { return Text.contains(Phrase); });
   };
-  return std::max(Info->Class, Says(IsAdvised)    ? FindingClass::Advice
-                               : Says(OftenWorks) ? FindingClass::Hazard
-                                                  : FindingClass::Fault);
+  return std::max(Info->Class, Says(IsAdvised) ? FindingClass::Advice
+                               : Says(OftenWorks) || Says(NothingChecks) ||
+                                       Says(NothingLaunches)
+                                   ? FindingClass::Hazard
+                                   : FindingClass::Fault);
 }
 
 void registerChecks(tidy::ClangTidyCheckFactories &Factories) {

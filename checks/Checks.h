@@ -26,6 +26,8 @@ llvm::StringRef className(FindingClass Class);
 // clang-tidy hands on nothing of a finding but its texts. So a check lowers the
 // class of one by saying one of these, in the warning or in a note.
 constexpr llvm::StringLiteral OftenWorks = "often works",
+                              NothingChecks = "which nothing checks",
+                              NothingLaunches = "where nothing launches it",
                               IsAdvised = "NVIDIA advises";
 
 /// The class of a finding with these texts. Those of clang-tidy's own checks

@@ -1,6 +1,6 @@
 #include "costs/Explanation.h"
 
-#include "Witness.h"
+#include "Evidence.h"
 #include "values/Origin.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,4 +1,4 @@
-#include "Witness.h"
+#include "Evidence.h"
 #include "costs/Explanation.h"
 
 namespace cudatidy {

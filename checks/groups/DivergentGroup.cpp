@@ -1,4 +1,4 @@
-#include "Witness.h"
+#include "Evidence.h"
 #include "fixes/Hoisting.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/MapVector.h"
@@ -12,14 +12,14 @@ public:
   using Check::Check;
 
 private:
-  struct Creation : Divergence {
+  struct Creation : ShownViolation {
     /// The variable that it initialises, and the statement to move that above.
     const VarDecl *Handle = nullptr;
     const Stmt *Branch = nullptr;
   };
 
   static void locate(Creation &Found, const Uses &In) {
-    const Stmt *S = stmtOf(Found.At->Site);
+    const Stmt *S = stmtOf(Found.First.At->Site);
     while (isa_and_nonnull<Expr>(S))
       S = In.parent(*S);
     const auto *Declaration = dyn_cast_or_null<DeclStmt>(S);
@@ -27,11 +27,11 @@ private:
                              ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
                              : nullptr;
     if (!Handle || !groupScope(Handle->getType()) ||
-        Found.Cause.At->In != Found.At->In)
+        Found.Cause->In != Found.First.At->In)
       return;
     // The branch, or for a jump the statement that holds both it and the
     // handle.
-    while (S && (!In.contains(S, stmtOf(Found.Cause.At->Cause)) ||
+    while (S && (!In.contains(S, stmtOf(Found.Cause->Cause)) ||
                  isa<CompoundStmt>(S) ||
                  !isa_and_nonnull<CompoundStmt>(In.parent(*S))))
       S = In.parent(*S);
@@ -77,25 +77,21 @@ private:
   }
 
   void report(const Creation &Found, const Fix &Edits) {
-    const Event &E = *Found.At;
-    if (warn(siteUnder(E, Found.Cause).getBeginLoc(), messageFor(E), Edits))
+    const Event &E = *Found.First.At;
+    if (warn(siteUnder(E, *Found.Cause).getBeginLoc(), messageFor(E), Edits))
       noteDivergence(*this, Found);
   }
 
   void examine(Program &Unit) override {
     llvm::MapVector<const FunctionDecl *, std::vector<Creation>> ByFunction;
-    const auto ScopeOf = [](const Event &E) {
-      return E.Operation.isCreation() ? E.Operation.Threads : DynamicScope;
-    };
-    const auto Counts = [](const Event &E, const Split &Cause) {
-      return !Cause.isExit() &&
-             (Cause.At->In == E.In ||
-              E.Operation.Kind == Collective::WaitingCreation);
-    };
-    for (const Trace *Code : Unit.deviceTraces(Outline::Collectives))
-      for (const Divergence &Found :
-           findDivergence(*Code, Unit, ScopeOf, Counts))
-        ByFunction[functionOf(Found.At->In->Function)].push_back({Found});
+    for (const ShownViolation *Found :
+         violationsOf(Question::Barriers,
+                      {Violation::SkippedBarrier, Violation::AbsentLane}, Unit))
+      if (const Event &E = *Found->First.At;
+          E.Operation.isCreation() && Found->Cause->Kind != Guard::Exit &&
+          (Found->Cause->In == E.In ||
+           E.Operation.Kind == Collective::WaitingCreation))
+        ByFunction[functionOf(E.In->Function)].push_back({*Found});
     for (auto &[Function, Creations] : ByFunction) {
       const Hoister Mover(*Function, Unit.index());
       // One handle may be made from another, so those of a branch move
@@ -104,7 +100,7 @@ private:
       for (Creation &Found : Creations) {
         locate(Found, Mover.uses());
         if (Found.Branch &&
-            !isSilenced(siteUnder(*Found.At, Found.Cause).getBeginLoc()))
+            !isSilenced(siteUnder(*Found.First.At, *Found.Cause).getBeginLoc()))
           ByBranch[Found.Branch].push_back(Found.Handle);
       }
       llvm::DenseMap<const VarDecl *, Fix> Fixes;

@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_CHECKS_HOST_HOSTCHECK_H
 #define CUDA_TIDY_CHECKS_HOST_HOSTCHECK_H
 
-#include "Witness.h"
+#include "Evidence.h"
 #include "analysis/HostState.h"
 
 namespace cudatidy {

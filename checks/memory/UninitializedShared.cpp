@@ -1,5 +1,4 @@
-#include "Witness.h"
-#include "analysis/Unwritten.h"
+#include "Evidence.h"
 
 namespace cudatidy {
 namespace {
@@ -9,8 +8,8 @@ public:
   using Check::Check;
 
 private:
-  void report(const UnwrittenRead &Found) {
-    const Event &Read = *Found.At;
+  void report(const ShownViolation &Found) {
+    const Event &Read = *Found.First.At;
     const auto [Where, In] = placeOf(Read);
     const std::string Array = nameOfMemory(Read.Value, "shared memory");
     if (!warn(
@@ -22,16 +21,17 @@ private:
                 "; shared memory starts with whatever an earlier kernel left"))
       return;
     noteCalls(In);
-    noteExecution(*this, Found.Shown,
-                  Found.Thread + " " + verb(Read).str() + " it unwritten",
+    noteExecution(*this, Found,
+                  Found.Shown.nameOf(Found.First) + " " + verb(Read).str() +
+                      " it unwritten",
                   Where);
     note(placeOf(*Found.Use).first, "the value gets to global memory here");
   }
 
   void examine(Program &Unit) override {
-    for (const Trace *Kernel : Unit.kernelTraces(Outline::SharedMemory))
-      for (const UnwrittenRead &Found : findUnwrittenReads(*Kernel, Unit))
-        report(Found);
+    for (const ShownViolation *Found :
+         violationsOf(Question::SharedRaces, Violation::UnwrittenRead, Unit))
+      report(*Found);
   }
 };
 

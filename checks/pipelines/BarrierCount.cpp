@@ -1,4 +1,4 @@
-#include "Witness.h"
+#include "Evidence.h"
 #include "analysis/Protocols.h"
 #include "llvm/ADT/StringExtras.h"
 

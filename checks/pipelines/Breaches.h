@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_CHECKS_PIPELINES_BREACHES_H
 #define CUDA_TIDY_CHECKS_PIPELINES_BREACHES_H
 
-#include "Witness.h"
+#include "Evidence.h"
 #include "analysis/Protocols.h"
 
 namespace cudatidy {

@@ -1,4 +1,4 @@
-#include "Witness.h"
+#include "Evidence.h"
 #include "analysis/EarlyUses.h"
 
 namespace cudatidy {

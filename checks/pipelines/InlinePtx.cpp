@@ -111,10 +111,11 @@ private:
     };
     for (const PtxInstruction &Each : Code) {
       for (const StringRef Operand :
-           ArrayRef(Each.Operands).drop_front(Each.hasResult()))
+           ArrayRef(Each.Operands).drop_front(Each.results()))
         Use(Operand, /*Reads=*/true);
-      if (Each.hasResult())
-        Use(Each.Operands.front(), /*Reads=*/false);
+      for (const StringRef Operand :
+           ArrayRef(Each.Operands).take_front(Each.results()))
+        Use(Operand, /*Reads=*/false);
     }
     if (Read.empty() || branches(Code))
       return;

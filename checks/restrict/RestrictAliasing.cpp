@@ -1,4 +1,5 @@
 #include "Check.h"
+#include "Checks.h"
 #include "analysis/Aliasing.h"
 #include "fixes/Qualifiers.h"
 
@@ -59,6 +60,12 @@ private:
       note(Inner->Site, "they are handed on here");
     noteDeclaration(First);
     noteDeclaration(Second);
+    note(Unit.symbols().locate(AreLocals ? &Second : Made.Site),
+         Found.Races && !Found.IsConditional
+             ? "a thread touches an element that another one writes, so the "
+               "result changes from run to run"
+             : "this " + OftenWorks.str() +
+                   ", until the compiler moves a load across a store");
     if (Made.Maker->IsStored)
       return;
     if (const Fix Drop =

@@ -1,4 +1,4 @@
-#include "Witness.h"
+#include "Evidence.h"
 
 namespace cudatidy {
 namespace {
@@ -9,21 +9,15 @@ public:
 
 private:
   void examine(Program &Unit) override {
-    const auto ScopeOf = [](const Event &E) {
-      return E.Operation.waitsForBlock() ? BlockScope : DynamicScope;
-    };
-    const auto Counts = [](const Event &, const Split &Cause) {
-      return Cause.isExit();
-    };
-    for (const Trace *Code : Unit.runnableTraces(Outline::Collectives))
-      for (const Divergence &Found :
-           findDivergence(*Code, Unit, ScopeOf, Counts))
-        if (warn(siteUnder(*Found.At, Found.Cause).getBeginLoc(),
-                 "some threads return before this barrier, which is not "
-                 "portable and leaves "
-                 "their shared slots unwritten; keep them running and guard "
-                 "their work instead"))
-          noteDivergence(*this, Found);
+    for (const ShownViolation *Found :
+         violationsOf(Question::Barriers, Violation::BarrierAfterReturn, Unit))
+      if (Found->First.At->Operation.waitsForBlock() &&
+          warn(siteUnder(*Found->First.At, *Found->Cause).getBeginLoc(),
+               "some threads return before this barrier, which is not portable "
+               "and leaves "
+               "their shared slots unwritten; keep them running and guard "
+               "their work instead"))
+        noteDivergence(*this, *Found);
   }
 };
 

@@ -1,15 +1,14 @@
 #include "sync/BarrierPlacer.h"
 
-#include "analysis/Divergence.h"
 #include "cuda/Spaces.h"
+#include "search/Obligations.h"
 #include "tracer/Program.h"
 #include "clang/AST/Decl.h"
 #include "clang/AST/Stmt.h"
 
 namespace cudatidy {
 
-/// The innermost loop that repeats both events, or null.
-static const Loop *loopAround(const Event &First, const Event &Second) {
+const Loop *loopAround(const Event &First, const Event &Second) {
   for (const Guard *Own = Second.Path; Own; Own = Own->Outer)
     for (const Guard *Other = First.Path; Own->Repeats && Other;
          Other = Other->Outer)
@@ -20,18 +19,19 @@ static const Loop *loopAround(const Event &First, const Event &Second) {
 
 /// The statements around the second access before which a barrier would come
 /// between the two, from the outermost in.
-SmallVector<const Stmt *> BarrierPlacer::placesFor(const Conflict &Race) const {
+SmallVector<const Stmt *>
+BarrierPlacer::placesFor(const Violation &Race) const {
   const Frame *Root = &Code.Frames.front();
-  const Stmt *Limit = stmtOf(siteWithin(*Race.First, Root));
+  const Stmt *Limit = stmtOf(siteWithin(*Race.First.At, Root));
   // After an access of the previous iteration, any place in that loop serves.
-  if (Race.Second <= Race.First) {
-    const Loop *Around = loopAround(*Race.First, *Race.Second);
+  if (Race.Second.At <= Race.First.At) {
+    const Loop *Around = loopAround(*Race.First.At, *Race.Second.At);
     if (!Around || Around->In != Root)
       return {};
     Limit = stmtOf(Around->Site);
   }
   SmallVector<const Stmt *> Places;
-  for (const Stmt *S = stmtOf(siteWithin(*Race.Second, Root));
+  for (const Stmt *S = stmtOf(siteWithin(*Race.Second.At, Root));
        S && !In->contains(S, Limit); S = In->parent(*S))
     if (isa_and_nonnull<CompoundStmt>(In->parent(*S)) &&
         !isa<SwitchCase, LabelStmt>(S))
@@ -49,8 +49,8 @@ bool BarrierPlacer::isReachedByAll(const Stmt &S, const Guard *Inside) const {
 
 /// The barrier of an earlier race that lies before S in its block, and after
 /// the first access.
-Fix BarrierPlacer::earlierBarrier(const Stmt &S, const Conflict &Race) const {
-  const Stmt *First = stmtOf(siteWithin(*Race.First, &Code.Frames.front()));
+Fix BarrierPlacer::earlierBarrier(const Stmt &S, const Violation &Race) const {
+  const Stmt *First = stmtOf(siteWithin(*Race.First.At, &Code.Frames.front()));
   Fix Found;
   for (const Stmt *Each : In->parent(S)->children()) {
     if (Placed.contains(Each))
@@ -63,7 +63,7 @@ Fix BarrierPlacer::earlierBarrier(const Stmt &S, const Conflict &Race) const {
   return Found;
 }
 
-Fix BarrierPlacer::separate(const Conflict &Race) {
+Fix BarrierPlacer::separate(const Violation &Race) {
   const FunctionDecl &Kernel = *functionOf(Code.Function);
   // One instance's branches say nothing about another's.
   if (!isKernel(Kernel) ||
@@ -77,7 +77,7 @@ Fix BarrierPlacer::separate(const Conflict &Race) {
     if (const Fix Earlier = earlierBarrier(*S, Race); !Earlier.empty())
       return Earlier;
     const SourceLocation Place = placeBefore(*S, Tokens, Unit.context());
-    if (Place.isValid() && isReachedByAll(*S, Race.Second->Path))
+    if (Place.isValid() && isReachedByAll(*S, Race.Second.At->Path))
       return Placed[S] = {
                  insertBefore(Place, {"__syncthreads();"}, Unit.context())};
   }

@@ -1,4 +1,4 @@
-#include "Witness.h"
+#include "Evidence.h"
 #include "source/Walk.h"
 
 namespace cudatidy {
@@ -10,32 +10,20 @@ public:
       : Check(Name, Context) {
     for (const StringRef Option : NameOptions)
       option(Option, StringRef());
+    option(EffortOption, 1U);
   }
 
 private:
   void examine(Program &Unit) override {
-    for (const Trace *Code : Unit.runnableTraces(Outline::Collectives)) {
-      const auto ScopeOf = [](const Event &E) {
-        return E.Operation.waitsForBlock() ? E.Operation.Threads : DynamicScope;
-      };
-      // A barrier of the grid counts blocks, and so waits for those that have
-      // returned.
-      const auto Counts = [&](const Event &E, const Split &Cause) {
-        return !Cause.isExit() || (E.Operation.Threads == GridScope &&
-                                   Unit.uniformity(*Code)
-                                       .of(Cause.At->Condition, BlockScope)
-                                       .isUniform());
-      };
-      const std::vector<Divergence> All =
-          findDivergence(*Code, Unit, ScopeOf, Counts);
-      for (const Divergence &Found : All)
-        report(Found, llvm::any_of(All, [&](const Divergence &Other) {
-                 return Other.Cause.At != Found.Cause.At &&
-                        Other.Cause.At->Cause == Found.Cause.At->Cause &&
-                        Other.Cause.At->In == Found.Cause.At->In &&
-                        isa<IfStmt>(stmtOf(Found.Cause.At->Cause));
-               }));
-    }
+    const std::vector<const ShownViolation *> All =
+        violationsOf(Question::Barriers, Violation::SkippedBarrier, Unit);
+    for (const ShownViolation *Found : All)
+      if (const Guard &Own = *Found->Cause;
+          Found->First.At->Operation.waitsForBlock())
+        report(*Found, llvm::any_of(All, [&](const ShownViolation *Other) {
+          return Other->Cause != &Own && Other->Cause->Cause == Own.Cause &&
+                 Other->Cause->In == Own.In && isa<IfStmt>(stmtOf(Own.Cause));
+        }));
     for (const FunctionDecl *Caller : Unit.index().functions())
       if (Unit.index().outline(*Caller).has(Outline::CallsThrust))
         forEach<CallExpr>(Caller->getBody(), [&](const CallExpr &Call) {
@@ -75,9 +63,9 @@ private:
       }
   }
 
-  void report(const Divergence &Found, bool IsInEachArm) {
-    const Event &Barrier = *Found.At;
-    const Stmt &Site = siteUnder(Barrier, Found.Cause);
+  void report(const ShownViolation &Found, bool IsInEachArm) {
+    const Event &Barrier = *Found.First.At;
+    const Stmt &Site = siteUnder(Barrier, *Found.Cause);
     if (!warn(Site.getBeginLoc(),
               "only some threads of the " +
                   scopeName(Barrier.Operation.Threads) +
@@ -89,13 +77,13 @@ private:
       return;
     noteDivergence(*this, Found);
     if (IsInEachArm)
-      note(beginOf(Found.Cause.At->Site),
+      note(beginOf(Found.Cause->Site),
            "a barrier in each arm " + OftenWorks +
                ", as the hardware only counts arrivals; but CUDA requires all "
                "threads at the same one, and the compiler may rely on that");
-    else if (Found.Cause.At->OthersFinish &&
+    else if (Found.Cause->OthersFinish &&
              Barrier.Operation.Threads == BlockScope)
-      note(beginOf(Found.Cause.At->Site),
+      note(beginOf(Found.Cause->Site),
            "this " + OftenWorks +
                ", as the threads that skip it then end, which counts as "
                "arriving; but they write nothing for the others, and CUDA "

@@ -1,5 +1,4 @@
-#include "Witness.h"
-#include "analysis/Lanes.h"
+#include "Evidence.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -12,12 +11,19 @@ public:
 
 private:
   void examine(Program &Unit) override {
-    for (const Trace *Code : Unit.runnableTraces(Outline::Collectives)) {
-      for (const Event &E :
-           llvm::make_filter_range(Code->Events, isWarpOperation))
+    for (const Trace *Code : Unit.runnableTraces(Outline::Collectives))
+      for (const Event &E : Code->Events)
         checkWidth(E);
-      reportByCause(findLaneFaults(*Code, Unit));
-    }
+    std::vector<const ShownViolation *> All =
+        violationsOf(Question::Barriers,
+                     {Violation::SkippedBarrier, Violation::AbsentLane,
+                      Violation::CallerNotInMask, Violation::AbsentSource},
+                     Unit);
+    llvm::erase_if(All, [](const ShownViolation *Each) {
+      const Collective &Operation = Each->First.At->Operation;
+      return !Operation.waits() || Operation.waitsForBlock();
+    });
+    reportByCause(All);
   }
 
   void checkWidth(const Event &E) {
@@ -29,14 +35,20 @@ private:
       noteCalls(E.In);
   }
 
-  static std::string messageOf(const LaneFault &Fault) {
-    const Collective &Operation = Fault.At->Operation;
-    const std::string Lane = "lane " + std::to_string(Fault.Lane);
-    if (Fault.Kind == LaneFault::CallerNotInMask)
+  static const Party &culpritOf(const Violation &Fault) {
+    return Fault.Kind == Violation::CallerNotInMask ? Fault.First
+                                                    : Fault.Second;
+  }
+
+  static std::string messageOf(const Violation &Fault) {
+    const Collective &Operation = Fault.First.At->Operation;
+    const std::string Lane =
+        "lane " + std::to_string(culpritOf(Fault).Thread % WarpScope);
+    if (Fault.Kind == Violation::CallerNotInMask)
       return Lane + " calls this with a mask that leaves it out, which is "
                     "undefined; name every calling lane";
-    if (Fault.Kind == LaneFault::SourceLaneAbsent)
-      return Fault.Cause.At
+    if (Fault.Kind == Violation::AbsentSource)
+      return Fault.Cause
                  ? "this reads lanes that take no part, whose values are "
                    "undefined; keep them running with a neutral value"
                  : "this reads lanes that the block does not have, whose "
@@ -52,33 +64,32 @@ private:
 
   /// A helper that is called by too few lanes is right, and its caller is
   /// wrong.
-  static const Stmt &siteOf(const LaneFault &Fault) {
-    const Event &E = *Fault.At;
+  static const Stmt &siteOf(const ShownViolation &Fault) {
+    const Event &E = *Fault.First.At;
     // `__ballot_sync(~0U, 1)` means to ask which lanes are there, so the fault
     // is its own, and not its caller's.
     const bool AsksWhoCalls = E.Operation.Tally == Collective::Ballot &&
-                              E.Result && E.Result->A->is(Op::Const);
-    return Fault.Cause.At && !AsksWhoCalls ? siteUnder(E, Fault.Cause)
-                                           : *stmtOf(E.Site);
+                              E.Operand && E.Operand->is(Op::Const);
+    return Fault.Cause && !AsksWhoCalls ? siteUnder(E, *Fault.Cause)
+                                        : *stmtOf(E.Site);
   }
 
   /// The faults of one branch or return are one finding.
-  void reportByCause(ArrayRef<LaneFault> Faults) {
+  void reportByCause(ArrayRef<const ShownViolation *> Faults) {
     llvm::MapVector<std::pair<const void *, unsigned>,
-                    SmallVector<const LaneFault *>>
+                    SmallVector<const ShownViolation *>>
         ByCause;
-    for (const LaneFault &Fault : Faults)
-      if (!isSilenced(beginOf(Fault.At->Site)) &&
-          !isSilenced(siteOf(Fault).getBeginLoc()))
-        ByCause[{Fault.Cause.At ? static_cast<const void *>(Fault.Cause.At)
-                                : &Fault,
-                 Fault.Kind}]
-            .push_back(&Fault);
+    for (const ShownViolation *Fault : Faults)
+      if (!isSilenced(beginOf(Fault->First.At->Site)) &&
+          !isSilenced(siteOf(*Fault).getBeginLoc()))
+        ByCause[{Fault->Cause ? static_cast<const void *>(Fault->Cause) : Fault,
+                 Fault->Kind}]
+            .push_back(Fault);
       else // The command counts what a comment hides.
-        report(Fault);
+        report(*Fault);
     for (const auto &[Cause, Group] : ByCause) {
       llvm::SmallSetVector<const Stmt *, 4> Sites;
-      for (const LaneFault *Each : Group)
+      for (const ShownViolation *Each : Group)
         Sites.insert(&siteOf(*Each));
       if (report(*Group.front()))
         for (const Stmt *Other : llvm::drop_begin(Sites))
@@ -86,24 +97,28 @@ private:
     }
   }
 
-  bool report(const LaneFault &Fault) {
-    const Event &E = *Fault.At;
+  bool report(const ShownViolation &Fault) {
+    const Event &E = *Fault.First.At;
     const Stmt &Site = siteOf(Fault);
     if ((&Site != stmtOf(E.Site) && isSilenced(beginOf(E.Site))) ||
         !warn(Site.getBeginLoc(), messageOf(Fault)))
       return false;
-    if (&Site != stmtOf(E.Site) || (E.Behind && Fault.Cause.At)) {
-      noteCollectiveBehind(*this, E, Fault.Cause);
+    if (&Site != stmtOf(E.Site) || (E.Behind && Fault.Cause)) {
+      noteCollectiveBehind(*this, Fault);
     } else {
       noteCalls(E.In);
-      if (Fault.Cause.At)
-        noteSplit(*this, Fault.Cause, std::min(E.Operation.Threads, WarpScope));
+      if (Fault.Cause)
+        noteSplit(*this, Fault);
     }
-    noteExecution(*this, Fault.Shown,
-                  Fault.Kind == LaneFault::CallerNotInMask
-                      ? Fault.Thread + " is not in the mask"
-                  : Fault.Cause.At ? Fault.Thread + " skips it"
-                                   : "the last warp ends at " + Fault.Thread,
+    Party Last = Fault.First;
+    Last.Thread = Fault.Shown.Setup.threads() - 1;
+    const std::string Thread = Fault.Shown.nameOf(culpritOf(Fault));
+    noteExecution(*this, Fault,
+                  Fault.Kind == Violation::CallerNotInMask
+                      ? Thread + " is not in the mask"
+                  : Fault.Cause
+                      ? Thread + " skips it"
+                      : "the last warp ends at " + Fault.Shown.nameOf(Last),
                   Site.getBeginLoc());
     return true;
   }

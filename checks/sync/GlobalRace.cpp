@@ -1,5 +1,5 @@
-#include "Witness.h"
-#include "analysis/GlobalRaces.h"
+#include "Evidence.h"
+#include "exec/Benign.h"
 
 namespace cudatidy {
 namespace {
@@ -9,42 +9,65 @@ public:
   using Check::Check;
 
 private:
-  static std::string nameOf(const GlobalConflict::Party &Own,
-                            const GlobalConflict &Race) {
-    return threadName(Own.Thread) + (Race.First.Block == Race.Second.Block
-                                         ? ""
-                                         : " of " + blockName(Own.Block));
+  /// From the most telling to the least.
+  enum Cause : uint8_t {
+    /// Atomics of two blocks, of which one is atomic only within its own.
+    NarrowScope,
+    /// The threads try to order it by a flag or a lock.
+    BrokenHandoff,
+    /// Each thread reads, and writes back what it makes of that.
+    LostUpdate,
+    /// A plain read decides whether an atomic is made.
+    TestBeforeAtomic,
+    Unordered,
+  };
+
+  static Cause causeOf(const Violation &Race) {
+    const Event &First = *Race.First.At, &Second = *Race.Second.At;
+    if (First.Kind == Event::Atomic && Second.Kind == Event::Atomic)
+      return NarrowScope;
+    if (Race.Missing != Violation::NoFlag)
+      return BrokenHandoff;
+    if (isUpdate(First, Second) || isUpdate(Second, First))
+      return First.Kind == Event::Atomic || Second.Kind == Event::Atomic
+                 ? TestBeforeAtomic
+                 : LostUpdate;
+    return Unordered;
   }
 
-  static std::string messageOf(const GlobalConflict &Race) {
-    const Event &First = *Race.First.Access, &Second = *Race.Second.Access;
+  static std::string messageOf(const Violation &Race) {
+    const Event &First = *Race.First.At, &Second = *Race.Second.At;
     const std::string Element =
         "an element of " + nameOfMemory(Second.Value, "global memory");
-    switch (Race.Kind) {
-    case GlobalConflict::LostUpdate:
+    switch (causeOf(Race)) {
+    case LostUpdate:
       return "several threads update " + Element +
              " with a plain read and write, so updates are lost; use an atomic";
-    case GlobalConflict::TestBeforeAtomic:
+    case TestBeforeAtomic:
       return "this reads " + Element +
              " plainly while other threads update it with an atomic, which " +
              OftenWorks.str() +
              " but is a data race; read it through a volatile pointer or "
              "cuda::atomic_ref";
-    case GlobalConflict::NarrowScope:
-      return "this is atomic only within its block, but other blocks update "
-             "the same element; drop '_block'";
-    case GlobalConflict::BrokenHandoff:
-      return Race.Handoff.Is == Order::NoBarrier
+    case NarrowScope:
+      return reportedAt(Race).Operation.Threads == ClusterScope
+                 ? "this is atomic only within its cluster, but other clusters "
+                   "update the same element; give it the scope of the device"
+                 : "this is atomic only within its block, but other blocks "
+                   "update "
+                   "the same element; drop '_block'";
+    case BrokenHandoff:
+      return Race.Missing == Violation::BarrierBeforeSignal
                  ? "this tells other threads that " + Element +
                        " is ready before all threads of the block are done "
                        "with it; put a barrier before it"
-             : Race.Handoff.Is == Order::NoFence
+             : Race.Missing == Violation::FenceBeforeSignal
                  ? "this tells other threads that " + Element +
                        " is ready, but no fence of their scope comes between; "
                        "put __threadfence() before it"
                  : "this takes a lock, but no fence of its scope follows, so " +
                        Element + " may be stale; put __threadfence() after it";
-    case GlobalConflict::Unordered:
+    case Unordered:
       return ("this " + verb(Second) + " " + Element + " that " +
               (Race.First.Block == Race.Second.Block
                    ? "another thread " + verb(First) +
@@ -56,54 +79,67 @@ private:
     llvm_unreachable("all kinds are listed");
   }
 
-  static const Event &reportedAt(const GlobalConflict &Race) {
-    return Race.Kind == GlobalConflict::BrokenHandoff ? *Race.Handoff.At
-           : Race.Kind == GlobalConflict::TestBeforeAtomic
-               ? *Race.First.Access
-               : *Race.Second.Access;
+  static const Event &reportedAt(const Violation &Race) {
+    const auto [Earlier, Later] = std::minmax(Race.First.At, Race.Second.At);
+    switch (causeOf(Race)) {
+    case NarrowScope:
+      return *(Race.Second.At->Operation.Threads <=
+                       Race.First.At->Operation.Threads
+                   ? Race.Second.At
+                   : Race.First.At);
+    case BrokenHandoff:
+      return *Race.Use;
+    case LostUpdate:
+      return *Later;
+    case TestBeforeAtomic:
+      return *Earlier;
+    case Unordered:
+      return *Race.Second.At;
+    }
+    llvm_unreachable("all causes are listed");
   }
 
-  void report(const GlobalConflict &Race) {
+  void report(const ShownViolation &Race) {
     const auto [Where, In] = placeOf(reportedAt(Race));
     if (!warn(Where, messageOf(Race)))
       return;
     noteCalls(In);
-    for (const GlobalConflict::Party *Own : {&Race.Second, &Race.First})
-      note(placeOf(*Own->Access).first,
-           nameOf(*Own, Race) + " " + verb(*Own->Access) + " it here");
-    noteExecution(*this, Race.Shown,
-                  Race.IsByData
+    for (const Party *Own : {&Race.Second, &Race.First})
+      note(placeOf(*Own->At).first,
+           threadName(Race.Shown.threadOf(*Own)) +
+               (Race.First.Block == Race.Second.Block
+                    ? ""
+                    : " of " + blockName(Race.Shown.Setup.Blocks[Own->Block])) +
+               " " + verb(*Own->At) + " it here");
+    noteExecution(*this, Race,
+                  Race.OfAddress & FromData &&
+                          isScattered(Race.Second.At->Value)
                       ? "the two threads meet if they load the same index"
                       : "the two threads meet",
                   Where);
-    if (Race.IsWithinWarp && Race.Kind == GlobalConflict::Unordered)
+    if (Race.isWithinWarp() && causeOf(Race) == Unordered)
       note(Where, "they are lanes of one warp, so this " + OftenWorks +
                       "; but since Volta they need not run in step");
   }
 
   void examine(Program &Unit) override {
-    // Which threads meet seldom depends on a template's arguments.
-    constexpr unsigned MaxInstances = 4;
-    llvm::DenseMap<const FunctionDecl *, unsigned> Instances;
-    for (const Trace *Kernel : Unit.kernelTraces()) {
-      if (++Instances[&writtenForm(*functionOf(Kernel->Function))] >
-          MaxInstances)
-        continue;
-      const std::vector<GlobalConflict> All = findGlobalRaces(*Kernel, Unit);
-      // An access gets the most telling of its conflicts.
-      llvm::SmallPtrSet<const Event *, 8> Told;
-      for (const auto Kind :
-           {GlobalConflict::NarrowScope, GlobalConflict::BrokenHandoff,
-            GlobalConflict::LostUpdate, GlobalConflict::TestBeforeAtomic,
-            GlobalConflict::Unordered})
-        for (const bool IsWithinWarp : {false, true})
-          for (const GlobalConflict &Race : All)
-            if (Race.Kind == Kind && Race.IsWithinWarp == IsWithinWarp &&
-                !(Kind == GlobalConflict::Unordered &&
-                  Told.contains(Race.First.Access)) &&
-                Told.insert(Race.Second.Access).second)
-              report(Race);
-    }
+    const std::vector<const ShownViolation *> All =
+        violationsOf(Question::GlobalRaces, Violation::GlobalRace, Unit);
+    // An access gets the most telling of its races.
+    llvm::DenseSet<const Event *> Told;
+    for (const bool IsConditional : {false, true})
+      for (const Cause Kind : {NarrowScope, BrokenHandoff, LostUpdate,
+                               TestBeforeAtomic, Unordered})
+        for (const ShownViolation *Race : All) {
+          const auto [Earlier, Later] =
+              std::minmax(Race->First.At, Race->Second.At);
+          if (causeOf(*Race) != Kind ||
+              Race->Condition.empty() == IsConditional ||
+              (Kind == Unordered && Told.contains(Earlier)))
+            continue;
+          if (Told.insert(Later).second)
+            report(*Race);
+        }
   }
 };
 

@@ -9,13 +9,18 @@ public:
   using Check::Check;
 
 private:
-  void report(const Conflict &Race, BarrierPlacer &Barriers) {
-    const Event &First = *Race.First, &Second = *Race.Second;
+  /// A race, and the later accesses that the same missing barrier leaves
+  /// unordered.
+  struct MissingBarrier {
+    const ShownViolation *Race;
+    SmallVector<const ShownViolation *, 2> Others = {};
+  };
+
+  void report(const MissingBarrier &Found, BarrierPlacer &Barriers) {
+    const ShownViolation &Race = *Found.Race;
+    const Event &First = *Race.First.At, &Second = *Race.Second.At;
     const StringRef When =
-        Race.Second < Race.First ||
-                (Race.Second == Race.First && !Second.isAccess())
-            ? ", in the previous iteration"
-            : "";
+        Race.SpansIterations ? ", in the previous iteration" : "";
     const auto [Where, In] = placeOf(Second);
     const auto [Earlier, EarlierIn] = placeOf(First);
     // A race within one call of a dependency is not the project's to mend.
@@ -35,21 +40,21 @@ private:
                            " that another thread " + verb(First) +
                            ", with no barrier between them"))
         return;
-      note(Where,
-           threadName(Race.SecondThread) + " " + verb(Second) + " it here");
+      note(Where, threadName(Race.Shown.threadOf(Race.Second)) + " " +
+                      verb(Second) + " it here");
       noteCalls(In);
-      note(Earlier, threadName(Race.FirstThread) + " " + verb(First) +
-                        " it here" + When);
+      note(Earlier, threadName(Race.Shown.threadOf(Race.First)) + " " +
+                        verb(First) + " it here" + When);
     }
     if (EarlierIn != In)
       noteCalls(EarlierIn);
     llvm::DenseSet<SourceLocation> Named = {Where, Earlier};
-    for (const Event *Other : Race.Others)
-      if (const SourceLocation Also = placeOf(*Other).first;
+    for (const ShownViolation *Other : Found.Others)
+      if (const SourceLocation Also = placeOf(*Other->Second.At).first;
           Named.insert(Also).second)
         note(Also, "this access lacks the same barrier");
-    noteExecution(*this, Race.Shown, "the two threads meet", Where);
-    if (Race.IsWithinWarp)
+    noteExecution(*this, Race, "the two threads meet", Where);
+    if (Race.isWithinWarp())
       note(Where, "they are lanes of one warp, so this " + OftenWorks +
                       "; but since Volta they need not run in step, and "
                       "__syncwarp() is enough to order them");
@@ -59,36 +64,50 @@ private:
            "all threads would reach a barrier here", Barrier);
   }
 
-  /// In `s[i] += s[i + 1]`, the read and the write race for one reason. So
-  /// does a chain of accesses by lanes that are taken to run in step.
-  std::vector<Conflict> oneForEachLine(const std::vector<Conflict> &All,
-                                       const SourceManager &Sources) {
-    const auto LineOf = [&](const Event *Access) {
+  /// Whether a barrier just before an event comes between the accesses of a
+  /// race.
+  static bool separates(const Event *Next, const Violation &Race) {
+    const Event *First = Race.First.At, *Second = Race.Second.At;
+    if (First < Second)
+      return First < Next && Next <= Second;
+    const Loop *Around = loopAround(*First, *Second);
+    return Race.SpansIterations && Around &&
+           Around == loopAround(*Next, *Next) &&
+           (Next <= Second || First < Next);
+  }
+
+  /// One for each barrier that a kernel lacks. In `s[i] += s[i + 1]`, the read
+  /// and the write race for one reason. So does a chain of accesses by lanes
+  /// that are taken to run in step.
+  std::vector<MissingBarrier>
+  groupByBarrier(ArrayRef<const ShownViolation *> All) {
+    const SourceManager &Sources = unit().context().getSourceManager();
+    const auto LineOf = [&](const Party &Who) {
       const SourceLocation Where =
-          Sources.getExpansionLoc(placeOf(*Access).first);
+          Sources.getExpansionLoc(placeOf(*Who.At).first);
       return std::pair(Sources.getFileID(Where),
                        Sources.getExpansionLineNumber(Where));
     };
-    std::vector<Conflict> Kept;
-    for (const Conflict &Race : All) {
-      const auto Same = llvm::find_if(Kept, [&](const Conflict &Old) {
-        const auto IsLinked = [&](const Event *Access) {
-          return LineOf(Access) == LineOf(Race.Second) ||
-                 (Race.IsWithinWarp && Old.IsWithinWarp &&
-                  LineOf(Access) == LineOf(Race.First));
+    std::vector<MissingBarrier> Kept;
+    for (const ShownViolation *Race : All) {
+      const auto Same = llvm::find_if(Kept, [&](const MissingBarrier &Old) {
+        const bool InStep = Race->isWithinWarp() && Old.Race->isWithinWarp();
+        const auto IsLinked = [&](const ShownViolation *Each) {
+          return LineOf(Each->Second) == LineOf(Race->Second) ||
+                 (InStep && LineOf(Each->Second) == LineOf(Race->First));
         };
-        return IsLinked(Old.Second) || (Race.IsWithinWarp && Old.IsWithinWarp &&
-                                        llvm::any_of(Old.Others, IsLinked));
+        // A comment hides only the finding on its own line.
+        return Old.Race->Kernel == Race->Kernel &&
+               (IsLinked(Old.Race) || llvm::any_of(Old.Others, IsLinked) ||
+                (separates(Old.Race->Second.At, *Old.Race) &&
+                 separates(Old.Race->Second.At, *Race))) &&
+               isSilenced(placeOf(*Old.Race->Second.At).first) ==
+                   isSilenced(placeOf(*Race->Second.At).first);
       });
-      // A comment hides only the finding on its own line.
-      if (Same == Kept.end() || isSilenced(placeOf(*Same->Second).first) !=
-                                    isSilenced(placeOf(*Race.Second).first)) {
-        Kept.push_back(Race);
-        continue;
-      }
-      Same->IsWithinWarp &= Race.IsWithinWarp;
-      Same->Others.push_back(Race.Second);
-      llvm::append_range(Same->Others, Race.Others);
+      if (Same == Kept.end())
+        Kept.push_back({Race});
+      else
+        Same->Others.push_back(Race);
     }
     return Kept;
   }
@@ -110,15 +129,14 @@ private:
     };
     const llvm::DenseSet<const Symbol *> Faulty =
         ReportBreaches(/*OfCopies=*/true);
-    for (const Trace *Code :
-         Unit.runnableTraces(Outline::SharedMemory | Outline::Collectives)) {
-      BarrierPlacer Barriers(*Code, Unit);
-      for (const Conflict &Race : oneForEachLine(
-               findSharedRaces(*Code, Unit), Unit.context().getSourceManager()))
-        if (!Faulty.contains(Code->Function) ||
-            !(Race.First->IsAsync || Race.Second->IsAsync))
-          report(Race, Barriers);
-    }
+    std::map<const Trace *, BarrierPlacer> Barriers;
+    for (const MissingBarrier &Each : groupByBarrier(
+             violationsOf(Question::SharedRaces, Violation::SharedRace, Unit)))
+      if (const ShownViolation &Race = *Each.Race;
+          !Faulty.contains(Race.Kernel->Function) ||
+          !(Race.First.At->IsAsync || Race.Second.At->IsAsync))
+        report(Each, Barriers.try_emplace(Race.Kernel, *Race.Kernel, Unit)
+                         .first->second);
     ReportBreaches(/*OfCopies=*/false);
   }
 };

@@ -227,9 +227,10 @@ private:
     findUses(1);
     if (!IsUsed[0] || !IsUsed[1] || (!IsWritten[0] && !IsWritten[1]))
       return std::nullopt;
+    bool AlwaysRaces = false;
     const auto Found = [&](Alias::Kinds Kind) {
-      return Alias{Kind, Index[0], Index[1], Index[!IsWritten[0]],
-                   IsConditional};
+      return Alias{Kind,        Index[0],     Index[1], Index[!IsWritten[0]],
+                   AlwaysRaces, IsConditional};
     };
     if (!Body)
       return IsSame && Values[0]->is(Op::Field) == Values[1]->is(Op::Field)
@@ -254,14 +255,20 @@ private:
     for (unsigned Sample = 0;
          Sample < 3 && (IsSame || MayBeElement || AlwaysOverlaps); ++Sample) {
       const Overlap Result = tryWith(Sample, Distance, Values);
+      // The threads may meet only because the sizes do not fit each other.
+      AlwaysRaces =
+          Result == Overlap::Racing && (Sample == 0 || IsSame || AlwaysRaces);
+      for (unsigned Other = Sample + 1; IsSame && AlwaysRaces && Other < 3;
+           ++Other)
+        AlwaysRaces = tryWith(Other, Distance, Values) == Overlap::Racing;
       if (IsSame && Result != Overlap::Disjoint && Result != Overlap::Unused)
         return Found(Alias::SamePointer);
       if (!IsSame && MayBeElement &&
-          (Result == Overlap::Found ||
+          (Result <= Overlap::Found ||
            (Result == Overlap::DataDependent && !IsTied)))
         return Found(Alias::ElementOfArray);
       IsEverDisjoint |= Result == Overlap::Disjoint;
-      AlwaysOverlaps &= Result == Overlap::Found;
+      AlwaysOverlaps &= Result <= Overlap::Found;
     }
     if (IsSame && !IsEverDisjoint)
       return Found(Alias::SamePointer);

@@ -17,6 +17,8 @@ struct Alias {
   Kinds Kind;
   /// Indices of the promise's channels; Written is one of the two.
   unsigned First, Second, Written;
+  /// Whether a thread touches what another writes, as in a stencil.
+  bool Races = false;
   /// Whether it takes a certain outcome of a condition.
   bool IsConditional = false;
 };

@@ -2,6 +2,8 @@
 
 #include "cuda/Library.h"
 #include "cuda/Spaces.h"
+#include "launch/Unseen.h"
+#include "search/Scenario.h"
 #include "values/Origin.h"
 #include "values/TripCount.h"
 #include "clang/AST/Expr.h"
@@ -80,15 +82,53 @@ namespace {
 
 class Meter {
 public:
-  Meter(const Trace &Of, Machine::Setup Settings)
-      : Shape(Settings.Block), Block(Of, watched(std::move(Settings))) {}
+  explicit Meter(const Triple &Shape) : Shape(Shape) {}
 
-  /// False if an assertion fails.
-  bool run(llvm::MapVector<const Event *, AccessCost> &Costs) {
-    return Block.run([&](const Event &E) { return Costs.contains(&E); },
-                     [&](const Event &E, const ThreadSet &Present) {
-                       measure(Costs.find(&E)->second, Present);
-                     }) != Machine::FailedAssertion;
+  void measure(AccessCost &Cost, const WarpAccess &Made) {
+    constexpr size_t MaxRequests = 512;
+    const Event &E = Made.Of;
+    // A number that all threads load only moves all their addresses.
+    if (Made.Addresses.Rests & (Approximate | FromFault) ||
+        (Made.Addresses.Rests && isScattered(E.Value)) ||
+        Cost.Requests.size() >= MaxRequests)
+      return;
+    Window = 0;
+    for (const auto &[L, Count] : Made.Iterations)
+      if (!isShort(*L))
+        Window = mixBits(Window, mixBits(L->Begin, Count));
+    if (std::vector<int64_t> &First = FirstAddresses[&E];
+        First.size() == size_t{Made.Warp} * WarpScope)
+      for (unsigned Lane = 0; Lane < WarpScope; ++Lane)
+        First.push_back(Made.Addresses[Lane]);
+    const bool IsMatrix = isa<GCCAsmStmt>(stmtOf(E.Site)) &&
+                          StringRef(asmText(*cast<GCCAsmStmt>(stmtOf(E.Site))))
+                              .contains("matrix");
+    Request Next{IsMatrix                ? Request::Matrix
+                 : E.Kind == Event::Read ? Request::Load
+                                         : Request::Store,
+                 widthOf(E),
+                 Made.Lanes,
+                 {}};
+    for (int64_t Piece = 0; Piece < E.Bytes; Piece += Next.Bytes) {
+      forEachLane(Made.Lanes, [&](unsigned Lane) {
+        Next.Addresses[Lane] = Made.Addresses[Lane] + Piece;
+      });
+      add(Cost, Next, Made.Warp);
+    }
+  }
+
+  bool wantsSwap(const AccessCost &Cost) const {
+    const std::vector<int64_t> Addresses = FirstAddresses.lookup(Cost.At);
+    const unsigned Width = Shape[0], Height = Shape[1];
+    if (Cost.IsShared || Height < 2 || Width * Height < WarpScope ||
+        size_t{Width} * Height > Addresses.size())
+      return false;
+    Request Swapped = Cost.Requests.front();
+    Swapped.Lanes = ~0U;
+    for (unsigned Lane = 0; Lane < WarpScope; ++Lane)
+      Swapped.Addresses[Lane] =
+          Addresses[(Lane % Height * Width) + (Lane / Height)];
+    return sectorsOf(Swapped) <= 2 * leastSectors(Swapped);
   }
 
   /// Whether the warp touches most of each sector around the first request, or
@@ -118,28 +158,9 @@ public:
   }
 
 private:
-  Machine::Setup watched(Machine::Setup Settings) {
-    Settings.OnAssign = [this](const Loop &L, bool, const ThreadSet &) {
-      Window += !isShort(L);
-    };
-    return Settings;
-  }
-
   static uint64_t keyOf(unsigned Window, unsigned Warp, const Event &E) {
     return (uint64_t{Window} * 64) + (uint64_t{Warp} * 2) +
            (E.Kind == Event::Write);
-  }
-
-  bool wantsSwap(const Column &Addresses, Request Swapped) const {
-    const unsigned Width = Shape[0], Height = Shape[1];
-    if (Height < 2 || Width * Height < WarpScope ||
-        Width * Height > Block.threads())
-      return false;
-    Swapped.Lanes = ~0U;
-    for (unsigned Lane = 0; Lane < WarpScope; ++Lane)
-      Swapped.Addresses[Lane] =
-          Addresses[(Lane % Height * Width) + (Lane / Height)];
-    return sectorsOf(Swapped) <= 2 * leastSectors(Swapped);
   }
 
   void add(AccessCost &Cost, const Request &Next, unsigned Warp) {
@@ -163,40 +184,11 @@ private:
             ((1U << Next.Bytes) - 1) << (At % SectorBytes);
   }
 
-  void measure(AccessCost &Cost, const ThreadSet &Present) {
-    constexpr size_t MaxRequests = 512;
-    const Event &E = *Cost.At;
-    const Column &Addresses = Block.values(E.Value);
-    // A number that all threads load only moves all their addresses.
-    if (Addresses.has(Column::Data | Column::Vague | Column::Unknown) ||
-        Cost.Requests.size() >= MaxRequests)
-      return;
-    const bool IsMatrix = isa<GCCAsmStmt>(stmtOf(E.Site)) &&
-                          StringRef(asmText(*cast<GCCAsmStmt>(stmtOf(E.Site))))
-                              .contains("matrix");
-    Request Next{IsMatrix                ? Request::Matrix
-                 : E.Kind == Event::Read ? Request::Load
-                                         : Request::Store,
-                 widthOf(E),
-                 0,
-                 {}};
-    if (Cost.Requests.empty() && !Cost.IsShared)
-      Cost.WantsSwap = wantsSwap(Addresses, Next);
-    for (const auto [Warp, Lanes] : llvm::enumerate(Present.Warps))
-      for (int64_t Piece = 0; Lanes && Piece < E.Bytes; Piece += Next.Bytes) {
-        Next.Lanes = Lanes;
-        for (unsigned Lane = 0; Lane < WarpScope; ++Lane)
-          Next.Addresses[Lane] =
-              Lanes >> Lane & 1 ? Addresses[(Warp * WarpScope) + Lane] + Piece
-                                : 0;
-        add(Cost, Next, Warp);
-      }
-  }
-
   const Triple Shape;
-  Machine Block;
-  /// Counts the iterations of long loops. Neighbours are in the same one.
+  /// Tells the iterations of long loops apart. Neighbours are in the same one.
   unsigned Window = 0;
+  /// Of each thread, when its warp first makes an access.
+  llvm::DenseMap<const Event *, std::vector<int64_t>> FirstAddresses;
   /// The window and the warp of each access's first request.
   llvm::DenseMap<const Event *, std::pair<unsigned, unsigned>> Places;
   /// The bytes of each sector that a warp reads, or writes, in a window.
@@ -213,35 +205,46 @@ static KernelCosts costsOf(const Trace &Kernel, Program &Unit) {
   KernelCosts Result{&Kernel, {}, {}};
   if (Costs.empty())
     return Result;
-  Search Scenarios(Kernel, Unit);
-  for (const LaunchContext &Context : Scenarios.contexts()) {
-    Scenarios.attempt(
-        Context, Sizes::Round, 0,
-        [&](Scenario &Next) {
-          for (const Event *E : llvm::make_first_range(Costs))
-            Next.tryToReach(E->Path);
-        },
-        [&](Scenario &Next, Machine::Setup Settings) {
-          Result.Block =
-              Next.launch() ? Kernel.Shape : BlockShape{Settings.Block};
-          Meter Run(Kernel, std::move(Settings));
-          auto Measured = Costs;
-          if (!Run.run(Measured))
-            return;
-          Result.Shown = {Next.launch(), Next.describe({})};
-          for (auto &[E, Cost] : Measured) {
-            Cost.Repeats = repeatsOf(*E);
-            Cost.HasNeighbours =
-                !Cost.Requests.empty() && Run.hasNeighbours(Cost);
-            Cost.HasFreeStride = Cost.factor() > 1 &&
-                                 hasFreeStride(*E, Cost.IsShared, Unit.terms());
-            Result.Accesses.push_back(std::move(Cost));
-          }
-        });
-    if (!Result.Accesses.empty())
-      break;
+  std::vector<Watch> Watched;
+  for (const Event &E : Kernel.Events)
+    Watched.push_back(Costs.contains(&E) || E.Operation.waitsForBlock()
+                          ? Watch::Address
+                          : Watch::No);
+  const Plan Code(Kernel, Watched, /*HasAllValues=*/false);
+  Recipe Wanted;
+  Wanted.Block = assumeLaunch(Kernel).Block;
+  Wanted.Sizes = SizeStyle::Large;
+  for (const LaunchContext &Context : contextsOf(Kernel, Unit)) {
+    LaunchSpace Space(Code, Context, Unit.terms());
+    Scenario Numbers(Space, Wanted);
+    if (Numbers.Outcome != Solution::Found)
+      continue;
+    LaunchSetup Launch = Numbers.setup(Code);
+    Launch.Blocks = {{}};
+    Launch.Iterations = 16;
+    Launch.Steps *= Unit.Effort;
+    Meter Run(Launch.Block);
+    auto Measured = Costs;
+    Launch.OnAccess = [&](const WarpAccess &Made) {
+      if (auto *Cost = Measured.find(&Made.Of); Cost != Measured.end())
+        Run.measure(Cost->second, Made);
+    };
+    if (runMachine(Code, Launch).Ending == RunResult::FailedAssertion)
+      continue;
+    Result.Block = Context.Started ? Kernel.Shape : BlockShape{Launch.Block};
+    Result.Shown = {Context.Started,
+                    describeLaunch(Context.Started, Launch.Grid, Launch.Block,
+                                   {}, nullptr)};
+    for (auto &[E, Cost] : Measured) {
+      Cost.Repeats = repeatsOf(*E);
+      Cost.HasNeighbours = !Cost.Requests.empty() && Run.hasNeighbours(Cost);
+      Cost.WantsSwap = !Cost.Requests.empty() && Run.wantsSwap(Cost);
+      Cost.HasFreeStride =
+          Cost.factor() > 1 && hasFreeStride(*E, Cost.IsShared, Unit.terms());
+      Result.Accesses.push_back(std::move(Cost));
+    }
+    break;
   }
-  Scenarios.finish();
   llvm::sort(Result.Accesses, [](const AccessCost &L, const AccessCost &R) {
     return std::pair(R.weight(), L.At) < std::pair(L.weight(), R.At);
   });
@@ -249,16 +252,12 @@ static KernelCosts costsOf(const Trace &Kernel, Program &Unit) {
 }
 
 ArrayRef<KernelCosts> findCosts(Program &Unit) {
-  constexpr unsigned MaxInstances = 4;
   auto &Known = Unit.kept<std::vector<KernelCosts>>();
   if (Known)
     return *Known;
   std::vector<KernelCosts> All;
-  llvm::DenseMap<const FunctionDecl *, unsigned> Instances;
   for (const Trace *Kernel : Unit.kernelTraces())
-    if (++Instances[&writtenForm(*functionOf(Kernel->Function))] <=
-        MaxInstances)
-      All.push_back(costsOf(*Kernel, Unit));
+    All.push_back(costsOf(*Kernel, Unit));
   return Known.emplace(std::move(All));
 }
 

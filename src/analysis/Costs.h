@@ -4,7 +4,8 @@
 #define CUDA_TIDY_ANALYSIS_COSTS_H
 
 #include "cuda/Traffic.h"
-#include "simulate/Search.h"
+#include "search/Witness.h"
+#include "tracer/Program.h"
 
 namespace cudatidy {
 
@@ -37,15 +38,14 @@ struct AccessCost {
 
 struct KernelCosts {
   const Trace *Kernel;
-  Execution Shown;
+  Witness Shown;
   /// The worst first.
   std::vector<AccessCost> Accesses;
   /// What all launches have in common, or without any the block that was run.
   BlockShape Block = {};
 };
 
-/// Of all kernels, and of a template for its first few instances. It is
-/// computed once.
+/// Of all kernels. It is computed once.
 ArrayRef<KernelCosts> findCosts(Program &Unit);
 
 /// The fewest elements to add to each row of an array so that an access has no

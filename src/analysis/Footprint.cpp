@@ -1,6 +1,7 @@
 #include "analysis/Footprint.h"
 
-#include "simulate/Machine.h"
+#include "exec/Machine.h"
+#include "exec/Memory.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -46,76 +47,94 @@ static bool overlap(std::vector<Stretch> &Spans) {
   return false;
 }
 
-Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
+/// The launch of a kernel, or the threads that call a function.
+static LaunchSetup setupFor(const Plan &Code, const PointerPair &Case,
+                            const llvm::DenseMap<const Term *, int64_t> &Sizes,
+                            Terms &Pool) {
   constexpr unsigned MaxBlocks = 64;
-  const bool IsKernel = Of.Function->is(Symbol::Kernel);
   const auto Size = [&](Register First, unsigned Axis, int64_t Otherwise) {
-    const auto Found =
-        Case.Calls.front().find(Pool.special(onAxis(First, Axis)));
     return static_cast<unsigned>(std::clamp<int64_t>(
-        Found == Case.Calls.front().end() ? Otherwise : Found->second, 1,
+        Sizes.lookup_or(Pool.special(onAxis(First, Axis)), Otherwise), 1,
         1024));
   };
-  Machine::Setup Settings;
-  unsigned Room = 1024;
+  LaunchSetup Launch;
+  unsigned Room =
+      Case.IsShared && Code.Of.Function->is(Symbol::DeviceCode) ? 1024 : 1;
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    Settings.Block[Axis] =
+    Launch.Block[Axis] =
         std::min(Size(Register::BlockDimX, Axis, Axis == 0 ? 32 : 1), Room);
-    Room /= Settings.Block[Axis];
+    Room /= Launch.Block[Axis];
   }
-  Settings.MaxThreads =
-      Case.IsShared && Of.Function->is(Symbol::DeviceCode) ? 1024 : 1;
-  Settings.Iterations = 4096;
-  const unsigned Blocks = IsKernel ? Size(Register::GridDimX, 0, 1) : 1;
-  bool IsComplete = Blocks <= MaxBlocks, DependsOnData = false;
-  Settings.OnSkip = [&](const Loop &) { IsComplete = false; };
-  Settings.Budget /= std::min(Blocks, MaxBlocks);
+  Launch.Grid[0] = Size(Register::GridDimX, 0, 1);
+  for (unsigned Block = 1; Code.Of.Function->is(Symbol::Kernel) &&
+                           Block < std::min(Launch.Grid[0], MaxBlocks);
+       ++Block)
+    Launch.Blocks.push_back({Block, 0, 0});
+  // The two pointers share the first buffer.
+  Launch.Buffers.emplace_back();
+  for (const Slot Each : Code.Inputs) {
+    const PlanRegister &Input = Code.Registers[Each];
+    InputValue &Given = Launch.Inputs.emplace_back();
+    if (llvm::is_contained(Case.Pointers, Input.Of))
+      Given = {InputValue::Pointer,
+               Input.Of == Case.Pointers[1] ? Case.Distance : 0};
+    else if (const auto Known = Sizes.find(Input.Of); Known != Sizes.end())
+      Given = {InputValue::Number, Known->second};
+  }
+  return Launch;
+}
+
+Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
+  const bool IsKernel = Of.Function->is(Symbol::Kernel);
+  bool IsComplete = true, DependsOnData = false, Races = false;
   llvm::DenseMap<const Event *, unsigned> Sides;
+  std::vector<Watch> Watched;
   for (unsigned Side = 0; Side < 2; ++Side)
-    for (const Event *E : Case.Accesses[Side])
+    for (const Event *E : Case.Accesses[Side]) {
       Sides[E] = Side;
+      IsComplete &= E->isAccess();
+    }
+  for (const Event &E : Of.Events)
+    Watched.push_back(E.isAccess() && Sides.contains(&E)
+                          ? IsKernel ? Watch::Races : Watch::Address
+                      : IsKernel && (E.Operation.ordersMemory() ||
+                                     E.Kind == Event::OpaqueCall)
+                          ? Watch::Address
+                          : Watch::No);
+  const Plan Code(Of, Watched, /*HasAllValues=*/IsKernel);
+
   std::vector<Stretch> Spans;
   std::array<bool, 2> IsUsed = {false, false};
-  for (size_t Turn = 0; Turn < std::min(Blocks, MaxBlocks) * Case.Calls.size();
-       ++Turn) {
-    const unsigned Block = Turn / Case.Calls.size();
-    const auto &Sizes = Case.Calls[Turn % Case.Calls.size()];
-    Settings.Input = [&](const Term &T) -> std::optional<Machine::Number> {
-      if (const auto Found = Sizes.find(&T); Found != Sizes.end())
-        return {{Found->second, false}};
-      if (!T.is(Op::Special))
-        return std::nullopt;
-      const auto Which = T.reg();
-      return {{Which == Register::BlockX ? Block
-               : Which == Register::BlockDimX
-                   ? Settings.Block[0]
-                   : Which > Register::BlockDimX && Which <= Register::GridDimZ,
-               false}};
-    };
-    Machine Run(Of, Settings);
-    const auto Visit = [&](const Event &E, const ThreadSet &Present) {
-      IsComplete &= E.isAccess();
-      if (!E.isAccess())
+  for (const auto &Sizes : Case.Calls) {
+    LaunchSetup Launch = setupFor(Code, Case, Sizes, Pool);
+    Launch.OnAccess = [&](const WarpAccess &Made) {
+      const auto Side = Sides.find(&Made.Of);
+      if (Side == Sides.end())
         return;
-      const unsigned Side = Sides.lookup(&E);
-      const int64_t Base = Run.values(Case.Pointers[Side])[0];
-      const Column &Addresses = Run.values(E.Value);
-      const bool IsSure = Run.flagsOfPath(E.Path) == 0;
-      IsUsed[Side] = true;
-      DependsOnData |= Addresses.Flags != 0;
-      IsComplete &= IsSure;
-      if (Addresses.Flags == 0 && (IsSure || !E.Value->Loops))
-        Present.forEach([&](unsigned Thread) {
-          const int64_t Begin = (Addresses[Thread] % (int64_t{1} << 60)) -
-                                Base + (Side * Case.Distance);
-          Spans.push_back({Begin, Begin + E.Bytes, Side, writes(E)});
+      IsUsed[Side->second] = true;
+      const bool IsKnown =
+          !Made.Addresses.Rests && llvm::any_of(Code.Inputs, [&](Slot Each) {
+            return Code.Registers[Each].Of == Case.Pointers[Side->second];
+          });
+      DependsOnData |= !IsKnown;
+      IsComplete &= !Made.OfPath;
+      if (IsKnown && (!Made.OfPath || !Made.Of.Value->Loops))
+        forEachLane(Made.Lanes, [&](unsigned Lane) {
+          Spans.push_back({Made.Addresses[Lane],
+                           Made.Addresses[Lane] + Made.Of.Bytes, Side->second,
+                           writes(Made.Of)});
         });
     };
-    IsComplete &= Run.run([&](const Event &E) { return Sides.contains(&E); },
-                          Visit) == Machine::Finished;
+    const RunResult Run = runMachine(Code, Launch);
+    IsComplete &= Run.Ending == RunResult::Finished && Run.Shortened.empty() &&
+                  (!IsKernel || Launch.Blocks.size() == Launch.Grid[0]);
+    Races |= llvm::any_of(Run.Violations, [&](const Violation &Each) {
+      return Each.isRace() && !Each.Rests && !Each.IsSilent &&
+             Sides.lookup(Each.First.At) != Sides.lookup(Each.Second.At);
+    });
   }
   if (overlap(Spans))
-    return Overlap::Found;
+    return Races ? Overlap::Racing : Overlap::Found;
   if (DependsOnData)
     return Overlap::DataDependent;
   if (!IsComplete)

@@ -29,6 +29,8 @@ struct PointerPair {
 };
 
 enum class Overlap : uint8_t {
+  /// As the next, and by two threads that nothing orders.
+  Racing,
   /// Some byte is touched through both pointers, and written.
   Found,
   /// Both pointers were used, and for different bytes.

@@ -121,8 +121,8 @@ static Trial tryShape(const Trace &Of, const LaunchContext &Context,
     if (Size % (Cluster[0] * Cluster[1] * Cluster[2]) != 0 && Result.Ran)
       break;
     Scenarios.attempt(
-        Context, Sizes::Equal, Size, [](Scenario &) {},
-        [&](Scenario &Next, Machine::Setup Settings) {
+        Context, Sizes::Equal, Size, [](Staging &) {},
+        [&](Staging &Next, Lockstep::Setup Settings) {
           const Recording Made = record(Of, std::move(Settings), Cluster);
           IsTooSmall = Made.LacksBlock;
           Result.IsLaunched = true;

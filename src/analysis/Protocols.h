@@ -12,7 +12,7 @@ namespace cudatidy {
 struct ProtocolFaults {
   const Trace *Kernel;
   Performance Played;
-  Execution Shown;
+  Witness Shown;
   Triple Block;
   bool HasCluster;
 

@@ -1,9 +1,10 @@
 #include "analysis/Refusals.h"
 
-#include "analysis/Bounds.h"
 #include "cuda/Spaces.h"
+#include "launch/Contexts.h"
 #include "launch/Dependence.h"
-#include "simulate/Inputs.h"
+#include "search/Inputs.h"
+#include "source/Gaps.h"
 #include "values/Origin.h"
 #include "values/Range.h"
 #include "clang/AST/DeclTemplate.h"
@@ -58,7 +59,7 @@ int64_t staticSharedBytes(const Trace &Kernel) {
                 ? variableAt(E.Value)
                 : nullptr;
         Variable && !Variable->IsExtern && Seen.insert(Variable).second)
-      Bytes += sizeOf(*Variable);
+      Bytes += Variable->size();
   return Bytes;
 }
 

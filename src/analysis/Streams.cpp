@@ -158,9 +158,6 @@ private:
                      [&](const Work &Old) { return isAfter(Stream, Old); });
       return;
     }
-    constexpr size_t MaxRunning = 64;
-    if (Running.size() == MaxRunning)
-      Running.erase(Running.begin());
     Running.push_back({&E, {Stream}, {}});
   }
 

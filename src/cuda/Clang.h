@@ -15,6 +15,7 @@ class Preprocessor;
 class QualType;
 class SourceLocation;
 class SourceManager;
+class TemplateArgument;
 } // namespace clang
 
 namespace cudatidy {

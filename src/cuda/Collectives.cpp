@@ -18,21 +18,31 @@ static Collective tallied(Collective C, Collective::Tallies Tally) {
   return sameResult(C);
 }
 
+static Collective matching(Collective C) {
+  C.Tally = Collective::Match;
+  return C;
+}
+
 static Collective masked(Collective::Kinds Kind) {
   return {Kind, WarpScope, /*HasMask=*/true};
 }
 
 static Collective intrinsic(StringRef Name) {
   if (Name.starts_with("__reduce_") && Name.ends_with("_sync"))
-    return sameResult(masked(Collective::Vote));
+    return tallied(masked(Collective::Vote),
+                   Name == "__reduce_add_sync"   ? Collective::Sum
+                   : Name == "__reduce_min_sync" ? Collective::Least
+                   : Name == "__reduce_max_sync" ? Collective::Greatest
+                                                 : Collective::NoTally);
   return llvm::StringSwitch<Collective>(Name)
       .Case("__syncthreads_or",
             tallied({Collective::Barrier, BlockScope}, Collective::Any))
       .Case("__syncthreads_and",
             tallied({Collective::Barrier, BlockScope}, Collective::All))
-      .StartsWith("__syncthreads",
-                  sameResult({Collective::Barrier, BlockScope}))
-      .Case("__barrier_sync", {Collective::Barrier, BlockScope})
+      .Case("__syncthreads_count",
+            tallied({Collective::Barrier, BlockScope}, Collective::Count))
+      .Case("__syncthreads", sameResult({Collective::Barrier, BlockScope}))
+      .Case("__barrier_sync", unalignedBarrier())
       .Case("__syncwarp", masked(Collective::Barrier))
       .Case("__shfl_sync", masked(Collective::Shuffle))
       .Case("__shfl_up_sync", masked(Collective::ShuffleUp))
@@ -44,7 +54,7 @@ static Collective intrinsic(StringRef Name) {
       .Case("__ballot_sync",
             tallied(masked(Collective::Vote), Collective::Ballot))
       .Case("__match_all_sync", sameResult(masked(Collective::Vote)))
-      .Case("__match_any_sync", masked(Collective::Vote))
+      .Case("__match_any_sync", matching(masked(Collective::Vote)))
       .Case("cudaGridDependencySynchronize", {Collective::DependencyWait})
       .Case("__pipeline_commit", {Collective::CopyCommit, 1})
       .Case("__pipeline_wait_prior", {Collective::CopyWait, 1})
@@ -69,7 +79,7 @@ static Collective groupMethod(StringRef Name, Scope Threads) {
       .Case("all", tallied({Collective::Vote, Threads}, Collective::All))
       .Case("ballot", tallied({Collective::Vote, Threads}, Collective::Ballot))
       .Case("match_all", sameResult({Collective::Vote, Threads}))
-      .Case("match_any", {Collective::Vote, Threads})
+      .Case("match_any", matching({Collective::Vote, Threads}))
       // In the headers a block's wait is its sync(), and a grid's arrival
       // starts with one.
       .Case("barrier_arrive",
@@ -140,9 +150,8 @@ bool isCubCollective(const CXXRecordDecl &Class) {
          StringRef(Class.getQualifiedNameAsString()).contains("cub::");
 }
 
-/// The name of the first enumerator among a class's template arguments.
-static StringRef enumeratorOf(const ClassTemplateSpecializationDecl &Class) {
-  for (const TemplateArgument &Argument : Class.getTemplateArgs().asArray()) {
+StringRef enumeratorOf(ArrayRef<TemplateArgument> Arguments) {
+  for (const TemplateArgument &Argument : Arguments) {
     if (Argument.getKind() != TemplateArgument::Integral)
       continue;
     if (const auto *Algorithms = dyn_cast_or_null<EnumDecl>(
@@ -153,6 +162,10 @@ static StringRef enumeratorOf(const ClassTemplateSpecializationDecl &Class) {
           return Algorithm->getName();
   }
   return "";
+}
+
+static StringRef enumeratorOf(const ClassTemplateSpecializationDecl &Class) {
+  return enumeratorOf(Class.getTemplateArgs().asArray());
 }
 
 static bool isTimeSliced(const ClassTemplateSpecializationDecl &Exchange) {
@@ -227,24 +240,6 @@ static bool isHandshake(const FunctionDecl &Callee) {
           Name.contains("acquire") || Name.contains("fence"));
 }
 
-/// A load or a store of a cuda::atomic, unless it says that it orders nothing.
-static bool isOrderedAtomic(const CallExpr &Call, const FunctionDecl &Callee) {
-  const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
-  const StringRef Name = nameOf(Callee);
-  if (!Method ||
-      (Name != "load" && Name != "store" &&
-       !Name.starts_with("compare_exchange")) ||
-      !nameOf(*Method->getParent()).contains("atomic") ||
-      outermostNamespace(Callee) != "cuda")
-    return false;
-  const auto *Order =
-      Name.starts_with("compare") || Call.getNumArgs() == 0
-          ? nullptr
-          : dyn_cast<DeclRefExpr>(
-                Call.getArg(Call.getNumArgs() - 1)->IgnoreParenImpCasts());
-  return !Order || !nameOf(*Order->getDecl()).ends_with("relaxed");
-}
-
 bool ProjectNames::has(const llvm::StringSet<> &Names,
                        const NamedDecl &Declaration) {
   return !Names.empty() &&
@@ -291,7 +286,13 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
         !isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()))
       return cubMethod(*Class, Name, Call.getNumArgs());
   }
-  if (isHandshake(*Callee) || isOrderedAtomic(Call, *Callee))
+  if (outermostNamespace(*Callee) == "cuda" && Name == "atomic_thread_fence")
+    return {Collective::Fence, GridScope};
+  // It ends with its group's sync().
+  if (outermostNamespace(*Callee) == "cuda" && Name == "make_pipeline" &&
+      Call.getNumArgs() > 1)
+    return {Collective::Barrier, BlockScope};
+  if (isHandshake(*Callee))
     return Call.getNumArgs() == 1 && isOwnPipeline(Call.getArg(0)->getType())
                ? ownPipelineCall(Name)
                : Collective{Collective::Handshake};

@@ -38,6 +38,9 @@ bool isCubCollective(const CXXRecordDecl &Class);
 /// The x register of threadIdx, blockIdx, blockDim or gridDim.
 std::optional<Register> builtinVariable(const ValueDecl &Variable);
 
+/// The name of the first enumerator among template arguments.
+StringRef enumeratorOf(ArrayRef<clang::TemplateArgument> Arguments);
+
 } // namespace cudatidy
 
 #endif

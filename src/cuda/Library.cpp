@@ -1,5 +1,6 @@
 #include "cuda/Library.h"
 
+#include "cuda/Atomics.h"
 #include "cuda/Spaces.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
@@ -84,9 +85,6 @@ static Behaviour methodBehaviour(const CXXMethodDecl &Method) {
   if (Method.getOverloadedOperator() == OO_Amp && Method.param_empty() &&
       isFancyPointer(Result))
     return Behaviour::Identity;
-  if (outermostNamespace(Method) == "cuda" &&
-      (Name.starts_with("fetch_") || Name == "exchange"))
-    return Behaviour::Varying;
   return Behaviour::Unknown;
 }
 
@@ -120,7 +118,7 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"ceil_div", Behaviour::DivideUp},
       {"__popc", Behaviour::CountOnes},
       {"__popcll", Behaviour::CountOnes},
-      {"__ldg", Behaviour::Load},
+      {"__ldg", Behaviour::NonCoherentLoad},
       {"__ldca", Behaviour::Load},
       {"__ldcg", Behaviour::Load},
       {"__ldcs", Behaviour::Load},
@@ -167,10 +165,11 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
             Function.getParamDecl(0)->getType()->getPointeeCXXRecordDecl();
         Class && isNumberClass(*Class))
       return Behaviour::Update;
-  if ((Name.starts_with("atomic") || Name.starts_with("__nv_atomic_")) &&
-      Function.getNumParams() > 0 &&
+  if (atomicFormOf(Function) && Function.getNumParams() > 0 &&
       Function.getParamDecl(0)->getType()->isPointerType())
     return Behaviour::Atomic;
+  if (Name.starts_with("tex") && !Function.getReturnType()->isVoidType())
+    return Behaviour::Fetch;
   if (Name.starts_with("get_sreg_"))
     return Behaviour::ReadRegister;
   // Without arguments, a function can only report some hidden state.

@@ -31,8 +31,12 @@ enum class Behaviour : uint8_t {
   CountOnes,
   /// The result depends on nothing but the arguments.
   Pure,
-  /// Reads through its first argument, as __ldg does.
+  /// Reads through its first argument.
   Load,
+  /// The same through the read-only cache, as __ldg does.
+  NonCoherentLoad,
+  /// Reads a texture.
+  Fetch,
   /// Writes its second argument through its first.
   Store,
   /// `+=` and its kin, on a number class.

@@ -1,5 +1,6 @@
 // The steps that the toolkit's functions take: cuda::ptx, cuda::barrier,
 // cuda::pipeline, cooperative groups and the intrinsics.
+#include "cuda/Collectives.h"
 #include "cuda/Spaces.h"
 #include "cuda/Steps.h"
 #include "clang/AST/ASTContext.h"
@@ -124,6 +125,13 @@ static StepForms groupSteps(StringRef Name, const FunctionDecl &Callee,
   return {};
 }
 
+/// Whether its tag is cuda::ptx::space_global.
+static bool isForGlobalSpace(const FunctionDecl &Callee) {
+  const TemplateArgumentList *Space = Callee.getTemplateSpecializationArgs();
+  return Space && Space->size() == 1 &&
+         enumeratorOf(Space->asArray()) == "global";
+}
+
 static StepForms functionSteps(StringRef Name, const FunctionDecl &Callee,
                                ArrayRef<QualType> Types) {
   if (Name.starts_with("cluster_barrier_") ||
@@ -140,7 +148,7 @@ static StepForms functionSteps(StringRef Name, const FunctionDecl &Callee,
   if (Name.starts_with("memcpy_async"))
     return copySteps(Name, Types);
   if (Name.starts_with("fence_proxy_async"))
-    return {Step::ProxyFence};
+    return isForGlobalSpace(Callee) ? StepForms() : StepForms{Step::ProxyFence};
   if (Name.starts_with("cp_async_mbarrier_arrive") ||
       Name == "pipeline_arrive_on")
     return {on(Step::Arrive, Step::Plain).counting(Name.ends_with("noinc"))};

@@ -1,4 +1,5 @@
 #include "cuda/Ptx.h"
+#include "cuda/Atomics.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -80,7 +81,7 @@ std::optional<unsigned> positionOf(StringRef Word) {
              : std::nullopt;
 }
 
-std::optional<PtxAccess> sharedAccessOf(const PtxInstruction &Own) {
+std::optional<PtxAccess> accessOf(const PtxInstruction &Own) {
   const StringRef Name = Own.name();
   if (Own.Operands.size() < 2)
     return std::nullopt;
@@ -94,10 +95,22 @@ std::optional<PtxAccess> sharedAccessOf(const PtxInstruction &Own) {
                      Own.has("x4")   ? 32U
                      : Own.has("x2") ? 16U
                                      : 8U};
-  if ((Name == "ld" || Name == "st") && Own.isShared() && !Own.has("async") &&
-      !Own.has("relaxed") && !Own.has("acquire") && !Own.has("release"))
+  if ((Name == "ld" || Name == "st") && !Own.has("async") &&
+      !Own.has("param") && !Own.has("local") && !atomicFormOf(Own))
     return PtxAccess{Kind, Loads, Own.bytes()};
   return std::nullopt;
+}
+
+Scope scopeOf(const PtxInstruction &Own) {
+  return Own.has("cta")       ? BlockScope
+         : Own.has("cluster") ? ClusterScope
+                              : GridScope;
+}
+
+Collective unalignedBarrier() {
+  Collective Barrier{Collective::Barrier, BlockScope};
+  Barrier.IsUnaligned = true;
+  return Barrier;
 }
 
 static Collective barrierOf(const PtxInstruction &Own) {
@@ -107,23 +120,26 @@ static Collective barrierOf(const PtxInstruction &Own) {
   // instructions. One more operand counts the threads that take part.
   const bool IsAligned = Own.Parts.front() == "bar" || Own.has("aligned");
   const bool IsWhole = Own.Operands.size() == (Own.has("red") ? 3U : 1U);
-  return IsAligned && IsWhole && Own.Predicate.empty() &&
-                 (Own.has("sync") || Own.has("red"))
-             ? Collective{Collective::Barrier, BlockScope}
-             : Collective{Collective::Handshake};
+  if (!IsWhole || !Own.Predicate.empty() ||
+      !(Own.has("sync") || Own.has("red")))
+    return {Collective::Handshake};
+  return IsAligned ? Collective{Collective::Barrier, BlockScope}
+                   : unalignedBarrier();
 }
 
 Collective collectiveOf(const PtxInstruction &Own) {
   const StringRef Name = Own.name();
   if (Name == "bar" || Name == "barrier")
     return barrierOf(Own);
+  if (atomicFormOf(Own) || Own.has("proxy"))
+    return {};
   if (Name == "tensormap")
     return Own.has("sync") ? alignedInWarp() : Collective();
   if (Own.Opcode.contains("mbarrier") ||
       (Own.has("acquire") && Name != "fence") || Own.has("release"))
     return {Collective::Handshake};
   if (Name == "fence" || Name == "membar")
-    return {Collective::Fence, Own.has("cta") ? BlockScope : GridScope};
+    return {Collective::Fence, scopeOf(Own)};
   if (Own.Opcode == "griddepcontrol.wait")
     return {Collective::DependencyWait};
   if (Own.Opcode.starts_with("cp.async.wait_"))

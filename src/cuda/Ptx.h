@@ -1,4 +1,4 @@
-// Reads inline PTX, and says what common instructions do to shared memory and
+// Reads inline PTX, and says what common instructions do to memory and
 // to other threads.
 #ifndef CUDA_TIDY_CUDA_PTX_H
 #define CUDA_TIDY_CUDA_PTX_H
@@ -31,6 +31,11 @@ struct PtxInstruction {
   int64_t bytes() const;
   /// Whether its first operand is where its result goes.
   bool hasResult() const;
+  /// How many operands are results. `tcgen05.ld.red` has two.
+  size_t results() const {
+    return hasResult() +
+           (name() == "tcgen05" && has("red") && Operands.size() > 2);
+  }
 };
 
 /// Leaves out labels and declarations.
@@ -54,7 +59,13 @@ struct PtxAccess {
   unsigned Lanes = 32;
 };
 
-std::optional<PtxAccess> sharedAccessOf(const PtxInstruction &Own);
+std::optional<PtxAccess> accessOf(const PtxInstruction &Own);
+
+/// Of a fence or an atomic.
+Scope scopeOf(const PtxInstruction &Own);
+
+/// `barrier.sync` for a whole block.
+Collective unalignedBarrier();
 
 Collective collectiveOf(const PtxInstruction &Own);
 

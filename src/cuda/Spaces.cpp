@@ -180,6 +180,19 @@ bool isLibrary(const Decl &Declaration) {
          (!isDeviceCode(Declaration) || isToolkits(Declaration));
 }
 
+bool isValueLibrary(const FunctionDecl &Function) {
+  if (!runsOnDevice(Function))
+    return false;
+  const StringRef File = fileOf(Function);
+  return llvm::any_of(
+      std::array{"/cuda/std/span", "/cuda/std/array", "/cuda/std/__mdspan/",
+                 "/cuda/std/__complex/", "/cuda/std/__optional/",
+                 "/cuda/std/__utility/pair.h", "/cuda/std/__algorithm/",
+                 "/cuda/std/__memory/pointer_traits.h", "/cuda/std/__iterator/",
+                 "/thrust/complex.h", "/thrust/detail/complex/"},
+      [&](StringRef Part) { return File.contains(Part); });
+}
+
 StringRef nameOf(const NamedDecl &Declaration) {
   return Declaration.getIdentifier() ? Declaration.getName() : "";
 }

@@ -51,6 +51,11 @@ bool isSystem(const Decl &Declaration);
 /// toolkit's, and all host code. A dependency's device code is not.
 bool isLibrary(const Decl &Declaration);
 
+/// Whether it is a library's device code in plain C++, which is followed like
+/// the project's: span, mdspan, array, complex, optional, pair, iterators and
+/// algorithms.
+bool isValueLibrary(const FunctionDecl &Function);
+
 /// The plain identifier of a declaration; empty for operators and the like.
 StringRef nameOf(const NamedDecl &Declaration);
 

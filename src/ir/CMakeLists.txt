@@ -1,2 +1,2 @@
 cuda_tidy_library(CudaTidyIr
-  SOURCES Print.cpp Term.cpp Threads.cpp Trace.cpp Verify.cpp)
+  SOURCES Number.cpp Print.cpp Term.cpp Threads.cpp Trace.cpp Verify.cpp)

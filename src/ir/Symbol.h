@@ -4,20 +4,12 @@
 #define CUDA_TIDY_IR_SYMBOL_H
 
 #include "ir/Llvm.h"
+#include "ir/Number.h"
 
 #include <cstdint>
 #include <string>
 
 namespace cudatidy {
-
-/// The width and signedness of an integer.
-struct IntType {
-  unsigned Bits = 64;
-  bool Signed = true;
-
-  /// The number that a value becomes in this type.
-  int64_t wrap(int64_t Value) const;
-};
 
 enum class MemorySpace : uint8_t {
   /// A parameter or automatic variable, of which each thread has its own.
@@ -78,6 +70,11 @@ public:
   virtual unsigned line() const = 0;
   /// Of a field in its class, in bytes.
   virtual int64_t offset() const = 0;
+  /// The bytes of a variable or field; 0 if its type does not say.
+  virtual int64_t size() const = 0;
+  virtual NumberType numberType() const = 0;
+  /// The bytes that a table's initialiser gives it; empty if there are none.
+  virtual std::string contents() const = 0;
 
 protected:
   ~Symbol() = default;

@@ -9,13 +9,6 @@ namespace cudatidy {
 /// Taller terms become unknown, which bounds every recursion over them.
 constexpr unsigned MaxHeight = 250;
 
-int64_t IntType::wrap(int64_t Value) const {
-  if (Bits >= 64 || Bits == 0)
-    return Value;
-  return Signed ? llvm::SignExtend64(Value, Bits)
-                : Value & ((int64_t{1} << Bits) - 1);
-}
-
 std::optional<int64_t> compute(Op Kind, int64_t L, int64_t R, IntType Type) {
   const auto UL = static_cast<uint64_t>(L), UR = static_cast<uint64_t>(R);
   switch (Kind) {
@@ -225,6 +218,22 @@ static bool isOwnAddress(const Term &T) {
   return T.is(Op::Variable) || T.is(Op::Temporary) || T.is(Op::Function);
 }
 
+bool mayWrap(const Term *Value) {
+  constexpr int64_t Large = 1 << 16;
+  bool May = false;
+  forEachTerm(Value, [&](const Term *T) {
+    const int64_t Operand = T->B ? T->B->constant().value_or(0) : 0;
+    May |= T->is(Op::Shl) || (T->is(Op::Sub) && T->A->isConst(-1)) ||
+           (T->is(Op::Mul) && (Operand >= Large || Operand <= -Large)) ||
+           (T->is(Op::Add) &&
+            (Operand >= Large << 14 || Operand <= -(Large << 14)));
+    return !May && ((T->Kind >= Op::Add && T->Kind <= Op::BitXor &&
+                     !(T->is(Op::BitAnd) && Operand > 0)) ||
+                    T->is(Op::Select));
+  });
+  return May;
+}
+
 /// Identities for which R is the constant, if there is one.
 const Term *Terms::simplify(Op Kind, const Term *L, const Term *R) {
   switch (Kind) {
@@ -296,9 +305,23 @@ const Term *Terms::binary(Op Kind, const Term *L, const Term *R, IntType Type) {
     R = constant(IntType{Type.Bits, true}.wrap(R->value()));
   if (const Term *Simpler = simplify(Kind, L, R))
     return Simpler;
-  // A test against zero is the same test in every type.
-  const bool IsTyped = Kind >= Op::Div && !(Kind == Op::Eq && R->isConst(0));
+  // A test against zero is the same in every type, unless the value may wrap.
+  const bool IsTyped =
+      Kind >= Op::Div && !(Kind == Op::Eq && R->isConst(0) &&
+                           !((L->Loops && Type.Bits < 64) || mayWrap(L)));
   return make(Kind, L, R, nullptr, {}, codeOf(IsTyped ? Type : IntType()));
+}
+
+const Term *Terms::apply(Computation What, const Term *A, const Term *B,
+                         const Symbol *Callee) {
+  const auto Bits = [](const Term *T) {
+    return !T ? 0 : T->isRealConstant() ? T->tag() : T->constant();
+  };
+  if (Bits(A) && Bits(B))
+    if (const std::optional<int64_t> Value = What(*Bits(A), *Bits(B)))
+      return What.Result.isInteger() ? constant(*Value)
+                                     : apply(nullptr, nullptr, nullptr, *Value);
+  return apply(Callee, A, B, What.tag());
 }
 
 const Term *Terms::negate(const Term *Condition) {
@@ -307,9 +330,9 @@ const Term *Terms::negate(const Term *Condition) {
   return Condition->is(Op::Not) ? Condition->A : make(Op::Not, Condition);
 }
 
-const Term *Terms::truth(const Term *Value) {
+const Term *Terms::truth(const Term *Value, IntType Type) {
   return isCondition(*Value) ? Value
-                             : negate(binary(Op::Eq, Value, constant(0)));
+                             : negate(binary(Op::Eq, Value, constant(0), Type));
 }
 
 static bool areOpposite(const Term *L, const Term *R) {

@@ -30,14 +30,16 @@ enum class Op : uint8_t {
   Input,
   /// A variable that nothing was stored in.
   Undefined,
-  /// Nothing is known, not even whether it cancels the other operand.
+  /// Nothing is known, not even whether it cancels the other operand. If it is
+  /// the result of a call, A stands for the operands and B is the code of its
+  /// type.
   Unknown,
   /// A value of each thread's own, such as the result of the atomic symbol().
   Varying,
   /// Depends on nothing but A and B. symbol() and tag() identify the
-  /// computation.
+  /// computation(). With none of the three, tag() is a real number's bits.
   Apply,
-  /// Whether the real number A is less than B.
+  /// Whether the real number A is less than B, which has the numberType().
   Below,
   /// Like Apply, but from code that we did not read: the same for equal
   /// operands, and otherwise unknown.
@@ -181,6 +183,11 @@ public:
   /// Whether it is a kernel's argument, which is the same in all threads.
   bool isKernelArgument() const { return is(Op::Input) && Number != 0; }
   int64_t tag() const { return numberOf(is(Op::Apply)); }
+  Computation computation() const { return Computation::ofTag(tag()); }
+  NumberType numberType() const {
+    return NumberType::ofCode(numberOf(is(Op::Below)));
+  }
+  bool isRealConstant() const { return is(Op::Apply) && !A && !B && !To.Named; }
   Scope scope() const { return numberOf(is(Op::Combined) || is(Op::Shuffled)); }
   int64_t stride() const { return numberOf(is(Op::Element) || is(Op::Offset)); }
   /// 0 until the trace writes that memory.
@@ -229,6 +236,11 @@ private:
 std::optional<int64_t> compute(Op Kind, int64_t L, int64_t R,
                                IntType Type = {});
 
+/// Whether a sum or product can pass 32 bits although its operands are small,
+/// as
+/// `~mask`, `1 << n` and `hash * 2654435761u` can.
+bool mayWrap(const Term *Value);
+
 /// Calls Visit once on each term that Root is made of, following loop-carried
 /// variables. Visit returns whether to go on into the operands.
 void forEachTerm(const Term *Root,
@@ -255,6 +267,10 @@ public:
   const Term *undefined() { return leaf(Op::Undefined, nullptr); }
   /// It equals no other term.
   const Term *unknown() { return unique(Op::Unknown, {}); }
+  const Term *unknownFrom(const Term *Operands, NumberType Type) {
+    return make(Op::Unknown, Operands, constant(Type.code()), nullptr, {},
+                fresh());
+  }
   /// It is the same each time.
   const Term *unknownOf(const Symbol *What) { return leaf(Op::Unknown, What); }
   const Term *varying(const Symbol *Site) {
@@ -264,11 +280,14 @@ public:
                     int64_t Tag = 0) {
     return make(Op::Apply, A, B, nullptr, {What}, Tag);
   }
-  const Term *real(double Value) {
-    return apply(nullptr, nullptr, nullptr, llvm::bit_cast<int64_t>(Value));
+  const Term *real(double Value, NumberType Type) {
+    return apply(nullptr, nullptr, nullptr, Type.fromReal(Value));
   }
-  const Term *below(const Term *L, const Term *R) {
-    return make(Op::Below, L, R);
+  /// With real constants for operands, it gives a constant.
+  const Term *apply(Computation What, const Term *A, const Term *B = nullptr,
+                    const Symbol *Callee = nullptr);
+  const Term *below(const Term *L, const Term *R, NumberType Type) {
+    return make(Op::Below, L, R, nullptr, {}, Type.code());
   }
   /// Those with different tags differ.
   const Term *opaque(const Term *A, const Term *B, int64_t Tag = 0) {
@@ -336,7 +355,7 @@ public:
   const Term *binary(Op Kind, const Term *L, const Term *R, IntType Type = {});
   const Term *negate(const Term *Condition);
   /// Value != 0.
-  const Term *truth(const Term *Value);
+  const Term *truth(const Term *Value, IntType Type = {});
   const Term *both(const Term *L, const Term *R);
   const Term *either(const Term *L, const Term *R);
   const Term *select(const Term *Condition, const Term *Then, const Term *Else);

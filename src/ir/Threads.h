@@ -96,10 +96,23 @@ struct Collective {
   bool SameResult = false;
   /// Whether the object of the call holds CUB temporary storage.
   bool UsesStorage = false;
-  /// How a vote or a barrier combines the threads' conditions.
-  enum Tallies : uint8_t { NoTally, Any, All, Ballot } Tally = NoTally;
+  /// How a vote or a barrier combines the threads' operands.
+  enum Tallies : uint8_t {
+    NoTally,
+    Any,
+    All,
+    Ballot,
+    Count,
+    Match,
+    Sum,
+    Least,
+    Greatest,
+  } Tally = NoTally;
   /// Whether every thread must take part, so that none may have exited.
   bool NeedsAll = false;
+  /// Whether threads may meet from different instructions, as at
+  /// `barrier.sync`.
+  bool IsUnaligned = false;
 
   explicit operator bool() const { return Kind != None; }
   bool isShuffle() const { return Kind >= Shuffle && Kind <= ShuffleXor; }

@@ -215,7 +215,23 @@ struct Event {
     Runtime,
   };
   /// What an Atomic does with the value in memory.
-  enum Atomics : uint8_t { Combines, Replaces, ReplacesIfEqual, OnlyReads };
+  enum Atomics : uint8_t {
+    OnlyReads,
+    /// A store, which has no result.
+    OnlyWrites,
+    Replaces,
+    /// If it equals the Operand.
+    ReplacesIfEqual,
+    Adds,
+    Subtracts,
+    Increments,
+    Decrements,
+    Lowers,
+    Raises,
+    Ands,
+    Ors,
+    Xors,
+  };
 
   Kinds Kind;
   /// Whether a write may land as late as a CopyWait.
@@ -226,8 +242,12 @@ struct Event {
   const Frame *In;
   const Guard *Path;
   const Term *Value = nullptr, *Stored = nullptr;
-  /// What a vote, a shuffle or an atomic yields, if that is known.
+  /// What a read, an atomic or a collective yields.
   const Term *Result = nullptr;
+  /// What a thread gives to a collective, or compares with in an atomic.
+  const Term *Operand = nullptr;
+  /// Of what an access moves, or of a collective's Result.
+  NumberType Type = {};
   /// How many an access touches.
   int64_t Bytes = 0;
   /// Of a shuffle: 0 if it is no constant, and negative for a constant 0.
@@ -245,7 +265,11 @@ struct Event {
   /// What the address of an access must be a multiple of.
   uint8_t Alignment = 1;
   /// For an Atomic. Operation.Threads says for whom it is atomic.
-  Atomics Does = Combines;
+  Atomics Does = Adds;
+  /// Whether an Atomic has a fence of its own after it, and before it.
+  bool Acquires = false, Releases = false;
+  /// Whether a Read goes through the cache that is not coherent, as __ldg does.
+  bool IsNonCoherent = false;
 
   bool isAccess() const { return Kind <= Atomic; }
 };
@@ -265,6 +289,8 @@ struct Trace {
     /// their launches.
     HostState,
   } Detail = Usual;
+  /// Whether it is of a template without an instance.
+  bool IsTemplate = false;
   std::vector<Event> Events;
   std::vector<const Promise *> Promises;
   /// Those that lead to a launch, or to another file.

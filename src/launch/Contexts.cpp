@@ -1,6 +1,9 @@
 #include "launch/Contexts.h"
 
 #include "cuda/Spaces.h"
+#include "launch/Dependence.h"
+#include "launch/Sweeps.h"
+#include "source/Gaps.h"
 #include "values/Binding.h"
 #include "values/Origin.h"
 #include "clang/AST/Decl.h"
@@ -9,7 +12,8 @@
 
 namespace cudatidy {
 
-constexpr unsigned MaxContexts = 6;
+/// Of one kernel, at the least effort.
+constexpr unsigned MaxContexts = 128;
 
 bool isExact(const Term *Condition) {
   return !Condition->mentions(Term::Unknowns) &&
@@ -34,6 +38,15 @@ const Term *InHostTerms::operator()(const Term *OfKernel) {
   return Pool.substitute(OfKernel, Given, Done);
 }
 
+LaunchContext restated(LaunchContext Context,
+                       llvm::function_ref<const Term *(const Term *)> Replace) {
+  for (const Term *&Each : llvm::concat<const Term *>(
+           Context.Grid, Context.Block, Context.Arguments, Context.Conditions))
+    Each = Replace(Each);
+  Context.SharedBytes = Replace(Context.SharedBytes);
+  return Context;
+}
+
 static auto sizesOf(const LaunchContext &C) {
   return std::tie(C.Grid, C.Block, C.SharedBytes);
 }
@@ -47,8 +60,7 @@ static const Term *equalityIn(const Term *Condition) {
 /// Adds the conditions of a path. After n early returns it has n, of which most
 /// add nothing: `mode != 1` where `mode == 7` follows, or the test of a status
 /// that nothing else refers to.
-static void addConditions(LaunchContext &Context, const Guard *Path,
-                          Terms &Pool) {
+static void addConditions(LaunchContext &Context, const Guard *Path) {
   llvm::DenseSet<const Term *> Mentioned;
   const auto Mention = [&](const Term *Root) {
     if (Root->mentions(Term::Unknowns))
@@ -71,20 +83,8 @@ static void addConditions(LaunchContext &Context, const Guard *Path,
     if (Test == Path->Condition && !Case)
       Case = Test;
     Mention(Path->Condition);
-    Context.Conditions.push_back(inFirstIteration(Path->Condition, Pool));
+    Context.Conditions.push_back(Path->Condition);
   }
-}
-
-/// Replaces each operand, and adds the conditions of a path.
-static LaunchContext
-restated(LaunchContext Context, const Guard *Path,
-         llvm::function_ref<const Term *(const Term *)> Replace, Terms &Pool) {
-  for (const Term *&Each : llvm::concat<const Term *>(
-           Context.Grid, Context.Block, Context.Arguments, Context.Conditions))
-    Each = inFirstIteration(Replace(Each), Pool);
-  Context.SharedBytes = inFirstIteration(Replace(Context.SharedBytes), Pool);
-  addConditions(Context, Path, Pool);
-  return Context;
 }
 
 /// `sizes[i]`, for a table of constants, is one of those constants.
@@ -133,40 +133,56 @@ public:
     const Frame *Root = Started.In;
     while (Root->Caller)
       Root = Root->Caller;
-    const auto Same = [](const Term *T) { return T; };
-    if (All.size() < MaxContexts)
-      visit(restated({&Started,
-                      Start.Grid,
-                      Start.Block,
-                      Arguments,
-                      {},
-                      Start.SharedBytes},
-                     Started.Path, Same, Unit.terms()),
-            *Root->Function, 0);
+    LaunchContext Context{&Started,  Start.Grid, Start.Block,
+                          Arguments, {},         Start.SharedBytes};
+    for (auto [Size, Given] : llvm::zip(Context.Cluster, Start.Cluster))
+      Size =
+          Given ? std::clamp<int64_t>(Given->constant().value_or(0), 0, 16) : 0;
+    visit(std::move(Context), Started.Path, *Root->Function, 0);
   }
 
   std::vector<LaunchContext> All;
+  /// Whether some were left out.
+  bool IsCut = false;
 
 private:
+  /// The operands, and the conditions that have a say in them.
+  static std::vector<const Term *> keyOf(const LaunchContext &Context) {
+    std::vector<const Term *> Key = {Context.SharedBytes};
+    llvm::append_range(Key, llvm::concat<const Term *const>(Context.Grid,
+                                                            Context.Block,
+                                                            Context.Arguments));
+    FreeValues Own;
+    for (const Term *Each : Key)
+      addFreeValues(Each, Own);
+    for (const Term *Each : Context.Conditions)
+      if (anyOperand(Each, [&](const Term *T) { return Own.contains(T); }))
+        Key.push_back(Each);
+    return Key;
+  }
+
   /// Equal operands in one function lead to equal contexts, so its callers are
   /// gone through once, unless the conditions ruled some of them out. Returns
   /// whether they did not.
-  bool visit(const LaunchContext &Context, const Symbol &In, unsigned Depth) {
-    if (llvm::any_of(Context.Conditions,
-                     [](const Term *T) { return T->isConst(0); }))
-      return false;
-    std::vector<const Term *> Operands = {Context.SharedBytes};
-    for (const Term *Each : llvm::concat<const Term *const>(
-             Context.Grid, Context.Block, Context.Arguments))
-      Operands.push_back(Each);
-    const auto [Known, IsNew] = Visits.try_emplace({&In, Depth, Operands});
-    Visit &Earlier = Known->second;
-    if (!Earlier.IsWhole &&
-        Earlier.Conditions
-            .emplace(Context.Conditions.begin(), Context.Conditions.end())
-            .second)
-      Earlier.IsWhole = lift(Context, In, Depth);
-    return Earlier.IsWhole;
+  bool visit(LaunchContext Given, const Guard *Path, const Symbol &In,
+             unsigned Depth) {
+    addConditions(Given, Path);
+    bool IsWhole = true;
+    for (const LaunchContext &Context : iterationsOf(Given, Unit.terms())) {
+      if (llvm::any_of(Context.Conditions,
+                       [](const Term *T) { return T->isConst(0); })) {
+        IsWhole = false;
+        continue;
+      }
+      Visit &Earlier = Visits[{&In, Depth, keyOf(Context)}];
+      if (!Earlier.IsWhole &&
+          Earlier.Conditions
+              .emplace(Context.Conditions.begin(), Context.Conditions.end())
+              .second)
+        Earlier.IsWhole = lift(Context, In, Depth);
+      IsWhole &= Earlier.IsWhole;
+    }
+    return IsWhole;
   }
 
   std::vector<IncomingCall> callsThatMatter(const LaunchContext &Context,
@@ -190,30 +206,23 @@ private:
 
   /// Adds a context once for each way to the function that it is stated in.
   bool lift(const LaunchContext &Context, const Symbol &In, unsigned Depth) {
-    const auto Operands = [](const LaunchContext &C) {
-      return std::tuple_cat(sizesOf(C), std::tie(C.Arguments));
-    };
-    const std::vector<IncomingCall> Calls = Depth < MaxCallers
-                                                ? callsThatMatter(Context, In)
-                                                : std::vector<IncomingCall>();
-    const size_t Before = All.size();
+    if (All.size() == size_t{MaxContexts} * Unit.Effort)
+      return IsCut = true;
+    const std::vector<IncomingCall> Calls = callsThatMatter(Context, In);
+    if (Calls.empty() || Depth == MaxCallers) {
+      IsCut |= !Calls.empty();
+      if (Kept.insert(keyOf(Context)).second)
+        All.push_back(Context);
+      return true;
+    }
     bool IsWhole = true;
     for (const auto &[Caller, Call] : Calls) {
-      if (All.size() == MaxContexts)
-        break;
       Binding Given(*Call, Unit.terms());
-      LaunchContext Outer = restated(Context, Call->Path, Given, Unit.terms());
+      LaunchContext Outer = restated(Context, Given);
       if (sizesOf(Outer) != sizesOf(Context))
         Outer.SizedBy = Call->Site;
-      IsWhole &= visit(Outer, *Caller, Depth + 1);
+      IsWhole &= visit(std::move(Outer), Call->Path, *Caller, Depth + 1);
     }
-    // Keep the launch as it is written if it has no caller in sight, or if its
-    // callers rule it out and the kernel has no other context.
-    if (All.size() == Before && (Calls.empty() || All.empty()) &&
-        llvm::none_of(All, [&](const LaunchContext &Old) {
-          return Operands(Old) == Operands(Context);
-        }))
-      All.push_back(Context);
     return IsWhole;
   }
 
@@ -221,6 +230,7 @@ private:
     bool IsWhole = false;
     std::set<std::set<const Term *>> Conditions;
   };
+  std::set<std::vector<const Term *>> Kept;
   ArrayRef<unsigned> Layout;
   Program &Unit;
   std::map<std::tuple<const Symbol *, unsigned, std::vector<const Term *>>,
@@ -234,6 +244,8 @@ std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit) {
   Lifter Found({}, Unit);
   // The arguments would only tell contexts apart that have equal sizes.
   Found.add(Started, {});
+  if (Found.IsCut)
+    noteGap(*Started.In->Function, Limit::Launches);
   return std::move(Found.All);
 }
 
@@ -242,19 +254,34 @@ std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
   const SmallVector<unsigned> Layout =
       Unit.linkage().summarises() ? layoutOf(Kernel) : SmallVector<unsigned>();
   Lifter Found(Layout, Unit);
-  if (isKernel(*functionOf(Kernel.Function)))
-    for (const Event *Started : Unit.launchesOf(*functionOf(Kernel.Function)))
-      Found.add(*Started, Started->Start->Arguments);
+  const FunctionDecl &Function = *functionOf(Kernel.Function);
+  const ArrayRef<const Event *> Starts = isKernel(Function)
+                                             ? Unit.launchesOf(Function)
+                                             : ArrayRef<const Event *>();
+  for (const Event *Started : Starts)
+    Found.add(*Started, Started->Start->Arguments);
+  if (Found.IsCut)
+    noteGap(Function, Limit::Launches);
   std::vector<LaunchContext> All = std::move(Found.All);
-  for (LaunchContext &Context : All)
+  Triple Declared;
+  for (auto [Size, Given] : llvm::zip(Declared, clusterSize(Function)))
+    Size = std::clamp<int64_t>(Given, 1, 16);
+  const bool DeclaresCluster = Declared != Triple{1, 1, 1};
+  for (LaunchContext &Context : All) {
     addTableConditions(Context, Pool);
-  if (!All.empty())
+    if (llvm::is_contained(Context.Cluster, 0))
+      Context.Cluster =
+          DeclaresCluster || !Context.Started->Start->HasAttributes ? Declared
+                                                                    : Triple{};
+  }
+  if (!Starts.empty())
     return All;
   LaunchContext &Unseen = All.emplace_back();
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     Unseen.Grid[Axis] = Pool.special(onAxis(Register::GridDimX, Axis));
     Unseen.Block[Axis] = Pool.special(onAxis(Register::BlockDimX, Axis));
   }
+  Unseen.Cluster = DeclaresCluster ? Declared : Triple{};
   llvm::append_range(Unseen.Arguments, Kernel.Frames.front().Arguments);
   return All;
 }

@@ -20,6 +20,8 @@ struct LaunchContext {
   const Term *SharedBytes = nullptr;
   /// The outermost call that has a say in the grid, the block or those bytes.
   const Symbol *SizedBy = nullptr;
+  /// Zeros if nothing shows the size of a cluster.
+  Triple Cluster = {};
 };
 
 /// Restates the values of a kernel in the terms of a launch. It refers to that.
@@ -41,8 +43,12 @@ private:
 /// terms do not show.
 bool isExact(const Term *Condition);
 
-/// The first few that differ; at least one. A host loop counts with its first
-/// iteration.
+/// The same context with each of its terms replaced.
+LaunchContext restated(LaunchContext Context,
+                       llvm::function_ref<const Term *(const Term *)> Replace);
+
+/// All that differ. There are none if the host's constants rule out every
+/// launch, and there is one if no launch is visible.
 std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit);
 
 /// The same for one launch, of a kernel that need not have a body here.

@@ -92,6 +92,8 @@ public:
               : 1;
       Room /= Size;
     }
+    Result.ShowsRow =
+        Length[0] < NoBound || Of.Shape.Limit < BlockShape().Limit;
     Result.ShowsWarps =
         !HasWarpSync || !CountsLayers || !IsUsed[0] || Of.Shape.Size[0] != 0;
     return Result;

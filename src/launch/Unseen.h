@@ -16,6 +16,8 @@ struct AssumedLaunch {
   /// False for code that waits by warps and counts by threadIdx.z. It is
   /// written for certain lengths of the other axes, which it does not show.
   bool ShowsWarps = true;
+  /// Whether an array, a step or a launch bound shows the length of a row.
+  bool ShowsRow = false;
 };
 
 AssumedLaunch assumeLaunch(const Trace &Of);

@@ -292,7 +292,7 @@ bool Linker::tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes,
   for (const Guard *G = AlsoLimits ? Call->Path : nullptr; G; G = G->Outer)
     if (anyOperand(G->Condition, IsPassed))
       return true;
-  return Depth + 1 < MaxCallers &&
+  return Depth + 1 < MaxCallers && !Inputs.empty() &&
          llvm::any_of(Calls.callersOf(By.From), [&](Graph::Caller Next) {
            return tellsOf(Next, Inputs, AlsoLimits, Depth + 1);
          });

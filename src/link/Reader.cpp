@@ -195,6 +195,7 @@ void Reader::readFunction() {
     Collective Does{upTo(Collective::Reduction), upTo(uint64_t{GridScope}),
                     upTo(true)};
     Does.NeedsAll = upTo(true);
+    Does.IsUnaligned = upTo(true);
     Code.Waits.push_back(
         {Does, required(SymbolList), term(), optional(TermList)});
     IsDamaged |= !Does || Does.HasMask != (Code.Waits.back().Mask != nullptr);

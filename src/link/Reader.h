@@ -19,6 +19,13 @@ public:
   }
   unsigned line() const override { return 0; }
   int64_t offset() const override { return InClass; }
+  int64_t size() const override { return InThisFile ? InThisFile->size() : 0; }
+  NumberType numberType() const override {
+    return InThisFile ? InThisFile->numberType() : NumberType();
+  }
+  std::string contents() const override {
+    return InThisFile ? InThisFile->contents() : "";
+  }
 
   StringRef Name, Scope, File;
   unsigned Byte = 0;

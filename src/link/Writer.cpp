@@ -24,7 +24,8 @@ public:
     addList(All, Code.Waits, [&](const Wait &Each) {
       const Collective &Does = Each.Operation;
       All.append({Does.Kind, Does.Threads, Does.HasMask, Does.NeedsAll,
-                  add(Each.Site), add(Each.Condition), add(Each.Mask)});
+                  Does.IsUnaligned, add(Each.Site), add(Each.Condition),
+                  add(Each.Mask)});
     });
     addList(All, Code.Effects, [&](const HostEffect &Each) {
       const HostCall &Does = Each.Does;

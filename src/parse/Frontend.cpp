@@ -1,6 +1,7 @@
 #include "parse/Frontend.h"
 #include "Checks.h"
 #include "analysis/Summarise.h"
+#include "analysis/Verdicts.h"
 #include "clang-tidy/ClangTidy.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "clang-tidy/ClangTidyModule.h"
@@ -69,7 +70,30 @@ private:
                : Factory.createASTConsumer(Compiler, File);
   }
 
-  void addGaps(const SourceManager &Sources) {
+  void addKernels(const FileVerdicts &All, const SourceManager &Sources) {
+    const auto Locate = [&](SourceLocation Where) {
+      return Converter.locate(Converter.placeOf(Where, Sources));
+    };
+    for (const KernelVerdicts &Each : All.Kernels) {
+      KernelRow &Row = Made.Kernels.emplace_back();
+      Row.Where = Locate(Each.Kernel->getLocation());
+      Row.Name = Each.Kernel->getQualifiedNameAsString();
+      Row.HasInstance = Each.HasInstance;
+      for (auto [Asked, Own, Given] :
+           llvm::zip(AllQuestions, Row.Answers, Each.Answers)) {
+        Own = {Given.Is, All.Asked.count(Asked) != 0};
+        for (const std::string &Condition : Given.Conditions)
+          Own.Reasons.push_back("right if " + Condition);
+        for (const Limit Reached : Given.Doubts)
+          Own.Reasons.push_back("undecided, as " + describe(Reached).str());
+      }
+      for (const Event *Started : Each.Launches)
+        Row.Launches.push_back(
+            Locate(Checked->symbols().locate(Started->Site)));
+    }
+  }
+
+  void addGaps(const FileVerdicts &All, const SourceManager &Sources) {
     const auto Add = [&](const FunctionDecl &Function, std::string Reason,
                          bool LacksInstance) {
       Made.Gaps.push_back(
@@ -83,7 +107,7 @@ private:
           Function && Dormant.insert(Function).second && isKernel(*Function) &&
           !isSystem(*Function))
         Add(*Function, describe(Limit::Dormant).str(), /*LacksInstance=*/true);
-    for (const auto &[Function, Reached] : takeGaps())
+    for (const auto &[Function, Reached] : All.Gaps)
       // A parse error says more, and is reported already.
       if (!Dormant.contains(Function->getCanonicalDecl()) &&
           (Reached != Limit::Broken || !Errors.first()))
@@ -122,11 +146,13 @@ private:
       return; // The file will be parsed again.
     if (Links.IsPlain ? !Links.Summarises : Allowed.SkipLibraryBodies)
       runCudaChecks(Tidy.Context, Command.Filename, Compiler);
-    addGaps(Compiler.getSourceManager());
     if (!Checked)
       Check::MakeProgram(Compiler.getASTContext(),
                          projectNames(Settings.Options),
                          &Compiler.getPreprocessor());
+    const FileVerdicts Verdicts = concludeVerdicts(*Checked);
+    addGaps(Verdicts, Compiler.getSourceManager());
+    addKernels(Verdicts, Compiler.getSourceManager());
     Made.DropsHostWork = dropsHostWork(Made.ProjectFiles, Checked->index(),
                                        Compiler.getPreprocessor(),
                                        Compiler.getASTContext(), Converter);

@@ -107,7 +107,8 @@ public:
     // Clang also asks about the bodies that it is about to instantiate.
     const FunctionDecl *Function = D->getAsFunction();
     return Function && !Function->isTemplated() &&
-           !Function->isTemplateInstantiation() && isLibrary(*Function);
+           !Function->isTemplateInstantiation() && isLibrary(*Function) &&
+           !isValueLibrary(*Function);
   }
 
   /// Clang has just queued Function. It may want a constexpr one at once, but
@@ -115,7 +116,8 @@ public:
   void HandleCXXImplicitFunctionInstantiation(FunctionDecl *Function) override {
     auto &Queue = Compiler.getSema().PendingInstantiations;
     if (!IsWholeUnit || Queue.empty() || Queue.back().first != Function ||
-        !isLibrary(*Function) || Mentions.in(Function))
+        !isLibrary(*Function) || isValueLibrary(*Function) ||
+        Mentions.in(Function))
       return;
     SetAside.push_back(Queue.back());
     Queue.pop_back();

@@ -19,7 +19,7 @@ protected:
     lists(R.Inputs, R.ProjectFiles, R.Declarations, R.Findings);
     self().text(R.ParseError);
     self().text(R.Dump);
-    lists(R.Repairs, R.Gaps, R.Names, R.Layers);
+    lists(R.Repairs, R.Gaps, R.Kernels, R.Names, R.Layers);
     lists(R.Seen.Errors, R.Seen.Findings, R.Seen.Bindings, R.Seen.Strays,
           R.Seen.Signatures, R.Seen.Strong);
     lists(R.Exports.Functions, R.Exports.Imports, R.Program);
@@ -90,6 +90,16 @@ private:
     self().text(G.Function);
     self().text(G.Reason);
     numbers(G.LacksInstance);
+  }
+  void transfer(Ref<KernelRow> K) {
+    transfer(K.Where);
+    self().text(K.Name);
+    for (auto &Each : K.Answers) {
+      numbers(Each.Is, Each.IsAsked);
+      list(Each.Reasons);
+    }
+    list(K.Launches);
+    numbers(K.HasInstance);
   }
   void transfer(Ref<Message> M) {
     transfer(M.Where);

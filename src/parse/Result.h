@@ -120,6 +120,7 @@ struct Result {
   /// compile, and that uses CUDA.
   bool DropsHostWork = false;
   std::vector<Gap> Gaps;
+  std::vector<KernelRow> Kernels;
   Survey Seen;
   Summary Exports;
   /// Of the entry that lists a program for the editor.

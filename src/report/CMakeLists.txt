@@ -19,7 +19,7 @@ cuda_tidy_library(CudaTidyReport
     GitLab.cpp
     Html.cpp
     Identity.cpp
-    Json.cpp
+    Json.cpp Kernels.cpp
     Report.cpp
     Sarif.cpp
     Text.cpp

@@ -2,6 +2,8 @@
 #ifndef CUDA_TIDY_REPORT_FINDING_H
 #define CUDA_TIDY_REPORT_FINDING_H
 
+#include "ir/Verdict.h"
+
 #include <string>
 #include <tuple>
 #include <vector>
@@ -95,6 +97,42 @@ struct Gap {
   bool LacksInstance = false;
 
   auto key() const { return std::tie(Where.File, Where.Offset, Reason); }
+};
+
+/// A kernel as it is written, with the worst verdicts of its instances.
+struct KernelRow {
+  struct Answer {
+    Verdict Is = Verdict::Proved;
+    /// Whether a check that is on rests on it.
+    bool IsAsked = false;
+    /// The conditions, and why it is undecided.
+    std::vector<std::string> Reasons = {};
+  };
+
+  Location Where;
+  std::string Name;
+  /// One for each Question.
+  std::array<Answer, AllQuestions.size()> Answers = {};
+  std::vector<Location> Launches = {};
+  bool HasInstance = false;
+
+  /// The worst of those that are asked.
+  Verdict verdict() const {
+    Verdict Worst = Verdict::Proved;
+    for (const Answer &Each : Answers)
+      Worst = Each.IsAsked ? std::max(Worst, Each.Is) : Worst;
+    return Worst;
+  }
+
+  /// The bounds include the alignment.
+  Verdict verdict(Question Asked) const {
+    const auto Of = [&](Question Each) {
+      return Answers[static_cast<unsigned>(Each)].Is;
+    };
+    return Asked == Question::Bounds
+               ? std::max(Of(Asked), Of(Question::Alignment))
+               : Of(Asked);
+  }
 };
 
 /// The check name of a parse error.

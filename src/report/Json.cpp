@@ -38,6 +38,26 @@ static void writeFinding(const Report &R, const Finding &F,
   J.objectEnd();
 }
 
+static void writeKernel(const Report &R, const KernelRow &Kernel,
+                        json::OStream &J) {
+  const auto WritePlace = [&](const Location &Where) {
+    J.attribute("file", toUtf8(displayPath(R, Where.File)));
+    J.attribute("line", Where.Line);
+  };
+  J.objectBegin();
+  J.attribute("name", toUtf8(Kernel.Name));
+  WritePlace(Kernel.Where);
+  J.attributeObject("verdicts", [&] {
+    for (const Question Asked : ArrayRef(AllQuestions).drop_back())
+      J.attribute(wordFor(Asked), wordFor(Kernel.verdict(Asked)));
+  });
+  J.attributeArray("launches", [&] {
+    for (const Location &Each : Kernel.Launches)
+      J.object([&] { WritePlace(Each); });
+  });
+  J.objectEnd();
+}
+
 void writeJson(const Report &R, raw_ostream &OS) {
   const std::vector<std::string> Prints = fingerprints(R.Findings, R.Root);
   json::OStream J(OS, /*IndentSize=*/2);
@@ -52,6 +72,10 @@ void writeJson(const Report &R, raw_ostream &OS) {
       for (const Failure &F : R.Failures)
         J.value(json::Object{{"file", toUtf8(displayPath(R, F.File))},
                              {"cause", toUtf8(F.Cause)}});
+    });
+    J.attributeArray("kernels", [&] {
+      for (const KernelRow &Kernel : R.Kernels)
+        writeKernel(R, Kernel, J);
     });
     J.attributeArray("gaps", [&] {
       for (const Gap &G : R.Gaps)

@@ -33,6 +33,8 @@ struct Report {
   std::string Root;
   /// JSON and SARIF hold them; the summary names them for the other formats.
   llvm::ArrayRef<Gap> Gaps = {};
+  /// JSON holds them.
+  llvm::ArrayRef<KernelRow> Kernels = {};
 };
 
 /// A parse error counts as a fault.
@@ -44,6 +46,9 @@ std::string printable(llvm::StringRef Text);
 
 /// Such as "'scan' was analysed only in part: it has too many variables".
 std::string describe(const Gap &Left);
+
+/// The table of --kernels.
+void writeKernels(const Report &R, llvm::raw_ostream &OS);
 
 /// Text has colour when OS.colors_enabled(). SARIF reads the source files for
 /// the lines and columns of fixes, so write the report before applying any.

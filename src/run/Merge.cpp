@@ -154,6 +154,49 @@ Gap gapOfFile(StringRef File, const Twine &Reason) {
   return {{realPath(File), 0, 1, 1, ""}, "", Reason.str()};
 }
 
+static bool showsFile(const Unit &Of, StringRef File) {
+  return is_contained(Of.Headers, File) ||
+         (Of.IsSelected && (Of.Settings->showsHeader(File) ||
+                            File == realPath(Of.Command.Filename)));
+}
+
+static void addRow(const KernelRow &Other, KernelRow &Into) {
+  for (auto [Own, Theirs] : zip(Into.Answers, Other.Answers)) {
+    Own.Is = std::max(Own.Is, Theirs.Is);
+    Own.IsAsked |= Theirs.IsAsked;
+    for (const std::string &Reason : Theirs.Reasons)
+      if (!is_contained(Own.Reasons, Reason))
+        Own.Reasons.push_back(Reason);
+  }
+  for (const Location &New : Other.Launches)
+    if (none_of(Into.Launches, [&](const Location &Old) {
+          return Old.File == New.File && Old.Line == New.Line;
+        }))
+      Into.Launches.push_back(New);
+}
+
+std::vector<KernelRow> mergeKernels(ArrayRef<Analysed> Passes) {
+  std::map<std::tuple<StringRef, unsigned, StringRef>,
+           std::pair<KernelRow, bool>>
+      All;
+  for (const Analysed &Pass : Passes)
+    for (const KernelRow &Each : Pass.Made.Kernels) {
+      const auto [Entry, IsNew] =
+          All.try_emplace({Each.Where.File, Each.Where.Offset, Each.Name});
+      auto &[Row, IsShown] = Entry->second;
+      if (IsNew || Each.HasInstance > Row.HasInstance)
+        Row = {Each.Where, Each.Name, {}, {}, Each.HasInstance};
+      if (Each.HasInstance == Row.HasInstance)
+        addRow(Each, Row);
+      IsShown |= showsFile(Pass.Of, Each.Where.File);
+    }
+  std::vector<KernelRow> Rows;
+  for (auto &[Row, IsShown] : make_second_range(All))
+    if (IsShown)
+      Rows.push_back(std::move(Row));
+  return Rows;
+}
+
 std::vector<Gap> mergeGaps(ArrayRef<Analysed> Passes) {
   StringMap<unsigned> Readers;
   std::map<decltype(Gap().key()), std::pair<const Gap *, unsigned>> All;
@@ -161,12 +204,9 @@ std::vector<Gap> mergeGaps(ArrayRef<Analysed> Passes) {
     for (const ProjectFile &File : Pass.Made.ProjectFiles)
       ++Readers[File.Path];
     for (const Gap &Each : Pass.Made.Gaps) {
-      const StringRef File = Each.Where.File;
       auto &[Shown, Count] = All[Each.key()];
       ++Count;
-      if (is_contained(Pass.Of.Headers, File) ||
-          (Pass.Of.IsSelected && (Pass.Of.Settings->showsHeader(File) ||
-                                  File == realPath(Pass.Of.Command.Filename))))
+      if (showsFile(Pass.Of, Each.Where.File))
         Shown = &Each;
     }
   }

@@ -16,6 +16,10 @@ std::vector<Finding> mergeFindings(llvm::ArrayRef<Analysed> Passes);
 /// template counts only if no pass has an instance of it.
 std::vector<Gap> mergeGaps(llvm::ArrayRef<Analysed> Passes);
 
+/// Each kernel once, with the worst verdicts of the passes that have an
+/// instance of it.
+std::vector<KernelRow> mergeKernels(llvm::ArrayRef<Analysed> Passes);
+
 Gap gapOfFile(llvm::StringRef File, const llvm::Twine &Reason);
 
 } // namespace cudatidy

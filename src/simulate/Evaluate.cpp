@@ -59,13 +59,13 @@ static void compact(Column &Values) {
 }
 
 /// Objects lie far apart.
-int64_t Machine::addressOf(const void *Object) {
+int64_t Lockstep::addressOf(const void *Object) {
   auto &Addresses = *Settings.Addresses;
   return Addresses.try_emplace(Object, int64_t{Addresses.size() + 1} << 40)
       .first->second;
 }
 
-void Machine::input(const Term &T, Column &Into) {
+void Lockstep::input(const Term &T, Column &Into) {
   const Symbol *Named = declarationOf(T);
   const bool IsAddress =
       Named ? Named->Holds == Symbol::Address : T.is(Op::Input);
@@ -81,7 +81,7 @@ void Machine::input(const Term &T, Column &Into) {
 
 /// What every value that the kernel stores at an address is a multiple of: 256
 /// after `first = atomicAdd(next, 1) * 256`.
-int64_t Machine::unitStoredAt(const Term *Address) {
+int64_t Lockstep::unitStoredAt(const Term *Address) {
   const auto [Known, IsNew] = Units.try_emplace(Address, 1);
   if (!IsNew)
     return Known->second;
@@ -100,7 +100,7 @@ int64_t Machine::unitStoredAt(const Term *Address) {
 }
 
 /// Memory is taken to keep its contents, which depend on the address alone.
-void Machine::load(const Term &T, Column &Into) {
+void Lockstep::load(const Term &T, Column &Into) {
   const Column &Address = values(T.A);
   if (Address.has(Column::Unknown) || Settings.LoadedSize == 0)
     return setUnknown(Into);
@@ -123,7 +123,7 @@ void Machine::load(const Term &T, Column &Into) {
 }
 
 /// For what is not computed: real numbers, library functions and aggregates.
-void Machine::hash(const Term &T, Column &Into) {
+void Lockstep::hash(const Term &T, Column &Into) {
   setAll(Into,
          mix(T.symbol() ? addressOf(T.symbol()) : 0,
              T.is(Op::Apply) ? T.tag() : 0),
@@ -135,7 +135,7 @@ void Machine::hash(const Term &T, Column &Into) {
 
 /// Real numbers are ordered by their hashes, so that `x < 0` and `x > 0`
 /// exclude each other.
-void Machine::below(const Term &T, Column &Into) {
+void Lockstep::below(const Term &T, Column &Into) {
   const Column &L = values(T.A), &R = values(T.B);
   combine(L, R, Into, [&](int64_t A, int64_t B) -> int64_t {
     return mix(A, Settings.Seed) < mix(B, Settings.Seed);
@@ -146,7 +146,7 @@ void Machine::below(const Term &T, Column &Into) {
     setUnknown(Into);
 }
 
-void Machine::arithmetic(const Term &T, Column &Into) {
+void Lockstep::arithmetic(const Term &T, Column &Into) {
   const Column &L = values(T.A), &R = values(T.B);
   const unsigned Flags = L.Flags | R.Flags;
   const bool Compares = T.is(Op::Lt) || T.is(Op::Eq);
@@ -201,7 +201,7 @@ void Machine::arithmetic(const Term &T, Column &Into) {
     compact(Into);
 }
 
-void Machine::logic(const Term &T, Column &Into) {
+void Lockstep::logic(const Term &T, Column &Into) {
   const Column &L = values(T.A);
   if (T.is(Op::Not)) {
     if (L.has(Column::Unknown))
@@ -222,7 +222,7 @@ void Machine::logic(const Term &T, Column &Into) {
   compact(Into);
 }
 
-void Machine::select(const Term &T, Column &Into) {
+void Lockstep::select(const Term &T, Column &Into) {
   const Column &Condition = values(T.A);
   if (Condition.has(Column::Unknown))
     return setUnknown(Into);
@@ -241,7 +241,7 @@ void Machine::select(const Term &T, Column &Into) {
 }
 
 /// Data can make a vote go any way, so its result is as good as a number.
-void Machine::vote(const Event &E, Column &Into) {
+void Lockstep::vote(const Event &E, Column &Into) {
   const Column &Votes = values(E.Result->A);
   const Reach Voters = reached(E.Path);
   if (E.Operation.Tally == Collective::NoTally || !Votes.isNumber() ||
@@ -263,7 +263,7 @@ void Machine::vote(const Event &E, Column &Into) {
   compact(Into);
 }
 
-void Machine::shuffle(const Event &E, Column &Into) {
+void Lockstep::shuffle(const Event &E, Column &Into) {
   const Column &Own = values(E.Result->A), &Operand = values(E.Stored);
   // After `x += __shfl_xor_sync(mask, x, d)` for each d, all lanes have one
   // sum. Hashes would not show that, so only a broadcast moves them.
@@ -283,7 +283,7 @@ void Machine::shuffle(const Event &E, Column &Into) {
   compact(Into);
 }
 
-void Machine::compute(const Term &T, Column &Into) {
+void Lockstep::compute(const Term &T, Column &Into) {
   switch (T.Kind) {
   case Op::Const:
     return setAll(Into, T.value());

@@ -5,19 +5,19 @@
 
 namespace cudatidy {
 
-Machine::Machine(const Trace &Of, Setup Given)
+Lockstep::Lockstep(const Trace &Of, Setup Given)
     : Of(Of), Settings(std::move(Given)),
       Count(std::min(Settings.Block[0] * Settings.Block[1] * Settings.Block[2],
                      Settings.MaxThreads)),
       All(ThreadSet::first(Count)) {}
 
-Triple Machine::indexOf(unsigned Thread) const {
+Triple Lockstep::indexOf(unsigned Thread) const {
   return positionIn(Settings.Block, Thread);
 }
 
-Machine::LoopState &Machine::stateOf(const Loop &L) { return Loops[&L]; }
+Lockstep::LoopState &Lockstep::stateOf(const Loop &L) { return Loops[&L]; }
 
-const Column &Machine::values(const Term *Value) {
+const Column &Lockstep::values(const Term *Value) {
   Entry &Known = Values[Value];
   const unsigned Needed =
       Value->Loops ? Changed[llvm::bit_width(Value->Loops) - 1] : 1;
@@ -29,7 +29,7 @@ const Column &Machine::values(const Term *Value) {
   return Known.Values;
 }
 
-const Machine::Reach &Machine::passes(const Guard &G) {
+const Lockstep::Reach &Lockstep::passes(const Guard &G) {
   if (G.Repeats)
     return stateOf(*G.Repeats).Inside;
   const Column &Outcomes = values(G.Condition);
@@ -45,7 +45,7 @@ const Machine::Reach &Machine::passes(const Guard &G) {
   return Known;
 }
 
-const Machine::Reach &Machine::reached(const Guard *Path) {
+const Lockstep::Reach &Lockstep::reached(const Guard *Path) {
   SmallVector<const Guard *> Stale;
   for (; Path && Reached[Path].Time != Time; Path = Path->Outer)
     Stale.push_back(Path);
@@ -67,7 +67,7 @@ const Machine::Reach &Machine::reached(const Guard *Path) {
   return *Result;
 }
 
-const Guard *Machine::failedGuard(const Guard *Path, unsigned Thread) {
+const Guard *Lockstep::failedGuard(const Guard *Path, unsigned Thread) {
   const Guard *Result = nullptr;
   for (; Path && !reached(Path).Threads.contains(Thread); Path = Path->Outer)
     Result = Path;
@@ -76,7 +76,7 @@ const Guard *Machine::failedGuard(const Guard *Path, unsigned Thread) {
 }
 
 /// Finds the loops and carried variables that the wanted events depend on.
-void Machine::prepare(Filter Wanted) {
+void Lockstep::prepare(Filter Wanted) {
   llvm::DenseSet<const void *> Seen;
   SmallVector<const Term *> Work;
   const std::function<void(const Guard *)> NeedPath = [&](const Guard *Path) {
@@ -137,11 +137,11 @@ void Machine::prepare(Filter Wanted) {
   }
 }
 
-void Machine::advanceTime(unsigned Depth) {
+void Lockstep::advanceTime(unsigned Depth) {
   std::fill(Changed.begin() + Depth, Changed.end(), ++Time);
 }
 
-void Machine::assign(const Loop &L, const Term *Carry::*Which) {
+void Lockstep::assign(const Loop &L, const Term *Carry::*Which) {
   const LoopState &State = stateOf(L);
   if (Settings.OnAssign)
     Settings.OnAssign(L, Which == &Carry::Initial, State.Inside.Threads);
@@ -155,7 +155,7 @@ void Machine::assign(const Loop &L, const Term *Carry::*Which) {
   advanceTime(L.Depth);
 }
 
-void Machine::iterate(const Loop &L) {
+void Lockstep::iterate(const Loop &L) {
   LoopState &State = stateOf(L);
   runEvents(L.Begin + 1, L.End);
   const ThreadSet Before = State.Inside.Threads;
@@ -192,7 +192,7 @@ void Machine::iterate(const Loop &L) {
 
 /// For a loop that counts up to a bound: sets the counters to its last
 /// iteration, and the other variables to unknown.
-bool Machine::jumpToEnd(const Loop &L) {
+bool Lockstep::jumpToEnd(const Loop &L) {
   LoopState &State = stateOf(L);
   const Term *Test = L.Test && L.Test->is(Op::Not) ? L.Test->A : L.Test;
   if (!Test || !Test->is(Op::Lt) || L.Stays.size() != 1)
@@ -240,7 +240,7 @@ bool Machine::jumpToEnd(const Loop &L) {
 
 /// Runs on unseen, and goes back to two iterations before the loop's end, of
 /// which the second may only fail the test. False if the end is too far.
-bool Machine::skipToEnd(const Loop &L) {
+bool Lockstep::skipToEnd(const Loop &L) {
   LoopState &State = stateOf(L);
   const unsigned Limit =
       Spent + (Settings.Budget >> std::min(8 + (2 * L.Depth), 31U));
@@ -271,7 +271,7 @@ bool Machine::skipToEnd(const Loop &L) {
   return true;
 }
 
-void Machine::runUnbroken(const Loop &L) {
+void Lockstep::runUnbroken(const Loop &L) {
   // A loop over the inputs ends sooner with smaller ones; any other does not.
   constexpr unsigned MaxOverInputs = 32, MaxOverConstants = 256;
   LoopState &State = stateOf(L);
@@ -291,7 +291,7 @@ void Machine::runUnbroken(const Loop &L) {
       Kept[Result] = {{0}};
 }
 
-void Machine::runLoop(const Loop &L) {
+void Lockstep::runLoop(const Loop &L) {
   LoopState &State = stateOf(L);
   if (!State.IsNeeded || (Silence != 0 && State.Results.empty()))
     return;
@@ -334,7 +334,7 @@ void Machine::runLoop(const Loop &L) {
     Kept[Result] = {};
 }
 
-void Machine::runEvents(unsigned First, unsigned Last) {
+void Lockstep::runEvents(unsigned First, unsigned Last) {
   for (unsigned I = First; I < Last && isRunning(); ++I) {
     const Event &E = Of.Events[I];
     if (E.Kind == Event::LoopBegin) {
@@ -351,7 +351,7 @@ void Machine::runEvents(unsigned First, unsigned Last) {
   }
 }
 
-Machine::Ending Machine::run(Filter Wanted, Visitor Given) {
+Lockstep::Ending Lockstep::run(Filter Wanted, Visitor Given) {
   Visit = Given;
   Reached[nullptr].Threads = All;
   prepare(Wanted);

@@ -17,7 +17,7 @@ namespace cudatidy {
 unsigned sourceLane(Collective::Kinds Kind, unsigned Lane, uint32_t Operand,
                     unsigned Width);
 
-class Machine {
+class Lockstep {
 public:
   struct Number {
     int64_t Value;
@@ -73,7 +73,7 @@ public:
   /// Gets each wanted event that some thread may reach, and which may.
   using Visitor = llvm::function_ref<void(const Event &, const ThreadSet &)>;
 
-  Machine(const Trace &Of, Setup Settings);
+  Lockstep(const Trace &Of, Setup Settings);
 
   /// Running out of budget is noted as a gap.
   Ending run(Filter Wanted, Visitor Visit);
@@ -115,7 +115,7 @@ private:
     bool IsNeeded = false, Synchronises = false;
   };
 
-  // Machine.cpp
+  // Lockstep.cpp
   void prepare(Filter Wanted);
   void runEvents(unsigned First, unsigned Last);
   void runLoop(const Loop &L);

@@ -30,7 +30,7 @@ namespace {
 
 class Recorder {
 public:
-  Recorder(const Trace &Of, Machine::Setup Settings, Layout &Places,
+  Recorder(const Trace &Of, Lockstep::Setup Settings, Layout &Places,
            unsigned Rank, Recording &Out)
       : Places(Places), Rank(Rank), HasSmallSizes(Settings.Seed < BlockScope),
         Out(Out), Warps(Out.Blocks[Rank]),
@@ -41,7 +41,7 @@ public:
   }
 
   void run() {
-    const Machine::Ending How = Block.run(
+    const Lockstep::Ending How = Block.run(
         [](const Event &E) {
           return E.Takes || mayWait(E) || E.Operation.waits() ||
                  E.Operation.ordersMemory() ||
@@ -59,8 +59,8 @@ public:
           else
             synchronise(E.Operation);
         });
-    Out.IsImpossible |= How == Machine::FailedAssertion;
-    if (How == Machine::OutOfBudget)
+    Out.IsImpossible |= How == Lockstep::FailedAssertion;
+    if (How == Lockstep::OutOfBudget)
       shorten(Block.everyThread());
   }
 
@@ -71,7 +71,7 @@ private:
     std::vector<unsigned> Committed, Released;
   };
 
-  Machine::Setup watched(Machine::Setup Settings) {
+  Lockstep::Setup watched(Lockstep::Setup Settings) {
     Settings.OnHalt = [this](const ThreadSet &Threads) { shorten(Threads); };
     Settings.PlaceShared = [this](const Symbol &Variable) {
       return (Rank << RankShift) + Places.offsetOf(Variable);
@@ -390,7 +390,7 @@ private:
   const bool HasSmallSizes;
   Recording &Out;
   BlockScripts &Warps;
-  Machine Block;
+  Lockstep Block;
   /// The event that is being recorded, and its threads.
   const Event *Now = nullptr;
   ThreadSet Present;
@@ -401,7 +401,7 @@ private:
 
 } // namespace
 
-Recording record(const Trace &Of, Machine::Setup Settings,
+Recording record(const Trace &Of, Lockstep::Setup Settings,
                  const Triple &Cluster) {
   Settings.Iterations = 8;
   Settings.Budget *= 4;
@@ -428,15 +428,15 @@ Recording record(const Trace &Of, Machine::Setup Settings,
        Rank < Out.Blocks.size() && !Out.IsImpossible && !Out.LacksBlock;
        ++Rank) {
     const Triple Index = positionIn(Cluster, Rank);
-    Machine::Setup Own = Settings;
-    Own.Input = [&](const Term &T) -> std::optional<Machine::Number> {
+    Lockstep::Setup Own = Settings;
+    Own.Input = [&](const Term &T) -> std::optional<Lockstep::Number> {
       if (T.is(Register::ClusterRank))
         return {{Rank, false}};
       if (const auto Axis = T.axisFrom(Register::BlockX))
         return {{Index[*Axis], false}};
       if (const auto Axis = T.axisFrom(Register::ClusterDimX))
         return {{Cluster[*Axis], false}};
-      std::optional<Machine::Number> Given = Settings.Input(T);
+      std::optional<Lockstep::Number> Given = Settings.Input(T);
       if (const auto Axis = T.axisFrom(Register::GridDimX); Axis && Given)
         Given->Value = llvm::alignTo(Given->Value, Cluster[*Axis]);
       return Given;

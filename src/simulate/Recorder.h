@@ -24,7 +24,7 @@ struct Recording {
 };
 
 /// Records the first cluster of the grid.
-Recording record(const Trace &Of, Machine::Setup Settings,
+Recording record(const Trace &Of, Lockstep::Setup Settings,
                  const Triple &Cluster);
 
 } // namespace cudatidy

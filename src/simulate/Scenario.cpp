@@ -2,6 +2,7 @@
 
 #include "ir/Print.h"
 #include "launch/Dependence.h"
+#include "search/Witness.h"
 #include "values/Origin.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -41,9 +42,9 @@ static int64_t usualValue(const Term &Leaf, int64_t Rank, Sizes Style,
                                              : 1003 + (38 * Rank);
 }
 
-Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
-                   const AssumedLaunch &Assumed, Sizes Style, unsigned Seed,
-                   const Solution &Start, Terms &Pool)
+Staging::Staging(const Trace &Of, const LaunchContext &Context,
+                 const AssumedLaunch &Assumed, Sizes Style, unsigned Seed,
+                 const Solution &Start, Terms &Pool)
     : Of(Of), Context(Context), Style(Style), Seed(Seed), Pool(Pool),
       Chooser(Pool,
               [this](const Term &Leaf, unsigned Position) {
@@ -83,7 +84,7 @@ Scenario::Scenario(const Trace &Of, const LaunchContext &Context,
     }
 }
 
-bool Scenario::satisfyHost() {
+bool Staging::satisfyHost() {
   for (const bool Exact : {true, false})
     for (const Term *Condition : Context.Conditions)
       if (isExact(Condition) == Exact && !Chooser.require(Condition) && Exact)
@@ -96,7 +97,7 @@ bool Scenario::satisfyHost() {
   return true;
 }
 
-bool Scenario::fitsHost() {
+bool Staging::fitsHost() {
   FreeValues Own;
   for (const Term *Size : llvm::concat<const Term *const>(
            Context.Grid, Context.Block, Context.Arguments))
@@ -109,7 +110,7 @@ bool Scenario::fitsHost() {
   });
 }
 
-const Term *Scenario::missedCase() {
+const Term *Staging::missedCase() {
   const auto *Missed = llvm::find_if(Context.Conditions, [&](const Term *Test) {
     return Test->is(Op::Eq) && Test->B->is(Op::Const) &&
            Chooser.valueOf(Test) == 0;
@@ -117,7 +118,7 @@ const Term *Scenario::missedCase() {
   return Missed == Context.Conditions.end() ? nullptr : *Missed;
 }
 
-Solution Scenario::solveLaunch(const Term *Also) {
+Solution Staging::solveLaunch(const Term *Also) {
   Chooser.reset(); // The failed search may have left a divisor at 0.
   const auto Current = [&](const Term *T) { return Chooser.valueOf(T); };
   SmallVector<const Term *> Host(llvm::make_filter_range(
@@ -148,7 +149,7 @@ Solution Scenario::solveLaunch(const Term *Also) {
              : Answer;
 }
 
-bool Scenario::chooseGrid() {
+bool Staging::chooseGrid() {
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     if (!Chooser.require(
             Pool.binary(Op::Lt, Pool.special(onAxis(Register::BlockX, Axis)),
@@ -170,7 +171,7 @@ bool Scenario::chooseGrid() {
   return true;
 }
 
-bool Scenario::chooseBlock(const AssumedLaunch &Assumed) {
+bool Staging::chooseBlock(const AssumedLaunch &Assumed) {
   const auto Equals = [&](const Term *L, int64_t R) {
     return Pool.binary(Op::Eq, L, Pool.constant(R));
   };
@@ -199,7 +200,7 @@ bool Scenario::chooseBlock(const AssumedLaunch &Assumed) {
 
 /// A condition as one thread first meets it, in the host's terms. Null if it
 /// depends on more than a scenario decides.
-const Term *Scenario::inThread(const Term *Condition, const Term *Rank) {
+const Term *Staging::inThread(const Term *Condition, const Term *Rank) {
   bool IsDecided = true;
   Terms::Memo Done;
   const std::function<const Term *(const Term *)> Replace =
@@ -230,18 +231,18 @@ const Term *Scenario::inThread(const Term *Condition, const Term *Rank) {
   return IsDecided ? Bound(Result) : nullptr;
 }
 
-const Term *Scenario::inThread(const Term *Condition, const Triple &Thread) {
+const Term *Staging::inThread(const Term *Condition, const Triple &Thread) {
   return inThread(
       Condition,
       Pool.constant(Thread[0] +
                     (Block[0] * (Thread[1] + Block[1] * Thread[2]))));
 }
 
-bool Scenario::wish(const Term *Condition) {
+bool Staging::wish(const Term *Condition) {
   return Condition && Chooser.require(Condition);
 }
 
-bool Scenario::tryToReach(const Guard *Path) {
+bool Staging::tryToReach(const Guard *Path) {
   bool IsReached = true;
   SmallVector<const Term *, 16> Conditions;
   for (; Path && Wished.insert(Path).second; Path = Path->Outer)
@@ -261,8 +262,8 @@ bool Scenario::tryToReach(const Guard *Path) {
   return IsReached;
 }
 
-bool Scenario::tryToSplit(const Term *Condition, const Triple &Passes,
-                          const Triple &Fails) {
+bool Staging::tryToSplit(const Term *Condition, const Triple &Passes,
+                         const Triple &Fails) {
   const Term *In = inThread(Condition, Passes),
              *Out = inThread(Condition, Fails);
   return In && Out && wish(Pool.both(In, Pool.negate(Out)));
@@ -270,7 +271,7 @@ bool Scenario::tryToSplit(const Term *Condition, const Triple &Passes,
 
 /// That a thread exists, and meets the conditions on a path that a scenario
 /// decides.
-const Term *Scenario::reachedBy(const Guard *Path, const Term *Rank) {
+const Term *Staging::reachedBy(const Guard *Path, const Term *Rank) {
   const Term *Result = Pool.binary(
       Op::Lt, Rank, Pool.constant(int64_t{Block[0]} * Block[1] * Block[2]),
       {64, false});
@@ -286,17 +287,17 @@ static bool isFree(const Term *Condition) {
   });
 }
 
-void Scenario::insist(const Term *Condition) {
+void Staging::insist(const Term *Condition) {
   IsUndecided |=
       isFree(Condition) && Chooser.insist(Condition) == Solution::OutOfSteps;
 }
 
-void Scenario::solveToReach(const Guard *Path) {
+void Staging::solveToReach(const Guard *Path) {
   insist(reachedBy(Path, Pool.varying(nullptr)));
 }
 
-void Scenario::solveToSplit(const Guard *Path, const Term *Condition,
-                            Scope Threads) {
+void Staging::solveToSplit(const Guard *Path, const Term *Condition,
+                           Scope Threads) {
   const Term *In = Pool.varying(nullptr), *Out = Pool.varying(nullptr);
   const Term *Passes = inThread(Condition, In),
              *Fails = inThread(Condition, Out);
@@ -311,7 +312,7 @@ void Scenario::solveToSplit(const Guard *Path, const Term *Condition,
       Pool.binary(Op::Eq, TileOf(In), TileOf(Out))));
 }
 
-void Scenario::solveToSplitGrid(const Term *Condition) {
+void Staging::solveToSplitGrid(const Term *Condition) {
   if (const Term *Here = inThread(Condition, Triple()))
     insist(Pool.negate(
         Pool.binary(Op::Eq, Here, Pool.substitute(Here, [&](const Term *T) {
@@ -319,104 +320,38 @@ void Scenario::solveToSplitGrid(const Term *Condition) {
         }))));
 }
 
-void Scenario::tryLastBlock() {
+void Staging::tryLastBlock() {
   for (unsigned Axis = 0; Axis < 3; ++Axis)
     wish(Pool.binary(Op::Eq, Pool.special(onAxis(Register::BlockX, Axis)),
                      Pool.constant(Chooser.valueOf(Context.Grid[Axis]) - 1)));
 }
 
-Machine::Setup Scenario::setup() {
-  Machine::Setup Settings;
+Lockstep::Setup Staging::setup() {
+  Lockstep::Setup Settings;
   Settings.Block = Block;
   Settings.LoadedSize = Style == Sizes::Round   ? 2048
                         : Style == Sizes::Equal ? (Seed + 15) / 16
                         : Style == Sizes::Small ? 3
                                                 : 1003;
-  Settings.Input = [this](const Term &T) -> std::optional<Machine::Number> {
+  Settings.Input = [this](const Term &T) -> std::optional<Lockstep::Number> {
     const Term *Given = Bound(&T);
-    return Machine::Number{Chooser.valueOf(Given),
-                           !Given->is(Op::Const) && !T.is(Op::Special)};
+    return Lockstep::Number{Chooser.valueOf(Given),
+                            !Given->is(Op::Const) && !T.is(Op::Special)};
   };
   return Settings;
 }
 
-Triple Scenario::valuesOf(Register First) {
+Triple Staging::valuesOf(Register First) {
   Triple Values;
   for (unsigned Axis = 0; Axis < 3; ++Axis)
     Values[Axis] = Chooser.valueOf(Bound(Pool.special(onAxis(First, Axis))));
   return Values;
 }
 
-/// The axes up to the last one that is not Plain.
-static std::string joined(const Triple &Values, unsigned Plain,
-                          StringRef Between) {
-  std::string Text = std::to_string(Values[0]);
-  for (unsigned Axis = 1; Axis < 3; ++Axis)
-    if (Values[Axis] != Plain || Values[2] != Plain)
-      Text += Between.str() + std::to_string(Values[Axis]);
-  return Text;
-}
-
-static std::string positionOf(const Triple &At) {
-  const std::string Text = joined(At, 0, ", ");
-  return At[1] || At[2] ? "(" + Text + ")" : Text;
-}
-
-std::string threadName(const Triple &Thread) {
-  return "thread " + positionOf(Thread);
-}
-
-std::string blockName(const Triple &Block) {
-  return "block " + positionOf(Block);
-}
-
-std::string Scenario::nameOf(const Triple &Thread) {
-  const Triple At = valuesOf(Register::BlockX);
-  return threadName(Thread) + (At == Triple{} ? "" : " of " + blockName(At));
-}
-
-/// Such as "n" or "size.x".
-static std::string inputName(const Term &T) {
-  if (T.is(Op::Load) || T.is(Op::Part) || T.is(Op::Field))
-    return inputName(*T.A) + (T.is(Op::Load)   ? ""
-                              : T.is(Op::Part) ? "." + toString(T.B)
-                                               : "." + T.symbol()->name());
-  return StringRef(toString(&T)).ltrim('&').str();
-}
-
-std::string Scenario::describe(ArrayRef<const Event *> About) {
-  constexpr size_t MaxNames = 4;
-  const std::string Grid = joined(valuesOf(Register::GridDimX), 1, " x ");
-  const std::string Threads = joined(Block, 1, " x ") + " threads";
-  SmallVector<std::string> Parts = {
-      Context.Started
-          ? Grid + (Grid == "1" ? " block of " : " blocks of ") + Threads
-          : "blocks of " + Threads};
-  llvm::SetVector<const Term *> Inputs;
-  const auto Collect = [&](const Term *Root) {
-    forEachTerm(Root, [&](const Term *T) {
-      return isInput(*T)
-                 ? (Inputs.insert(T), false)
-                 : T->isOperator() || T->isDerived() || T->is(Op::Carried);
-    });
-  };
-  for (const Event *E : About) {
-    for (const Guard *G = E->Path; G; G = G->Outer)
-      Collect(G->Condition);
-    Collect(E->Value);
-    if (E->Takes)
-      llvm::for_each(E->Takes->operands(), Collect);
-  }
-  for (const Term *Input : Inputs)
-    if (const Symbol *Named = declarationOf(*Input);
-        Named && Named->holdsInteger() && Parts.size() <= MaxNames)
-      if (std::string Part = inputName(*Input) + " = " +
-                             std::to_string(Chooser.valueOf(Bound(Input)));
-          !llvm::is_contained(Parts, Part))
-        Parts.push_back(std::move(Part));
-  const std::string Last = Parts.pop_back_val();
-  return (Context.Started ? "with " : "no launch is visible; assuming ") +
-         (Parts.empty() ? Last : llvm::join(Parts, ", ") + " and " + Last);
+std::string Staging::describe(ArrayRef<const Event *> About) {
+  return describeLaunch(
+      Context.Started, valuesOf(Register::GridDimX), Block, inputsOf(About),
+      [&](const Term *Input) { return Chooser.valueOf(Bound(Input)); });
 }
 
 } // namespace cudatidy

@@ -7,7 +7,7 @@
 
 #include "launch/Contexts.h"
 #include "launch/Unseen.h"
-#include "simulate/Inputs.h"
+#include "search/Inputs.h"
 #include "simulate/Machine.h"
 
 namespace cudatidy {
@@ -24,14 +24,14 @@ enum class Sizes : uint8_t {
   Equal,
 };
 
-class Scenario {
+class Staging {
 public:
   /// The inputs begin with the values in Start, if it has some.
-  Scenario(const Trace &Of, const LaunchContext &Context,
-           const AssumedLaunch &Assumed, Sizes Style, unsigned Seed,
-           const Solution &Start, Terms &Pool);
-  Scenario(const Scenario &) = delete;
-  Scenario &operator=(const Scenario &) = delete;
+  Staging(const Trace &Of, const LaunchContext &Context,
+          const AssumedLaunch &Assumed, Sizes Style, unsigned Seed,
+          const Solution &Start, Terms &Pool);
+  Staging(const Staging &) = delete;
+  Staging &operator=(const Staging &) = delete;
 
   /// False if no inputs were found that the host and the assertions allow.
   bool exists() const { return Exists; }
@@ -78,7 +78,7 @@ public:
   int64_t valueOf(const Term *Value) { return Chooser.valueOf(Value); }
 
   /// It refers to this scenario.
-  Machine::Setup setup();
+  Lockstep::Setup setup();
   Triple grid() { return valuesOf(Register::GridDimX); }
   std::optional<int64_t> sharedBytes() {
     return Context.SharedBytes ? std::optional(valueOf(Context.SharedBytes))
@@ -120,10 +120,6 @@ private:
   bool Exists = false, IsBlockAssumed = false, HasEqualSizes = false,
        IsUndecided = false;
 };
-
-/// "thread 3" or "thread (3, 1)".
-std::string threadName(const Triple &Thread);
-std::string blockName(const Triple &Block);
 
 } // namespace cudatidy
 

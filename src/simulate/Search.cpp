@@ -29,8 +29,8 @@ bool Search::canAssumeLaunch() {
 }
 
 void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
-                     llvm::function_ref<void(Scenario &)> Aim,
-                     llvm::function_ref<void(Scenario &, Machine::Setup)> Run) {
+                     llvm::function_ref<void(Staging &)> Aim,
+                     llvm::function_ref<void(Staging &, Lockstep::Setup)> Run) {
   constexpr unsigned MaxRuns = 64, MaxAttempts = 512;
   if (Done.size() == MaxRuns || ++Attempts > MaxAttempts) {
     noteGap(*Of.Function, Limit::Simulation);
@@ -43,8 +43,8 @@ void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
     Assumed = assumeLaunch(Of);
   if (!Context.Started && !canAssumeLaunch())
     return;
-  Scenario Next(Of, Context, *Assumed, Style, Seed,
-                Known == Solved.end() ? Solution() : Known->second, Pool);
+  Staging Next(Of, Context, *Assumed, Style, Seed,
+               Known == Solved.end() ? Solution() : Known->second, Pool);
   if (!Next.exists()) {
     if (Known == Solved.end()) {
       Solved[&Context] = Next.solveLaunch();
@@ -70,7 +70,7 @@ void Search::attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
     noteGap(*Of.Function, Limit::Solver);
   if (!Done.emplace(&Context, Style, Seed, Next.digest()).second)
     return;
-  Machine::Setup Settings = Next.setup();
+  Lockstep::Setup Settings = Next.setup();
   Settings.Seed = Seed;
   Run(Next, std::move(Settings));
 }

@@ -3,19 +3,12 @@
 #ifndef CUDA_TIDY_SIMULATE_SEARCH_H
 #define CUDA_TIDY_SIMULATE_SEARCH_H
 
+#include "search/Witness.h"
 #include "simulate/Scenario.h"
 
 #include <set>
 
 namespace cudatidy {
-
-/// What a note says of the scenario in which a fault shows.
-struct Execution {
-  /// The launch, or null if none is visible.
-  const Event *Started = nullptr;
-  /// From Scenario::describe.
-  std::string Description;
-};
 
 class Search {
 public:
@@ -31,8 +24,8 @@ public:
   /// Makes a scenario of a context, lets Aim steer it, and calls Run on it
   /// unless an equal one has been run.
   void attempt(const LaunchContext &Context, Sizes Style, unsigned Seed,
-               llvm::function_ref<void(Scenario &)> Aim,
-               llvm::function_ref<void(Scenario &, Machine::Setup)> Run);
+               llvm::function_ref<void(Staging &)> Aim,
+               llvm::function_ref<void(Staging &, Lockstep::Setup)> Run);
 
   /// Notes a gap if there was no scenario at all, unless no launch can happen.
   void finish() const;

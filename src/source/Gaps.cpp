@@ -52,6 +52,21 @@ StringRef describe(Limit Reached) {
   case Limit::Protocol:
     return "its barriers and asynchronous copies could be followed only in "
            "part";
+  case Limit::FailedAssertion:
+    return "one of its assertions failed in every run";
+  case Limit::UnknownCode:
+    return "an address or a condition in it comes from code that was not "
+           "followed";
+  case Limit::UnknownOrder:
+    return "its threads wait for each other in a way that is not modelled";
+  case Limit::SkippedIterations:
+    return "one of its loops is too long to run to its end";
+  case Limit::HostTest:
+    return "a test of its sizes on the host could not be read";
+  case Limit::Unreached:
+    return "no run reached one of its accesses or barriers";
+  case Limit::Launches:
+    return "it is launched in too many ways, or through too many callers";
   case Limit::Instances:
     return "its barriers and asynchronous copies were followed only in its "
            "first four instances";

@@ -6,33 +6,12 @@
 
 #include "cuda/Clang.h"
 #include "ir/Symbol.h"
+#include "ir/Verdict.h"
 
 #include <cstdint>
 #include <vector>
 
 namespace cudatidy {
-
-enum class Limit : uint8_t {
-  Steps,
-  Nesting,
-  Loops,
-  Variables,
-  CallDepth,
-  Recursion,
-  Promises,
-  Pointers,
-  Simulation,
-  Solver,
-  NoScenario,
-  NoShape,
-  DroppedCalls,
-  NoInstance,
-  StandIn,
-  Dormant,
-  Broken,
-  Protocol,
-  Instances,
-};
 
 /// What a user is told, such as "it is too long to follow to its end".
 StringRef describe(Limit Reached);

@@ -6,11 +6,43 @@
 #include "support/Assert.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTLambda.h"
+#include "clang/AST/ExprCXX.h"
 #include "clang/AST/Stmt.h"
 #include "clang/Basic/SourceManager.h"
 
 namespace cudatidy {
 namespace {
+
+int64_t sizeIfKnown(QualType Type, const ASTContext &Context) {
+  const RecordDecl *Class = Type->getBaseElementTypeUnsafe()->getAsRecordDecl();
+  return Type->isDependentType() || Type->isIncompleteType() ||
+                 !Type->isObjectType() || Type->isUndeducedType() ||
+                 Type->isPlaceholderType() || !Type->isConstantSizeType() ||
+                 (Class && Class->isInvalidDecl())
+             ? 0
+             : Context.getTypeSizeInChars(Type).getQuantity();
+}
+
+/// False unless the value is made of numbers and arrays alone.
+bool appendBytes(const APValue &Value, QualType Type, const ASTContext &Context,
+                 std::string &Bytes) {
+  if (Value.isInt() || Value.isFloat()) {
+    const llvm::APInt Bits = (Value.isInt() ? llvm::APInt(Value.getInt())
+                                            : Value.getFloat().bitcastToAPInt())
+                                 .zextOrTrunc(Context.getTypeSize(Type));
+    for (unsigned At = 0; At < Bits.getBitWidth(); At += 8)
+      Bytes += static_cast<char>(Bits.extractBitsAsZExtValue(8, At));
+    return true;
+  }
+  for (unsigned I = 0; Value.isArray() && I < Value.getArraySize(); ++I)
+    if (!appendBytes(I < Value.getArrayInitializedElts()
+                         ? Value.getArrayInitializedElt(I)
+                         : Value.getArrayFiller(),
+                     Context.getAsArrayType(Type)->getElementType(), Context,
+                     Bytes))
+      return false;
+  return Value.isArray();
+}
 
 /// With neither a declaration nor a statement, it stands for a type.
 class AstSymbol final : public Symbol {
@@ -53,6 +85,35 @@ public:
     return static_cast<int64_t>(Context.getFieldOffset(&Field) / 8);
   }
 
+  int64_t size() const override {
+    const auto *Named = dyn_cast_or_null<ValueDecl>(Declaration);
+    return Named && !Named->isInvalidDecl()
+               ? sizeIfKnown(
+                     cast<ValueDecl>(Named->getMostRecentDecl())->getType(),
+                     Context)
+               : 0;
+  }
+  NumberType numberType() const override {
+    const auto *Named = dyn_cast_or_null<ValueDecl>(Declaration);
+    const auto *Field = dyn_cast_or_null<FieldDecl>(Named);
+    return Named && !(Field && Field->isBitField())
+               ? cudatidy::numberType(Named->getType(), Context)
+               : NumberType();
+  }
+  std::string contents() const override {
+    const auto *Table = dyn_cast_or_null<VarDecl>(Declaration);
+    const Expr *Given =
+        Table && size() ? Table->getAnyInitializer(Table) : nullptr;
+    const APValue *Value =
+        Given && !Given->isValueDependent() && !isa<CXXConstructExpr>(Given)
+            ? Table->evaluateValue()
+            : nullptr;
+    std::string Bytes;
+    return Value && appendBytes(*Value, Table->getType(), Context, Bytes)
+               ? Bytes
+               : "";
+  }
+
   const ASTContext &Context;
   const NamedDecl *Declaration;
   const Stmt *Code;
@@ -65,6 +126,22 @@ IntType intType(QualType Type, const ASTContext &Context) {
     return {};
   return {std::min(Context.getIntWidth(Type), 64U),
           Type->isSignedIntegerOrEnumerationType()};
+}
+
+NumberType numberType(QualType Type, const ASTContext &Context) {
+  if (Type.isNull())
+    return {};
+  if (Type->isPointerType() || Type->isReferenceType())
+    return {NumberType::Pointer, 8};
+  const int64_t Bytes = sizeIfKnown(Type, Context);
+  if (Bytes == 0 || Bytes > 8)
+    return {};
+  return {Type->isRealFloatingType() && Bytes >= 4   ? NumberType::Real
+          : !Type->isIntegralOrEnumerationType()     ? NumberType::Other
+          : Type->isBooleanType()                    ? NumberType::Bool
+          : Type->isSignedIntegerOrEnumerationType() ? NumberType::Signed
+                                                     : NumberType::Unsigned,
+          static_cast<uint8_t>(Bytes)};
 }
 
 static Symbol::Holdings holdingOf(QualType Type) {

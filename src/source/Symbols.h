@@ -46,6 +46,7 @@ SourceLocation beginOf(const Symbol *Code);
 
 /// 64 bits with a sign for anything but an integer.
 IntType intType(QualType Type, const ASTContext &Context);
+NumberType numberType(QualType Type, const ASTContext &Context);
 
 } // namespace cudatidy
 

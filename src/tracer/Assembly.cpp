@@ -48,7 +48,7 @@ public:
     // Otherwise, one event at the end stands for all collectives.
     const bool KeepsOrder = !Owner.isDeep() && !Branches &&
                             llvm::any_of(Code, [](const PtxInstruction &Each) {
-                              return sharedAccessOf(Each).has_value();
+                              return accessOf(Each).has_value();
                             });
     SmallVector<PtxInstruction, 2> Rest;
     for (const PtxInstruction &Each : Code) {
@@ -86,6 +86,18 @@ private:
                                 Each.name()) ||
              Each.has("red");
     });
+    const bool IsModelled =
+        !Branches &&
+        llvm::all_of(Code,
+                     [](const PtxInstruction &Each) {
+                       const std::optional<PtxAccess> Access = accessOf(Each);
+                       return Each.name() == "setp" || Each.name() == "mov" ||
+                              atomicFormOf(Each) ||
+                              (Access && Access->Kind != PtxAccess::AsyncCopy);
+                     }) &&
+        llvm::any_of(Code, [](const PtxInstruction &Each) {
+          return accessOf(Each) || atomicFormOf(Each);
+        });
     for (const Expr *Output : Ptx.outputs()) {
       Targets.push_back(Owner.evaluate(Output));
       const bool IsRead = Ptx.isOutputPlusConstraint(Operands.size()) &&
@@ -94,7 +106,7 @@ private:
     }
     for (const Expr *Input : Ptx.inputs()) {
       Operands.push_back(Owner.value(Input));
-      if (Input->getType()->isPointerType())
+      if (Input->getType()->isPointerType() && !IsModelled)
         Owner.escape(Operands.back(),
                      Writes &&
                          !Input->getType()->getPointeeType().isConstQualified(),
@@ -169,21 +181,51 @@ private:
                         .Case("or", Op::BitOr)
                         .Case("xor", Op::BitXor)
                         .Default(Op::Unknown);
+    // A count above the width shifts all bits out.
+    if (Kind == Op::Shl)
+      return Pool.select(
+          Pool.binary(Op::Lt, At(2), Pool.constant(Type->Bits), {32, false}),
+          Pool.binary(Kind, At(1), At(2), *Type), Pool.constant(0));
     if (Kind == Op::Add && pointsToShared(At(1)))
       return Pool.rawOffset(At(1), At(2), 1);
     return Kind == Op::Unknown ? nullptr
                                : Pool.binary(Kind, At(1), At(2), *Type);
   }
 
-  void access(const PtxInstruction &Own, const PtxAccess &Access) {
+  static NumberType elementOf(const PtxInstruction &Own) {
+    const StringRef Part = Own.Parts.back();
+    unsigned Bits = 0;
+    if (Part.drop_front().getAsInteger(10, Bits) || Bits > 64)
+      return {};
+    return {Part.front() == 's'   ? NumberType::Signed
+            : Part.front() != 'f' ? NumberType::Unsigned
+            : Bits >= 32          ? NumberType::Real
+                                  : NumberType::Other,
+            static_cast<uint8_t>(Bits / 8)};
+  }
+
+  /// Returns the value that was in memory.
+  const Term *atomic(const PtxInstruction &Own, const AtomicForm &Form) {
+    const unsigned Address = Own.hasResult(), Count = Own.Operands.size();
+    const auto At = [&](unsigned I) {
+      return I < Count ? valueOf(Own.Operands[I]) : Pool.unknown();
+    };
+    const bool Compares = Form.Does == Event::ReplacesIfEqual;
+    return Owner.atomic(
+        Ptx, Form, At(Address), elementOf(Own), Own.bytes(),
+        Form.Does == Event::OnlyReads ? nullptr : At(Address + 1 + Compares),
+        Compares ? At(Address + 1) : nullptr);
+  }
+
+  /// Returns what a load of one register gives, or null.
+  const Term *access(const PtxInstruction &Own, const PtxAccess &Access) {
     const auto At = [&](unsigned I) { return valueOf(Own.Operands[I]); };
     const Term *Address = At(Access.Address);
-    if (Access.Kind == PtxAccess::AsyncCopy)
-      return Owner.copy(Ptx, Address, At(1), At(2), /*IsAsync=*/true,
-                        /*IsAligned=*/true);
-    if (!(Owner.isDeep() ? Address->mentions(Term::SharedMemory)
-                         : pointsToShared(Address)))
-      return;
+    if (Access.Kind == PtxAccess::AsyncCopy) {
+      Owner.copy(Ptx, Address, At(1), At(2), /*IsAsync=*/true,
+                 /*IsAligned=*/true);
+      return nullptr;
+    }
     // The lanes of a matrix load meet before it, too.
     if (const Collective Operation = collectiveOf(Own))
       synchronise(Operation);
@@ -196,7 +238,17 @@ private:
     Made.Bytes = Access.Bytes;
     Made.Alignment = std::clamp<int64_t>(Made.Bytes, 1, 16);
     Made.IsVolatile = Own.has("volatile");
-    Made.Stored = Pool.unknown();
+    Made.IsNonCoherent = Own.has("nc");
+    const bool IsScalar = elementOf(Own).Bytes == Made.Bytes;
+    Made.Type = IsScalar ? elementOf(Own) : NumberType();
+    if (Access.Kind == PtxAccess::Load) {
+      if (Made.IsVolatile)
+        Owner.Epoch = Pool.fresh();
+      return Made.Result = IsScalar ? Owner.peek(Address, false) : nullptr;
+    }
+    Made.Stored = IsScalar ? At(1) : Pool.unknown();
+    Owner.poke(Address, Pool.unknown());
+    return nullptr;
   }
 
   void synchronise(const Collective &Operation) {
@@ -248,10 +300,16 @@ private:
       return;
     const llvm::SaveAndRestore Outer(Owner.Path);
     require(Condition);
-    if (const std::optional<PtxAccess> Access = sharedAccessOf(Own);
+    const Term *Result = nullptr;
+    if (const std::optional<PtxAccess> Access = accessOf(Own);
         Access && !Branches)
-      access(Own, *Access);
-    const Term *Result = Owner.isDeep() ? takeSteps(Own) : nullptr;
+      Result = access(Own, *Access);
+    else if (const auto Form = atomicFormOf(Own); Form && !Branches)
+      Result = atomic(Own, *Form);
+    else if (Form)
+      Owner.emit(Event::Sync, Ptx).Operation = {Collective::Handshake};
+    if (const Term *Polled = Owner.isDeep() ? takeSteps(Own) : nullptr)
+      Result = Polled;
     if (!Own.hasResult())
       return;
     const SmallVector<StringRef, 4> Words = ptxWords(Own.Operands.front());

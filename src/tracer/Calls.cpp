@@ -168,17 +168,16 @@ unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
                            llvm::any_of(Values, [](const Term *Value) {
                              return Value->is(Op::Function);
                            });
-  if (TakesKernel || Traced.Encloses(&Callee) ||
-      (OnDevice && Summary.reaches(Outline::Collectives)))
+  if (TakesKernel || Traced.Encloses(&Callee) || OnDevice)
     return HardBudget;
   // A wrapper of cudaMalloc is small apart from its handling of errors.
-  if (Summary.TotalSize <= (OnDevice ? SmallOnDevice : SmallOnHost) ||
+  if (Summary.TotalSize <= SmallOnHost ||
       (Summary.reaches(Outline::Allocates) &&
        !Summary.reaches(Outline::Launches) && Summary.Size <= SmallOnHost))
     return SoftBudget;
   // Follow `int blockSizeFor(int n)`, though tables and error handling make it
   // long.
-  if (!OnDevice && !isOfHostState() && Summary.Size <= SizeChooser &&
+  if (!isOfHostState() && Summary.Size <= SizeChooser &&
       Steps < SoftBudget / 2 && Callee.getReturnType()->isIntegerType() &&
       !Summary.reaches(Outline::Launches))
     return SoftBudget;
@@ -188,17 +187,14 @@ unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
             P->getType().getNonReferenceType()->getAsCXXRecordDecl();
         return Class && Class->isLambda();
       });
-  return TakesLambda || (OnDevice && usesShared(Summary, Object, Values))
-             ? SoftBudget
-             : 0;
+  return TakesLambda ? SoftBudget : 0;
 }
 
 bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
                           const Arguments &Values) {
-  const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
-  if (isLibrary(Callee) || isKernel(Callee) || Callee.isInvalidDecl() ||
-      Callee.isDependentContext() || (Method && Method->isVirtual()) ||
-      Values.size() < Callee.getNumParams())
+  if ((isLibrary(Callee) && !(OnDevice && isValueLibrary(Callee))) ||
+      isKernel(Callee) || Callee.isInvalidDecl() ||
+      Callee.isDependentContext() || Values.size() < Callee.getNumParams())
     return false;
   const Outline &Summary = Unit.index().outline(Callee);
   if (Summary.has(Outline::Broken)) {
@@ -251,13 +247,13 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
                            const Term *Object, const Arguments &Values) {
   if (!Callee)
     return skip(Site, nullptr, Object, Values);
-  const FunctionDecl *Definition = nullptr;
-  if (!Callee->hasBody(Definition))
+  const FunctionDecl *Definition = nullptr, *Runs = Callee;
+  if (dispatch(Site, Runs, Object) || !Runs->hasBody(Definition))
     Definition = nullptr;
   if (Out.Detail <= Trace::Usual)
     cross(Site, Callee, Object, Values);
-  else if (isDeep() && Definition &&
-           yieldsNothing(*Definition, Unit.index().outline(*Definition)))
+  if (OnDevice && !isSketch() && Definition &&
+      yieldsNothing(*Definition, Unit.index().outline(*Definition)))
     return result(Site, Pool.constant(0));
   if (Definition && shouldFollow(*Definition, Object, Values))
     return follow(Site, *Definition, Object, Values);
@@ -344,9 +340,10 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
                          const Term *Object, const Arguments &Values) {
   const Outline *Summary = Callee ? &Unit.index().outline(*Callee) : nullptr;
   const bool IsLibrary = Callee && isLibrary(*Callee);
-  const bool IsHidden = !Callee || (!Callee->hasBody() && !IsLibrary);
-  // The table knows every method of CUB's collectives that waits.
   const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
+  const bool IsHidden = !Callee || (!Callee->hasBody() && !IsLibrary) ||
+                        (OnDevice && Method && Method->isVirtual());
+  // The table knows every method of CUB's collectives that waits.
   if (IsHidden || Summary->reaches(Outline::Collectives) ||
       (isOfHostState() && !IsLibrary &&
        (Summary->reaches(Outline::Runtime | Outline::Launches |
@@ -392,7 +389,12 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
     return Pool.opaque(
         identityOf(Object, Method->getFunctionObjectParameterType()),
         Pool.unknownOf(Named.of(Callee)));
-  return IsPure ? Pool.opaque(Operands, nullptr, Pool.fresh()) : Pool.unknown();
+  if (IsPure)
+    return Pool.opaque(Operands, nullptr, Pool.fresh());
+  // The host's tests keep their operands, as they may rule some values out.
+  return OnDevice || Site.getType()->isBooleanType()
+             ? Pool.unknownFrom(Operands, numberType(Site.getType()))
+             : Pool.unknown();
 }
 
 } // namespace cudatidy

@@ -44,10 +44,21 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
   const Term *Mask = !Operation.HasMask ? nullptr
                      : Values.empty()   ? Pool.constant(0xFFFFFFFF)
                                         : Argument(0);
+  // `cg::reduce(tile, s[i], op)` takes a reference, and only reads it.
+  const bool ReadsOperand =
+      First < Values.size() && First < Callee.getNumParams() &&
+      Operation.waits() && outermostNamespace(Callee) == "cooperative_groups" &&
+      Callee.getParamDecl(First)->getType()->isReferenceType() &&
+      !groupScope(Callee.getParamDecl(First)->getType()->getPointeeType());
+  const Term *Operand = ReadsOperand ? load(Values[First], *E.getArg(First))
+                        : First < Values.size() ? Argument(First)
+                                                : Pool.constant(0);
   Event &Sync = emit(Event::Sync, E,
                      Operation.UsesStorage && Object ? peek(Object) : Mask);
   Sync.Operation = Operation;
   Sync.Width = static_cast<int32_t>(Operation.Threads);
+  Sync.Type = numberType(E.getType());
+  Sync.Operand = Operand;
   if (Operation.Kind == Collective::CopyWait) {
     const TemplateArgumentList *Count = Callee.getTemplateSpecializationArgs();
     Sync.GroupsLeft =
@@ -66,9 +77,9 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
       Sync.Width = Width == 0 ? -1 : saturated(Width.value_or(0));
     }
     if (!IsWhole || Sync.Width <= 0)
-      return Pool.unknown();
+      return Sync.Result = Pool.unknownFrom(Sync.Operand, Sync.Type);
     return Sync.Result = Pool.shuffled(
-               Sync.Site, Argument(First),
+               Sync.Site, Operand,
                Operation.Kind == Collective::Shuffle ? Sync.Stored : nullptr,
                Sync.Width);
   }
@@ -79,19 +90,18 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
             ? DynamicScope
             : groupScope(E.getArg(0)->IgnoreUnlessSpelledInSource()->getType())
                   .value_or(DynamicScope));
-  const Term *Operand =
-      First < Values.size() ? Argument(First) : Pool.constant(0);
   // Escapes add events, which may move this one.
   const Term *Result = Sync.Result =
       Operation.SameResult && IsWhole
-          ? Pool.combined(Sync.Site, Operand, Operation.Threads)
-          : nullptr;
+          ? Pool.combined(Sync.Site, Sync.Operand, Operation.Threads)
+          : Pool.unknownFrom(Sync.Operand, Sync.Type);
   for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values)) {
     const QualType Pointee = Parameter->getType()->getPointeeType();
-    if (!Pointee.isNull() && !groupScope(Pointee))
+    if (!Pointee.isNull() && !groupScope(Pointee) &&
+        !(ReadsOperand && Value == Values[First]))
       escape(Value, !Pointee.isConstQualified(), E);
   }
-  return Result ? Result : Pool.unknown();
+  return Result;
 }
 
 /// Of the thread, in a tile or a block.

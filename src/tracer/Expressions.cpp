@@ -109,7 +109,7 @@ const Term *Tracer::member(const MemberExpr &E) {
 
 const Term *Tracer::convert(const Term *Value, QualType From, QualType To) {
   if (To->isBooleanType())
-    return Pool.truth(Value);
+    return Pool.truth(Value, intType(From));
   const IntType Source = intType(From), Target = intType(To);
   if (Value->is(Op::Const))
     return Pool.cast(Value, Target);
@@ -118,8 +118,12 @@ const Term *Tracer::convert(const Term *Value, QualType From, QualType To) {
     return Pool.binary(Op::BitAnd, Value, Pool.constant(Target.wrap(-1)));
   // `(size_t)(threadIdx.x - 1)` keeps the wrap of its 32 bits.
   const bool Widens = Source.Bits == 32 && !Source.Signed && Target.Bits > 32;
+  if (OnDevice && Source.Bits == 32 && Target.Bits > 32 && mayWrap(Value))
+    return Pool.cast(Value, Source);
   // A size of which nothing is known is taken to fit, as sums are. The range of
   // a loop's variable is not known before the loop's end.
+  if (OnDevice && Narrows && (Value->mentions(Term::Memory) || mayWrap(Value)))
+    return Pool.cast(Value, Target);
   if ((!Narrows && !Widens) || Value->Loops || !Value->mentions(Term::Thread))
     return Value;
   const Range Values = Bounds.of(Value);
@@ -129,6 +133,13 @@ const Term *Tracer::convert(const Term *Value, QualType From, QualType To) {
   return Values.isBounded() && Wraps
              ? Pool.cast(Value, Narrows ? Target : Source)
              : Value;
+}
+
+const Term *Tracer::convertReal(const Term *Value, QualType From, QualType To) {
+  const Computation Cast{Computation::Convert, numberType(From),
+                         numberType(To)};
+  return Cast.Operand.code() == Cast.Result.code() ? Value
+                                                   : Pool.apply(Cast, Value);
 }
 
 /// Whether an lvalue is a constant, or a field of one or of a constexpr call.
@@ -201,18 +212,14 @@ const Term *Tracer::cast(const CastExpr &E) {
     return convert(Value, From, To);
   case CK_IntegralToBoolean:
   case CK_PointerToBoolean:
-    return Pool.truth(Value);
+    return Pool.truth(Value, intType(From));
   case CK_NullToPointer:
     return Pool.constant(0);
   case CK_IntegralToFloating:
-    if (Value->is(Op::Const))
-      return Pool.real(static_cast<double>(Value->value()));
-    [[fallthrough]];
+  case CK_FloatingCast:
   case CK_FloatingToIntegral:
   case CK_FloatingToBoolean:
-    if (const Term *Known = folded(E))
-      return Known;
-    return Pool.apply(Named.of(To), Value);
+    return convertReal(Value, From, To);
   default:
     return Value;
   }
@@ -222,6 +229,8 @@ const Term *Tracer::advance(const Term *Pointer, QualType Type,
                             const Expr &Index, const Term *By) {
   if (OnDevice && growsWithGrid(By) && intType(Index.getType()).Bits == 32)
     emit(Event::Indexed, Index, By);
+  if (OnDevice && intType(Index.getType()).Bits == 32 && mayWrap(By))
+    By = Pool.cast(By, intType(Index.getType()));
   const Term *Result = Pool.offset(Pointer, By, sizeOf(Type->getPointeeType()));
   if (!By->is(Op::Const) && Result->is(Op::Element) &&
       isPrivateBase(baseOf(Result)))
@@ -251,7 +260,9 @@ const Term *Tracer::unary(const UnaryOperator &E) {
               ? Pool.offset(Old, Step, sizeOf(Type->getPointeeType()))
           : Type->isIntegerType()
               ? Pool.binary(Op::Add, Old, Step, intType(Type))
-              : Pool.apply(Named.of(&E), Old),
+              : Pool.apply(
+                    {Computation::Add, numberType(Type), numberType(Type)}, Old,
+                    Pool.real(E.isIncrementOp() ? 1 : -1, numberType(Type))),
           *Operand);
     return E.isPrefix() ? Address : Old;
   }
@@ -261,7 +272,9 @@ const Term *Tracer::unary(const UnaryOperator &E) {
   if (E.getOpcode() == UO_LNot)
     return Pool.negate(Pool.truth(Value));
   if (!Type->isIntegerType())
-    return result(E, Pool.apply(Named.of(&E), Value));
+    return result(
+        E, Pool.apply({Computation::Negate, numberType(Type), numberType(Type)},
+                      Value));
   return Pool.binary(Op::Sub, Pool.constant(E.getOpcode() == UO_Not ? -1 : 0),
                      Value, intType(Type));
 }
@@ -286,12 +299,23 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
   if (Type->isPointerType() && !Compares)
     return Pool.opaque(L, R, Kind);
   if (!Type->isIntegralOrEnumerationType() && !Type->isPointerType()) {
-    if (Kind == BO_NE)
-      return Pool.negate(Pool.truth(Pool.apply(nullptr, L, R, BO_EQ)));
+    const NumberType Real = numberType(Type);
+    if (BinaryOperator::isEqualityOp(Kind)) {
+      const Term *Equal = Pool.truth(
+          Pool.apply({Computation::Equal, Real, {NumberType::Bool, 1}}, L, R));
+      return Kind == BO_EQ ? Equal : Pool.negate(Equal);
+    }
     if (!BinaryOperator::isRelationalOp(Kind))
-      return Pool.apply(nullptr, L, R, Kind);
-    const Term *Less = Pool.truth(
-        Kind == BO_LT || Kind == BO_GE ? Pool.below(L, R) : Pool.below(R, L));
+      return Pool.apply({Kind == BO_Add   ? Computation::Add
+                         : Kind == BO_Sub ? Computation::Subtract
+                         : Kind == BO_Mul ? Computation::Multiply
+                         : Kind == BO_Div ? Computation::Divide
+                                          : Computation::Unknown,
+                         Real, Real},
+                        L, R);
+    const Term *Less =
+        Pool.truth(Kind == BO_LT || Kind == BO_GE ? Pool.below(L, R, Real)
+                                                  : Pool.below(R, L, Real));
     return Kind == BO_LT || Kind == BO_GT ? Less : Pool.negate(Less);
   }
   const auto Make = [&](Op Operator, const Term *A, const Term *B) {
@@ -364,8 +388,13 @@ const Term *Tracer::binary(const BinaryOperator &E) {
   const Term *Address = evaluate(Left);
   if (const auto *Compound = dyn_cast<CompoundAssignOperator>(&E)) {
     const QualType Type = Compound->getComputationLHSType();
-    Value = arithmetic(E, load(Address, *Left), Value, Type);
-    if (Left->getType()->isIntegerType())
+    const Term *Old = load(Address, *Left);
+    if (Type->isRealFloatingType())
+      Old = convertReal(Old, Left->getType(), Type);
+    Value = arithmetic(E, Old, Value, Type);
+    if (Type->isRealFloatingType())
+      Value = convertReal(Value, Type, Left->getType());
+    else if (Left->getType()->isIntegerType())
       Value = convert(Value, Type, Left->getType());
   }
   store(Address, Value, *Left);
@@ -445,13 +474,39 @@ const Term *Tracer::allocate(const CXXNewExpr &E) {
 }
 
 /// An expression that we cannot model may have changed the variables it names.
+/// In a template without an instance, `p[i]` is an element of some type if `p`
+/// is a pointer parameter. Null for anything else.
+const Term *Tracer::dependentElement(const Expr &E) {
+  const auto *Element = dyn_cast<ArraySubscriptExpr>(E.IgnoreParens());
+  const auto *Name =
+      Element ? dyn_cast<DeclRefExpr>(Element->getLHS()) : nullptr;
+  if (!Name || !isa<ParmVarDecl>(Name->getDecl()) ||
+      !Name->getType()->isPointerType() ||
+      Element->getRHS()->isInstantiationDependent() || E.containsErrors())
+    return nullptr;
+  return Pool.offset(peek(reference(*Name)), value(Element->getRHS()), 1);
+}
+
 const Term *Tracer::giveUp(const Expr &E) {
+  if (const Term *Address = dependentElement(E))
+    return Address;
   if (!E.HasSideEffects(Context))
     return Pool.unknown();
   const auto *Call = dyn_cast<CallExpr>(&E);
   const auto *Assignment = dyn_cast<BinaryOperator>(&E);
-  if (Assignment && Assignment->isAssignmentOp())
-    evaluate(Assignment->getRHS());
+  if (Assignment && Assignment->isAssignmentOp()) {
+    const Term *Stored = value(Assignment->getRHS());
+    if (const Term *Address = dependentElement(*Assignment->getLHS())) {
+      if (Assignment->isCompoundAssignmentOp())
+        Stored = Pool.opaque(load(Address, *Assignment->getLHS()), Stored);
+      store(Address, Stored, *Assignment->getLHS());
+      return Address;
+    }
+  }
+  if (Call)
+    for (const Expr *Argument : Call->arguments())
+      if (const Term *Address = dependentElement(*Argument))
+        load(Address, *Argument);
   walk(Assignment && Assignment->isAssignmentOp() ? Assignment->getLHS() : &E,
        [&](const Stmt &S) {
          if (const auto *Name = dyn_cast<DeclRefExpr>(&S))
@@ -517,7 +572,8 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
           GNUNullExpr>(E))
     return Pool.constant(0);
   if (const auto *Real = dyn_cast<FloatingLiteral>(&E))
-    return Pool.real(Real->getValueAsApproximateDouble());
+    return Pool.real(Real->getValueAsApproximateDouble(),
+                     numberType(E.getType()));
   if (isa<StringLiteral, PredefinedExpr>(E))
     return Pool.apply(Named.of(&E), nullptr);
   if (const auto *New = dyn_cast<CXXNewExpr>(&E))

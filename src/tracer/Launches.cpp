@@ -183,9 +183,31 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
     Start.Kernel = Named.of(Kernel);
   if (Now.Live && isOfHostState())
     emit(Event::Launched, E).Start = &Start;
+  else if (Now.Live && Target->is(Op::Select))
+    announceEach(E, Start, Target);
   else if (Now.Live)
     announce(E, Start, Target);
   return Pool.unknown();
+}
+
+/// For `(wide ? first : second)<<<...>>>()`: one launch of each kernel.
+void Tracer::announceEach(const Expr &E, const Launch &Start,
+                          const Term *Target) {
+  if (Target->is(Op::Select))
+    return branch(
+        Target->A, &E, &E, /*Tail=*/false,
+        [&] { announceEach(E, Start, Target->B); },
+        [&] { announceEach(E, Start, Target->C); });
+  if (Target->isConst(0))
+    return;
+  Launch &Own = Out.Launches.emplace_back(Start);
+  const FunctionDecl *Kernel =
+      Target->is(Op::Function) ? functionOf(Target->symbol()) : nullptr;
+  if (Kernel && Kernel->getDefinition())
+    Kernel = Kernel->getDefinition();
+  if (Kernel && Own.Arguments.size() == Kernel->getNumParams())
+    Own.Kernel = Named.of(Kernel);
+  announce(E, Own, Target);
 }
 
 /// A launch belongs to the function that names the kernel. That may have handed

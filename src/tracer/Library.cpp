@@ -1,4 +1,5 @@
 // Calls whose meaning is known from their declarations.
+#include "cuda/Math.h"
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
 #include "clang/AST/ASTContext.h"
@@ -69,6 +70,8 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
                : Values.front();
   if (Values.empty() || (Constructor.hasBody() && !isLibrary(Constructor)))
     return nullptr;
+  if (isAtomicRef(E.getType()))
+    return Values.front();
   const Term *First = argumentValue(Constructor, Values, 0);
   if (nameOf(Class) == "dim3" && Values.size() == 1) {
     Arguments Axes;
@@ -100,32 +103,46 @@ const Term *Tracer::memoryCall(const CallExpr &E, Behaviour Does,
                                const Arguments &Values) {
   const Term *Address = Values.front();
   const QualType Type = E.getArg(0)->getType()->getPointeeType();
-  Event &Made = emit(Does == Behaviour::Load    ? Event::Read
-                     : Does == Behaviour::Store ? Event::Write
-                                                : Event::Atomic,
-                     E, Address);
+  if (Does == Behaviour::Atomic)
+    return atomicCall(E, *atomicFormOf(*E.getDirectCallee()), Address, Type,
+                      Values, /*First=*/1);
+  Event &Made =
+      emit(Does == Behaviour::Store ? Event::Write : Event::Read, E, Address);
   Made.Bytes = sizeOf(Type);
   Made.Alignment = alignmentOf(Type);
-  if (Does == Behaviour::Load)
-    return peek(Address, /*IsPointer=*/false);
-  const Term *Result = Pool.varying(Named.of(&E));
+  Made.Type = numberType(Type);
+  Made.IsNonCoherent = Does == Behaviour::NonCoherentLoad;
+  if (Does != Behaviour::Store)
+    return Made.Result = peek(Address, !Type->isArithmeticType());
   Made.Stored = Values.back();
-  if (Does == Behaviour::Atomic) {
-    const StringRef Name = nameOf(*E.getDirectCallee());
-    Made.Result = Result;
-    Made.Operation.Threads = Name.ends_with("_block") ? BlockScope : GridScope;
-    Made.Does = Name.contains("CAS") || Name.contains("compare")
-                    ? Event::ReplacesIfEqual
-                : Name.contains_insensitive("exch") || Name.contains("store")
-                    ? Event::Replaces
-                : Name.contains("load") ? Event::OnlyReads
-                                        : Event::Combines;
-    // These take a memory order, and so may need no fence.
-    if (Name.starts_with("__nv_atomic_"))
-      emit(Event::OpaqueCall, E);
-  }
   poke(Address, Pool.unknown());
-  return Result;
+  return Pool.undefined();
+}
+
+const Term *Tracer::pureCall(const CallExpr &E, const FunctionDecl &Callee,
+                             const Arguments &Values) {
+  if (nameOf(Callee).starts_with("make_"))
+    if (const Term *Whole = fromParts(E.getType(), Callee, Values))
+      return Whole;
+  if (Values.empty())
+    return result(E, Pool.unknown());
+  Computation What{computationNamed(nameOf(Callee)),
+                   numberType(E.getArg(0)->getType()), numberType(E.getType())};
+  Arguments Operands;
+  for (const auto [Each, Value] : llvm::zip(E.arguments(), Values)) {
+    Operands.push_back(Each->isGLValue() ? load(Value, *Each) : Value);
+    if (What.Kind && What.Operand.Kind == NumberType::Real &&
+        Each->getType()->isArithmeticType())
+      Operands.back() =
+          convertReal(Operands.back(), Each->getType(), E.getArg(0)->getType());
+  }
+  for (; Operands.size() > 2; Operands.pop_back()) {
+    What.Kind = Computation::Unknown;
+    Operands[0] = Pool.apply(nullptr, Operands[0], Operands.back());
+  }
+  return result(E, Pool.apply(What, Operands[0],
+                              Operands.size() > 1 ? Operands[1] : nullptr,
+                              Named.of(&Callee)));
 }
 
 /// Null unless the operands are numbers, for which no operator is overloaded.
@@ -172,6 +189,10 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
                         : QualType();
     if (!Receiver.isNull() && Receiver->isPointerType())
       Receiver = Receiver->getPointeeType();
+    if (const auto Form =
+            Object && OnDevice ? atomicFormOf(*Method, Receiver) : std::nullopt)
+      return atomicCall(E, *Form, isAtomicRef(Receiver) ? peek(Object) : Object,
+                        atomicValueType(Receiver), Values, /*First=*/0);
     if (const std::optional<Scope> Threads = groupScope(Receiver))
       return result(E, groupQuery(E, *Threads, Object));
     if (Object && Values.size() == 1 &&
@@ -187,7 +208,9 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     if (Object && isNumberClass(*Method->getParent())) {
       if (isa<CXXConversionDecl>(Method) && Member && !Member->isArrow())
         return result(
-            E, Pool.apply(Named.of(Method), load(Object, *Member->getBase())));
+            E, Pool.apply({Computation::Unknown, {}, numberType(E.getType())},
+                          load(Object, *Member->getBase()), nullptr,
+                          Named.of(Method)));
       if (Method->getOverloadedOperator() == OO_Equal && !Member) {
         store(Object, Argument(0), *E.getArg(0));
         return Object;
@@ -205,6 +228,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
                               : tensorCall(E, Callee, Object, Values))
     return Value;
   const Behaviour Does = behaviourOf(Callee);
+  if (Method && OnDevice && Callee.hasBody() && isValueLibrary(Callee))
+    return nullptr;
   switch (Does) {
   case Behaviour::Identity:
     if (Object)
@@ -214,10 +239,10 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return E.isGLValue() || nameOf(Callee) == "addressof" ? Values[0]
                                                           : Argument(0);
   case Behaviour::Storage: {
-    // Follow `T *data() { return p; }` into its body, which tells more than its
-    // name does.
-    const Outline &Summary = Unit.index().outline(Callee);
-    if (Summary.Size > 0 && (OnDevice || Summary.Callees.empty()))
+    // The project's methods are known by their bodies. One without a body may
+    // give other memory each time, unless it is const.
+    if (!isLibrary(Callee) &&
+        (Callee.hasBody() || !Method || !Method->isConst()))
       return nullptr;
     return Object ? storageOf(identityOf(Object, Receiver), Receiver)
                   : storageOf(Argument(0), E.getArg(0)->getType());
@@ -256,14 +281,13 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return ptxRegister(Name);
   }
   case Behaviour::MultiplyHigh:
-    // `__umulhi(x, magic)` divides by a number that we do not see. A deep trace
-    // computes it all the same, so that producer and consumer warps agree.
+    // The scheduler of protocols computes only the integer operators.
     if (Values.size() != 2)
       return nullptr;
     return isDeep() ? Pool.binary(Op::Shr,
                                   Pool.binary(Op::Mul, Values[0], Values[1]),
                                   Pool.constant(32), {64, false})
-                    : Pool.apply(Named.of(&Callee), Values[0], Values[1]);
+                    : pureCall(E, Callee, Values);
   case Behaviour::Min:
   case Behaviour::Max:
   case Behaviour::Multiply:
@@ -274,18 +298,10 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
                                    Argument(0), Argument(1),
                                    intType(E.getType())));
     [[fallthrough]];
-  case Behaviour::Pure: {
-    if (nameOf(Callee).starts_with("make_"))
-      if (const Term *Whole = fromParts(E.getType(), Callee, Values))
-        return Whole;
-    const Term *Value = nullptr;
-    for (unsigned I = 0; I < Values.size(); ++I)
-      Value = Pool.apply(
-          Named.of(&Callee), Value,
-          E.getArg(I)->isGLValue() ? load(Values[I], *E.getArg(I)) : Values[I]);
-    return result(E, Value ? Value : Pool.unknown());
-  }
+  case Behaviour::Pure:
+    return pureCall(E, Callee, Values);
   case Behaviour::Load:
+  case Behaviour::NonCoherentLoad:
   case Behaviour::Store:
   case Behaviour::Atomic:
     return Values.empty() ? nullptr : memoryCall(E, Does, Values);
@@ -317,9 +333,15 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     escape(Values[0], /*Writable=*/false, E);
     return Values[0];
   case Behaviour::Varying:
-    if (Object)
-      emit(Event::OpaqueCall, E);
     return result(E, Pool.varying(Named.of(&E)));
+  case Behaviour::Fetch: {
+    const Term *Where = Pool.constant(0);
+    for (const Term *Each : Values)
+      Where = Pool.apply(nullptr, Where, Each);
+    return result(
+        E, Pool.apply({Computation::Unknown, {}, numberType(E.getType())},
+                      Pool.load(Where), nullptr, Named.of(&Callee)));
+  }
   case Behaviour::InvokeOne:
     return invokeOne(E, Values);
   case Behaviour::ActiveMask:

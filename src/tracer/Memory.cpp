@@ -174,6 +174,7 @@ Event *Tracer::access(Event::Kinds Kind, const Term *Address,
   }
   Event &Made = emit(Kind, Site, Address);
   Made.Bytes = sizeOf(Site.getType());
+  Made.Type = numberType(Site.getType());
   Made.IsVolatile = Site.getType().isVolatileQualified();
   // The compiler knows where a field lies, even in a packed class.
   if (OnDevice && !Address->is(Op::Field) &&
@@ -184,10 +185,13 @@ Event *Tracer::access(Event::Kinds Kind, const Term *Address,
 }
 
 const Term *Tracer::load(const Term *Address, const Expr &Site) {
-  if (const Event *Read = access(Event::Read, Address, Site);
-      Read && Read->IsVolatile && Read->isAccess())
+  Event *Read = access(Event::Read, Address, Site);
+  if (Read && Read->IsVolatile && Read->isAccess())
     Epoch = Pool.fresh();
-  return peek(Address, !Site.getType()->isArithmeticType());
+  const Term *Value = peek(Address, !Site.getType()->isArithmeticType());
+  if (Read && Read->isAccess())
+    Read->Result = Value;
+  return Value;
 }
 
 /// Changes what is at an address, without an event.

@@ -42,6 +42,7 @@ const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
   Result->Function = Named.of(&Function);
   Result->Shape = Shape;
   Result->Detail = Detail;
+  Result->IsTemplate = Function.isDependentContext();
   ++Nesting;
   Tracer(*this, *Result).run();
   --Nesting;
@@ -175,6 +176,14 @@ bool Program::isCalledOnlyInDroppedCode(const FunctionDecl &Function) {
          Functions.mentions().unexplained(Name) == Mention::Call;
 }
 
+bool Program::isNeverLaunched(const FunctionDecl &Kernel) {
+  const StringRef Name = nameOf(Kernel);
+  return isKernel(Kernel) && !Kernel.isExternallyVisible() &&
+         Context.getSourceManager().isInMainFile(Kernel.getLocation()) &&
+         isOnlyDeclared(Name, Functions.mentions()) && !Kernel.isReferenced() &&
+         Functions.mentions().unexplained(Name) == Mention::None;
+}
+
 /// A kernel that is named, as by a launch in another template, gets none: what
 /// that launch allows would be unknown.
 const FunctionDecl *Program::standIn(const FunctionDecl &Kernel) {
@@ -230,7 +239,6 @@ ArrayRef<const Trace *> Program::deepTraces() {
 }
 
 ArrayRef<const Trace *> Program::hostTraces() {
-  constexpr unsigned MaxInstances = 4;
   if (OfHost)
     return *OfHost;
   const auto Concerns = [&](const FunctionDecl &Function) {
@@ -243,12 +251,10 @@ ArrayRef<const Trace *> Program::hostTraces() {
         Functions.outline(*Function).has(Outline::Runtime))
       Classes.insert(Function->getParent());
   std::vector<std::tuple<unsigned, size_t, const FunctionDecl *>> Wanted;
-  llvm::DenseMap<const FunctionDecl *, unsigned> Instances;
   for (const FunctionDecl *Function : Functions.functions())
     if (!runsOnDevice(*Function) && !Function->isDependentContext() &&
         (Concerns(*Function) || Classes.contains(Function->getParent())) &&
-        isAnalysed(*Function) &&
-        ++Instances[&writtenForm(*Function)] <= MaxInstances)
+        isAnalysed(*Function))
       Wanted.emplace_back(Functions.outline(*Function).TotalSize, Wanted.size(),
                           Function);
   llvm::sort(Wanted);

@@ -22,6 +22,9 @@ public:
           LinkSetup Setup = {});
   ~Program();
 
+  /// It scales every budget.
+  unsigned Effort = 1;
+
   ASTContext &context() const { return Context; }
   const ProjectNames &names() const { return Names; }
   Index &index() { return Functions; }
@@ -104,6 +107,9 @@ public:
   /// Whether a device function's only calls are under an #if that fails, as one
   /// for another architecture does. They may pass what it needs.
   bool isCalledOnlyInDroppedCode(const FunctionDecl &Function);
+
+  /// Whether no other file can launch a kernel, and this one does not name it.
+  bool isNeverLaunched(const FunctionDecl &Kernel);
 
 private:
   const FunctionDecl *standIn(const FunctionDecl &Kernel);

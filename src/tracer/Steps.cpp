@@ -71,7 +71,7 @@ const Term *Tracer::protocolCall(const CallExpr &E, const FunctionDecl &Callee,
   // These order no threads. Traced as usual, their names would make them
   // handshakes.
   if (Name.ends_with("mbarrier_inval") || Name == "fence_mbarrier_init" ||
-      Name.starts_with("fence_proxy_tensormap"))
+      (Name.starts_with("fence_proxy") && stepsOf(Callee).empty()))
     return Pool.undefined();
   const StepForms Forms = stepsOf(Callee);
   if (Forms.empty())

@@ -8,6 +8,7 @@
 #ifndef CUDA_TIDY_TRACER_TRACER_H
 #define CUDA_TIDY_TRACER_TRACER_H
 
+#include "cuda/Atomics.h"
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
 #include "cuda/Runtime.h"
@@ -155,6 +156,7 @@ private:
   const Term *shortRead(const CastExpr &E);
   const Term *cast(const CastExpr &E);
   const Term *convert(const Term *Value, QualType From, QualType To);
+  const Term *convertReal(const Term *Value, QualType From, QualType To);
   const Term *unary(const UnaryOperator &E);
   const Term *binary(const BinaryOperator &E);
   const Term *arithmetic(const BinaryOperator &E, const Term *L, const Term *R,
@@ -165,9 +167,13 @@ private:
   const Term *aggregate(QualType Type, ArrayRef<const Expr *> Parts);
   const Term *closure(const LambdaExpr &E);
   const Term *allocate(const CXXNewExpr &E);
+  const Term *dependentElement(const Expr &E);
   const Term *giveUp(const Expr &E);
   IntType intType(QualType Type) const {
     return cudatidy::intType(Type, Context);
+  }
+  NumberType numberType(QualType Type) const {
+    return cudatidy::numberType(Type, Context);
   }
   int64_t sizeOf(QualType Type) const;
 
@@ -235,6 +241,17 @@ private:
                                 const Arguments &Values);
   const Term *fromParts(QualType Type, const FunctionDecl &Maker,
                         const Arguments &Values);
+
+  const Term *pureCall(const CallExpr &E, const FunctionDecl &Callee,
+                       const Arguments &Values);
+
+  // Atomics.cpp
+  const Term *atomic(const Stmt &Site, const AtomicForm &Form,
+                     const Term *Address, NumberType Type, int64_t Bytes,
+                     const Term *Operand, const Term *Expected);
+  const Term *atomicCall(const CallExpr &E, AtomicForm Form,
+                         const Term *Address, QualType Type,
+                         const Arguments &Values, unsigned First);
 
   // Allocations.cpp
   const Term *allocateOnDevice(const CallExpr &E, const Term *Object,
@@ -313,6 +330,7 @@ private:
                 QualType Dim3);
   const Term *entry(const Term *Array, unsigned Position, int64_t Size);
   void readAttributes(Launch &Start, const Term *Settings, QualType Type);
+  void announceEach(const Expr &E, const Launch &Start, const Term *Target);
   void announce(const Expr &E, Launch &Start, const Term *Target);
   const Term *namedPart(const Term *Aggregate, QualType Type, StringRef Name);
 

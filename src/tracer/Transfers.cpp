@@ -73,7 +73,7 @@ static int64_t tileSide(QualType Fragment) {
 /// the lanes in some way, and they are ordered among themselves.
 void Tracer::moveMatrix(const CallExpr &E, bool Stores,
                         const Arguments &Values) {
-  if (Values.size() < 3 || !pointsToShared(Values[!Stores]))
+  if (Values.size() < 3)
     return;
   const QualType Element = E.getArg(!Stores)->getType()->getPointeeType();
   const int64_t Side = tileSide(E.getArg(Stores)->getType());
@@ -90,7 +90,10 @@ void Tracer::moveMatrix(const CallExpr &E, bool Stores,
       sizeOf(Element));
   Event &Access = emit(Stores ? Event::Write : Event::Read, E, Address);
   Access.Bytes = sizeOf(Element) * Side / 2;
-  Access.Stored = Pool.apply(Named.of(&E), nullptr);
+  if (Stores)
+    Access.Stored = Pool.apply(Named.of(&E), peek(Values[1]),
+                               Pool.binary(Op::Div, special(Register::Rank),
+                                           Pool.constant(WarpScope)));
   emit(Event::Sync, E).Operation = {Collective::Handshake, WarpScope};
 }
 

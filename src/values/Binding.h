@@ -11,7 +11,7 @@ namespace cudatidy {
 /// How many promises a function hands to its callers.
 constexpr unsigned MaxPromises = 64;
 /// How many calls above a launch are taken into account.
-constexpr unsigned MaxCallers = 4;
+constexpr unsigned MaxCallers = 10;
 
 /// It refers to the call.
 class Binding {

@@ -129,4 +129,10 @@ Origin originOf(const Term *Address, Terms &Pool) {
   return {Address, Offset};
 }
 
+bool isScattered(const Term *Address) {
+  return anyTerm(Address, [](const Term *T) {
+    return T->is(Op::Load) && T->mentions(Term::Thread);
+  });
+}
+
 } // namespace cudatidy

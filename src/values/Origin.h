@@ -23,6 +23,9 @@ bool isInput(const Term &T);
 /// The parameter, field or global that an input is; null if it is unknown.
 const Symbol *declarationOf(const Term &Input);
 
+/// Whether each thread loads a part of an address for itself.
+bool isScattered(const Term *Address);
+
 /// Whether a base is a local variable or a temporary.
 bool isPrivateBase(const Term *Base);
 

@@ -33,7 +33,7 @@ done:
 again:
   __syncthreads(); // expect: divergent-barrier
   if (--left > 0) goto again;
-  if (atomicAdd(p, 1) == 0) __syncthreads(); // expect: divergent-barrier
+  if (atomicAdd(p + 1024, 1) == 0) __syncthreads(); // expect: divergent-barrier
   __syncthreads();
 }
 

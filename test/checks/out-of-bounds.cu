@@ -35,7 +35,7 @@ __global__ void limitedElsewhere(float *io, const int *index, int n) {
   for (int k = 0; k < n; ++k)
     io[k] = line[k];
   if (n > 40)
-    io[0] = line[40];
+    io[0] = line[40]; // expect: out-of-bounds
   io[1] = line[index[threadIdx.x]] + line[n];
 }
 void startLimited(float *io, int *index, int n) { limitedElsewhere<<<1, 64>>>(io, index, n); }

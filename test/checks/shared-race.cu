@@ -43,8 +43,8 @@ __global__ void across_warps(float *p) {
   __shared__ float s[64];
   s[threadIdx.x] = p[threadIdx.x];
   __syncwarp();
-  p[0] = s[threadIdx.x ^ 1];
-  p[1] = s[threadIdx.x ^ 32]; // expect: shared-race
+  p[threadIdx.x] = s[threadIdx.x ^ 1];
+  p[threadIdx.x] += s[threadIdx.x ^ 32]; // expect: shared-race
   __syncthreads();
 }
 

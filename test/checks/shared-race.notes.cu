@@ -46,9 +46,9 @@ __global__ void across_warps(float *p) {
   __shared__ float s[64];
   s[threadIdx.x] = p[threadIdx.x];
   __syncwarp();
-  p[0] = s[threadIdx.x ^ 1];
+  p[threadIdx.x] = s[threadIdx.x ^ 1];
   __syncthreads();
-  p[1] = s[threadIdx.x ^ 32]; // expect: shared-race
+  p[threadIdx.x] += s[threadIdx.x ^ 32]; // expect: shared-race
   __syncthreads();
 }
 
@@ -97,7 +97,6 @@ __global__ void segments(const uint2 *ranges, const float *in, float *out) {
   for (int i = 0; i < rounds; ++i) {
     if (__syncthreads_and(out[threadIdx.x] > 1.f)) break;
     s[threadIdx.x] = in[range.x + i * 64 + threadIdx.x];
-    __syncthreads();
     if (in[threadIdx.x] > 0.f) {
       out[threadIdx.x] += s[63 - threadIdx.x]; // expect: shared-race
     }

@@ -77,6 +77,7 @@ def test_notes_lead_from_the_barrier_to_the_thread_index(tmp_path):
             8,
             "no launch is visible; assuming blocks of 256 threads, thread 128 skips it",
         ),
+        (8, "this happens unless its blocks have 128 threads, which nothing checks"),
     ]
 
 
@@ -91,7 +92,7 @@ def test_notes_lead_down_to_the_restrict_parameters(tmp_path):
 def test_notes_name_two_threads_that_collide(tmp_path):
     first, second, *_ = notes("race-staging-overwritten-next-step", tmp_path)
     assert first == (9, "thread 0 writes it here")
-    assert second == (11, "thread 63 reads it here, in the previous iteration")
+    assert second == (11, "thread 32 reads it here, in the previous iteration")
 
 
 def test_stock_check_covers_const_locals(tmp_path):

@@ -82,6 +82,7 @@ __global__ void mark(int *out) {{
   if (threadIdx.x < 64)
     out[cg::this_thread_block(scratch).thread_rank()] = 1;
 }}
+void start(int *out) {{ mark<<<1, 128>>>(out); }}
 """)
     nvcc = ["nvcc", "-ptx", targets[0], source, "-o", "-"]
     waits = "barrier.sync" in subprocess.check_output(nvcc, text=True)

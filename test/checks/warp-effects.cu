@@ -23,7 +23,7 @@ __global__ void whole_tiles(float *out, int columns) {
   Sum sum;
   wmma::fill_fragment(sum, 0);
   for (int column = threadIdx.x; column < columns; column += 32)
-    wmma::store_matrix_sync(out, sum, 16, wmma::mem_row_major);
+    wmma::store_matrix_sync(out, sum, 16, wmma::mem_row_major); // expect: divergent-warp-sync
 }
 
 __global__ void vote_orders_nothing(int *out) {

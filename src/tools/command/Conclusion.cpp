@@ -116,7 +116,24 @@ void countByClass(const Report &R) {
   }
 }
 
+/// Such as "41 kernels: 35 checked, 2 with faults, 1 conditional, 3 undecided".
+void countKernels(const Report &R) {
+  std::map<Verdict, size_t> Counts;
+  for (const KernelRow &Each : R.Kernels)
+    ++Counts[std::max(Each.verdict(), Verdict::Tested)];
+  std::vector<std::string> Parts;
+  for (const auto &[Is, Word] : {std::pair(Verdict::Tested, " checked"),
+                                 {Verdict::Fault, " with faults"},
+                                 {Verdict::Conditional, " conditional"},
+                                 {Verdict::Undecided, " undecided"}})
+    if (Counts[Is] != 0)
+      Parts.push_back(utostr(Counts[Is]) + Word);
+  if (!Parts.empty())
+    say(counted(R.Kernels.size(), "kernel"), join(Parts, ", "));
+}
+
 void count(const Conclusion &Run, const Options &Wanted) {
+  countKernels(Run.Of);
   countByClass(Run.Of);
   std::set<StringRef> Files;
   std::set<StringRef> Parsed;
@@ -181,6 +198,11 @@ size_t Conclusion::found(FindingClass Mildest) const {
 }
 
 void Conclusion::print(const Options &Wanted) const {
+  if (Wanted.ShowsKernels)
+    writeKernels(Of, Wanted.Format <= OutputFormat::Line && !Wanted.Diff
+                         ? outs()
+                         : errs());
+  outs().flush();
   explainFailures(*this, Wanted);
   explainGaps(Of, Wanted);
   explainLink(*this, Wanted);

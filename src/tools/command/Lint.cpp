@@ -152,6 +152,7 @@ private:
     erase_if(Findings, [&](const Finding &Each) {
       return !passes(Each, Wanted.LineFilter);
     });
+    Kernels = mergeKernels(Passes);
     Gaps = mergeGaps(Passes);
     append_range(Gaps, GapsOfPasses);
     if (Linking)
@@ -292,9 +293,9 @@ private:
       copy_if(Findings, std::back_inserter(Shown), [&](const Finding &Each) {
         return classOf(Each) <= Wanted.Shown;
       });
-      writeReport(
-          {Shown, failures(), IsText ? Here : findReportRoot(Here), Gaps},
-          Wanted.Format, outs());
+      writeReport({Shown, failures(), IsText ? Here : findReportRoot(Here),
+                   Gaps, Kernels},
+                  Wanted.Format, outs());
     }
     outs().flush();
     if (Wanted.ExportFixes.empty())
@@ -331,7 +332,7 @@ private:
     for (const std::string &Each : Problems)
       say("error", Each);
     const std::vector<Failure> Failures = failures();
-    const Conclusion Run{{Findings, Failures, Here, Gaps},
+    const Conclusion Run{{Findings, Failures, Here, Gaps, Kernels},
                          Passes,
                          isIncomplete(),
                          Fixed,
@@ -357,6 +358,7 @@ private:
   std::optional<Link> Linking;
   std::vector<Finding> Findings;
   std::vector<Gap> Gaps, GapsOfPasses;
+  std::vector<KernelRow> Kernels;
   /// It points into Findings.
   FixPlan Plan;
   std::set<std::string> Problems;

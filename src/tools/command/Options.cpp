@@ -115,6 +115,8 @@ Switch UseColor(Output, "use-color", "", "Use colour (default: on a terminal)");
 Switch Quiet(Output, "quiet", "", "Show no progress and no summary");
 Switch Verbose(Output, "verbose", "",
                "Name all that was not analysed, and why fixes are withheld");
+Switch Kernels(Output, "kernels", "",
+               "List each kernel with its launches and its verdicts");
 Text BaselineFile(Output, "baseline", "FILE", "Leave out the findings in FILE");
 Text NewBaseline(Output, "write-baseline", "FILE",
                  "Accept all findings, in FILE");
@@ -133,6 +135,8 @@ Number Timeout(Resources, "timeout", "SECONDS",
                "For one file (default: 600; 0 is none)", cl::init(600));
 Number Memory(Resources, "memory-limit", "MB",
               "For one file (default: 8192; 0 is none)", cl::init(8192));
+Number Effort(Resources, "effort", "N",
+              "Multiply the steps that an analysis may take (default: 1)");
 Text CacheFolder(Resources, "cache-dir", "DIR",
                  "The cache (default: $XDG_CACHE_HOME/cuda-tidy)");
 Number CacheSize(Resources, "cache-size", "MB",
@@ -206,6 +210,8 @@ Error rejectConflicts() {
   for (const Text *Folder : {&WriteSummaries, &Merge})
     if (Folder->ifGiven() == "")
       return failure("--" + Folder->ArgStr + " is empty; give it a folder");
+  if (Effort.ifGiven() && (Effort < 1 || Effort > 1000))
+    return failure("--effort is out of range; give it a number from 1 to 1000");
   if (ChangedSince.ifGiven() == "")
     return failure("--changed-since is empty; give it a revision");
   return Error::success();
@@ -256,6 +262,9 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   Overrides.HeaderFilterRegex = HeaderFilter.ifGiven();
   Overrides.ExcludeHeaderFilterRegex = ExcludeHeaders.ifGiven();
   Overrides.WarningsAsErrors = AsErrors.ifGiven();
+  if (Effort.ifGiven())
+    Overrides.CheckOptions["cuda-divergent-barrier.Effort"].Value =
+        std::to_string(Effort);
 
   RunOptions &Running = Made.Running;
   Running.Translation = Made.Sources.Translation;
@@ -279,6 +288,7 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
       sys::Process::GetEnv("NO_COLOR").value_or("").empty());
   Made.Quiet = Quiet;
   Made.Verbose = Verbose;
+  Made.ShowsKernels = Kernels;
   Made.Strict = Strict;
   Made.Baseline = BaselineFile;
   Made.NewBaseline = NewBaseline;

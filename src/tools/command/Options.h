@@ -31,6 +31,7 @@ struct Options {
   bool UseColor = false;
   bool Quiet = false;
   bool Verbose = false;
+  bool ShowsKernels = false;
   std::string Baseline;
   std::string NewBaseline;
 

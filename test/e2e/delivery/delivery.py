@@ -17,7 +17,7 @@ __global__ void twice(float *out, float *in) {
 MENDED = FAULTY.replace("float *in", "const float *in")
 ALIASED = """\
 __global__ void add(float *__restrict__ sum, const float *__restrict__ term) {
-  sum[threadIdx.x] += term[0];
+  sum[threadIdx.x] += term[threadIdx.x];
 }
 void start(float *data) { add<<<1, 32>>>(data, data); }
 """

@@ -1,7 +1,7 @@
 // Generates kernels, runs them thread by thread, and holds the uniformity
 // analysis to the result: what it calls uniform never differs between threads.
 #include "Parsed.h"
-#include "analysis/Divergence.h"
+#include "search/Obligations.h"
 #include "values/Origin.h"
 
 #include <gtest/gtest.h>

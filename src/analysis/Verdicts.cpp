@@ -1,0 +1,134 @@
+#include "analysis/Verdicts.h"
+
+#include "cuda/Spaces.h"
+#include "launch/Unseen.h"
+
+namespace cudatidy {
+
+namespace {
+
+struct Explorations {
+  std::map<const Trace *, Exploration> Done;
+  std::set<Question> Asked;
+};
+
+} // namespace
+
+static Explorations &explorationsOf(Program &Unit) {
+  std::optional<Explorations> &Known = Unit.kept<Explorations>();
+  return Known ? *Known : Known.emplace();
+}
+
+/// Why the code alone does not show how a function is run, if it does not.
+static std::optional<Limit> obstacleToRunning(const Trace &Code,
+                                              Program &Unit) {
+  if (Unit.isCalledOnlyInDroppedCode(*functionOf(Code.Function)))
+    return Limit::DroppedCalls;
+  return assumeLaunch(Code).ShowsWarps ? std::nullopt
+                                       : std::optional(Limit::NoShape);
+}
+
+const Exploration &explorationOf(const Trace &Code, Program &Unit) {
+  const auto [Entry, IsNew] = explorationsOf(Unit).Done.try_emplace(&Code);
+  Exploration &Result = Entry->second;
+  if (!IsNew)
+    return Result;
+  const std::vector<LaunchContext> Contexts = contextsOf(Code, Unit);
+  const std::optional<Limit> Obstacle =
+      Contexts.empty() || Contexts.front().Started
+          ? std::nullopt
+          : obstacleToRunning(Code, Unit);
+  if (Obstacle)
+    Result.Answers.fill({Verdict::Undecided, {*Obstacle}, {}});
+  else
+    Result = explore(Code, Contexts, Unit.uniformity(Code), Unit.terms(),
+                     Unit.Effort);
+  return Result;
+}
+
+/// Without a kernel around it, a device function shows its barriers and its
+/// shared memory, and no more. A template without an instance also shows its
+/// global races.
+static std::vector<const Trace *> tracesFor(Question Asked, Program &Unit) {
+  std::vector<const Trace *> All = Unit.kernelTraces();
+  if (Asked <= Question::GlobalRaces)
+    for (const Trace *Code :
+         Unit.runnableTraces(Outline::SharedMemory | Outline::Collectives))
+      if (Code->Function->is(Symbol::Kernel) ? Code->IsTemplate
+                                             : Asked <= Question::SharedRaces)
+        All.push_back(Code);
+  return All;
+}
+
+std::vector<const ShownViolation *>
+violationsOf(Question Asked, ArrayRef<Violation::Kinds> Kinds, Program &Unit) {
+  explorationsOf(Unit).Asked.insert(Asked);
+  std::array<std::vector<const ShownViolation *>, 3> ByClass;
+  for (const Trace *Code : tracesFor(Asked, Unit))
+    for (const ShownViolation &Each : explorationOf(*Code, Unit).Found)
+      if (llvm::is_contained(Kinds, Each.Kind))
+        ByClass[!Each.Condition.empty() ? 2
+                                        : Each.isRace() && Each.isWithinWarp()]
+            .push_back(&Each);
+  for (const auto &Milder : llvm::drop_begin(ByClass))
+    llvm::append_range(ByClass.front(), Milder);
+  return std::move(ByClass.front());
+}
+
+/// Whether a gap in a kernel leaves a question about it open.
+static bool leavesOpen(Limit Reached, Question Asked) {
+  return Reached == Limit::Protocol
+             ? Asked <= Question::SharedRaces
+             : Reached != Limit::Promises && Reached != Limit::Pointers;
+}
+
+FileVerdicts concludeVerdicts(Program &Unit) {
+  FileVerdicts Result{{}, explorationsOf(Unit).Asked, takeGaps()};
+  if (Result.Asked.empty())
+    return Result;
+  llvm::MapVector<const FunctionDecl *, KernelVerdicts> Kernels;
+  for (const FunctionDecl *Function : Unit.index().functions())
+    if (isKernel(*Function)) {
+      const FunctionDecl *Written = &writtenForm(*Function);
+      Kernels.insert({Written, {Written}}).first->second.HasInstance |=
+          !Function->isDependentContext();
+    }
+  for (const auto &[Function, Reached] : Result.Gaps)
+    for (const Question Asked : AllQuestions)
+      if (auto *Own = Kernels.find(Function);
+          Own != Kernels.end() && leavesOpen(Reached, Asked))
+        Own->second.Answers[static_cast<unsigned>(Asked)].add(
+            {Verdict::Undecided, {Reached}, {}});
+  llvm::SetVector<std::pair<const FunctionDecl *, Limit>> Gaps(
+      Result.Gaps.begin(), Result.Gaps.end());
+  for (const Question Asked : AllQuestions)
+    for (const Trace *Code : tracesFor(
+             Result.Asked.count(Asked) ? Asked : Question::Bounds, Unit)) {
+      const FunctionDecl *Written = &writtenForm(*functionOf(Code->Function));
+      const Exploration &Made = explorationOf(*Code, Unit);
+      KernelAnswer Answer = Made[Asked];
+      if (Unit.index()
+              .outline(*functionOf(Code->Function))
+              .reaches(Outline::Protocol) &&
+          Asked <= Question::SharedRaces &&
+          Answer.Doubts.erase(Limit::UnknownOrder) && Answer.Doubts.empty() &&
+          Answer.Is == Verdict::Undecided)
+        Answer.Is = Verdict::Tested;
+      // A template without an instance has its gap already.
+      if (Result.Asked.count(Asked) &&
+          !Gaps.contains({Written, Limit::NoInstance}) &&
+          !Gaps.contains({Written, Limit::StandIn}) && !Code->IsTemplate)
+        for (const Limit Reached : Answer.Doubts)
+          Gaps.insert({Written, Reached});
+      if (auto *Own = Kernels.find(Written); Own != Kernels.end()) {
+        Own->second.Answers[static_cast<unsigned>(Asked)].add(Answer);
+        if (Asked == Question::Barriers)
+          llvm::append_range(Own->second.Launches, Made.Launches);
+      }
+    }
+  Result.Gaps.assign(Gaps.begin(), Gaps.end());
+  llvm::append_range(Result.Kernels, llvm::make_second_range(Kernels));
+  return Result;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,42 @@
+// The verdicts on the kernels of a file. Each kernel is explored once, for all
+// checks.
+#ifndef CUDA_TIDY_ANALYSIS_VERDICTS_H
+#define CUDA_TIDY_ANALYSIS_VERDICTS_H
+
+#include "search/Explorer.h"
+#include "source/Gaps.h"
+#include "tracer/Program.h"
+
+namespace cudatidy {
+
+const Exploration &explorationOf(const Trace &Code, Program &Unit);
+
+/// The violations of some kinds, in all kernels and in the device functions
+/// that no kernel here calls. Faults come first, so that a finding has the
+/// class of its worst instance. From now on, an undecided answer to the
+/// question is a gap.
+std::vector<const ShownViolation *>
+violationsOf(Question Asked, ArrayRef<Violation::Kinds> Kinds, Program &Unit);
+
+/// A kernel as it is written, with the worst answers of its instances.
+struct KernelVerdicts {
+  const FunctionDecl *Kernel;
+  std::array<KernelAnswer, AllQuestions.size()> Answers = {};
+  std::vector<const Event *> Launches = {};
+  bool HasInstance = false;
+};
+
+struct FileVerdicts {
+  /// Empty unless a check has asked a question.
+  std::vector<KernelVerdicts> Kernels;
+  std::set<Question> Asked;
+  /// All that was analysed only in part.
+  std::vector<std::pair<const FunctionDecl *, Limit>> Gaps;
+};
+
+/// To be called after the checks.
+FileVerdicts concludeVerdicts(Program &Unit);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,436 @@
+// Loads, stores and atomics.
+#include "exec/Interpreter.h"
+
+#include "values/Origin.h"
+#include "llvm/Support/Endian.h"
+
+namespace cudatidy {
+
+/// One warp at one access.
+struct Interpreter::Access {
+  Actor &Who;
+  const Instruction &Does;
+  const Event &Of;
+  const LaneValues &Addresses;
+  unsigned Block;
+  LaneMask Lanes;
+  Taints OfAddress, OfPath;
+  bool IsWatched = false;
+};
+
+/// A wider object is compared and copied by its first bytes.
+constexpr int64_t MaxAccessBytes = 256;
+
+uint16_t Interpreter::originOf(const Violation &Undefined) {
+  Out.NeedsAllValues = true;
+  const auto Known = llvm::find_if(Origins, [&](const Violation &Old) {
+    return Old.First.At == Undefined.First.At && Old.Rests == Undefined.Rests;
+  });
+  if (Known != Origins.end() || Origins.size() == INT16_MAX)
+    return std::min<size_t>(Known - Origins.begin(), INT16_MAX - 1);
+  Origins.push_back(Undefined);
+  return Origins.size() - 1;
+}
+
+/// An undefined value is a fault once it has an effect.
+void Interpreter::use(const LaneValues &Value, LaneMask Lanes, const Event &By,
+                      Taints Rests) {
+  if (!(Value.Undefined & Lanes))
+    return;
+  Violation Found = Origins[Value.Origin];
+  Found.Use = &By;
+  Found.Rests |= Rests & ~FromData;
+  report(Found);
+}
+
+/// Returns the lanes whose addresses lie in an object.
+LaneMask Interpreter::checkAddresses(Access &Now) {
+  const Event &E = Now.Of;
+  const Taints Rests = Now.OfAddress | Now.OfPath;
+  const LaneValues *Start =
+      Now.Does.Field ? &valueOf(Now.Who, Now.Does.FieldStart) : nullptr;
+  const int64_t FieldBytes = Start ? Now.Does.Field->size() : 0;
+  LaneMask Valid = Now.Lanes;
+  bool IsAligned = true;
+  forEachLane(
+      Now.Addresses.IsUniform && (!Start || Start->IsUniform)
+          ? Now.Lanes & -Now.Lanes
+          : Now.Lanes,
+      [&](unsigned Lane) {
+        const int64_t Address = Now.Addresses[Lane];
+        const MemoryObject &In = Memory.objectAt(Address);
+        const auto IsInside = [&](int64_t Offset, int64_t Size,
+                                  const Symbol *Object) {
+          if (Size < 0 ? Offset >= 0 || !In.isShared()
+                       : Offset >= 0 && Offset <= Size - E.Bytes)
+            return true;
+          // A copy may fill with zeros in place of reading.
+          if (Valid == Now.Lanes && !(E.IsAsync && E.Kind == Event::Read))
+            report({In.Space == MemoryObject::Dynamic && Object == In.Named
+                        ? Violation::DynamicOverrun
+                        : Violation::Overrun,
+                    partyOf(Now.Who, Lane),
+                    {},
+                    Rests,
+                    Now.OfAddress,
+                    nullptr,
+                    nullptr,
+                    Violation::NoFlag,
+                    Object,
+                    Offset,
+                    Size});
+          return false;
+        };
+        if (In.Space == MemoryObject::None ||
+            (Start &&
+             !IsInside(Address - (*Start)[Lane], FieldBytes, Now.Does.Field)) ||
+            !IsInside(DeviceMemory::offsetOf(Address), In.Bytes, In.Named))
+          Valid &= Now.Addresses.IsUniform ? 0 : ~(1U << Lane);
+        else if (const int64_t Excess = Address & (E.Alignment - 1);
+                 Excess && E.isAccess() && std::exchange(IsAligned, false))
+          report({Violation::Misaligned,
+                  partyOf(Now.Who, Lane),
+                  {},
+                  Rests,
+                  Now.OfAddress,
+                  nullptr,
+                  nullptr,
+                  Violation::NoFlag,
+                  nullptr,
+                  Excess});
+      });
+  return Valid;
+}
+
+/// Shows one lane's access to the race detector, and returns whether it races.
+bool Interpreter::watch(Access &Now, unsigned Lane,
+                        ShadowMemory::Change Stored) {
+  if (!Now.IsWatched)
+    return false;
+  const int64_t Begin = Now.Addresses[Lane],
+                End = Begin + std::min(Now.Of.Bytes, MaxAccessBytes);
+  const MemoryObject &In = Memory.objectAt(Begin);
+  bool Races = false;
+  for (int64_t At = Begin; At < End && In.Space != MemoryObject::Private;
+       At = (At | 3) + 1) {
+    const auto Bytes = static_cast<uint8_t>(
+        ((1U << std::min<int64_t>(End - At, 4)) - 1) << (At & 3) & 15);
+    const ShadowMemory::WordAccess New{
+        Memory.wordAt(At, In, Now.Block), Bytes, Lane, In.isShared(),
+        Stored.IsSame && !(Stored.Rests & NotComputed)};
+    Races |= Now.Of.Kind == Event::Read    ? Shadow.read(New)
+             : Now.Of.Kind == Event::Write ? Shadow.write(New, Stored)
+                                           : Shadow.update(New);
+  }
+  return Races;
+}
+
+/// What one lane finds in a part of what it reads.
+uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
+                            LaneValues &Into) {
+  const int64_t Address = Now.Addresses[Lane] + Part.Offset,
+                Size = std::clamp<int64_t>(Part.Bytes, 1, 32);
+  const MemoryObject &In = Memory.objectAt(Address);
+  uint64_t Value = 0;
+  bool IsWritten = false;
+  for (int64_t Done = 0; Done < Size; Done += 8) {
+    const unsigned Bytes = std::min<int64_t>(Size - Done, 8);
+    std::optional<uint64_t> Bits =
+        Memory.read(Address + Done, Bytes, Now.Block, Into, Lane);
+    // A wide object is data as a whole, and its fields get their values by
+    // themselves.
+    if (!Bits && In.Space == MemoryObject::Global && Size > 8) {
+      Bits = mixBits(Address, Launch.Seed);
+      Into.Rests |= FromData;
+    } else if (!Bits && In.Space == MemoryObject::Global) {
+      Memory.initialise(
+          Address, Part.Type, Bytes, !Now.Of.Value->mentions(Term::Thread),
+          Now.Of.Kind == Event::Atomic || Now.Does.IsOnFlag
+              ? std::optional(Now.Does.TakesTicket ? Launch.Tickets : 0)
+              : std::nullopt);
+      Bits = Memory.read(Address, Bytes, Now.Block, Into, Lane);
+    }
+    IsWritten |= Bits.has_value();
+    Value = Size > 8 ? mixBits(Value, Bits.value_or(0)) : Bits.value_or(0);
+  }
+  Into.Rests |= In.Hidden;
+  if (IsWritten)
+    return Part.Type.extend(static_cast<int64_t>(Value));
+  if (const Taints Doubt = In.Hidden | (Warps[Now.Who.Warp].Near & Approximate);
+      Doubt || !In.isShared() || Now.Who.Muted ||
+      !Code.Of.Function->is(Symbol::Kernel)) {
+    Into.Rests |= Doubt ? Doubt : FromUnknownCode;
+    return Memory.draw(Part.Type, 0, Address & 0xFF, /*IsCommon=*/false);
+  }
+  if (!Into.Undefined) {
+    Violation Found{Violation::UnwrittenRead, partyOf(Now.Who, Lane)};
+    Found.IsUntouched = !In.IsTouched;
+    Found.Rests = Found.IsUntouched ? (Now.OfPath | In.OfStores) & ~FromData
+                                    : Now.OfAddress | Now.OfPath | In.OfStores;
+    Into.Origin = originOf(Found);
+  }
+  Into.Undefined |= 1U << Lane;
+  return 0;
+}
+
+void Interpreter::read(Access &Now) {
+  const LaneMask Asked = Now.Lanes;
+  Now.Lanes = checkAddresses(Now);
+  bool Races = false;
+  forEachLane(Now.Lanes, [&](unsigned Lane) { Races |= watch(Now, Lane); });
+  if (Now.Does.Pieces.empty() && !Code.HasAllValues &&
+      Now.Of.Value->mentions(Term::SharedMemory) && !Out.NeedsAllValues)
+    forEachLane(Now.Lanes, [&](unsigned Lane) {
+      const MemoryObject &In = Memory.objectAt(Now.Addresses[Lane]);
+      Out.NeedsAllValues |=
+          In.isShared() && !In.Hidden &&
+          !Memory.wordAt(Now.Addresses[Lane], In, Now.Block).Written;
+    });
+  for (const Piece &Part : Now.Does.Pieces) {
+    LaneValues Value;
+    Value.setAll(0, Now.OfAddress | (Races ? FromFault : 0));
+    if (Asked != Now.Lanes)
+      Value.Rests |= Now.OfAddress ? 0 : FromFault;
+    Value.IsUniform = Now.Addresses.IsUniform;
+    if (!Value.IsUniform)
+      Value.Cells.fill(0);
+    forEachLane(Value.IsUniform ? Now.Lanes & -Now.Lanes : Now.Lanes,
+                [&](unsigned Lane) {
+                  Value.Cells[Value.IsUniform ? 0 : Lane] =
+                      static_cast<int64_t>(fetch(Now, Lane, Part, Value));
+                });
+    if (Value.IsUniform && Value.Undefined)
+      Value.Undefined = ~0U;
+    Out.NeedsAllValues |= (Value.Rests & NotComputed) != 0;
+    latch(Now.Who, Part.Value, Value, Asked);
+    Out.Steps += Value.IsUniform ? 1 : 12;
+  }
+  if (Now.Does.Waits)
+    forEachLane(Now.Lanes, [&](unsigned Lane) {
+      Order.observe(Now.Addresses[Lane], Now.Of, Now.Who.Warp, Lane);
+    });
+}
+
+void Interpreter::write(Access &Now) {
+  Now.Lanes = checkAddresses(Now);
+  const Piece Whole{NoSlot, 0, Now.Of.Bytes, {}};
+  const ArrayRef<Piece> Pieces =
+      Now.Does.Pieces.empty() ? ArrayRef(Whole) : ArrayRef(Now.Does.Pieces);
+  LaneValues Missing;
+  Missing.setAll(0, NotComputed);
+  SmallVector<const LaneValues *, 4> Values;
+  for (const Piece &Part : Pieces)
+    Values.push_back(Part.Value == NoSlot ? &Missing
+                                          : &valueOf(Now.Who, Part.Value));
+  forEachLane(Now.Lanes, [&](unsigned Lane) {
+    const int64_t Address = Now.Addresses[Lane],
+                  Size = std::min(Now.Of.Bytes, MaxAccessBytes);
+    MemoryObject &In = Memory.objectAt(Address);
+    const MemoryWord Before = Memory.wordAt(Address, In, Now.Block);
+    std::array<uint8_t, MaxAccessBytes + 8> Bytes;
+    Taints Rests = 0;
+    uint16_t Origin = 0;
+    for (const auto [Part, Value] : llvm::zip(Pieces, Values)) {
+      const int64_t Cell = (*Value)[Lane];
+      const bool IsOpaque = Part.Bytes > 8 || memberAt(Cell);
+      for (int64_t At = Part.Offset;
+           At < std::min(Part.Offset + Part.Bytes, Size); ++At)
+        Bytes[At] = !IsOpaque ? Cell >> (8 * (At - Part.Offset))
+                    : Cell == 0 || At % 4 != 0 ? 0
+                                               : mixBits(hashOf(Cell), At);
+      Rests |= Value->Rests |
+               (IsOpaque && Cell && !(Value->Rests & FromData) ? FromUnknownCode
+                                                               : 0);
+      if (Value->Undefined >> Lane & 1 && (Origin = Value->Origin + 1) &&
+          In.Space == MemoryObject::Global)
+        use(*Value, 1U << Lane, Now.Of, Now.OfPath);
+    }
+    ShadowMemory::Change Stored{true, static_cast<Taints>(Rests | Before.Rests),
+                                Now.Of.Stored &&
+                                    Now.Of.Stored->mentions(Term::Unknowns)};
+    for (int64_t At = 0; At < Size; At += 8)
+      Stored.IsSame &= Memory.write(
+          Address + At, std::min<int64_t>(Size - At, 8), Now.Block,
+          llvm::support::endian::read64le(&Bytes[At]),
+          Rests | Now.OfAddress | Now.OfPath, In.isShared() ? Origin : 0);
+    In.IsTouched |= !Origin;
+    Targets[Now.Who.Next] = &In;
+    watch(Now, Lane, Stored);
+    if (Now.Does.IsOnFlag) {
+      Signals += !Stored.IsSame;
+      Order.signal(Address, Now.Of, Now.Who.Warp, Lane);
+    }
+  });
+}
+
+/// What an atomic leaves in memory.
+static int64_t updated(const Event &E, int64_t Old, int64_t Operand,
+                       int64_t Expected) {
+  const NumberType Type = E.Type;
+  const auto With = [&](Op Integer,
+                        Computation::Kinds Real = Computation::Unknown) {
+    return Type.Kind == NumberType::Real
+               ? Computation{Real, Type, Type}(Old, Operand).value_or(Old)
+               : compute(Integer, Old, Operand,
+                         {8U * Type.Bytes, Type.Kind == NumberType::Signed})
+                     .value_or(Old);
+  };
+  const auto Limit = static_cast<uint32_t>(Operand);
+  switch (E.Does) {
+  case Event::OnlyReads:
+    return Old;
+  case Event::OnlyWrites:
+  case Event::Replaces:
+    return Operand;
+  case Event::ReplacesIfEqual:
+    return Old == Type.extend(Expected) ? Operand : Old;
+  case Event::Adds:
+    return With(Op::Add, Computation::Add);
+  case Event::Subtracts:
+    return With(Op::Sub, Computation::Subtract);
+  case Event::Increments:
+    return Old >= Limit ? 0 : Old + 1;
+  case Event::Decrements:
+    return Old == 0 || Old > Limit ? Limit : Old - 1;
+  case Event::Lowers:
+    return With(Op::Min, Computation::Min);
+  case Event::Raises:
+    return With(Op::Max, Computation::Max);
+  case Event::Ands:
+    return With(Op::BitAnd);
+  case Event::Ors:
+    return With(Op::BitOr);
+  case Event::Xors:
+    return With(Op::BitXor);
+  }
+  llvm_unreachable("all atomics are listed");
+}
+
+void Interpreter::update(Access &Now) {
+  const Event &E = Now.Of;
+  const LaneMask Asked = Now.Lanes;
+  Now.Lanes = checkAddresses(Now);
+  LaneValues Missing, Result;
+  Missing.setAll(0, NotComputed);
+  const LaneValues &Operand =
+                       Now.Does.Pieces.empty()
+                           ? Missing
+                           : valueOf(Now.Who, Now.Does.Pieces.back().Value),
+                   &Expected = Now.Does.Operand == NoSlot
+                                   ? Operand
+                                   : valueOf(Now.Who, Now.Does.Operand);
+  const Piece Cell{NoSlot, 0, std::clamp<int64_t>(E.Bytes, 1, 8), E.Type};
+  const bool Overwrites =
+      E.Does == Event::OnlyWrites || E.Does == Event::Replaces;
+  Result.setAll(0, Now.OfAddress);
+  Result.spread();
+  forEachLane(Now.Lanes, [&](unsigned Lane) {
+    const int64_t Address = Now.Addresses[Lane];
+    MemoryObject &In = Memory.objectAt(Address);
+    LaneValues Old;
+    Old.setAll(0);
+    if (Now.Does.Waits)
+      Order.observe(Address, E, Now.Who.Warp, Lane);
+    watch(Now, Lane);
+    if (!Overwrites || Now.Does.Result != NoSlot)
+      Result.Cells[Lane] = static_cast<int64_t>(fetch(Now, Lane, Cell, Old));
+    Result.inherit(Old);
+    if (E.Does == Event::OnlyReads)
+      return;
+    if (Overwrites)
+      Old.setAll(0);
+    Old.inherit(Operand, 1U << Lane);
+    const bool IsSame = Memory.write(
+        Address, Cell.Bytes, Now.Block,
+        updated(E, Result.Cells[Lane], Operand[Lane], Expected[Lane]),
+        Old.Rests | Now.OfAddress | (Now.OfPath & ~FromData),
+        Old.Undefined && In.isShared() ? Old.Origin + 1 : 0);
+    In.IsTouched |= !Old.Undefined;
+    Targets[Now.Who.Next] = &In;
+    if (In.Space == MemoryObject::Global)
+      use(Operand, 1U << Lane, E, Now.OfPath);
+    // A poll such as `atomicAdd(flag, 0)` tells nobody anything.
+    if (Now.Does.IsOnFlag && (!IsSame || !Now.Does.Waits || E.Releases)) {
+      Signals += !IsSame;
+      Order.signal(Address, E, Now.Who.Warp, Lane);
+    }
+  });
+  if (Now.Does.Result != NoSlot) {
+    Out.NeedsAllValues |= (Result.Rests & NotComputed) != 0;
+    latch(Now.Who, Now.Does.Result, Result, Asked);
+  }
+  Out.Steps += 16;
+}
+
+void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
+  const Instruction &Does = next(Who);
+  const Event &E = *Does.Of;
+  const bool Changes = E.Kind == Event::Write || E.Kind == Event::Atomic;
+  if (Changes && OfPath)
+    if (const Term *Base = baseOf(E.Value); Base->is(Op::Variable))
+      Memory.objectAt(Memory.addressOf(*Base)).OfStores |= OfPath;
+  if (!Lanes || (Who.Muted && (Changes || Does.Pieces.empty())))
+    return;
+  const LaneValues &Addresses = valueOf(Who, Does.Value);
+  Access Now{Who,
+             Does,
+             E,
+             Addresses,
+             Order.blockOf(Who.Warp),
+             Lanes,
+             static_cast<Taints>(Addresses.Rests |
+                                 (Addresses.Undefined & Lanes ? FromFault : 0)),
+             OfPath};
+  Out.Rests[Who.Next] |= Now.OfAddress;
+  Out.UsesData |= (Now.OfAddress & FromData) != 0;
+  Out.Steps += 4 + (llvm::popcount(Lanes) *
+                    std::clamp<int64_t>(E.Bytes, 4, MaxAccessBytes) / 8);
+  if (Launch.OnAccess && !Who.Muted) {
+    SmallVector<std::pair<const Loop *, uint64_t>, 4> Around;
+    for (const OpenLoop &Each : Who.Loops)
+      Around.emplace_back(Each.Of->Of, Each.Count);
+    Launch.OnAccess({E, Now.Block, Who.Warp % WarpsOfBlock, Lanes, Addresses,
+                     OfPath, Around});
+  }
+  if (E.Kind == Event::Local)
+    return static_cast<void>(checkAddresses(Now));
+  if (Changes && Now.OfAddress) {
+    MemoryObject &In = Memory.objectAt(Addresses[firstLane(Lanes)]);
+    const Term *Base = baseOf(E.Value);
+    MemoryObject &Meant =
+        Base->is(Op::Variable) ? Memory.objectAt(Memory.addressOf(*Base)) : In;
+    Meant.OfStores |= Now.OfAddress;
+    Meant.Hidden |= Now.OfAddress & Approximate;
+  }
+  Warp &Own = Warps[Who.Warp];
+  Now.IsWatched = Does.Watched == Watch::Races && !Who.Muted &&
+                  !(Now.OfAddress & (Approximate | FromFault));
+  if (Now.IsWatched) {
+    const bool IsCopy = E.IsAsync && E.Kind == Event::Write;
+    const unsigned Visit = Shadow.begin(
+        {&Does, Who.Warp, Who.Iteration, Order.intervalOf(Now.Block),
+         IsCopy ? HappensBefore::InFlight : Order.now(), Now.OfAddress, OfPath,
+         Own.Near, Own.Far, Own.Meeting});
+    if (IsCopy)
+      (Own.Copies.empty() ? Own.Copies.emplace_back() : Own.Copies.back())
+          .emplace_back(Visit, Lanes);
+  }
+  E.Kind == Event::Read    ? read(Now)
+  : E.Kind == Event::Write ? write(Now)
+                           : update(Now);
+}
+
+/// Code that is not followed gets a pointer.
+void Interpreter::hide(Actor &Who, LaneMask Lanes) {
+  const Instruction &Does = next(Who);
+  if (Lanes)
+    forEachBase(Does.Of->Value, [&](const Term *Base) {
+      Memory
+          .objectAt(Base->is(Op::Variable)
+                        ? Memory.addressOf(*Base)
+                        : valueOf(Who, Does.Value)[firstLane(Lanes)])
+          .Hidden |= FromUnknownCode;
+    });
+}
+
+} // namespace cudatidy

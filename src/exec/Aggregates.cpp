@@ -1,0 +1,96 @@
+// Local arrays and structs. Such a value is a list of the members that were
+// stored in it, the latest first. It ends in 0, or in a value that is not known
+// by its members.
+#include "exec/Interpreter.h"
+
+namespace cudatidy {
+
+/// The upper bits of a value that is an index into Members.
+constexpr int64_t ListTag = 0x7FA6;
+constexpr unsigned TagShift = 48;
+
+const Interpreter::Member *Interpreter::memberAt(int64_t Aggregate) const {
+  const uint64_t Index =
+      static_cast<uint64_t>(Aggregate) - (ListTag << TagShift);
+  return Index < Members.size() ? &Members[Index] : nullptr;
+}
+
+/// Equal for aggregates that were built alike.
+uint64_t Interpreter::hashOf(int64_t Value) const {
+  const Member *Latest = memberAt(Value);
+  return Latest ? Latest->Hash : Value;
+}
+
+/// Nothing, if the part is not known. Origin is as in a MemoryWord.
+std::optional<int64_t> Interpreter::extract(int64_t Aggregate,
+                                            ArrayRef<int64_t> Keys,
+                                            uint16_t &Origin) const {
+  for (const int64_t Key : Keys) {
+    const Member *At = memberAt(Aggregate);
+    for (; At && At->Key != Key; At = memberAt(Aggregate))
+      Aggregate = At->Rest;
+    if (!At)
+      return Aggregate == 0 ? std::optional<int64_t>(0) : std::nullopt;
+    Aggregate = At->Value;
+    Origin = At->Origin;
+  }
+  return Aggregate;
+}
+
+int64_t Interpreter::insert(int64_t Aggregate, ArrayRef<int64_t> Keys,
+                            int64_t Value, uint16_t Origin) {
+  if (uint16_t Unused = 0; Keys.size() > 1)
+    Value = insert(extract(Aggregate, Keys.take_front(), Unused).value_or(1),
+                   Keys.drop_front(), Value, std::exchange(Origin, 0));
+  Members.push_back({Aggregate, Keys.front(), Value,
+                     mixBits(hashOf(Aggregate), hashOf(Value)), Origin});
+  return (ListTag << TagShift) + static_cast<int64_t>(Members.size() - 1);
+}
+
+void Interpreter::computeAggregate(Actor &Who, const PlanRegister &Own,
+                                   LaneValues &Into) {
+  const bool Stores = Own.B != NoSlot;
+  const LaneValues &Whole = valueOf(Who, Own.A),
+                   &Value = Stores ? valueOf(Who, Own.B) : Whole;
+  const auto Steps =
+      ArrayRef(Code.Subscripts).slice(Own.Offset, std::max(Own.Steps, 0));
+  Into.setAll(0, Whole.Rests | Value.Rests);
+  Into.IsUniform = Whole.IsUniform && Value.IsUniform && !Value.Undefined;
+  for (const auto &[Field, Index] : Steps)
+    if (!Field) {
+      Into.IsUniform &= valueOf(Who, Index).IsUniform;
+      Into.Rests |= valueOf(Who, Index).Rests;
+    }
+  bool IsKnown = true;
+  forEachLane(Into.IsUniform ? 1 : ~0U, [&](unsigned Lane) {
+    SmallVector<int64_t, 4> Keys;
+    uint64_t Hash = mixBits(hashOf(Whole[Lane]), hashOf(Value[Lane]));
+    for (const auto &[Field, Index] : Steps) {
+      Keys.push_back(Field ? reinterpret_cast<intptr_t>(Field)
+                           : static_cast<int32_t>(Who.Registers[Index][Lane]));
+      Hash = mixBits(Hash, Field ? Field->offset() : Keys.back());
+    }
+    uint16_t Origin = Value.Undefined >> Lane & 1 ? Value.Origin + 1 : 0;
+    const std::optional<int64_t> Result =
+        Steps.empty() ? std::nullopt
+        : Stores      ? insert(Whole[Lane], Keys, Value[Lane], Origin)
+                      : extract(Whole[Lane], Keys, Origin);
+    IsKnown &= Result.has_value() || !(Who.Lanes >> Lane & 1);
+    Into.Cells[Lane] =
+        Result
+            ? *Result
+            : Memory.draw(Stores ? NumberType() : Own.Type, 0,
+                          Own.Type.isInteger() && !Stores ? Hash & 0x3F : Hash,
+                          Into.IsUniform);
+    if (Origin && !Stores) {
+      Into.Undefined |= Into.IsUniform ? ~0U : 1U << Lane;
+      Into.Origin = Origin - 1;
+    }
+  });
+  // A part of input data is data.
+  if (!IsKnown && !(Into.Rests & FromData))
+    Into.Rests |= FromUnknownCode;
+  Out.Steps += Into.IsUniform ? 0 : 16;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,522 @@
+// Barriers, fences and warp operations, and who is missing from them.
+#include "exec/Interpreter.h"
+
+#include <numeric>
+
+namespace cudatidy {
+
+/// Making a handle does not wait, but here it does, to show who is missing.
+static bool waitsForOthers(const Collective &Operation) {
+  return (Operation.waits() || Operation.isCreation()) &&
+         Operation.Threads != DynamicScope;
+}
+
+/// Notes why some lanes do not get to the instructions from here to End.
+void Interpreter::noteAbsent(Actor &Who, Slot Path, LaneMask Lanes,
+                             unsigned End) {
+  Warp &Own = Warps[Who.Warp];
+  for (; Lanes && Path != NoSlot && Code.Registers[Path].Test;
+       Path = Code.Registers[Path].A) {
+    const LaneMask Failing = Lanes & reached(Who, Code.Registers[Path].A).first;
+    const Taints Rests = valueOf(Who, Path).Rests;
+    if (Failing)
+      Own.Absences.push_back({Who.Next, End, Who.Iteration, Failing,
+                              Code.Registers[Path].Test, Rests});
+    // Had the test gone the other way, there would be more order.
+    Own.Near |= Failing && Code.Registers[Path].Test->Kind != Guard::Exit
+                    ? Rests & Approximate
+                    : 0;
+    Lanes &= ~Failing;
+    ++Out.Steps;
+  }
+}
+
+/// Why one of the Lanes has gone past the instruction at which From stands.
+const Interpreter::Absence *
+Interpreter::absenceOf(unsigned Warp, LaneMask Lanes, const Actor &From) const {
+  const Absence *Best = nullptr;
+  for (const Absence &Each : Warps[Warp].Absences)
+    if (Each.Lanes & Lanes && Each.Begin <= From.Next &&
+        From.Next <= Each.End &&
+        Iterations.contains(Each.Iteration, From.Iteration)) {
+      if (!Best ||
+          (Each.Cause && Best->Cause && Best->Cause->Kind == Guard::Exit))
+        Best = &Each;
+      Lanes &= ~Each.Lanes;
+    }
+  return Best;
+}
+
+void Interpreter::followCopies(Actor &Who, LaneMask Lanes) {
+  const Event &E = *next(Who).Of;
+  auto &Groups = Warps[Who.Warp].Copies;
+  const bool WaitsForAll = !E.Operation.isAboutCopies() || E.GroupsLeft < 0;
+  if (Groups.empty())
+    Groups.emplace_back();
+  if (E.Operation.Kind == Collective::CopyCommit || WaitsForAll)
+    Groups.emplace_back();
+  const size_t Kept = E.Operation.Kind == Collective::CopyCommit ? Groups.size()
+                      : E.Operation.Kind == Collective::OldestCopyWait
+                          ? std::max<size_t>(Groups.size() - 1, 1)
+                      : WaitsForAll ? 1
+                                    : size_t{1} + E.GroupsLeft;
+  for (; Groups.size() > Kept; Groups.pop_front())
+    for (const auto &[Visit, Copiers] : Groups.front())
+      if (Copiers & Lanes)
+        Shadow.land(Visit);
+      else
+        Groups[1].emplace_back(Visit, Copiers);
+}
+
+/// A CUB primitive writes its storage as it begins, and reads it until it ends.
+void Interpreter::useStorage(Actor &Who, bool Begins) {
+  const Instruction &Does = next(Who);
+  if (!Does.Of->Operation.UsesStorage || Does.Value == NoSlot || Who.Muted ||
+      (Begins && Does.Of->Operation.Kind == Collective::Barrier))
+    return;
+  const LaneValues &Storage = valueOf(Who, Does.Value);
+  const unsigned Block = Order.blockOf(Who.Warp);
+  const MemoryObject &In = Memory.objectAt(Storage[firstLane(Who.Lanes)]);
+  if (!In.isShared())
+    return;
+  const Warp &Own = Warps[Who.Warp];
+  Shadow.begin({&Does, Who.Warp, Who.Iteration, Order.intervalOf(Block),
+                Order.now(), Storage.Rests, reached(Who, Does.Path).second,
+                Own.Near, Own.Far});
+  // One of a warp keeps to that warp's part, for which each word here stands.
+  const bool IsOfWarp = Does.Of->Operation.Threads <= WarpScope;
+  for (unsigned Part = 0; Part < WarpsOfBlock; ++Part)
+    if (!IsOfWarp || Part == Who.Warp % WarpsOfBlock)
+      forEachLane(IsOfWarp ? Who.Lanes & 0x80000001 : Who.Lanes & -Who.Lanes,
+                  [&](unsigned Lane) {
+                    const int64_t Address = Storage[Lane] + (int64_t{1} << 30) +
+                                            (int64_t{4} * Part);
+                    const ShadowMemory::WordAccess New{
+                        Memory.wordAt(Address, In, Block), 15, Lane, true};
+                    Begins ? Shadow.write(New, {}, /*IsRecorded=*/false)
+                           : Shadow.read(New);
+                  });
+}
+
+void Interpreter::synchronise(Actor &Who, LaneMask Lanes, Taints OfPath) {
+  const Instruction &Does = next(Who);
+  const Collective &Operation = Does.Of->Operation;
+  Warp &Own = Warps[Who.Warp];
+  Out.Rests[Who.Next] |= OfPath;
+  if (Operation.ordersMemory() || waitsForOthers(Operation))
+    noteAbsent(Who, Does.Path, Who.Lanes & ~Lanes, Who.Next);
+  if (Lanes && waitsForOthers(Operation)) {
+    Who.State = Operation.Threads > WarpScope ? Actor::AtBarrier
+                                              : Actor::AtWarpOperation;
+    const LaneMask All = std::exchange(Who.Lanes, Lanes);
+    useStorage(Who, /*Begins=*/true);
+    // Mostly all the lanes that it names are here, and need not part from the
+    // rest.
+    const bool IsDone = Who.State == Actor::AtWarpOperation &&
+                        tryWarpOperation(Who, /*IsForced=*/false);
+    Who.Lanes = All;
+    if (!IsDone && Lanes != All) {
+      part(Who, Lanes);
+      ++Own.Actors.back().Next;
+    }
+    return;
+  }
+  if (Lanes && Operation.Kind == Collective::Fence) {
+    Order.fence(Who.Warp, Lanes, Operation.Threads);
+  } else if (Lanes && Operation.isAboutCopies()) {
+    followCopies(Who, Lanes);
+  } else if (Lanes && Operation.Kind == Collective::Handshake &&
+             Operation.Threads == WarpScope) {
+    Lanes == Own.Lanes ? Order.meetWarp(Who.Warp)
+                       : Order.meet({{Who.Warp, Lanes}});
+  } else if (Lanes &&
+             (Does.Of->Kind == Event::OpaqueCall || Operation.ordersMemory())) {
+    const Taints Doubt = Operation ? FromUnknownOrder : FromUnknownCode;
+    Own.Near |= Doubt;
+    Own.Far |= Doubt;
+    Own.Meeting = Operation.Kind == Collective::Barrier
+                      ? mixBits(Who.Next, Who.Iteration)
+                      : 0;
+    followCopies(Who, Lanes);
+  }
+  if (Lanes && Does.Result != NoSlot) {
+    LaneValues Unknown;
+    Unknown.setAll(1, FromUnknownCode);
+    latch(Who, Does.Result, Unknown, Lanes);
+  }
+  ++Who.Next;
+}
+
+/// The lanes that one caller of a warp operation waits for.
+LaneMask Interpreter::namedBy(Actor &Who, unsigned Lane) {
+  const Instruction &Does = next(Who);
+  const unsigned Size = std::min(Does.Of->Operation.Threads, WarpScope);
+  if (!Does.Of->Operation.HasMask)
+    return llvm::maskTrailingOnes<LaneMask>(Size) << (Lane / Size * Size);
+  // A mask that is not known, such as that of __activemask(), names the
+  // callers.
+  const LaneValues &Masks = valueOf(Who, Does.Value);
+  return Masks.Rests & (Approximate | FromFault) ||
+                 (Masks.Rests & FromData &&
+                  !Does.Of->Value->mentions(Term::Thread))
+             ? Who.Lanes
+             : Masks[Lane];
+}
+
+/// Whether no thread gets to both events in one iteration.
+static bool areInOtherArms(const Event &A, const Event &B) {
+  const Guard *L = A.Path, *R = B.Path;
+  while (L && R && L->Outer != R->Outer)
+    (L->Depth > R->Depth ? L : R) = (L->Depth > R->Depth ? L : R)->Outer;
+  return L && R && L != R && L->Cause == R->Cause && !L->Repeats;
+}
+
+/// Since Volta, the two arms of a branch may meet in the same kind of
+/// operation. Returns whether the operation is done.
+bool Interpreter::tryWarpOperation(Actor &Who, bool IsForced) {
+  const Event &E = *next(Who).Of;
+  Warp &Own = Warps[Who.Warp];
+  SmallVector<Actor *, 2> All = {&Who};
+  LaneMask Named = 0, Present = Who.Lanes;
+  const Taints Rests = reached(Who, next(Who).Path).second;
+  forEachLane(Who.Lanes, [&](unsigned Lane) {
+    const LaneMask Mask = namedBy(Who, Lane);
+    if (!(Mask >> Lane & 1))
+      report(
+          {Violation::CallerNotInMask,
+           partyOf(Who, Lane),
+           {},
+           static_cast<Taints>(Rests | valueOf(Who, next(Who).Value).Rests)});
+    Named |= Mask;
+  });
+  for (Actor &Other : Own.Actors)
+    if (Other.State == Actor::AtWarpOperation &&
+        Other.Lanes & Named & ~Present && Other.Iteration == Who.Iteration)
+      if (const Event &Theirs = *next(Other).Of;
+          &Theirs == &E ||
+          (Theirs.Operation.Kind == E.Operation.Kind && !E.Operation.NeedsAll &&
+           namedBy(Other, firstLane(Other.Lanes)) & Who.Lanes &&
+           areInOtherArms(E, Theirs))) {
+        All.push_back(&Other);
+        Present |= Other.Lanes;
+      }
+  if (Named & Own.Running & ~Present && !IsForced)
+    return false;
+  Out.Steps += 8;
+  if (const LaneMask Missing =
+          Named & ~Present &
+          (E.Operation.NeedsAll || E.Operation.isCreation() ? Own.Lanes
+                                                            : Own.Running))
+    if (const Absence *Why = absenceOf(Who.Warp, Missing, Who);
+        Why && Why->Cause)
+      report({Violation::AbsentLane, partyOf(Who, firstLane(Who.Lanes)),
+              partyOf(Who, firstLane(Why->Lanes & Missing)),
+              static_cast<Taints>(Rests | Why->Rests), 0, Why->Cause});
+  if (E.Operation.isShuffle())
+    for (Actor *Each : All)
+      shuffle(*Each, All);
+  else
+    tally(All);
+  if (E.Operation.ordersMemory() && namedBy(Who, firstLane(Who.Lanes)) == ~0U &&
+      (Present == Own.Running || IsForced))
+    Order.meetWarp(Who.Warp);
+  else if (E.Operation.ordersMemory())
+    for (LaneMask Left = Who.Lanes; Left;) {
+      const LaneMask Group = namedBy(Who, firstLane(Left)) | (Left & -Left);
+      Order.meet({{Who.Warp, Group & (Present | ~Own.Running)}});
+      Left &= ~Group;
+    }
+  for (Actor *Each : All) {
+    useStorage(*Each, /*Begins=*/false);
+    Each->State = Actor::Ready;
+    ++Each->Next;
+  }
+  return true;
+}
+
+/// The lane that a shuffle reads; its own if the operand is out of range.
+static unsigned laneToRead(Collective::Kinds Kind, unsigned Lane,
+                           uint32_t Operand, unsigned Width) {
+  const unsigned First = Lane / Width * Width, Own = Lane - First;
+  switch (Kind) {
+  case Collective::ShuffleUp:
+    return Operand <= Own ? Lane - Operand : Lane;
+  case Collective::ShuffleDown:
+    return Operand < Width - Own ? Lane + Operand : Lane;
+  case Collective::ShuffleXor:
+    return (Lane ^ Operand) < First + Width ? Lane ^ Operand : Lane;
+  default:
+    return First + (Operand % Width);
+  }
+}
+
+void Interpreter::shuffle(Actor &Who, ArrayRef<Actor *> All) {
+  const Instruction &Does = next(Who);
+  const Event &E = *Does.Of;
+  const LaneValues &By = valueOf(Who, Does.Stored);
+  const bool IsKnown =
+      E.Width > 0 && E.Width <= int{WarpScope} && llvm::isPowerOf2_32(E.Width);
+  const Taints Rests = By.Rests | reached(Who, Does.Path).second;
+  LaneValues Result;
+  Result.setAll(0, By.Rests | (IsKnown ? 0 : FromUnknownCode));
+  Result.spread();
+  forEachLane(Who.Lanes, [&](unsigned Lane) {
+    const unsigned Source =
+        IsKnown ? laneToRead(E.Operation.Kind, Lane, By[Lane], E.Width) : Lane;
+    const auto *Giver = llvm::find_if(
+        All, [&](const Actor *Each) { return Each->Lanes >> Source & 1; });
+    if (Giver != All.end() && next(**Giver).Operand != NoSlot) {
+      const LaneValues &Given = valueOf(**Giver, next(**Giver).Operand);
+      Result.Cells[Lane] = Given[Source];
+      Result.Rests |= Given.Rests;
+      if (Given.Undefined >> Source & 1) {
+        Result.Origin = Given.Origin;
+        Result.Undefined |= 1U << Lane;
+      }
+    } else if (Giver == All.end()) {
+      if (!Result.Undefined) {
+        const Absence *Why = absenceOf(Who.Warp, 1U << Source, Who);
+        Result.Origin = originOf(
+            {Violation::AbsentSource, partyOf(Who, Lane), partyOf(Who, Source),
+             static_cast<Taints>(Rests |
+                                 (!Why         ? 0
+                                  : Why->Cause ? Why->Rests
+                                               : FromSkippedIterations)),
+             0, Why ? Why->Cause : nullptr});
+      }
+      Result.Undefined |= 1U << Lane;
+    }
+  });
+  // What a device function returns is of use to a caller, at least in its first
+  // lane.
+  if (!Code.Of.Function->is(Symbol::Kernel))
+    use(Result, Who.Lanes & -Who.Lanes, E, 0);
+  Result.compact();
+  if (Does.Result != NoSlot)
+    latch(Who, Does.Result, Result, Who.Lanes);
+  Out.Steps += 8;
+}
+
+/// Gives each caller the result of a vote or a reduction.
+void Interpreter::tally(ArrayRef<Actor *> All) {
+  const Collective &Operation = next(*All.front()).Of->Operation;
+  const bool IsOfWarp = Operation.Threads <= WarpScope;
+  if (IsOfWarp && Operation.Kind == Collective::Reduction) {
+    Actor &Who = *All.front();
+    LaneMask Absent = namedBy(Who, firstLane(Who.Lanes));
+    for (const Actor *Each : All)
+      Absent &= ~Each->Lanes;
+    if (const Absence *Why =
+            Absent ? absenceOf(Who.Warp, Absent, Who) : nullptr;
+        Absent && !(Absent & Warps[Who.Warp].Running))
+      report({Violation::AbsentSource, partyOf(Who, firstLane(Who.Lanes)),
+              partyOf(Who, firstLane(Absent)),
+              static_cast<Taints>(reached(Who, next(Who).Path).second |
+                                  (Why ? Why->Rests : 0)),
+              0, Why ? Why->Cause : nullptr, next(Who).Of});
+  }
+  const auto Over = [&](LaneMask Group, int64_t Own, NumberType Type,
+                        LaneValues &Into) {
+    int64_t Sum = 0, Count = 0, Threads = 0, Least = INT64_MAX,
+            Greatest = INT64_MIN;
+    uint64_t Hash = 0;
+    LaneMask Yes = 0, Equal = 0;
+    for (Actor *Each : All) {
+      if (next(*Each).Operand == NoSlot)
+        continue;
+      const LaneValues &Given = valueOf(*Each, next(*Each).Operand);
+      Into.Rests |=
+          Given.Rests | (reached(*Each, next(*Each).Path).second & Approximate);
+      forEachLane(Each->Lanes & Group, [&](unsigned Lane) {
+        const int64_t Value = Type.Kind == NumberType::Bool
+                                  ? Given[Lane]
+                                  : Type.extend(Given[Lane]);
+        Sum = static_cast<int64_t>(static_cast<uint64_t>(Sum) + Value);
+        Hash += mixBits(hashOf(Value), 0);
+        std::tie(Least, Greatest) =
+            std::pair(std::min(Least, Value), std::max(Greatest, Value));
+        Count += Value != 0;
+        ++Threads;
+        Yes |= LaneMask{Value != 0} << Lane;
+        Equal |= LaneMask{Given[Lane] == Own} << Lane;
+      });
+    }
+    const unsigned Shift =
+        IsOfWarp && !Operation.HasMask ? firstLane(Group) : 0;
+    if (!Operation.Tally && !(Operation.SameResult && Into.Rests & FromData))
+      Into.Rests |= FromUnknownCode;
+    return std::array<int64_t, 9>{
+        Memory.draw(Type, 0, Type.isInteger() ? Hash & 0x3F : Hash, false),
+        Count != 0,
+        Count == Threads,
+        Yes >> Shift,
+        Count,
+        Equal >> Shift,
+        Type.extend(Sum),
+        Least,
+        Greatest}[Operation.Tally];
+  };
+  LaneValues Result;
+  Result.setAll(0);
+  for (Actor *Who : All) {
+    const Instruction &Does = next(*Who);
+    if (Does.Result == NoSlot)
+      continue;
+    Result.spread();
+    for (LaneMask Left = IsOfWarp || Who == All.front() ? Who->Lanes : 0;
+         Left;) {
+      const unsigned Lane = firstLane(Left);
+      const LaneMask Group = IsOfWarp ? namedBy(*Who, Lane) : ~0U;
+      const LaneMask Alike =
+          (Operation.Tally == Collective::Match ? 0 : Group) | (1U << Lane);
+      const int64_t Value = Over(
+          Group, Does.Operand == NoSlot ? 0 : valueOf(*Who, Does.Operand)[Lane],
+          Does.Of->Type, Result);
+      forEachLane(Alike, [&](unsigned Each) { Result.Cells[Each] = Value; });
+      Left &= ~Alike;
+      Out.Steps += 8 * static_cast<int64_t>(All.size());
+    }
+    Result.compact();
+    latch(*Who, Does.Result, Result, Who->Lanes);
+  }
+}
+
+/// The warps that the barrier at which an actor stands is for.
+SmallVector<unsigned> Interpreter::warpsAround(const Actor &Who) const {
+  const Scope Threads = next(Who).Of->Operation.Threads;
+  const unsigned Tile = std::min(Threads / WarpScope, WarpsOfBlock);
+  const unsigned Begin =
+      Threads > BlockScope ? 0 : Order.blockOf(Who.Warp) * WarpsOfBlock;
+  SmallVector<unsigned> All;
+  for (unsigned Each = Begin;
+       Each < (Threads > BlockScope ? Warps.size() : Begin + WarpsOfBlock);
+       ++Each)
+    if (Threads > BlockScope
+            ? Order.shareScope(Each, Who.Warp, Threads)
+            : (Each - Begin) / Tile == (Who.Warp - Begin) / Tile)
+      All.push_back(Each);
+  return All;
+}
+
+/// Once all threads of its scope have ended or wait, the barrier that is first
+/// in the program lets its threads go. Returns whether one has.
+bool Interpreter::tryBarrier(Actor &Who, bool IsForced) {
+  const Scope Threads = next(Who).Of->Operation.Threads;
+  const SmallVector<unsigned> Expected = warpsAround(Who);
+  const auto Position = [&](const Actor &Each) {
+    return Iterations.position(Each.Iteration,
+                               next(Each).Of - Code.Of.Events.data());
+  };
+  const auto IsWith = [&](const Actor &A, const Actor &B) {
+    return (A.Next == B.Next && A.Iteration == B.Iteration) ||
+           (next(A).Of->Operation.IsUnaligned &&
+            next(B).Of->Operation.IsUnaligned);
+  };
+  Actor *First = &Who;
+  for (const unsigned Number : llvm::reverse(Expected)) {
+    if (!HasStarted[Order.blockOf(Number)])
+      return false;
+    for (Actor &Each : Warps[Number].Actors) {
+      if (Each.State != Actor::AtBarrier && !IsForced)
+        return false;
+      if (Each.State == Actor::AtBarrier && !IsWith(Each, *First) &&
+          Position(Each) < Position(*First))
+        First = &Each;
+    }
+  }
+  // A narrower barrier comes first, or a wider one may not be ready.
+  if (next(*First).Of->Operation.Threads != Threads &&
+      (!IsForced || First != &Who))
+    return IsForced && tryBarrier(*First, IsForced);
+  SmallVector<Actor *, 32> Present;
+  for (const unsigned Number : Expected)
+    for (Actor &Each : Warps[Number].Actors)
+      if (Each.State == Actor::AtBarrier && IsWith(Each, *First))
+        Present.push_back(&Each);
+  if (!checkAttendance(Present, Expected) &&
+      next(*First).Of->Operation.Kind != Collective::Creation)
+    for (const Actor *Each : Present)
+      Disordered.insert({Order.blockOf(Each->Warp),
+                         Order.intervalOf(Order.blockOf(Each->Warp))});
+  release(Present, Expected);
+  return true;
+}
+
+/// Returns whether all threads that have not returned are there.
+bool Interpreter::checkAttendance(ArrayRef<Actor *> Present,
+                                  ArrayRef<unsigned> Expected) {
+  Actor &Who = *Present.front();
+  const Collective &Operation = next(Who).Of->Operation;
+  const Taints Rests = reached(Who, next(Who).Path).second;
+  bool IsWhole = true;
+  for (const unsigned Number : Expected) {
+    LaneMask Missing = Warps[Number].Lanes;
+    bool IsBlockThere = false;
+    for (const Actor *Each : Present) {
+      Missing &= Each->Warp == Number ? ~Each->Lanes : ~0U;
+      IsBlockThere |= Order.blockOf(Each->Warp) == Order.blockOf(Number);
+    }
+    const Absence *Why = Missing && !Operation.IsUnaligned
+                             ? absenceOf(Number, Missing, Who)
+                             : nullptr;
+    if (!Why || !Why->Cause)
+      continue;
+    // The barrier of a grid counts blocks, and that of a wide tile counts
+    // warps, whether they have returned or not.
+    const bool IsCounted =
+        Operation.Threads == GridScope
+            ? !IsBlockThere
+            : Operation.Threads < BlockScope && Missing == Warps[Number].Lanes;
+    const bool HasReturned = Why->Cause->Kind == Guard::Exit && !IsCounted;
+    IsWhole &= HasReturned;
+    report({HasReturned ? Violation::BarrierAfterReturn
+                        : Violation::SkippedBarrier,
+            partyOf(Who, firstLane(Who.Lanes)),
+            {next(Who).Of, Order.blockOf(Number),
+             (Number % WarpsOfBlock * LaneCount) +
+                 firstLane(Why->Lanes & Missing)},
+            static_cast<Taints>(Rests | Why->Rests),
+            0,
+            Why->Cause});
+  }
+  return IsWhole;
+}
+
+void Interpreter::release(ArrayRef<Actor *> Present,
+                          ArrayRef<unsigned> Expected) {
+  const Collective &Operation = next(*Present.front()).Of->Operation;
+  if (Operation.Kind == Collective::Creation) {
+    for (Actor *Each : Present) {
+      Each->State = Actor::Ready;
+      ++Each->Next;
+    }
+    return;
+  }
+  tally(Present);
+  SmallVector<unsigned> Blocks;
+  SmallVector<std::pair<unsigned, LaneMask>> Tile;
+  for (const unsigned Number : Expected) {
+    if (Operation.Threads < BlockScope)
+      Tile.emplace_back(Number, Warps[Number].Lanes);
+    else if (Number % WarpsOfBlock == 0)
+      Blocks.push_back(Order.blockOf(Number));
+  }
+  Blocks.empty() ? Order.meet(Tile) : Order.meetBlocks(Blocks);
+  Taints Far = 0;
+  for (const unsigned Number : Expected)
+    Far |= Warps[Number].Far;
+  for (Actor *Each : Present) {
+    Warp &Own = Warps[Each->Warp];
+    if (Operation.Threads >= BlockScope)
+      Own.Near = 0;
+    Own.Far = Far;
+    if (Each->Lanes == Own.Lanes)
+      Own.Absences.clear();
+    useStorage(*Each, /*Begins=*/false);
+    Each->State = Actor::Ready;
+    ++Each->Next;
+  }
+  Out.Steps += 2 * static_cast<int64_t>(Expected.size());
+}
+
+} // namespace cudatidy

@@ -1,0 +1,217 @@
+// The state of the machine. It is private to this folder.
+#ifndef CUDA_TIDY_EXEC_INTERPRETER_H
+#define CUDA_TIDY_EXEC_INTERPRETER_H
+
+#include "exec/RaceDetector.h"
+
+#include <list>
+#include <memory>
+
+namespace cudatidy {
+
+class Interpreter {
+public:
+  Interpreter(const Plan &Code, const LaunchSetup &Launch);
+  RunResult run();
+
+private:
+  struct OpenLoop {
+    const PlanLoop *Of;
+    LaneMask Inside;
+    /// The iteration around it.
+    unsigned Outer;
+    /// The current iteration, and the one at which it is next shortened.
+    uint64_t Count, Limit;
+    /// What has decided which lanes are inside.
+    Taints Rests = 0;
+    /// How many stores had changed a flag when the iteration began.
+    uint64_t Signals = 0;
+    uint8_t Jumps = 0;
+    /// Whether the iteration stands for those that were left out.
+    bool IsMuted = false;
+  };
+
+  /// Lanes of a warp that run in step. Where some must wait for others, they
+  /// part.
+  struct Actor {
+    enum States : uint8_t {
+      Ready,
+      AtBarrier,
+      AtWarpOperation,
+      Yielded,
+      Spinning,
+      Done
+    };
+
+    unsigned Warp;
+    LaneMask Lanes;
+    States State = Ready;
+    unsigned Next = 0, Iteration = IterationTree::Root;
+    SmallVector<OpenLoop, 4> Loops = {};
+    std::vector<LaneValues> Registers = {};
+    /// When each register was computed, and when the loop at each depth last
+    /// began an iteration.
+    std::vector<uint32_t> Computed = {};
+    std::array<uint32_t, 33> Changed = {1};
+    uint32_t Time = 1, Relatched = 0;
+    unsigned Muted = 0;
+
+    void advance(unsigned Depth) {
+      std::fill(Changed.begin() + Depth, Changed.end(), ++Time);
+    }
+  };
+
+  /// Lanes that have gone past the instructions from Begin to End.
+  struct Absence {
+    unsigned Begin, End, Iteration;
+    LaneMask Lanes;
+    /// Null if the machine has cut their loop short.
+    const Guard *Cause;
+    Taints Rests;
+  };
+
+  struct Warp {
+    std::list<Actor> Actors;
+    /// The lanes that it has, and those that have not ended.
+    LaneMask Lanes = 0, Running = 0;
+    /// As in a WarpVisit.
+    Taints Near = 0, Far = 0;
+    uint64_t Meeting = 0;
+    std::vector<Absence> Absences;
+    /// The visits of its asynchronous copies, by group. The last group is open.
+    std::deque<SmallVector<std::pair<unsigned, LaneMask>, 4>> Copies;
+  };
+
+  /// An element of a local aggregate, and the aggregate that it was put into.
+  struct Member {
+    int64_t Rest, Key, Value;
+    uint64_t Hash;
+    uint16_t Origin;
+  };
+
+  // Schedule.cpp
+  bool isRunning() const {
+    return Out.Steps <= Launch.Steps && Out.Ending == RunResult::Finished;
+  }
+  llvm::MutableArrayRef<Warp> warpsOf(unsigned Block) {
+    return llvm::MutableArrayRef(Warps).slice(size_t{Block} * WarpsOfBlock,
+                                              WarpsOfBlock);
+  }
+  const Instruction &next(const Actor &Who) const {
+    return Code.Code[Who.Next];
+  }
+  Party partyOf(const Actor &Who, unsigned Lane) const;
+  bool runBlock(unsigned Block);
+  void resume(Actor &Who);
+  void step(Actor &Who);
+  void finish(Actor &Who);
+  void part(Actor &Who, LaneMask Staying);
+  bool breakDeadlock();
+  void report(const Violation &Found);
+  void conclude();
+
+  // Evaluate.cpp
+  const LaneValues &valueOf(Actor &Who, Slot Which) {
+    const PlanRegister &Own = Code.Registers[Which];
+    if (const uint32_t When = Who.Computed[Which];
+        Own.Kind != PlanRegister::Latched &&
+        (When < Who.Changed[Own.Depth] ||
+         (Own.IsRelatched && When < Who.Relatched)))
+      compute(Who, Which);
+    return Who.Registers[Which];
+  }
+  /// The lanes that get there, and what that rests on.
+  std::pair<LaneMask, Taints> reached(Actor &Who, Slot Path);
+  void latch(Actor &Who, Slot Which, const LaneValues &New, LaneMask Lanes);
+  void compute(Actor &Who, Slot Which);
+  void computePath(Actor &Who, Slot Which, LaneValues &Into);
+  void computeInput(const PlanRegister &Own, LaneValues &Into);
+  void computeSpecial(const Actor &Who, Register Which, LaneValues &Into) const;
+  void computeLogic(Actor &Who, const PlanRegister &Own, LaneValues &Into);
+  void computeApplied(Actor &Who, const PlanRegister &Own, LaneValues &Into);
+  void computeUnknown(Actor &Who, const PlanRegister &Own, LaneValues &Into);
+  void computeLoad(Actor &Who, const PlanRegister &Own, LaneValues &Into);
+  void drawFrom(NumberType Type, uint64_t Source, LaneValues &Hashes);
+
+  // Aggregates.cpp
+  const Member *memberAt(int64_t Aggregate) const;
+  uint64_t hashOf(int64_t Value) const;
+  std::optional<int64_t> extract(int64_t Aggregate, ArrayRef<int64_t> Keys,
+                                 uint16_t &Origin) const;
+  int64_t insert(int64_t Aggregate, ArrayRef<int64_t> Keys, int64_t Value,
+                 uint16_t Origin);
+  void computeAggregate(Actor &Who, const PlanRegister &Own, LaneValues &Into);
+
+  // Loops.cpp
+  void beginLoop(Actor &Who);
+  void endIteration(Actor &Who);
+  void beginIteration(Actor &Who);
+  bool assign(Actor &Who, Slot PlanLoop::Variable::*Which);
+  void leave(Actor &Who, LaneMask Lanes, const Guard *Cause, Taints Rests);
+  void cutLoop(Actor &Who, Taints Why);
+  void endLoop(Actor &Who);
+  void addSteps(Actor &Who, uint64_t Iterations);
+  std::optional<uint64_t> iterationsLeft(Actor &Who);
+  void jump(Actor &Who, uint64_t Iterations);
+  void shorten(Actor &Who);
+
+  // Accesses.cpp
+  struct Access;
+  void access(Actor &Who, LaneMask Lanes, Taints OfPath);
+  LaneMask checkAddresses(Access &Now);
+  bool watch(Access &Now, unsigned Lane, ShadowMemory::Change Stored = {});
+  uint64_t fetch(Access &Now, unsigned Lane, const Piece &Part,
+                 LaneValues &Into);
+  void read(Access &Now);
+  void write(Access &Now);
+  void update(Access &Now);
+  void hide(Actor &Who, LaneMask Lanes);
+  uint16_t originOf(const Violation &Undefined);
+  void use(const LaneValues &Value, LaneMask Lanes, const Event &By,
+           Taints Rests);
+
+  // Collectives.cpp
+  void synchronise(Actor &Who, LaneMask Lanes, Taints OfPath);
+  void noteAbsent(Actor &Who, Slot Path, LaneMask Lanes, unsigned End);
+  const Absence *absenceOf(unsigned Warp, LaneMask Lanes,
+                           const Actor &From) const;
+  void followCopies(Actor &Who, LaneMask Lanes);
+  void useStorage(Actor &Who, bool Begins);
+  LaneMask namedBy(Actor &Who, unsigned Lane);
+  bool tryWarpOperation(Actor &Who, bool IsForced);
+  void shuffle(Actor &Who, ArrayRef<Actor *> All);
+  void tally(ArrayRef<Actor *> All);
+  SmallVector<unsigned> warpsAround(const Actor &Who) const;
+  bool tryBarrier(Actor &Who, bool IsForced);
+  bool checkAttendance(ArrayRef<Actor *> Present, ArrayRef<unsigned> Expected);
+  void release(ArrayRef<Actor *> Present, ArrayRef<unsigned> Expected);
+
+  const Plan &Code;
+  const LaunchSetup &Launch;
+  const unsigned WarpsOfBlock;
+  RunResult Out;
+  std::vector<Warp> Warps;
+  std::vector<bool> HasStarted;
+  DeviceMemory Memory;
+  HappensBefore Order;
+  IterationTree Iterations;
+  ShadowMemory Shadow;
+  std::vector<Member> Members;
+  /// The reads that have given undefined values.
+  std::vector<Violation> Origins;
+  /// How many stores have changed a flag.
+  uint64_t Signals = 0;
+  /// How far the warps of a block jump in a loop that synchronises.
+  llvm::DenseMap<std::pair<unsigned, unsigned>, uint64_t> Jumps;
+  /// The blocks and intervals that a divergent barrier has ended.
+  llvm::DenseSet<std::pair<unsigned, unsigned>> Disordered;
+  llvm::DenseSet<std::tuple<const Event *, const Event *, unsigned>> Reported;
+  /// The objects that each instruction has stored to.
+  std::vector<MemoryObject *> Targets;
+  /// The registers of actors that have ended.
+  std::vector<std::vector<LaneValues>> Spare;
+};
+
+} // namespace cudatidy
+
+#endif

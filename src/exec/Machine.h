@@ -1,0 +1,200 @@
+// The machine runs a kernel's trace for one launch, and says what goes wrong.
+//
+// Warps take turns, 32 lanes at a time, and so do blocks. Integers wrap, real
+// numbers are IEEE numbers, and a load gives what was stored. Where it has to
+// approximate, the value says so: see Taint.
+#ifndef CUDA_TIDY_EXEC_MACHINE_H
+#define CUDA_TIDY_EXEC_MACHINE_H
+
+#include "exec/Lanes.h"
+#include "exec/Plan.h"
+
+#include <functional>
+
+namespace cudatidy {
+
+/// What the cells of input memory hold.
+enum class DataStyle : uint8_t {
+  /// Integers rise with their address, as offsets do, and no two are equal.
+  Ascending,
+  /// Each thread reads a small number, so that many are equal.
+  Scattered,
+  /// All integers are 0 but for one.
+  Sparse,
+  /// All integers are one of those that the kernel compares data with.
+  Constant,
+  /// As Ascending, but what all threads read is far larger than the block.
+  Large,
+  /// Integers have random bits, and real numbers any sign and size.
+  Random,
+  /// Each integer names the element before its own, as the parents of a chain
+  /// do.
+  Preceding,
+};
+
+/// Memory that the host hands to the kernel.
+struct HostBuffer {
+  /// Negative if it is not known.
+  int64_t Bytes = -1;
+  /// The expression that allocates it.
+  const Symbol *Allocation = nullptr;
+
+  bool operator==(const HostBuffer &Other) const {
+    return Bytes == Other.Bytes && Allocation == Other.Allocation;
+  }
+};
+
+struct InputValue {
+  enum Kinds : uint8_t {
+    Number,
+    /// Value is the offset into a Buffer.
+    Pointer,
+    /// The machine chooses it, as it does a cell of input memory.
+    Data,
+  };
+
+  Kinds Kind = Data;
+  int64_t Value = 0;
+  unsigned Buffer = 0;
+};
+
+/// One warp at a read, a write or an atomic.
+struct WarpAccess {
+  const Event &Of;
+  unsigned Block, Warp;
+  LaneMask Lanes;
+  const LaneValues &Addresses;
+  Taints OfPath;
+  /// For each loop around it, the outermost first: the number of its iteration.
+  ArrayRef<std::pair<const Loop *, uint64_t>> Iterations;
+};
+
+/// A launch, and all else that decides a run.
+struct LaunchSetup {
+  Triple Grid = {1, 1, 1}, Block = {LaneCount, 1, 1}, Cluster = {1, 1, 1};
+  /// The blocks that run.
+  std::vector<Triple> Blocks = {{}};
+  std::optional<int64_t> SharedBytes;
+  /// One for each of the plan's inputs.
+  std::vector<InputValue> Inputs;
+  std::vector<HostBuffer> Buffers;
+  DataStyle Data = DataStyle::Ascending;
+  unsigned Seed = 0;
+  /// How many tickets the blocks that do not run have taken before.
+  int64_t Tickets = 0;
+  /// The paths whose guards every thread is taken to pass: an approximation.
+  std::vector<Slot> Forced;
+  /// After this many iterations, a loop goes on with its last ones.
+  unsigned Iterations = 4096;
+  /// A step is about one operation of one warp.
+  int64_t Steps = 1000000;
+  std::function<void(const WarpAccess &)> OnAccess = nullptr;
+
+  unsigned threads() const { return Block[0] * Block[1] * Block[2]; }
+};
+
+/// The address at which the buffer or variable with this number begins.
+constexpr unsigned ObjectShift = 40;
+inline int64_t addressOfBuffer(unsigned Buffer) {
+  return int64_t{Buffer + 1} << ObjectShift;
+}
+
+/// A thread at an event.
+struct Party {
+  const Event *At = nullptr;
+  /// An index into LaunchSetup::Blocks, and a rank in that block.
+  unsigned Block = 0, Thread = 0;
+};
+
+/// Something that goes wrong in a run.
+struct Violation {
+  enum Kinds : uint8_t {
+    /// First waits for Second's thread, which fails the guard Cause.
+    SkippedBarrier,
+    /// The same, but that thread has returned, which counts as arriving.
+    BarrierAfterReturn,
+    /// The same for a warp operation.
+    AbsentLane,
+    /// First's mask leaves it out.
+    CallerNotInMask,
+    /// First reads the lane of Second, which takes no part. The value gets to
+    /// Use.
+    AbsentSource,
+    /// First comes before Second in the program.
+    SharedRace,
+    GlobalRace,
+    /// Second reads what First, another thread, has written, and may not see
+    /// it.
+    StaleRead,
+    /// First reads shared memory that nothing has written. The value gets to
+    /// Use.
+    UnwrittenRead,
+    /// First is at an Offset outside an Object of some Size.
+    Overrun,
+    /// The same for the dynamic shared memory.
+    DynamicOverrun,
+    /// First's address is an Offset past an aligned one.
+    Misaligned,
+  };
+  /// What a race lacks, if its threads tried to order it by a flag.
+  enum Lacks : uint8_t {
+    NoFlag,
+    BarrierBeforeSignal,
+    FenceBeforeSignal,
+    FenceAfterLock
+  };
+
+  Kinds Kind;
+  Party First, Second = {};
+  /// What it rests on, and what of that its addresses do.
+  Taints Rests = 0, OfAddress = 0;
+  const Guard *Cause = nullptr;
+  /// For a race: the signal or the lock that Missing is about.
+  const Event *Use = nullptr;
+  Lacks Missing = NoFlag;
+  const Symbol *Object = nullptr;
+  int64_t Offset = 0, Size = 0;
+  /// For a race: how many barriers its block had passed.
+  unsigned Interval = 0;
+  /// For a race: whether First is in an earlier iteration.
+  bool SpansIterations = false;
+  /// For a race: whether its store leaves the memory as it was.
+  bool IsSilent = false;
+  /// For an unwritten read: whether all of its array is unwritten.
+  bool IsUntouched = false;
+
+  bool isRace() const { return Kind == SharedRace || Kind == GlobalRace; }
+  bool isWithinWarp() const {
+    return First.Block == Second.Block &&
+           First.Thread / LaneCount == Second.Thread / LaneCount;
+  }
+};
+
+struct RunResult {
+  enum Endings : uint8_t { Finished, OutOfSteps, FailedAssertion };
+  enum Sides : uint8_t { Passed = 1, Failed = 2, OnData = 4 };
+
+  Endings Ending = Finished;
+  /// One for each kind and pair of events.
+  std::vector<Violation> Violations;
+  /// For each register of a path: whether some thread passed its guard, whether
+  /// one failed it, and whether data or an approximation had a say.
+  std::vector<uint8_t> Guards;
+  /// For each instruction: whether a thread ran it, and what its address, or
+  /// the path to a collective, has rested on.
+  std::vector<bool> Ran;
+  std::vector<Taints> Rests;
+  /// The loops that did not run in full, and those whose bodies ran twice.
+  llvm::DenseSet<const Loop *> Shortened, Repeated;
+  /// Whether the result depends on values that the plan leaves out.
+  bool NeedsAllValues = false;
+  /// Whether data has decided an address or a condition.
+  bool UsesData = false;
+  int64_t Steps = 0;
+};
+
+RunResult runMachine(const Plan &Code, const LaunchSetup &Launch);
+
+} // namespace cudatidy
+
+#endif

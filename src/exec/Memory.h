@@ -1,0 +1,99 @@
+// The machine's memory, by the byte.
+#ifndef CUDA_TIDY_EXEC_MEMORY_H
+#define CUDA_TIDY_EXEC_MEMORY_H
+
+#include "exec/Machine.h"
+
+#include <deque>
+
+namespace cudatidy {
+
+/// Four bytes.
+struct MemoryWord {
+  uint32_t Bits = 0;
+  /// A bit for each byte that has a value.
+  uint8_t Written = 0;
+  Taints Rests = 0;
+  /// If it holds an undefined value: as in LaneValues, plus one.
+  uint16_t Origin = 0;
+  /// The heads of the race detector's lists.
+  uint32_t Writes = 0, Reads = 0, Atomics = 0;
+};
+
+struct MemoryObject {
+  enum Spaces : uint8_t { None, Private, Shared, Dynamic, Global };
+
+  Spaces Space = None;
+  /// Negative if it is not known.
+  int64_t Bytes = -1;
+  const Symbol *Named = nullptr;
+  std::string Contents = {};
+  /// Why it may hold more than the run has stored in it.
+  Taints Hidden = 0;
+  /// What has decided where the kernel stores to it.
+  Taints OfStores = 0;
+  bool IsTouched = false;
+
+  bool isShared() const { return Space == Shared || Space == Dynamic; }
+};
+
+class DeviceMemory {
+public:
+  DeviceMemory(const LaunchSetup &Launch, const Plan &Code);
+
+  /// Of a Variable, or of anything else that stands for an object of its own.
+  int64_t addressOf(const Term &Base);
+  /// One with no space for an address that leads nowhere.
+  MemoryObject &objectAt(int64_t Address) {
+    const uint64_t Index =
+        (Address + (uint64_t{1} << (ObjectShift - 1))) >> ObjectShift;
+    return Objects[Index < Objects.size() ? Index : 0];
+  }
+  static int64_t offsetOf(int64_t Address) {
+    return IntType{ObjectShift, true}.wrap(Address);
+  }
+  /// Each Block has its own shared memory.
+  MemoryWord &wordAt(int64_t Address, const MemoryObject &In, unsigned Block) {
+    const uint64_t Key = (Address >> 6 << 16) + (In.isShared() ? Block : 0);
+    if (Key != LastKey)
+      turnTo(Key);
+    return (*Last)[Address >> 2 & 15];
+  }
+
+  /// Up to 8 bytes. The taints go to Into, and the Lane is undefined there if
+  /// the bytes are. Empty if nothing has written them.
+  std::optional<uint64_t> read(int64_t Address, unsigned Bytes, unsigned Block,
+                               LaneValues &Into, unsigned Lane);
+  /// Returns whether that leaves them as they were. Origin is as in MemoryWord.
+  bool write(int64_t Address, unsigned Bytes, unsigned Block, uint64_t Bits,
+             Taints Rests, uint16_t Origin);
+
+  /// Gives a cell of global memory the value that it had at the launch.
+  /// IsCommon says whether all threads read the same cell. Flags and counters
+  /// start at a Count.
+  void initialise(int64_t Address, NumberType Type, unsigned Bytes,
+                  bool IsCommon, std::optional<int64_t> Count);
+  /// Input data. Those of one Source with different indices are different
+  /// cells.
+  int64_t draw(NumberType Type, uint64_t Source, uint64_t Index, bool IsCommon);
+
+private:
+  using Page = std::array<MemoryWord, 16>;
+
+  int64_t addressOf(uint64_t Key, MemoryObject New);
+  int64_t drawInteger(uint64_t Source, uint64_t Index, bool IsCommon) const;
+  void turnTo(uint64_t Key);
+
+  const LaunchSetup &Launch;
+  const Plan &Code;
+  std::deque<MemoryObject> Objects;
+  llvm::DenseMap<uint64_t, unsigned> Numbers;
+  llvm::DenseMap<uint64_t, Page *> Pages;
+  llvm::BumpPtrAllocator Arena;
+  uint64_t LastKey = ~uint64_t{0};
+  Page *Last = nullptr;
+};
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,216 @@
+// Whose turn it is. A block runs until all its threads have ended or wait for
+// another block, and each of its warps until it has to wait.
+#include "exec/Interpreter.h"
+
+namespace cudatidy {
+
+static std::vector<unsigned> clustersOf(const LaunchSetup &Launch) {
+  std::map<Triple, unsigned> Numbers;
+  std::vector<unsigned> Clusters;
+  for (Triple At : Launch.Blocks) {
+    for (auto [Index, Size] : llvm::zip(At, Launch.Cluster))
+      Index /= Size;
+    Clusters.push_back(Numbers.try_emplace(At, Numbers.size()).first->second);
+  }
+  return Clusters;
+}
+
+Interpreter::Interpreter(const Plan &Code, const LaunchSetup &Launch)
+    : Code(Code), Launch(Launch),
+      WarpsOfBlock(llvm::divideCeil(Launch.threads(), LaneCount)),
+      Warps(WarpsOfBlock * Launch.Blocks.size()),
+      HasStarted(Launch.Blocks.size()), Memory(Launch, Code),
+      Order(clustersOf(Launch), WarpsOfBlock),
+      Shadow(Code, Order, Iterations, WarpsOfBlock), Targets(Code.Code.size()) {
+  CUDA_TIDY_ASSERT(Launch.threads() > 0 && Launch.threads() <= 1024 &&
+                   Launch.Inputs.size() == Code.Inputs.size());
+  Out.Guards.resize(Code.Registers.size());
+  Out.Ran.resize(Code.Code.size());
+  Out.Rests.resize(Code.Code.size());
+  for (auto [Number, Each] : llvm::enumerate(Warps))
+    Each.Lanes = Each.Running =
+        llvm::maskTrailingOnes<LaneMask>(std::min<unsigned>(
+            Launch.threads() - (Number % WarpsOfBlock * LaneCount), LaneCount));
+}
+
+Party Interpreter::partyOf(const Actor &Who, unsigned Lane) const {
+  return {next(Who).Of, Order.blockOf(Who.Warp),
+          (Who.Warp % WarpsOfBlock * LaneCount) + Lane};
+}
+
+void Interpreter::report(const Violation &Found) {
+  if (Reported
+          .insert({Found.First.At, Found.Second.At,
+                   (Found.Rests * 16) + Found.Kind})
+          .second)
+    Out.Violations.push_back(Found);
+}
+
+/// The other lanes go on as an actor of their own.
+void Interpreter::part(Actor &Who, LaneMask Staying) {
+  if (Staying == Who.Lanes)
+    return;
+  Actor &Others = Warps[Who.Warp].Actors.emplace_back(Who);
+  Others.Lanes &= ~Staying;
+  Others.State = Actor::Ready;
+  Who.Lanes = Staying;
+  Out.Steps += static_cast<int64_t>(Who.Registers.size());
+}
+
+void Interpreter::finish(Actor &Who) {
+  Who.State = Actor::Done;
+  Warps[Who.Warp].Running &= ~Who.Lanes;
+  Spare.push_back(std::move(Who.Registers));
+}
+
+void Interpreter::step(Actor &Who) {
+  const Instruction &Now = next(Who);
+  const Event &E = *Now.Of;
+  ++Out.Steps;
+  if (E.Kind == Event::LoopBegin)
+    return beginLoop(Who);
+  if (E.Kind == Event::LoopEnd)
+    return endIteration(Who);
+  const auto [Lanes, Rests] = reached(Who, Now.Path);
+  if (Lanes)
+    Out.Ran[Who.Next] = true;
+  if (E.Kind == Event::Sync || E.Kind == Event::OpaqueCall)
+    return synchronise(Who, Lanes, Rests);
+  if (E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite)
+    hide(Who, Lanes);
+  else
+    access(Who, Lanes, Rests);
+  ++Who.Next;
+}
+
+void Interpreter::resume(Actor &Who) {
+  if (Who.Computed.empty()) {
+    if (!Spare.empty()) {
+      Who.Registers = std::move(Spare.back());
+      Spare.pop_back();
+    }
+    Who.Registers.resize(Code.Registers.size());
+    Who.Computed.resize(Code.Registers.size());
+    for (LaneValues &Each : Who.Registers)
+      Each.setAll(0);
+    Who.advance(0);
+    Out.Steps += static_cast<int64_t>(Code.Registers.size() / 4);
+  }
+  for (Who.State = Actor::Ready; Who.State == Actor::Ready && isRunning();) {
+    if (Who.Next == Code.Code.size())
+      return finish(Who);
+    step(Who);
+    Out.Steps += Order.takeSteps() + (std::exchange(Shadow.Steps, 0) / 4);
+  }
+}
+
+/// Returns whether anything has happened.
+bool Interpreter::runBlock(unsigned Block) {
+  if (!HasStarted[Block])
+    for (auto [Number, Each] : llvm::enumerate(warpsOf(Block)))
+      Each.Actors.push_back(
+          {static_cast<unsigned>((Block * WarpsOfBlock) + Number), Each.Lanes});
+  HasStarted[Block] = true;
+  bool Moved = false;
+  for (bool Moves = true, IsFirst = true; Moves && isRunning();
+       IsFirst = false) {
+    Moves = false;
+    for (Warp &Each : warpsOf(Block)) {
+      for (Actor &Who : Each.Actors) {
+        const bool Wakes = Who.State == Actor::Ready ||
+                           (Who.State == Actor::AtWarpOperation &&
+                            tryWarpOperation(Who, /*IsForced=*/false)) ||
+                           (IsFirst && (Who.State == Actor::Yielded ||
+                                        (Who.State == Actor::Spinning &&
+                                         Who.Loops.back().Signals != Signals)));
+        if (Wakes && Who.State >= Actor::Yielded)
+          Who.Loops.back().Signals = Signals;
+        if (Wakes)
+          resume(Who);
+        Moves |= Wakes;
+      }
+      Each.Actors.remove_if(
+          [](const Actor &Who) { return Who.State == Actor::Done; });
+      Out.Steps += static_cast<int64_t>(Each.Actors.size() / 4);
+    }
+    for (Warp &Each : warpsOf(Block))
+      for (Actor &Who : Each.Actors)
+        Moves = Moves || (Who.State == Actor::AtBarrier &&
+                          tryBarrier(Who, /*IsForced=*/false));
+    Moved |= Moves;
+  }
+  return Moved;
+}
+
+/// When all threads wait, lets some go on. A spinning loop may wait for the
+/// host, or for a block that does not run; any other wait that never ends is a
+/// fault.
+bool Interpreter::breakDeadlock() {
+  for (const Actor::States State :
+       {Actor::Spinning, Actor::AtWarpOperation, Actor::AtBarrier})
+    for (Warp &Each : Warps) {
+      Actor *First = nullptr;
+      for (Actor &Who : Each.Actors)
+        if (Who.State == State &&
+            (!First ||
+             Iterations.position(Who.Iteration,
+                                 next(Who).Of - Code.Of.Events.data()) <
+                 Iterations.position(First->Iteration,
+                                     next(*First).Of - Code.Of.Events.data())))
+          First = &Who;
+      if (!First)
+        continue;
+      if (State != Actor::Spinning)
+        return State == Actor::AtBarrier
+                   ? tryBarrier(*First, /*IsForced=*/true)
+                   : tryWarpOperation(*First, /*IsForced=*/true);
+      Each.Near |= FromUnknownOrder;
+      Each.Far |= FromUnknownOrder;
+      cutLoop(*First, FromUnknownOrder);
+      First->State = Actor::Ready;
+      return true;
+    }
+  return false;
+}
+
+/// Leaves out what only follows from another violation.
+void Interpreter::conclude() {
+  llvm::DenseSet<const Event *> Racing;
+  for (const Violation &Race : Shadow.Found) {
+    if (Race.Kind == Violation::SharedRace && !(Race.Rests & Approximate))
+      for (const Event *Each : {Race.First.At, Race.Second.At})
+        Racing.insert(Each);
+    if (!Disordered.contains({Race.Second.Block, Race.Interval}) ||
+        Race.First.Block != Race.Second.Block)
+      Out.Violations.push_back(Race);
+  }
+  llvm::erase_if(Out.Violations, [&](const Violation &Each) {
+    return Each.Rests & FromFault ||
+           (Each.Kind == Violation::UnwrittenRead &&
+            (Racing.contains(Each.First.At) ||
+             llvm::is_contained(llvm::make_first_range(Disordered),
+                                Each.First.Block)));
+  });
+  Out.NeedsAllValues =
+      !Code.HasAllValues && (Out.NeedsAllValues || Shadow.NeedsValues);
+}
+
+RunResult Interpreter::run() {
+  for (bool Moves = true; Moves && isRunning();) {
+    Moves = false;
+    for (unsigned Block = 0; Block < Launch.Blocks.size() && isRunning();
+         ++Block)
+      Moves |= runBlock(Block);
+    Moves = Moves || (isRunning() && breakDeadlock());
+  }
+  if (Out.Ending == RunResult::Finished && Out.Steps > Launch.Steps)
+    Out.Ending = RunResult::OutOfSteps;
+  conclude();
+  return std::move(Out);
+}
+
+RunResult runMachine(const Plan &Code, const LaunchSetup &Launch) {
+  return Interpreter(Code, Launch).run();
+}
+
+} // namespace cudatidy

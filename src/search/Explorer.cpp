@@ -1,0 +1,518 @@
+#include "search/Explorer.h"
+
+#include "launch/Unseen.h"
+#include "search/Obligations.h"
+#include "values/Origin.h"
+#include "llvm/ADT/SetOperations.h"
+
+namespace cudatidy {
+
+namespace {
+
+/// The steps for one kernel, and for each of its launches, at the least effort.
+constexpr int64_t KernelBudget = 8000000, LaunchBudget = 1000000;
+/// A warp and a part of one.
+constexpr int64_t UsualRemainder = 37;
+
+/// What the launches of a kernel have shown so far.
+struct Progress {
+  RunCache Runs;
+  Uniformity &Facts;
+  AssumedLaunch Assumed;
+  int64_t Budget;
+  Exploration Out = {};
+  /// By kind, events, and for a race whether it is within a warp or a block:
+  /// its index in Out.Found, if it is there.
+  std::map<std::tuple<Violation::Kinds, const Event *, const Event *, int>,
+           size_t>
+      Shown = {};
+
+  void answer(Question Asked, Verdict Is) {
+    Out[Asked].Is = std::max(Out[Asked].Is, Is);
+  }
+  void doubt(Question Asked, Limit Why) {
+    answer(Asked, Verdict::Undecided);
+    Out[Asked].Doubts.insert(Why);
+  }
+  bool hasBudget() const { return Runs.Steps < Budget; }
+};
+
+class LaunchExplorer {
+public:
+  LaunchExplorer(Progress &Kernel, const LaunchContext &Context)
+      : Kernel(Kernel), Of(Kernel.Runs.Of),
+        Watched(chooseWatches(Of, Context, Kernel.Facts, Kernel.Runs.Pool)),
+        Code(Kernel.Runs.planFor(Watched, /*HasAllValues=*/false)),
+        Space(Code, Context, Kernel.Runs.Pool),
+        Owed(obligationsOf(Code, Space, Kernel.Facts)),
+        Grades(Space, Kernel.Assumed.ShowsRow, [this](const Recipe &Other) {
+          return this->Kernel.Runs.run(Space, Watched, Other);
+        }) {
+    Usual.Block = Kernel.Assumed.Block;
+    for (const Term *Length : Kernel.Assumed.RowLengths)
+      if (!Context.Started)
+        Space.Values[Length] = {FreeValue::BlockSize};
+  }
+
+  void run() {
+    for (const Obligation &Each : Owed.All)
+      Kernel.answer(Each.Asked, Verdict::Tested);
+    if (Owed.HasUnsizedPointer) {
+      Kernel.answer(Question::Bounds, Verdict::Conditional);
+      Kernel.Out[Question::Bounds].Conditions.insert(
+          "its pointers lead to enough memory");
+    }
+    if (Owed.All.empty())
+      return;
+    const TrialRun First = vary(Usual);
+    if (First.Outcome == Solution::Impossible)
+      return;
+    if (First.Outcome != Solution::Found)
+      return doubtAll(First.Outcome == Solution::OutOfSteps
+                          ? Limit::Solver
+                          : Limit::NoScenario);
+    if (const Event *Started = Space.Context.Started;
+        Started && !llvm::is_contained(Kernel.Out.Launches, Started))
+      Kernel.Out.Launches.push_back(Started);
+    tryAcceptedValues();
+    if (!HasCounted)
+      return doubtAll(Limit::FailedAssertion);
+    coverGuards();
+    repeatLoops();
+    splitThreads();
+    forceGuards();
+  }
+
+private:
+  void doubtAll(Limit Why) {
+    for (const Obligation &Each : Owed.All)
+      Kernel.doubt(Each.Asked, Why);
+  }
+
+  void record(const Violation &Found, const Recipe &Used,
+              const TrialRun &Made) {
+    const auto Key = std::tuple(
+        Found.Kind, Found.First.At,
+        Found.Kind == Violation::DynamicOverrun ? Space.Context.Started
+                                                : Found.Second.At,
+        Found.isRace()
+            ? Found.isWithinWarp() + (Found.First.Block == Found.Second.Block)
+            : 0);
+    const auto Old = Kernel.Shown.find(Key);
+    if ((Old != Kernel.Shown.end() &&
+         (Kernel.Out.Found[Old->second].Condition.empty() || Used.Remainder ||
+          Used.Wanted.Splits)) ||
+        (Found.Rests & Approximate &&
+         (Found.Kind == Violation::BarrierAfterReturn ||
+          Found.Kind == Violation::StaleRead ||
+          Found.Kind == Violation::Misaligned)) ||
+        ((Used.Remainder || Used.Data != DataStyle::Ascending ||
+          Used.Wanted.Splits || Found.Rests) &&
+         Contracts.count(Key)))
+      return;
+    // Grading may overdraw the budget, but not without end.
+    const bool CanGrade = Kernel.Runs.Steps < 4 * Kernel.Budget;
+    const Grade Given = CanGrade ? Grades.grade(Found, Used, Made)
+                                 : Grade{Verdict::Undecided, Limit::Simulation};
+    const Question Asked = questionOf(Found);
+    if (Found.Kind != Violation::BarrierAfterReturn &&
+        Found.Kind != Violation::StaleRead &&
+        Found.First.At->Operation.Kind != Collective::Creation) {
+      Given.Is == Verdict::Undecided ? Kernel.doubt(Asked, Given.Why)
+                                     : Kernel.answer(Asked, Given.Is);
+      if (Given.Is == Verdict::Conditional)
+        Kernel.Out[Asked].Conditions.insert(Given.Condition);
+    }
+    if (Given.Is != Verdict::Fault && !Given.IsHazard) {
+      Contracts.insert(Key);
+      return;
+    }
+    Scenario Numbers(Space, Used);
+    const ShownViolation New{
+        Found,
+        &Of,
+        {Space.Context.Started,
+         describeLaunch(
+             Space.Context.Started, Made.Setup.Grid, Made.Setup.Block,
+             inputsOf({Found.Second.At, Found.First.At}),
+             [&](const Term *Input) { return Numbers.valueOf(Input); }),
+         Made.Setup},
+        Given.Condition};
+    if (Kernel.Shown.try_emplace(Key, Kernel.Out.Found.size()).second)
+      Kernel.Out.Found.push_back(New);
+    else if (Given.Is == Verdict::Fault)
+      Kernel.Out.Found[Kernel.Shown[Key]] = New;
+  }
+
+  /// Whether the free sizes may be more than the shared memory is made for.
+  static bool outgrowsSharedMemory(const TrialRun &Made) {
+    return Made.counts() &&
+           llvm::any_of(Made.Result->Violations, [](const Violation &Each) {
+             return isOverrun(Each) && !Each.Rests &&
+                    pointsToShared(Each.First.At->Value);
+           });
+  }
+
+  void noteCoverage(const TrialRun &Made) {
+    for (const auto &[Test, Path] : Made.Code->Paths)
+      Sides[Test] |= Made.Result->Guards[Path];
+    llvm::set_union(Shortened, Made.Result->Shortened);
+    llvm::set_union(Repeated, Made.Result->Repeated);
+    for (const auto [Each, HasRun, Rests] :
+         llvm::zip(Made.Code->Code, Made.Result->Ran, Made.Result->Rests)) {
+      if (HasRun)
+        Ran.insert(Each.Of);
+      Approximated[Each.Of] |=
+          Made.Setup.Forced.empty() ? Rests & Approximate : 0;
+    }
+  }
+
+  /// Makes a run, and grades what it shows.
+  TrialRun attempt(Recipe Wanted) {
+    if (!Kernel.hasBudget()) {
+      doubtAll(Limit::Simulation);
+      return {Solution::Impossible, nullptr, {}, nullptr, {}};
+    }
+    TrialRun Made = Kernel.Runs.run(Space, Watched, Wanted);
+    // A run that overruns an array shows no second fault, if smaller sizes fit.
+    if (Made.Largest > 0 && outgrowsSharedMemory(Made)) {
+      for (const Violation &Each : Made.Result->Violations)
+        if (isOverrun(Each))
+          record(Each, Wanted, Made);
+      Recipe Smaller = Wanted;
+      for (const int64_t Limit : {1024, 256, 128, 64, 32, 16, 8, 4, 2}) {
+        Smaller.Largest = Limit;
+        if (Limit >= Made.Largest)
+          continue;
+        if (TrialRun Other = Kernel.Runs.run(Space, Watched, Smaller);
+            Other.counts() && !outgrowsSharedMemory(Other)) {
+          noteCoverage(Made);
+          std::tie(Made, Wanted) = std::pair(std::move(Other), Smaller);
+          Usual.Largest = HasCounted ? Usual.Largest : Limit;
+          break;
+        }
+      }
+    }
+    if (!Made.counts())
+      return Made;
+    HasCounted = true;
+    if (Made.Result->Ending == RunResult::OutOfSteps)
+      doubtAll(Limit::Simulation);
+    noteCoverage(Made);
+    for (const Violation &Each : Made.Result->Violations)
+      record(Each, Wanted, Made);
+    return Made;
+  }
+
+  /// Makes a run with round sizes, and the same with ragged ones and with other
+  /// data.
+  TrialRun vary(Recipe Wanted) {
+    TrialRun Made = attempt(Wanted);
+    if (Made.Outcome != Solution::Found)
+      return Made;
+    Wanted.Largest = Usual.Largest;
+    Recipe Ragged = Wanted;
+    Ragged.Remainder = UsualRemainder;
+    for (const bool OnlyProvidedFor : {true, false}) {
+      Ragged.OnlyProvidedFor = OnlyProvidedFor;
+      if (Space.has(FreeValue::Extent) &&
+          (OnlyProvidedFor || Owed.Synchronises))
+        attempt(Ragged);
+    }
+    for (const DataStyle Style : {DataStyle::Scattered, DataStyle::Sparse}) {
+      Wanted.Data = Style;
+      if (Made.Result->UsesData)
+        attempt(Wanted);
+    }
+    Wanted.Data = DataStyle::Preceding;
+    if (Made.Result->UsesData &&
+        llvm::any_of(Code.Loops, [](const PlanLoop &L) { return L.Polls; }))
+      attempt(Wanted);
+    return Made;
+  }
+
+  /// All the values that the host's tests let through, if they are few; else
+  /// the least and the greatest.
+  void tryAcceptedValues() {
+    constexpr int64_t MaxCases = 64, Largest = 4096;
+    std::vector<Aim> Cases(1), Corners;
+    size_t Free = 0;
+    for (const auto &[Leaf, Value] : Space.Values) {
+      const Range Values{Value.Accepted.Low == Range().Low ? 1
+                                                           : Value.Accepted.Low,
+                         Value.Accepted.High};
+      Free += Space.isUsed(Leaf) &&
+              (Value.Role != FreeValue::Choice || !declarationOf(*Leaf) ||
+               declarationOf(*Leaf)->Holds != Symbol::Address) &&
+              !baseOf(Leaf)->is(Op::Allocation) && !Value.Accepted.isPoint();
+      if (Values.High > Largest || Values.Low < -Largest ||
+          Values.Low >= Values.High || !Space.isUsed(Leaf))
+        continue;
+      if (static_cast<int64_t>(Cases.size()) * (Values.High - Values.Low + 1) >
+          MaxCases * Kernel.Runs.Effort) {
+        for (const int64_t End :
+             {std::max<int64_t>(Values.Low, 1), Values.High})
+          Corners.emplace_back().Pins.emplace_back(Leaf, End);
+        continue;
+      }
+      for (const Aim &Fewer : std::exchange(Cases, {}))
+        for (int64_t Each = Values.Low; Each <= Values.High; ++Each)
+          Cases.emplace_back(Fewer).Pins.emplace_back(Leaf, Each);
+    }
+    IsExhaustive = Free == Cases.front().Pins.size();
+    Recipe Wanted = Usual;
+    for (const Aim &Each : llvm::concat<Aim>(Cases, Corners)) {
+      Wanted.Wanted = Each;
+      if (!Each.Pins.empty())
+        attempt(Wanted);
+    }
+  }
+
+  /// The outermost guard on a path that no thread has passed, or null.
+  const Guard *obstacleOn(const Guard *Path) const {
+    const Guard *Outermost = nullptr;
+    for (; Path; Path = Path->Outer)
+      if (!Path->Repeats && Path->Kind != Guard::Assertion &&
+          !(Sides.lookup(Path) & RunResult::Passed))
+        Outermost = Path;
+    return Outermost;
+  }
+
+  /// Whether other free values, or another block, may turn a test.
+  bool isOpen(const Guard &Test) {
+    const Term *Any = Kernel.Runs.Pool.varying(nullptr);
+    bool Is = false;
+    forEachLeaf(Space.inThread(Test.Condition, {Any, Any, Any}),
+                [&](const Term *Leaf) { Is |= Leaf != Any; });
+    return Is;
+  }
+
+  /// Returns whether it is known that no thread can do as the aim says.
+  bool pursue(Aim To, llvm::function_ref<bool()> IsDone) {
+    Recipe Wanted = Usual;
+    for (const bool AsksSolver : {false, true}) {
+      To.AsksSolver = AsksSolver;
+      Wanted.Wanted = To;
+      const Solution::Outcomes Outcome =
+          (To.Splits ? attempt(Wanted) : vary(Wanted)).Outcome;
+      if (IsDone() || AsksSolver)
+        return !IsDone() && Outcome != Solution::Found &&
+               Outcome != Solution::OutOfSteps;
+    }
+    return false;
+  }
+
+  void reach(const Event &E, const Guard &Obstacle) {
+    const auto IsDone = [&] {
+      return Sides.lookup(&Obstacle) & RunResult::Passed;
+    };
+    const bool IsOfData = !Space.inFirstThread(Obstacle.Condition);
+    const bool IsInShortened = llvm::any_of(Shortened, [&](const Loop *L) {
+      return L->Begin < &E - Of.Events.data() &&
+             &E - Of.Events.data() < L->End &&
+             Obstacle.Condition->Loops & L->bit();
+    });
+    // The first and the last iteration decide `i < n`, but not `i == 50`.
+    const bool MayBeSkipped =
+        IsInShortened && anyOperand(Obstacle.Condition, [](const Term *T) {
+          return T->is(Op::Eq) && T->Loops;
+        });
+    // A table or the kernel's own stores may decide a test of memory.
+    const bool IsOnData = Sides.lookup(&Obstacle) & RunResult::OnData ||
+                          anyOperand(Obstacle.Condition, [](const Term *T) {
+                            return T->is(Op::Varying);
+                          });
+    if (IsExhaustive && !IsOnData && !MayBeSkipped &&
+        !Obstacle.Condition->mentions(Term::Block)) {
+      Dead.insert(&Obstacle);
+      return;
+    }
+    Recipe Wanted = Usual;
+    Wanted.Wanted.Path = &Obstacle;
+    for (const unsigned Row : {128, 256, 512, 1024, 64, 32}) {
+      Wanted.Block[0] = Row;
+      if (!IsOfData && !IsDone() && Space.isBlockGuessed() &&
+          Row * Wanted.Block[1] * Wanted.Block[2] <= Of.Shape.Limit &&
+          !Obstacle.Condition->mentions(Term::Inputs) &&
+          !Obstacle.Condition->Loops &&
+          anyOperand(Obstacle.Condition,
+                     [](const Term *T) { return T->is(Register::BlockDimX); }))
+        attempt(Wanted);
+    }
+    if (IsDone())
+      return;
+    Wanted = Usual;
+    if (!IsOfData && isOpen(Obstacle) && !pursue({&Obstacle}, IsDone) &&
+        !IsDone() && !Obstacle.Condition->Loops)
+      return;
+    if (!IsOfData && !IsDone() && Obstacle.Condition->Loops &&
+        Space.has(FreeValue::Extent)) {
+      Wanted.Sizes = SizeStyle::Descending;
+      attempt(Wanted);
+    }
+    if (!IsOfData || !IsOnData) {
+      if (!MayBeSkipped &&
+          (!IsOfData ||
+           !Obstacle.Condition->mentions(Term::Inputs | Term::Memory) ||
+           !Space.has(FreeValue::Extent)))
+        Dead.insert(&Obstacle);
+      if (!IsOfData)
+        return;
+    }
+    Wanted.Wanted.Path = Obstacle.Outer;
+    Wanted.OthersHaveRun = Code.HasTickets;
+    if (Wanted.OthersHaveRun)
+      attempt(Wanted);
+    Wanted.OthersHaveRun = false;
+    for (const DataStyle Style : {DataStyle::Large, DataStyle::Random}) {
+      Wanted.Data = Style;
+      if (!IsDone() && !Dead.contains(&Obstacle))
+        attempt(Wanted);
+    }
+    Wanted.Data = DataStyle::Ascending;
+    if (Recipe Larger = Wanted; !IsDone() && !Dead.contains(&Obstacle) &&
+                                Space.has(FreeValue::Extent)) {
+      Larger.Sizes = SizeStyle::Large;
+      attempt(Larger);
+    }
+    Wanted.Data = DataStyle::Constant;
+    for (; !IsDone() && !Dead.contains(&Obstacle) &&
+           ConstantRuns < std::min<size_t>(3 + Code.Constants.size(), 6);
+         ++ConstantRuns) {
+      Wanted.Seed = ConstantRuns;
+      attempt(Wanted);
+    }
+  }
+
+  /// Each obligation is reached if it can be, and each barrier is also left
+  /// out.
+  void coverGuards() {
+    llvm::DenseSet<const Guard *> Tried;
+    for (const Obligation &Each : Owed.All)
+      while (const Guard *Obstacle =
+                 Ran.contains(Each.At) ? nullptr : obstacleOn(Each.At->Path)) {
+        if (!Tried.insert(Obstacle).second)
+          break;
+        reach(*Each.At, *Obstacle);
+      }
+    for (const Guard *Test : Owed.Optional)
+      if ((Sides.lookup(Test) & ~RunResult::OnData) == RunResult::Passed &&
+          isOpen(*Test))
+        pursue({Test->Outer, Test},
+               [&] { return Sides.lookup(Test) & RunResult::Failed; });
+  }
+
+  /// What one iteration leaves to the next shows only if there are two.
+  void repeatLoops() {
+    const auto IsLacking = [&](const Obligation &Each) {
+      bool Is = false;
+      for (const Guard *G = Each.At->Path; G; G = G->Outer)
+        Is |= G->Repeats && G->Repeats->Test &&
+              !Repeated.contains(G->Repeats) &&
+              G->Repeats->Test->mentions(Term::Inputs | Term::Memory);
+      return Is && Each.Asked == Question::SharedRaces && Ran.contains(Each.At);
+    };
+    Recipe Wanted = Usual;
+    Wanted.Sizes = SizeStyle::Large;
+    for (const DataStyle Style : {DataStyle::Ascending, DataStyle::Large}) {
+      Wanted.Data = Style;
+      if (!IsExhaustive && llvm::any_of(Owed.All, IsLacking))
+        attempt(Wanted);
+    }
+  }
+
+  /// Looks for values with which the threads of a collective part before it.
+  void splitThreads() {
+    llvm::DenseSet<std::pair<const Guard *, Scope>> Tried;
+    for (const SuspectSplit &Each : Owed.Splits) {
+      const auto IsDone = [&] {
+        return llvm::any_of(Kernel.Out.Found, [&](const Violation &Old) {
+          return Old.First.At == Each.At && Old.Cause;
+        });
+      };
+      if (!Ran.contains(Each.At) || IsDone() ||
+          !Tried.insert({Each.Cause, Each.Threads}).second)
+        continue;
+      Recipe Wanted = Usual;
+      Wanted.Data = DataStyle::Random;
+      if (isOpen(*Each.Cause))
+        pursue({Each.At->Path, Each.Cause, Each.Threads}, IsDone);
+      else if (Sides.lookup(Each.Cause) & RunResult::OnData)
+        attempt(Wanted);
+    }
+  }
+
+  /// What no data has reached is run as if all threads did. That can only clear
+  /// it.
+  void forceGuards() {
+    Recipe Wanted = Usual;
+    for (size_t Before = SIZE_MAX; Before != Wanted.Forced.size();) {
+      Before = Wanted.Forced.size();
+      for (const Obligation &Each : Owed.All)
+        if (const Guard *Obstacle =
+                Ran.contains(Each.At) ? nullptr : obstacleOn(Each.At->Path);
+            Obstacle && !Dead.contains(Obstacle) &&
+            !llvm::is_contained(Wanted.Forced, Obstacle))
+          Wanted.Forced.push_back(Obstacle);
+      if (Before != Wanted.Forced.size())
+        attempt(Wanted);
+    }
+    for (const Obligation &Each : Owed.All) {
+      const Guard *Obstacle =
+          Ran.contains(Each.At) ? nullptr : obstacleOn(Each.At->Path);
+      if (Obstacle && !Dead.contains(Obstacle))
+        Kernel.doubt(Each.Asked, Limit::Unreached);
+      else if (Ran.contains(Each.At) && Each.At->Kind == Event::OpaqueWrite)
+        Kernel.doubt(Each.Asked, Limit::UnknownCode);
+      else if (const Taints Rests =
+                   Ran.contains(Each.At) ? Approximated.lookup(Each.At) : 0;
+               Rests & ~FromSkippedIterations)
+        Kernel.doubt(Each.Asked, doubtOf(Rests));
+    }
+  }
+
+  Progress &Kernel;
+  const Trace &Of;
+  const std::vector<Watch> Watched;
+  const Plan &Code;
+  LaunchSpace Space;
+  const Obligations Owed;
+  Grader Grades;
+  Recipe Usual;
+  bool HasCounted = false;
+  /// Whether every value that the launch leaves free has been run.
+  bool IsExhaustive = false;
+  unsigned ConstantRuns = 0;
+  llvm::DenseMap<const Guard *, uint8_t> Sides;
+  llvm::DenseSet<const Event *> Ran;
+  llvm::DenseMap<const Event *, Taints> Approximated;
+  llvm::DenseSet<const Loop *> Shortened, Repeated;
+  /// The guards that no thread of this launch can pass.
+  llvm::DenseSet<const Guard *> Dead;
+  /// The violations that have turned out to be no findings.
+  std::set<decltype(Progress::Shown)::key_type> Contracts;
+};
+
+} // namespace
+
+Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
+                    Uniformity &Facts, Terms &Pool, unsigned Effort) {
+  Progress Kernel{
+      {Of, Pool, Effort},
+      Facts,
+      assumeLaunch(Of),
+      (KernelBudget + (LaunchBudget * static_cast<int64_t>(Contexts.size()))) *
+          Effort};
+  for (const LaunchContext &Context : Contexts)
+    LaunchExplorer(Kernel, Context).run();
+  std::multimap<std::pair<const Event *, const Event *>, ShownViolation>
+      InOrder;
+  for (ShownViolation &Each : std::exchange(Kernel.Out.Found, {}))
+    InOrder.insert(
+        {{Each.Second.At ? Each.Second.At : Each.First.At, Each.First.At},
+         std::move(Each)});
+  llvm::append_range(Kernel.Out.Found, llvm::make_second_range(InOrder));
+  return std::move(Kernel.Out);
+}
+
+} // namespace cudatidy

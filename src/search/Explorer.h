@@ -1,0 +1,55 @@
+// The one driver: it chooses the runs of a kernel, for all checks.
+#ifndef CUDA_TIDY_SEARCH_EXPLORER_H
+#define CUDA_TIDY_SEARCH_EXPLORER_H
+
+#include "search/Grading.h"
+#include "values/Uniformity.h"
+
+#include <set>
+
+namespace cudatidy {
+
+/// A violation that is a fault, or a hazard with its condition.
+struct ShownViolation : Violation {
+  const Trace *Kernel;
+  Witness Shown;
+  /// Empty for a fault.
+  std::string Condition;
+};
+
+struct KernelAnswer {
+  Verdict Is = Verdict::Proved;
+  /// They are kept beside a fault too, as there may be more.
+  std::set<Limit> Doubts;
+  std::set<std::string> Conditions;
+
+  void add(const KernelAnswer &Other) {
+    Is = std::max(Is, Other.Is);
+    Doubts.insert(Other.Doubts.begin(), Other.Doubts.end());
+    Conditions.insert(Other.Conditions.begin(), Other.Conditions.end());
+  }
+};
+
+struct Exploration {
+  /// In the order of the program. Of those that differ only in their threads or
+  /// their run, the worst.
+  std::vector<ShownViolation> Found;
+  std::array<KernelAnswer, AllQuestions.size()> Answers;
+  /// The launches that have been run.
+  std::vector<const Event *> Launches;
+
+  KernelAnswer &operator[](Question Asked) {
+    return Answers[static_cast<unsigned>(Asked)];
+  }
+  const KernelAnswer &operator[](Question Asked) const {
+    return Answers[static_cast<unsigned>(Asked)];
+  }
+};
+
+/// The effort scales every budget.
+Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
+                    Uniformity &Facts, Terms &Pool, unsigned Effort);
+
+} // namespace cudatidy
+
+#endif

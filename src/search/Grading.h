@@ -1,0 +1,62 @@
+// Tells what a violation rests on, by changing the values that the program does
+// not fix and running again. One that stays whatever they are is a fault.
+#ifndef CUDA_TIDY_SEARCH_GRADING_H
+#define CUDA_TIDY_SEARCH_GRADING_H
+
+#include "ir/Verdict.h"
+#include "search/Runs.h"
+
+namespace cudatidy {
+
+struct Grade {
+  Verdict Is = Verdict::Fault;
+  Limit Why = Limit::Simulation;
+  /// For a conditional one: such as "'n' is a multiple of 32".
+  std::string Condition = {};
+  /// Whether the code shows no sign of being meant for the values with which it
+  /// is right. That makes it a hazard; otherwise it is a part of the contract.
+  bool IsHazard = false;
+};
+
+class Grader {
+public:
+  using Trier = std::function<TrialRun(const Recipe &)>;
+
+  /// ShowsRow is as in an AssumedLaunch.
+  Grader(LaunchSpace &Space, bool ShowsRow, Trier Try)
+      : Space(Space), ShowsRow(ShowsRow), Try(std::move(Try)) {}
+
+  /// Made is the run of the recipe Used, which shows the violation.
+  Grade grade(const Violation &Found, const Recipe &Used, const TrialRun &Made);
+
+private:
+  bool clears(const Recipe &Other, const Violation &Found,
+              bool MustReach = true);
+  std::optional<Grade> byData(const Violation &Found, Recipe Used);
+  std::optional<Grade> bySizes(const Violation &Found, Recipe Used,
+                               const TrialRun &Made);
+  std::optional<Grade> byOneSize(const Violation &Found, Recipe Used);
+  std::optional<Grade> byRemainder(const Violation &Found, Recipe Used,
+                                   const TrialRun &Made);
+  std::optional<Grade> byBlock(const Violation &Found, Recipe Used,
+                               const TrialRun &Made);
+
+  LaunchSpace &Space;
+  const bool ShowsRow;
+  Trier Try;
+};
+
+Question questionOf(const Violation &Found);
+Limit doubtOf(Taints Rests);
+/// Whether threads skip a barrier or a warp operation, or misuse one.
+inline bool isOfCollective(const Violation &Found) {
+  return Found.Kind <= Violation::AbsentSource;
+}
+inline bool isOverrun(const Violation &Found) {
+  return Found.Kind == Violation::Overrun ||
+         Found.Kind == Violation::DynamicOverrun;
+}
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,134 @@
+#include "search/Obligations.h"
+
+#include "values/Origin.h"
+
+namespace cudatidy {
+
+SmallVector<const Guard *, 16> guardsOf(const Guard *Path) {
+  SmallVector<const Guard *, 16> Result;
+  for (; Path; Path = Path->Outer) {
+    if (Path->Repeats)
+      Result.append(Path->Repeats->Stays.rbegin(), Path->Repeats->Stays.rend());
+    else
+      Result.push_back(Path);
+  }
+  std::reverse(Result.begin(), Result.end());
+  llvm::erase_if(Result,
+                 [](const Guard *G) { return G->Kind == Guard::Assertion; });
+  return Result;
+}
+
+bool isReachedByAll(const Guard *Path, Scope Threads, Uniformity &Facts) {
+  return llvm::all_of(guardsOf(Path), [&](const Guard *G) {
+    return G->Kind == Guard::Exit ||
+           Facts.of(G->Condition, Threads).isUniform();
+  });
+}
+
+namespace {
+
+class ObligationFinder {
+public:
+  ObligationFinder(const Plan &Code, LaunchSpace &Space, Uniformity &Facts)
+      : Space(Space), Facts(Facts) {
+    for (const Event &E : Code.Of.Events) {
+      if (E.isAccess() || E.Operation.UsesStorage)
+        Modelled.insert(
+            {E.Site, E.Operation.UsesStorage || pointsToShared(E.Value)});
+      // What a child grid does is that kernel's matter.
+      if (E.Kind == Event::Launched)
+        Modelled.insert({E.Site, false});
+      if (E.isAccess() && !E.Value->mentions(Term::SharedMemory))
+        Out.HasUnsizedPointer = Out.HasUnsizedPointer || !hasSize(E.Value);
+    }
+    for (const Instruction &Each : Code.Code)
+      add(*Each.Of, Each.Watched);
+  }
+
+  Obligations Out;
+
+private:
+  bool hasSize(const Term *Address) {
+    const Term *Base = baseOf(Address);
+    const Term *Given = baseOf(isInput(*Base) ? Space.Bound(Base) : Base);
+    const Term *Memory = Given->is(Op::Storage) ? Given->A : Given;
+    return Base->is(Op::Variable) || (Memory->is(Op::Allocation) && Memory->B);
+  }
+
+  void addOptional(const Guard *Path) {
+    for (; Path && Seen.insert(Path).second; Path = Path->Outer)
+      if (Path->Kind <= Guard::Jump &&
+          !Path->Condition->mentions(Term::Thread) && !Path->Condition->Loops)
+        Out.Optional.push_back(Path);
+  }
+
+  void addCollective(const Event &E) {
+    const Scope Threads = E.Operation.Threads;
+    if (E.Operation.ordersMemory())
+      addOptional(E.Path);
+    if ((!E.Operation.waits() && !E.Operation.isCreation()) ||
+        Threads == DynamicScope)
+      return;
+    Out.Synchronises = true;
+    bool IsCleared = Threads >= BlockScope;
+    for (const Guard *G : guardsOf(E.Path)) {
+      const Variation Condition = Facts.of(G->Condition, Threads);
+      IsCleared &= Condition.Kind == Variation::Same;
+      if (Condition.differs())
+        Out.Splits.push_back({&E, G, Threads});
+    }
+    // A block may end in a partial warp, whose shuffles read lanes that it
+    // lacks.
+    if (!IsCleared)
+      Out.All.push_back({&E, Question::Barriers});
+  }
+
+  void add(const Event &E, Watch How) {
+    if (E.Kind == Event::Sync) {
+      addCollective(E);
+      if (E.Operation.UsesStorage)
+        Out.All.push_back({&E, Question::SharedRaces});
+      return;
+    }
+    if (How == Watch::No || !E.Value)
+      return;
+    const bool IsShared = E.Value->mentions(Term::SharedMemory) &&
+                          !baseOf(E.Value)->is(Op::Load) &&
+                          !isInput(*baseOf(E.Value));
+    const Question Races =
+        IsShared ? Question::SharedRaces : Question::GlobalRaces;
+    if (E.Kind == Event::OpaqueWrite) {
+      const Term *Base = baseOf(E.Value);
+      const Symbol *Named = declarationOf(*Base);
+      if (!Modelled.contains({E.Site, IsShared}) &&
+          (Base->is(Op::Variable) ||
+           (Named && Named->Holds == Symbol::Address)))
+        Out.All.push_back({&E, Races});
+      return;
+    }
+    if (How == Watch::Races || (IsShared && E.isAccess()))
+      Out.All.push_back({&E, Races});
+    if (E.Kind != Event::OpaqueRead && hasSize(E.Value))
+      Out.All.push_back({&E, Question::Bounds});
+    if (E.isAccess() && E.Alignment > 1)
+      Out.All.push_back({&E, Question::Alignment});
+    if (IsShared && E.Kind == Event::Write)
+      addOptional(E.Path);
+  }
+
+  LaunchSpace &Space;
+  Uniformity &Facts;
+  /// The calls whose accesses have events, and whether those are to shared
+  /// memory.
+  llvm::DenseSet<std::pair<const Symbol *, unsigned>> Modelled;
+  llvm::DenseSet<const Guard *> Seen;
+};
+
+} // namespace
+
+Obligations obligationsOf(const Plan &Code, LaunchSpace &Space,
+                          Uniformity &Facts) {
+  return ObligationFinder(Code, Space, Facts).Out;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,298 @@
+#include "search/Provenance.h"
+
+#include "search/Inputs.h"
+#include "values/Origin.h"
+
+namespace cudatidy {
+
+static void makeExtent(FreeValue &Value) {
+  if (Value.Role == FreeValue::Stride || Value.Role == FreeValue::GridSize)
+    Value.Role = FreeValue::Extent;
+}
+
+LaunchSpace::LaunchSpace(const Plan &Code, const LaunchContext &Context,
+                         Terms &Pool)
+    : Of(Code.Of), Context(Context), Pool(Pool), Bound(Context, Pool) {
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    First[Axis] = Pool.constant(0);
+    Last[Axis] =
+        Pool.binary(Op::Add, Pool.special(onAxis(Register::BlockDimX, Axis)),
+                    Pool.constant(-1));
+  }
+  const auto Use = [&](const Term *Leaf) { Used.insert(Leaf); };
+  for (const Term *Size :
+       llvm::concat<const Term *const>(Context.Grid, Context.Block))
+    forEachLeaf(Size, Use);
+  for (const Slot Input : Code.Inputs)
+    forEachLeaf(Bound(Code.Registers[Input].Of), Use);
+  readLaunch();
+  readKernel(Code);
+  addWishes(Code);
+}
+
+bool LaunchSpace::has(FreeValue::Roles Role) const {
+  return llvm::any_of(
+      Values, [&](const auto &Each) { return Each.second.Role == Role; });
+}
+
+bool LaunchSpace::isBlockGuessed() const {
+  for (const auto [Size, Known] : llvm::zip(Context.Block, Of.Shape.Size))
+    if (!Known && !isComputed(Size) && !Values.lookup(Size).Accepted.isPoint())
+      return true;
+  return false;
+}
+
+void LaunchSpace::mark(const Term *OfHost,
+                       llvm::function_ref<void(FreeValue &)> Change) {
+  forEachLeaf(OfHost, [&](const Term *Leaf) {
+    if (Leaf->axisFrom(Register::BlockX))
+      return;
+    FreeValue &Value = Values[Leaf];
+    const Symbol *Named = declarationOf(*Leaf);
+    if (Named && Named->Holds != Symbol::Integer &&
+        Named->Holds != Symbol::Char && Value.Role == FreeValue::Stride)
+      Value.Role = FreeValue::Choice;
+    Value.IsComputed = Leaf->is(Op::Apply) || Leaf->is(Op::AfterLoop);
+    Change(Value);
+  });
+}
+
+void LaunchSpace::markInputs(const Term *OfKernel,
+                             llvm::function_ref<void(FreeValue &)> Change) {
+  forEachTerm(OfKernel, [&](const Term *T) {
+    if (isInput(*T))
+      mark(Bound(T), Change);
+    return !isInput(*T) && !T->is(Op::Load) &&
+           (T->mentions(Term::Inputs | Term::Memory) || T->Loops);
+  });
+}
+
+/// Narrows the range of a value that is compared with a constant.
+void LaunchSpace::accept(const Term *Condition, bool Holds) {
+  if (Condition->is(Op::Not))
+    return accept(Condition->A, !Holds);
+  if (Condition->is(Holds ? Op::And : Op::Or)) {
+    accept(Condition->A, Holds);
+    return accept(Condition->B, Holds);
+  }
+  if (!Condition->is(Op::Lt) && !(Condition->is(Op::Eq) && Holds))
+    return;
+  const bool IsLeft = Condition->B->is(Op::Const);
+  const Term *Leaf = IsLeft ? Condition->A : Condition->B;
+  const std::optional<int64_t> Limit =
+      (IsLeft ? Condition->B : Condition->A)->constant();
+  if (!Limit || !Values.contains(Leaf) || !Range().contains({*Limit, *Limit}))
+    return;
+  Range &Known = Values[Leaf].Accepted;
+  const bool IsStrict = Holds && Condition->is(Op::Lt);
+  if (Condition->is(Op::Eq) || IsLeft == Holds)
+    Known.High = std::min(Known.High, *Limit - IsStrict);
+  if (Condition->is(Op::Eq) || IsLeft != Holds)
+    Known.Low = std::max(Known.Low, *Limit + IsStrict);
+  if (!Condition->type().Signed)
+    Known.Low = std::max<int64_t>(Known.Low, 0);
+}
+
+void LaunchSpace::readLaunch() {
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    for (const auto &[Size, Role] :
+         {std::pair(Context.Grid[Axis], FreeValue::GridSize),
+          {Context.Block[Axis], FreeValue::BlockSize}})
+      if (!isComputed(Size)) {
+        Values[Size].Role = Role;
+        Values[Size].Axis = Axis;
+      }
+  for (const Term *Size :
+       llvm::concat<const Term *const>(Context.Grid, Context.Block)) {
+    if (isComputed(Size))
+      mark(Size, makeExtent);
+    // `(n + 255) / 256`, `n / 256 + 1` and `ceil(n / 256.f)`.
+    forEachTerm(Size, [&](const Term *T) {
+      const auto Divides = [](const Term *Each) {
+        return Each->is(Op::Div) || Each->is(Op::Shr);
+      };
+      if ((Divides(T) && (T->A->is(Op::Add) || T->A->is(Op::Sub))) ||
+          (T->is(Op::Add) && Divides(T->A)) ||
+          (T->is(Op::Apply) && T->A &&
+           T->computation().Kind == Computation::Ceil))
+        mark(Divides(T) || !T->is(Op::Add) ? T->A : T->A->A,
+             [](FreeValue &Value) { Value.IsProvidedFor = true; });
+      return isComputed(T);
+    });
+  }
+  // Bytes that nothing else depends on are ample.
+  forEachLeaf(Context.SharedBytes, [&](const Term *Leaf) {
+    mark(Leaf, [&](FreeValue &Value) {
+      if (isUsed(Leaf))
+        makeExtent(Value);
+    });
+  });
+  for (const Term *Condition : Context.Conditions) {
+    mark(Condition, makeExtent);
+    accept(Condition, /*Holds=*/true);
+    forEachLeaf(Condition, [&](const Term *Leaf) {
+      if (Leaf->is(Op::Unknown) && Leaf->A)
+        forEachTerm(Leaf->A, [&](const Term *T) {
+          if (!T->is(Op::Opaque))
+            mark(T, [](FreeValue &Value) { Value.IsTestedUnseen = true; });
+          return T->is(Op::Opaque);
+        });
+    });
+  }
+}
+
+void LaunchSpace::readKernel(const Plan &Code) {
+  for (const PlanRegister &Each : Code.Registers) {
+    const Term *T = Each.Of;
+    if (Each.Kind == PlanRegister::Given)
+      mark(Bound(T), [&](FreeValue &Value) {
+        if (!Each.Type.isInteger() && Value.Role == FreeValue::Stride)
+          Value.Role = FreeValue::Choice;
+      });
+    if (const auto Axis = T ? T->axisFrom(Register::BlockX) : std::nullopt)
+      UsesBlock[*Axis] = true;
+    UsesThread |= T && T->mentions(Term::Thread);
+    UsesCluster |= T && T->is(Register::ClusterRank);
+    if (T && (T->is(Op::Div) || T->is(Op::Rem) || T->is(Op::Shr) ||
+              T->is(Op::Shl) || T->is(Op::Select) || T->is(Op::BitAnd)))
+      markInputs(T->is(Op::Select) ? T->A : T->B, makeExtent);
+    if (T && (T->is(Op::Min) || T->is(Op::Max)))
+      markInputs(T, makeExtent);
+  }
+  for (const PlanRegister &Each : Code.Registers) {
+    const Term *T = Each.Of;
+    const Term *Given = !T                                 ? nullptr
+                        : Each.Kind == PlanRegister::Given ? Bound(T)
+                                                           : nullptr;
+    if (auto *Own = Values.find(Given);
+        Own != Values.end() && Own->second.Role == FreeValue::GridSize)
+      makeExtent(Own->second);
+    if (T && (T->is(Op::Shr) || T->is(Op::BitAnd)) &&
+        T->A->mentions(Term::Thread) && isInput(*T->B))
+      if (auto *Own = Values.find(Bound(T->B));
+          Own != Values.end() && Own->second.Role <= FreeValue::Extent)
+        Own->second.Role =
+            T->is(Op::Shr) ? FreeValue::Shift : FreeValue::LowBits;
+  }
+  for (const Guard *G : llvm::make_first_range(Code.Paths)) {
+    const bool IsOfLoop = llvm::any_of(
+        Code.Loops, [&](const PlanLoop &L) { return L.Of->Site == G->Cause; });
+    const bool GuardsTail =
+        !IsOfLoop && G->Kind != Guard::Assertion &&
+        G->Condition->mentions(Term::Thread) &&
+        anyOperand(G->Condition, [](const Term *T) { return T->is(Op::Lt); });
+    markInputs(G->Condition, makeExtent);
+    forEachTerm(GuardsTail ? G->Condition : nullptr, [&](const Term *T) {
+      for (const auto &[Own, Limit] : {std::pair(T->A, T->B), {T->B, T->A}})
+        if (T->is(Op::Lt) && Own->mentions(Term::Thread) &&
+            !Limit->mentions(Term::Thread))
+          markInputs(Limit,
+                     [](FreeValue &Value) { Value.IsProvidedFor = true; });
+      return T->Kind >= Op::Not && T->Kind <= Op::Or;
+    });
+  }
+  for (const PlanLoop &L : Code.Loops)
+    for (const Guard *Stays : L.Of->Stays)
+      markInputs(Stays->Condition, makeExtent);
+  for (const Instruction &Each : Code.Code) {
+    const Event &E = *Each.Of;
+    UsesCluster |= E.Operation.Threads == ClusterScope;
+    if (E.Operation.HasMask && isInput(*E.Value))
+      mark(Bound(E.Value),
+           [](FreeValue &Value) { Value.Role = FreeValue::Mask; });
+    if (E.Operation.isShuffle())
+      markInputs(E.Stored, makeExtent);
+    // A value that is only stored can tell threads and blocks apart too.
+    UsesThread |= E.Stored && E.Stored->mentions(Term::Thread);
+    forEachTerm(E.Kind == Event::Write ? E.Stored : nullptr,
+                [&](const Term *T) {
+                  if (const auto Axis = T->axisFrom(Register::BlockX))
+                    UsesBlock[*Axis] = true;
+                  return T->mentions(Term::Block) && !UsesBlock[0];
+                });
+  }
+}
+
+const Term *LaunchSpace::inThread(const Term *Condition,
+                                  const std::array<const Term *, 3> &Position,
+                                  bool InLastBlock) {
+  bool IsDecided = true;
+  Terms::Memo Done;
+  const auto Size = [&](Register First, unsigned Axis) {
+    return Pool.special(onAxis(First, Axis));
+  };
+  const std::function<const Term *(const Term *)> Replace =
+      [&](const Term *T) -> const Term * {
+    if (isComputed(T) && IsDecided)
+      return nullptr;
+    if (const std::optional<unsigned> Axis = T->axisFrom(Register::ThreadX))
+      return Position[*Axis];
+    if (const std::optional<unsigned> Axis = T->axisFrom(Register::BlockX);
+        Axis && InLastBlock)
+      return Pool.binary(Op::Add, Size(Register::GridDimX, *Axis),
+                         Pool.constant(-1));
+    if (T->is(Register::Rank)) {
+      const Term *Rank = Position[2];
+      for (const unsigned Axis : {1, 0})
+        Rank = Pool.binary(
+            Op::Add, Position[Axis],
+            Pool.binary(Op::Mul, Rank, Size(Register::BlockDimX, Axis)));
+      return Rank;
+    }
+    if (T->is(Op::Carried) || T->is(Op::Shuffled))
+      return Pool.substitute(T->is(Op::Carried) ? T->carry().Initial : T->A,
+                             Replace, Done);
+    const Symbol *Named = isInput(*T) ? declarationOf(*T) : nullptr;
+    IsDecided &= (T->is(Op::Special) && !T->is(Register::ClusterRank)) ||
+                 (isInput(*T) && !(Named && Named->Holds == Symbol::Other));
+    return T;
+  };
+  const Term *Result = Pool.substitute(Condition, Replace, Done);
+  return IsDecided ? Bound(Result) : nullptr;
+}
+
+void LaunchSpace::wish(const Term *Condition) {
+  if (Condition && !Condition->is(Op::Const) &&
+      !llvm::is_contained(Wishes, Condition))
+    Wishes.push_back(Condition);
+}
+
+void LaunchSpace::addWishes(const Plan &Code) {
+  const Term *Threads = Pool.constant(1);
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    Threads = Pool.binary(Op::Mul, Threads, Context.Block[Axis]);
+    if (const Term *Blocks = Context.Grid[Axis];
+        UsesBlock[Axis] || isComputed(Blocks))
+      wish(Pool.binary(Op::Lt, Pool.constant(1), Blocks));
+  }
+  wish(Pool.binary(Op::Lt, Pool.constant(WarpScope), Threads));
+  for (const PlanRegister &Each : Code.Registers)
+    if (const Term *T = Each.Of;
+        T && (T->is(Op::Div) || T->is(Op::Rem)) && !T->B->is(Op::Const))
+      wish(inFirstThread(Pool.truth(T->B, T->type())));
+  for (const Guard *G : llvm::make_first_range(Code.Paths)) {
+    if (G->Kind == Guard::Assertion)
+      for (const Term *Each :
+           {inFirstThread(G->Condition), inLastThread(G->Condition)})
+        if (Each && !Each->is(Op::Const))
+          Assertions.push_back(Each);
+    if (G->Repeats && G->Repeats->Test && has(FreeValue::Extent))
+      wish(inLastThread(Pool.substitute(G->Repeats->Test, [&](const Term *T) {
+        return T->is(Op::Carried)
+                   ? (T->carry().In == G->Repeats && T->carry().Next
+                          ? T->carry().Next
+                          : T)
+                   : nullptr;
+      })));
+    else if (G->Kind != Guard::Assertion &&
+             G->Condition->mentions(Term::Thread | Term::Block) &&
+             has(FreeValue::Extent))
+      wish(inThread(G->Condition, Last, /*InLastBlock=*/true));
+  }
+  for (const auto &[Leaf, Value] : Values)
+    if (const Term *Base = baseOf(Leaf);
+        Base->is(Op::Allocation) || Base->is(Op::Variable))
+      Assertions.push_back(Pool.truth(Leaf));
+}
+
+} // namespace cudatidy

@@ -1,0 +1,197 @@
+#include "search/Runs.h"
+
+#include "search/Obligations.h"
+#include "values/Origin.h"
+
+namespace cudatidy {
+
+/// The steps of one run, at the least effort.
+constexpr int64_t RunBudget = 400000;
+
+bool TrialRun::ran(const Event *E) const {
+  const auto Found = llvm::partition_point(
+      Code->Code, [&](const Instruction &Each) { return Each.Of < E; });
+  return !E || (Found != Code->Code.end() && Found->Of == E &&
+                Result->Ran[Found - Code->Code.begin()]);
+}
+
+const Plan &RunCache::planFor(const std::vector<Watch> &Watched,
+                              bool HasAllValues) {
+  return Plans.try_emplace({Watched, HasAllValues}, Of, Watched, HasAllValues)
+      .first->second;
+}
+
+/// Loops run for a few iterations at first, and for more while that is
+/// affordable.
+RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch) {
+  constexpr unsigned Least = 2, Factor = 8, Most = 1 << 13;
+  const auto RunWith = [&](unsigned Count) {
+    Launch.Iterations = Count;
+    Launch.Steps = RunBudget * Effort * (Count < Least ? 6 : 1);
+    // The least that shows a race between blocks is two, and a tail is in the
+    // last.
+    if (const size_t Cluster =
+            size_t{Launch.Cluster[0]} * Launch.Cluster[1] * Launch.Cluster[2];
+        Count < Least && Launch.Blocks.size() > 3 * Cluster)
+      Launch.Blocks.erase(
+          Launch.Blocks.begin() + static_cast<ptrdiff_t>(2 * Cluster),
+          Launch.Blocks.end() - static_cast<ptrdiff_t>(Cluster));
+    RunResult Result = runMachine(Code, Launch);
+    Steps += Result.Steps;
+    return Result;
+  };
+  unsigned Count = Iterations.value_or(Least);
+  RunResult Best = RunWith(Count);
+  bool MayGrow = Count >= Least;
+  for (; Best.Ending == RunResult::OutOfSteps && Count >= Least;
+       MayGrow = false)
+    Best = RunWith(Count = std::max(Count / Factor, 1U));
+  while (MayGrow && Best.Ending == RunResult::Finished &&
+         !Best.Shortened.empty() && Count < Most &&
+         Best.Steps * Factor / 2 < RunBudget * Effort) {
+    RunResult Longer = RunWith(Count * Factor);
+    if (Longer.Ending == RunResult::OutOfSteps)
+      break;
+    Best = std::move(Longer);
+    Count *= Factor;
+  }
+  Iterations = Launch.Iterations = Count;
+  return Best;
+}
+
+/// Equal for setups that run alike.
+static std::vector<int64_t> keyOf(const LaunchSetup &Launch) {
+  std::vector<int64_t> Key = {static_cast<int64_t>(Launch.Data), Launch.Seed,
+                              Launch.Tickets, Launch.SharedBytes.value_or(-1),
+                              static_cast<int64_t>(Launch.Blocks.size())};
+  for (const Triple &Each : {Launch.Grid, Launch.Block, Launch.Cluster})
+    llvm::append_range(Key, Each);
+  for (const Triple &Each : Launch.Blocks)
+    llvm::append_range(Key, Each);
+  for (const InputValue &Each : Launch.Inputs)
+    Key.insert(Key.end(), {Each.Kind, Each.Value, Each.Buffer});
+  for (const HostBuffer &Each : Launch.Buffers)
+    Key.push_back(Each.Bytes);
+  llvm::append_range(Key, Launch.Forced);
+  return Key;
+}
+
+TrialRun RunCache::run(LaunchSpace &Space, const std::vector<Watch> &Watched,
+                       const Recipe &Wanted) {
+  constexpr int64_t StepsToChoose = 2000, StepsToSolve = 200000;
+  Scenario Numbers(Space, Wanted);
+  Steps += Wanted.Wanted.AsksSolver ? StepsToSolve : StepsToChoose;
+  TrialRun Made;
+  Made.Outcome = Numbers.Outcome;
+  if (Made.Outcome != Solution::Found)
+    return Made;
+  Made.Ragged = Numbers.Ragged;
+  Made.Largest = Numbers.largest();
+  for (const bool HasAllValues : {false, true}) {
+    if (NeedsAllValues && !HasAllValues)
+      continue;
+    Made.Code = &planFor(Watched, HasAllValues);
+    Made.Setup = Numbers.setup(*Made.Code);
+    std::shared_ptr<const RunResult> &Known =
+        Results[{Made.Code, keyOf(Made.Setup)}];
+    Made.IsNew = !Known;
+    if (!Known)
+      Known =
+          std::make_shared<RunResult>(runWithinBudget(*Made.Code, Made.Setup));
+    Made.Result = Known;
+    if (!Known->NeedsAllValues)
+      break;
+    NeedsAllValues = true;
+  }
+  return Made;
+}
+
+namespace {
+
+/// What a launch shows of the memory behind a base.
+struct BaseFacts {
+  /// Equal for bases that may be one object.
+  const Term *Object;
+  bool HasSize, IsShifted;
+};
+
+BaseFacts factsOf(const Term *Base, InHostTerms &Bound) {
+  if (Base->is(Op::Variable))
+    return {pointsToShared(Base) && Base->symbol()->IsExtern ? nullptr : Base,
+            true, false};
+  const Term *Given = isInput(*Base) ? Bound(Base) : Base, *Object = nullptr;
+  bool HasSize = false;
+  forEachBase(Given, [&](const Term *Each) {
+    const Term *Memory = Each->is(Op::Storage) ? Each->A : Each;
+    HasSize |= Memory->is(Op::Allocation) && Memory->B;
+    Object = Each->is(Op::Const) ? Object : Each;
+  });
+  const Symbol *Named = declarationOf(*Base);
+  return {!Object || (Named && Named->is(Symbol::Restrict)) ? Base : Object,
+          HasSize, Given->isDerived()};
+}
+
+} // namespace
+
+std::vector<Watch> chooseWatches(const Trace &Of, const LaunchContext &Context,
+                                 Uniformity &Facts, Terms &Pool) {
+  const bool IsKernel = Of.Function->is(Symbol::Kernel);
+  InHostTerms Bound(Context, Pool);
+  llvm::DenseMap<const Term *, BaseFacts> Known;
+  const auto ForEachObject = [&](const Event &E, auto Visit) {
+    forEachBase(E.Value, [&](const Term *Base) {
+      if (!Known.contains(Base))
+        Known[Base] = factsOf(Base, Bound);
+      Visit(Known[Base]);
+    });
+  };
+  // Atomics for the whole grid do not race with each other.
+  llvm::DenseSet<const Term *> Changed, Plain;
+  for (const Event &E : Of.Events)
+    if (E.isAccess())
+      ForEachObject(E, [&](const BaseFacts &Base) {
+        if (E.Kind != Event::Read)
+          Changed.insert(Base.Object);
+        if (E.Kind != Event::Atomic || E.Operation.Threads < GridScope)
+          Plain.insert(Base.Object);
+      });
+  std::vector<Watch> All;
+  for (const Event &E : Of.Events) {
+    Watch How = Watch::No;
+    if (E.isAccess() && E.Bytes > 0)
+      ForEachObject(E, [&](const BaseFacts &Base) {
+        const bool IsShared = E.Value->mentions(Term::SharedMemory);
+        const bool IsWide =
+            E.Alignment > 4 ||
+            (E.Alignment > 1 &&
+             (Base.IsShifted ||
+              (E.Value->is(Op::Offset) && E.Value->stride() % E.Alignment)));
+        if (Changed.contains(Base.Object) && Plain.contains(Base.Object))
+          How = Watch::Races;
+        else if (IsKernel && (IsShared || Base.HasSize || IsWide ||
+                              E.Value->is(Op::Element)))
+          How = std::max(How, Watch::Address);
+      });
+    else if (E.Operation.Kind == Collective::Creation)
+      How = E.Operation.Threads != DynamicScope &&
+                    llvm::any_of(
+                        guardsOf(E.Path),
+                        [&](const Guard *G) {
+                          return G->Kind != Guard::Exit &&
+                                 Facts.of(G->Condition, E.Operation.Threads)
+                                     .differs();
+                        })
+                ? Watch::Address
+                : Watch::No;
+    else if ((E.Kind == Event::Local && IsKernel) ||
+             E.Kind == Event::OpaqueCall || E.Kind == Event::OpaqueWrite ||
+             (E.Kind == Event::OpaqueRead && pointsToShared(E.Value)) ||
+             (E.Kind == Event::Sync &&
+              E.Operation.Kind != Collective::DependencyWait))
+      How = Watch::Address;
+    All.push_back(How);
+  }
+  return All;
+}
+
+} // namespace cudatidy

@@ -1,0 +1,105 @@
+// Numbers for all that a launch leaves free. They satisfy the host's tests, and
+// are as small as will do: two blocks, two iterations, a ragged tail.
+#ifndef CUDA_TIDY_SEARCH_SCENARIO_H
+#define CUDA_TIDY_SEARCH_SCENARIO_H
+
+#include "search/Inputs.h"
+#include "search/Provenance.h"
+#include "search/Witness.h"
+
+namespace cudatidy {
+
+/// What a scenario is for. The default is for nothing in particular.
+struct Aim {
+  /// Some thread is to get to the end of this path.
+  const Guard *Path = nullptr;
+  /// There, it is to fail this guard.
+  const Guard *Failing = nullptr;
+  /// Unless this is 0, another thread of such a scope is to pass that guard.
+  Scope Splits = 0;
+  bool AsksSolver = false;
+  /// Values that the host accepts.
+  SmallVector<std::pair<const Term *, int64_t>, 2> Pins = {};
+};
+
+/// What free sizes begin with, before they are doubled as the kernel needs.
+enum class SizeStyle : uint8_t {
+  /// Extents are 4.
+  Equal,
+  /// They are 16, 32, 64 and so on, or the other way round.
+  Ascending,
+  Descending,
+  /// All sizes are as large as the block.
+  OfBlock,
+  /// Extents are as large as in real use, for costs.
+  Large,
+};
+
+struct Recipe {
+  Aim Wanted = {};
+  /// The block where the launch does not give it.
+  Triple Block = {};
+  SizeStyle Sizes = SizeStyle::Equal;
+  /// No size is made larger.
+  int64_t Largest = 1 << 24;
+  /// What is added to the extents, or to those alone whose remainders the code
+  /// provides for.
+  int64_t Remainder = 0;
+  bool OnlyProvidedFor = false;
+  /// One free value, and a last change to it. A positive number multiplies its
+  /// round part, and any other makes it 1.
+  std::pair<const Term *, int64_t> Scaled = {};
+  DataStyle Data = DataStyle::Ascending;
+  unsigned Seed = 0;
+  /// Whether the blocks that do not run have taken their tickets, so that one
+  /// of the others is the last.
+  bool OthersHaveRun = false;
+  std::vector<const Guard *> Forced = {};
+};
+
+class Scenario {
+public:
+  Scenario(LaunchSpace &Space, const Recipe &Wanted);
+  Scenario(const Scenario &) = delete;
+  Scenario &operator=(const Scenario &) = delete;
+
+  /// Found if there are such numbers. Impossible means that the host never
+  /// makes the launch, or with an aim that it never gets there.
+  Solution::Outcomes Outcome = Solution::Found;
+  /// The free values that have got a remainder.
+  SmallVector<const Term *, 4> Ragged;
+
+  /// Of a term of the kernel's.
+  int64_t valueOf(const Term *Value) {
+    return Chooser.valueOf(Space.Bound(Value));
+  }
+  /// The largest of the free sizes.
+  int64_t largest();
+  LaunchSetup setup(const Plan &Code);
+
+private:
+  int64_t firstValue(const Term &Leaf) const;
+  bool grow(const Term *Condition);
+  bool require(const Term *Condition);
+  SmallVector<const Term *> limits();
+  bool satisfyHost();
+  Solution::Outcomes solveHost();
+  bool steer();
+  void fixBlock();
+  Solution::Outcomes solveAim();
+  void addRemainders();
+  Triple valuesOf(ArrayRef<const Term *> Sizes);
+  std::vector<Triple> chooseBlocks(const LaunchSetup &Launch);
+  InputValue pointerFor(const Term &Input, std::vector<const Term *> &Bases,
+                        LaunchSetup &Launch);
+
+  LaunchSpace &Space;
+  const Recipe &Wanted;
+  Terms &Pool;
+  llvm::DenseMap<const Term *, int64_t> Solved;
+  InputChooser Chooser;
+};
+
+} // namespace cudatidy
+
+#endif

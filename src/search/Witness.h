@@ -1,0 +1,46 @@
+// A run in which a fault shows, as data.
+#ifndef CUDA_TIDY_SEARCH_WITNESS_H
+#define CUDA_TIDY_SEARCH_WITNESS_H
+
+#include "exec/Machine.h"
+
+#include <string>
+
+namespace cudatidy {
+
+struct Witness {
+  /// The launch, or null if none is visible.
+  const Event *Started = nullptr;
+  /// Such as "with 4 blocks of 128 threads and n = 130".
+  std::string Description;
+  /// It repeats the run, with the same plan.
+  LaunchSetup Setup = {};
+
+  Triple threadOf(const Party &Who) const {
+    return positionIn(Setup.Block, Who.Thread);
+  }
+  /// Such as "thread 2 of block 1".
+  std::string nameOf(const Party &Who) const;
+};
+
+/// "thread 3" or "thread (3, 1)".
+std::string threadName(const Triple &Thread);
+std::string blockName(const Triple &Block);
+
+/// Such as "32 x 4".
+std::string describeBlock(const Triple &Size);
+
+/// Such as "n" or "size.x".
+std::string inputName(const Term &Input);
+
+/// The integer inputs that events depend on.
+SmallVector<const Term *> inputsOf(ArrayRef<const Event *> Events);
+
+/// A Witness's description. It names the first few of the Inputs.
+std::string describeLaunch(bool IsVisible, const Triple &Grid,
+                           const Triple &Block, ArrayRef<const Term *> Inputs,
+                           llvm::function_ref<int64_t(const Term *)> ValueOf);
+
+} // namespace cudatidy
+
+#endif
