@@ -1,5 +1,4 @@
 #include "Evidence.h"
-#include "analysis/Protocols.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace cudatidy {
@@ -10,47 +9,45 @@ public:
   using Check::Check;
 
 private:
-  static std::string messageOf(const Miscount &Found) {
-    const Step::Kinds Kind = Found.At->Takes->Kind;
+  static std::string messageOf(const Violation &Found) {
+    const Step::Kinds Kind = Found.First.At->Takes->Kind;
     const bool IsNamed = Kind == Step::NamedSync || Kind == Step::NamedArrive;
     const auto Counted = [](int64_t Count, StringRef What) {
       return std::to_string(Count) + " " + What.str() + (Count == 1 ? "" : "s");
     };
     const std::string Expects =
         (IsNamed ? "this barrier expects " : "this mbarrier expects ") +
-        Counted(Found.Expected, Found.Kind == Miscount::WrongBytes ? "byte"
-                                : IsNamed                          ? "thread"
-                                                                   : "arrival");
-    const std::string Got = std::to_string(Found.Got);
+        Counted(Found.Size, Found.Kind == Violation::WrongBytes ? "byte"
+                            : IsNamed                           ? "thread"
+                                                                : "arrival");
+    const std::string Got = std::to_string(Found.Offset);
     switch (Found.Kind) {
-    case Miscount::TooFewArrivals:
-      return Expects + " and gets " + (Found.Got ? Got : "none") +
+    case Violation::TooFewArrivals:
+      return Expects + " and gets " + (Found.Offset ? Got : "none") +
              ", so the wait never ends";
-    case Miscount::Cycle:
+    case Violation::WaitCycle:
       return "the threads that would end this wait are waiting themselves, so "
              "the kernel hangs";
-    case Miscount::TooManyArrivals:
-      return Expects + " and gets " + (Found.Got < 0 ? "more" : Got) +
+    case Violation::TooManyArrivals:
+      return Expects + " and gets " + (Found.Offset < 0 ? "more" : Got) +
              ", so it completes too early";
-    case Miscount::WrongBytes:
+    case Violation::WrongBytes:
       return Expects + ", but its copies bring " +
-             (Found.Got < 0 ? "some" : Got) +
-             (Found.Got < 0 || Found.Got > Found.Expected
+             (Found.Offset < 0 ? "some" : Got) +
+             (Found.Offset < 0 || Found.Offset > Found.Size
                   ? ", so it completes too early or never"
                   : ", so the wait never ends");
-    case Miscount::CountsDiffer:
+    default:
       return "this gives a barrier a count of " + Got +
-             ", and another warp gives it " + std::to_string(Found.Expected) +
+             ", and another warp gives it " + std::to_string(Found.Size) +
              "; they must agree";
     }
-    llvm_unreachable("every kind has a message");
   }
 
-  /// Such as "warps 0-3, 8 of block 1".
-  static std::string namesOf(ArrayRef<ThreadId> Threads, bool HasCluster) {
-    std::map<unsigned, std::set<unsigned>> Blocks;
-    for (const ThreadId Each : Threads)
-      Blocks[Each.Block].insert(Each.Thread / WarpScope);
+  /// Such as "warps 0-3, 8 of block 1". It has the warps of each block.
+  static std::string
+  namesOf(const std::map<unsigned, std::set<unsigned>> &Blocks,
+          bool HasCluster) {
     SmallVector<std::string> Parts;
     for (const auto &[Block, Warps] : Blocks) {
       std::string Text;
@@ -65,28 +62,43 @@ private:
     return llvm::join(Parts, " and ");
   }
 
-  void report(const Miscount &Found, const ProtocolFaults &In) {
-    const auto [Where, Frame] = placeIn(*In.Kernel, *Found.At);
+  void report(const ShownViolation &Found) {
+    const auto [Where, Frame] = placeIn(*Found.Kernel, *Found.First.At);
     if (!warn(Where, messageOf(Found)))
       return;
     noteCalls(Frame);
-    if (Found.Source)
-      note(placeIn(*In.Kernel, *Found.Source).first,
+    if (Found.Use)
+      note(placeIn(*Found.Kernel, *Found.Use).first,
            "the expected number is given here");
-    for (const Miscount::Stand &Each : Found.Stands)
-      note(placeIn(*In.Kernel, *Each.At).first,
-           namesOf(Each.Warps, In.HasCluster) +
-               (Each.Warps.size() == 1 ? " waits here" : " wait here"));
-    noteExecution(*this, In.Shown,
-                  Found.Stands.empty() ? "the numbers differ"
-                                       : "no thread can go on",
+    const Triple &Cluster = Found.Shown.Setup.Cluster;
+    const unsigned Blocks = Cluster[0] * Cluster[1] * Cluster[2];
+    llvm::MapVector<const Event *, std::map<unsigned, std::set<unsigned>>>
+        Stands;
+    for (const Party &Each : Found.Waiting)
+      if (Each.Block / Blocks == Found.First.Block / Blocks)
+        Stands[Each.At][Each.Block % Blocks].insert(Each.Thread / WarpScope);
+    for (const auto &[At, Warps] : Stands)
+      note(placeIn(*Found.Kernel, *At).first,
+           namesOf(Warps, Blocks > 1) +
+               (Warps.size() == 1 && Warps.begin()->second.size() == 1
+                    ? " waits here"
+                    : " wait here"));
+    noteExecution(*this, Found,
+                  Stands.empty() ? "the numbers differ" : "no thread can go on",
                   Where);
   }
 
   void examine(Program &Unit) override {
-    for (const ProtocolFaults &Each : findProtocolFaults(Unit))
-      if (Each.Played.Stopped)
-        report(*Each.Played.Stopped, Each);
+    // Runs with other sizes stop at other barriers, for the same reason.
+    llvm::DenseSet<const Trace *> Kernels;
+    for (const ShownViolation *Found :
+         violationsOf(Question::Barriers,
+                      {Violation::TooFewArrivals, Violation::TooManyArrivals,
+                       Violation::WrongBytes, Violation::WaitCycle,
+                       Violation::CountsDiffer},
+                      Unit))
+      if (Kernels.insert(Found->Kernel).second)
+        report(*Found);
   }
 };
 

@@ -51,7 +51,7 @@ private:
       return false;
     const Trace &Code = Unit.launchedTrace(Instance);
     const bool Synchronises = llvm::any_of(Code.Events, [](const Event &E) {
-      return E.Kind == Event::OpaqueCall ||
+      return E.Kind == Event::OpaqueCall || E.Takes ||
              E.Operation.Kind == Collective::Barrier ||
              E.Operation.Kind == Collective::Handshake ||
              E.Operation.Kind == Collective::Fence;

@@ -40,6 +40,7 @@ private:
         Written.getNumParams() != Function.getNumParams())
       return;
     const ParmVarDecl &Declared = *Written.getParamDecl(Parameter->Position);
+    Told.insert({&Written, Parameter->Position});
     if (!warn(Declared.getLocation(),
               "threads exchange data through restrict pointer " +
                   quoted(Declared) +
@@ -51,7 +52,26 @@ private:
       note(Declared.getLocation(), "drop restrict", Drop);
   }
 
+  /// Whether a function both writes and reads through a restrict parameter that
+  /// has no finding yet.
+  bool mayExchange(const Trace &Code) const {
+    const FunctionDecl *Written = &writtenForm(*functionOf(Code.Function));
+    llvm::DenseMap<const Symbol *, unsigned> Kinds;
+    return llvm::any_of(Code.Events, [&](const Event &E) {
+      const Symbol *Parameter =
+          E.isAccess() ? baseOf(E.Value)->parameter() : nullptr;
+      return Parameter &&
+             (E.IsNonCoherent ||
+              (Parameter->is(Symbol::RestrictByType) &&
+               !Told.contains({Written, Parameter->Position}) &&
+               (Kinds[Parameter] |= E.Kind == Event::Read ? 1 : 2) == 3));
+    });
+  }
+
+  llvm::DenseSet<std::pair<const FunctionDecl *, unsigned>> Told;
+
   void examine(Program &Unit) override {
+    Told.clear();
     for (const ShownViolation *Found :
          violationsOf(Question::GlobalRaces, Violation::StaleRead, Unit))
       report(*Found, Unit);
@@ -60,7 +80,8 @@ private:
       if (const Outline &Summary = Unit.index().outline(*Function);
           (!isKernel(*Function) || Function->isDependentContext()) &&
           Summary.has(Outline::Restrict) &&
-          Summary.reaches(Outline::Collectives) && Unit.isAnalysed(*Function))
+          Summary.reaches(Outline::Collectives) && Unit.isAnalysed(*Function) &&
+          mayExchange(Unit.launchedTrace(*Function)))
         for (const ShownViolation &Found :
              explorationOf(Unit.launchedTrace(*Function), Unit).Found)
           if (Found.Kind == Violation::StaleRead)

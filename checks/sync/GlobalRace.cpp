@@ -1,5 +1,6 @@
 #include "Evidence.h"
 #include "exec/Benign.h"
+#include "values/Origin.h"
 
 namespace cudatidy {
 namespace {
@@ -26,7 +27,7 @@ private:
     const Event &First = *Race.First.At, &Second = *Race.Second.At;
     if (First.Kind == Event::Atomic && Second.Kind == Event::Atomic)
       return NarrowScope;
-    if (Race.Missing != Violation::NoFlag)
+    if (Race.Missing != Violation::Barrier)
       return BrokenHandoff;
     if (isUpdate(First, Second) || isUpdate(Second, First))
       return First.Kind == Event::Atomic || Second.Kind == Event::Atomic
@@ -99,10 +100,10 @@ private:
     llvm_unreachable("all causes are listed");
   }
 
-  void report(const ShownViolation &Race) {
+  bool report(const ShownViolation &Race) {
     const auto [Where, In] = placeOf(reportedAt(Race));
     if (!warn(Where, messageOf(Race)))
-      return;
+      return false;
     noteCalls(In);
     for (const Party *Own : {&Race.Second, &Race.First})
       note(placeOf(*Own->At).first,
@@ -120,6 +121,7 @@ private:
     if (Race.isWithinWarp() && causeOf(Race) == Unordered)
       note(Where, "they are lanes of one warp, so this " + OftenWorks +
                       "; but since Volta they need not run in step");
+    return true;
   }
 
   void examine(Program &Unit) override {
@@ -127,6 +129,8 @@ private:
         violationsOf(Question::GlobalRaces, Violation::GlobalRace, Unit);
     // An access gets the most telling of its races.
     llvm::DenseSet<const Event *> Told;
+    llvm::DenseSet<SourceLocation> Noted;
+    std::tuple<const Trace *, const Term *, const Guard *, Cause, bool> Last;
     for (const bool IsConditional : {false, true})
       for (const Cause Kind : {NarrowScope, BrokenHandoff, LostUpdate,
                                TestBeforeAtomic, Unordered})
@@ -137,8 +141,21 @@ private:
               Race->Condition.empty() == IsConditional ||
               (Kind == Unordered && Told.contains(Earlier)))
             continue;
-          if (Told.insert(Later).second)
-            report(*Race);
+          if (!Told.insert(Later).second ||
+              Noted.contains(placeOf(*Race->Second.At).first))
+            continue;
+          // Threads mostly meet at several elements of a buffer for one reason.
+          const auto Meeting =
+              std::tuple(Race->Kernel, baseOf(Later->Value), Later->Path, Kind,
+                         Race->First.Block == Race->Second.Block);
+          if (Kind == Unordered && Last == Meeting &&
+              !isSilenced(placeOf(*Race->Second.At).first))
+            note(*Noted.insert(placeOf(*Race->Second.At).first).first,
+                 "threads meet here in the same way");
+          else if (report(*Race))
+            Last = isSilenced(placeOf(reportedAt(*Race)).first)
+                       ? decltype(Last)()
+                       : Meeting;
         }
   }
 };

@@ -1,4 +1,4 @@
-#include "pipelines/Breaches.h"
+#include "pipelines/ProtocolRaces.h"
 #include "sync/BarrierPlacer.h"
 
 namespace cudatidy {
@@ -21,8 +21,18 @@ private:
     const Event &First = *Race.First.At, &Second = *Race.Second.At;
     const StringRef When =
         Race.SpansIterations ? ", in the previous iteration" : "";
-    const auto [Where, In] = placeOf(Second);
+    auto [Where, In] = placeOf(Second);
     const auto [Earlier, EarlierIn] = placeOf(First);
+    // Two kernels may each lack a barrier before one helper. The second finding
+    // goes to the call of it.
+    const std::pair Cause(&writtenForm(*functionOf(Race.Kernel->Function)),
+                          Earlier);
+    for (; In->Caller && !siteWithin(First, In); In = In->Caller) {
+      const auto Other = Causes.try_emplace(Where, Cause).first->second;
+      if (Other.first == Cause.first || Other.second == Cause.second)
+        break;
+      Where = stmtOf(In->Call)->getBeginLoc();
+    }
     // A race within one call of a dependency is not the project's to mend.
     if (isSystem(*functionOf(Second.In->Function)) && Where == Earlier &&
         When.empty())
@@ -52,7 +62,9 @@ private:
     for (const ShownViolation *Other : Found.Others)
       if (const SourceLocation Also = placeOf(*Other->Second.At).first;
           Named.insert(Also).second)
-        note(Also, "this access lacks the same barrier");
+        note(Also, Race.Condition.empty()
+                       ? "this access lacks the same barrier"
+                       : "threads meet here under the same condition");
     noteExecution(*this, Race, "the two threads meet", Where);
     if (Race.isWithinWarp())
       note(Where, "they are lanes of one warp, so this " + OftenWorks +
@@ -98,7 +110,9 @@ private:
         };
         // A comment hides only the finding on its own line.
         return Old.Race->Kernel == Race->Kernel &&
-               (IsLinked(Old.Race) || llvm::any_of(Old.Others, IsLinked) ||
+               ((!Race->Condition.empty() &&
+                 Race->Condition == Old.Race->Condition) ||
+                IsLinked(Old.Race) || llvm::any_of(Old.Others, IsLinked) ||
                 (separates(Old.Race->Second.At, *Old.Race) &&
                  separates(Old.Race->Second.At, *Race))) &&
                isSilenced(placeOf(*Old.Race->Second.At).first) ==
@@ -112,32 +126,31 @@ private:
     return Kept;
   }
 
+  /// For each place of a finding: its kernel, and the earlier access.
+  llvm::DenseMap<SourceLocation,
+                 std::pair<const FunctionDecl *, SourceLocation>>
+      Causes;
+
   void examine(Program &Unit) override {
-    // First the scheduler's races of asynchronous copies, as it can tell which
-    // step is missing. Its races of plain accesses come last, since report()
-    // can offer a barrier for those.
-    const auto ReportBreaches = [&](bool OfCopies) {
-      llvm::DenseSet<const Symbol *> Kernels;
-      for (const ProtocolFaults &Faults : findProtocolFaults(Unit))
-        for (const Breach &Each : Faults.Played.Breaches)
-          if (OfCopies ==
-              (Each.First->Takes || !Each.Second || Each.Second->Takes)) {
-            reportBreach(*this, Each, Faults);
-            Kernels.insert(Faults.Kernel->Function);
-          }
-      return Kernels;
-    };
-    const llvm::DenseSet<const Symbol *> Faulty =
-        ReportBreaches(/*OfCopies=*/true);
+    Causes.clear();
+    std::vector<const ShownViolation *> Plain;
+    // Runs with other sizes show the same events racing in other ways.
+    llvm::DenseSet<const Event *> Explained;
+    for (const ShownViolation *Race :
+         violationsOf(Question::SharedRaces, Violation::SharedRace, Unit))
+      if (!Race->isOfProtocol()) {
+        Plain.push_back(Race);
+      } else if (!Explained.contains(Race->First.At) &&
+                 !Explained.contains(Race->Second.At)) {
+        Explained.insert(Race->First.At);
+        Explained.insert(Race->Second.At);
+        reportProtocolRace(*this, *Race);
+      }
     std::map<const Trace *, BarrierPlacer> Barriers;
-    for (const MissingBarrier &Each : groupByBarrier(
-             violationsOf(Question::SharedRaces, Violation::SharedRace, Unit)))
-      if (const ShownViolation &Race = *Each.Race;
-          !Faulty.contains(Race.Kernel->Function) ||
-          !(Race.First.At->IsAsync || Race.Second.At->IsAsync))
-        report(Each, Barriers.try_emplace(Race.Kernel, *Race.Kernel, Unit)
-                         .first->second);
-    ReportBreaches(/*OfCopies=*/false);
+    for (const MissingBarrier &Each : groupByBarrier(Plain))
+      report(Each,
+             Barriers.try_emplace(Each.Race->Kernel, *Each.Race->Kernel, Unit)
+                 .first->second);
   }
 };
 

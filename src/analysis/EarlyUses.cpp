@@ -40,8 +40,9 @@ static SmallVector<const Event *> unguardedIn(const Trace &Kernel) {
   SmallVector<const Event *> Early, Waits;
   for (const Event &E : Kernel.Events) {
     if (E.Kind == Event::OpaqueCall ||
-        (E.Operation.Kind == Collective::Handshake &&
-         E.Operation.Threads == DynamicScope &&
+        (((E.Operation.Kind == Collective::Handshake &&
+           E.Operation.Threads == DynamicScope) ||
+          (E.Takes && !E.Takes->Queue)) &&
          llvm::any_of(Kernel.Events,
                       [](const Event &Other) {
                         return Other.Operation.Kind ==

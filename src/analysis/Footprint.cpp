@@ -97,7 +97,7 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
   for (const Event &E : Of.Events)
     Watched.push_back(E.isAccess() && Sides.contains(&E)
                           ? IsKernel ? Watch::Races : Watch::Address
-                      : IsKernel && (E.Operation.ordersMemory() ||
+                      : IsKernel && (E.Operation.ordersMemory() || E.Takes ||
                                      E.Kind == Event::OpaqueCall)
                           ? Watch::Address
                           : Watch::No);

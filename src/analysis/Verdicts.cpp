@@ -9,6 +9,7 @@ namespace {
 
 struct Explorations {
   std::map<const Trace *, Exploration> Done;
+  std::map<const FunctionDecl *, WrittenKernel> Templates;
   std::set<Question> Asked;
 };
 
@@ -33,7 +34,7 @@ const Exploration &explorationOf(const Trace &Code, Program &Unit) {
   Exploration &Result = Entry->second;
   if (!IsNew)
     return Result;
-  const std::vector<LaunchContext> Contexts = contextsOf(Code, Unit);
+  const std::vector<LaunchContext> &Contexts = contextsOf(Code, Unit);
   const std::optional<Limit> Obstacle =
       Contexts.empty() || Contexts.front().Started
           ? std::nullopt
@@ -42,7 +43,9 @@ const Exploration &explorationOf(const Trace &Code, Program &Unit) {
     Result.Answers.fill({Verdict::Undecided, {*Obstacle}, {}});
   else
     Result = explore(Code, Contexts, Unit.uniformity(Code), Unit.terms(),
-                     Unit.Effort);
+                     Unit.Effort,
+                     explorationsOf(Unit)
+                         .Templates[&writtenForm(*functionOf(Code.Function))]);
   return Result;
 }
 
@@ -67,19 +70,14 @@ violationsOf(Question Asked, ArrayRef<Violation::Kinds> Kinds, Program &Unit) {
   for (const Trace *Code : tracesFor(Asked, Unit))
     for (const ShownViolation &Each : explorationOf(*Code, Unit).Found)
       if (llvm::is_contained(Kinds, Each.Kind))
-        ByClass[!Each.Condition.empty() ? 2
-                                        : Each.isRace() && Each.isWithinWarp()]
+        ByClass[!Each.Condition.empty()
+                    ? 2
+                    : Each.isRace() && Each.isWithinWarp() &&
+                          !isAsync(*Each.First.At)]
             .push_back(&Each);
   for (const auto &Milder : llvm::drop_begin(ByClass))
     llvm::append_range(ByClass.front(), Milder);
   return std::move(ByClass.front());
-}
-
-/// Whether a gap in a kernel leaves a question about it open.
-static bool leavesOpen(Limit Reached, Question Asked) {
-  return Reached == Limit::Protocol
-             ? Asked <= Question::SharedRaces
-             : Reached != Limit::Promises && Reached != Limit::Pointers;
 }
 
 FileVerdicts concludeVerdicts(Program &Unit) {
@@ -95,8 +93,9 @@ FileVerdicts concludeVerdicts(Program &Unit) {
     }
   for (const auto &[Function, Reached] : Result.Gaps)
     for (const Question Asked : AllQuestions)
-      if (auto *Own = Kernels.find(Function);
-          Own != Kernels.end() && leavesOpen(Reached, Asked))
+      if (auto *Own = Kernels.find(Function); Own != Kernels.end() &&
+                                              Reached != Limit::Promises &&
+                                              Reached != Limit::Pointers)
         Own->second.Answers[static_cast<unsigned>(Asked)].add(
             {Verdict::Undecided, {Reached}, {}});
   llvm::SetVector<std::pair<const FunctionDecl *, Limit>> Gaps(
@@ -106,20 +105,16 @@ FileVerdicts concludeVerdicts(Program &Unit) {
              Result.Asked.count(Asked) ? Asked : Question::Bounds, Unit)) {
       const FunctionDecl *Written = &writtenForm(*functionOf(Code->Function));
       const Exploration &Made = explorationOf(*Code, Unit);
-      KernelAnswer Answer = Made[Asked];
-      if (Unit.index()
-              .outline(*functionOf(Code->Function))
-              .reaches(Outline::Protocol) &&
-          Asked <= Question::SharedRaces &&
-          Answer.Doubts.erase(Limit::UnknownOrder) && Answer.Doubts.empty() &&
-          Answer.Is == Verdict::Undecided)
-        Answer.Is = Verdict::Tested;
-      // A template without an instance has its gap already.
+      const KernelAnswer &Answer = Made[Asked];
+      // A template without an instance has its gap already. What a device
+      // function does is up to its callers.
       if (Result.Asked.count(Asked) &&
           !Gaps.contains({Written, Limit::NoInstance}) &&
           !Gaps.contains({Written, Limit::StandIn}) && !Code->IsTemplate)
         for (const Limit Reached : Answer.Doubts)
-          Gaps.insert({Written, Reached});
+          if (Code->Function->is(Symbol::Kernel) ||
+              Reached < Limit::FailedAssertion)
+            Gaps.insert({Written, Reached});
       if (auto *Own = Kernels.find(Written); Own != Kernels.end()) {
         Own->second.Answers[static_cast<unsigned>(Asked)].add(Answer);
         if (Asked == Question::Barriers)

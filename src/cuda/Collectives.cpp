@@ -1,6 +1,7 @@
 #include "cuda/Collectives.h"
 
 #include "cuda/Spaces.h"
+#include "cuda/Steps.h"
 #include "support/LlvmCompat.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
@@ -56,8 +57,7 @@ static Collective intrinsic(StringRef Name) {
       .Case("__match_all_sync", sameResult(masked(Collective::Vote)))
       .Case("__match_any_sync", matching(masked(Collective::Vote)))
       .Case("cudaGridDependencySynchronize", {Collective::DependencyWait})
-      .Case("__pipeline_commit", {Collective::CopyCommit, 1})
-      .Case("__pipeline_wait_prior", {Collective::CopyWait, 1})
+      .Case("__pipeline_wait_prior", {Collective::Handshake})
       .Case("__barrier_sync_count", {Collective::Handshake})
       .Case("__threadfence_block", {Collective::Fence, BlockScope})
       .StartsWith("__threadfence", {Collective::Fence, GridScope})
@@ -223,21 +223,36 @@ bool isOwnPipeline(QualType Type) {
          enumeratorOf(*Class) == "thread_scope_thread";
 }
 
-static Collective ownPipelineCall(StringRef Name) {
-  return llvm::StringSwitch<Collective>(Name)
-      .Case("producer_commit", {Collective::CopyCommit, 1})
-      .Case("consumer_wait", {Collective::OldestCopyWait, 1})
-      .Case("pipeline_consumer_wait_prior", {Collective::CopyWait, 1})
-      .Case("producer_acquire", {})
-      .Case("consumer_release", {})
-      .Default({Collective::Handshake});
-}
-
+/// What waits in libcu++. The tracer asks for its steps first, so this counts
+/// only where it has none: for a barrier in global memory, say.
 static bool isHandshake(const FunctionDecl &Callee) {
-  const StringRef Name = nameOf(Callee);
+  static const llvm::StringSet<> Waits = {"wait",
+                                          "wait_parity",
+                                          "arrive_and_wait",
+                                          "arrive",
+                                          "arrive_and_drop",
+                                          "count_down",
+                                          "try_wait",
+                                          "try_wait_for",
+                                          "try_wait_until",
+                                          "try_wait_parity",
+                                          "try_wait_parity_for",
+                                          "try_wait_parity_until",
+                                          "acquire",
+                                          "try_acquire",
+                                          "try_acquire_for",
+                                          "try_acquire_until",
+                                          "consumer_wait",
+                                          "consumer_wait_for",
+                                          "consumer_wait_until",
+                                          "pipeline_consumer_wait_prior",
+                                          "atomic_wait",
+                                          "atomic_wait_explicit"};
   return outermostNamespace(Callee) == "cuda" &&
-         (Name.contains("wait") || Name.contains("barrier") ||
-          Name.contains("acquire") || Name.contains("fence"));
+         (Waits.contains(nameOf(Callee)) ||
+          llvm::any_of(stepsOf(Callee), [](const StepForm &Each) {
+            return Each.Made.Kind != Step::Copy;
+          }));
 }
 
 bool ProjectNames::has(const llvm::StringSet<> &Names,
@@ -277,8 +292,6 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
       Object = Object->getPointeeType();
     if (const std::optional<Scope> Threads = groupScope(Object))
       return groupMethod(Name, *Threads);
-    if (isOwnPipeline(Object))
-      return ownPipelineCall(Name);
     const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
         Object->getAsCXXRecordDecl());
     // A primitive's calls of its own methods are its own business.
@@ -286,16 +299,15 @@ Collective collectiveOf(const CallExpr &Call, const ProjectNames &Names) {
         !isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()))
       return cubMethod(*Class, Name, Call.getNumArgs());
   }
-  if (outermostNamespace(*Callee) == "cuda" && Name == "atomic_thread_fence")
+  if (outermostNamespace(*Callee) == "cuda" &&
+      (Name == "atomic_thread_fence" || Name == "fence"))
     return {Collective::Fence, GridScope};
   // It ends with its group's sync().
   if (outermostNamespace(*Callee) == "cuda" && Name == "make_pipeline" &&
       Call.getNumArgs() > 1)
     return {Collective::Barrier, BlockScope};
   if (isHandshake(*Callee))
-    return Call.getNumArgs() == 1 && isOwnPipeline(Call.getArg(0)->getType())
-               ? ownPipelineCall(Name)
-               : Collective{Collective::Handshake};
+    return {Collective::Handshake};
   const StringRef Namespace = outermostNamespace(*Callee);
   if (Namespace == "cooperative_groups") {
     if (const auto *Static = dyn_cast<CXXMethodDecl>(Callee)) {

@@ -42,6 +42,13 @@ bool isNumberClass(const CXXRecordDecl &Class) {
          nameOf(Class).starts_with("__nv_");
 }
 
+bool isRandomState(QualType Type) {
+  const CXXRecordDecl *Class =
+      Type->isPointerType() ? Type->getPointeeCXXRecordDecl() : nullptr;
+  return Class && nameOf(*Class).starts_with("curandState") &&
+         nameOf(*Class) != "curandStateMtgp32";
+}
+
 static bool namesStorage(StringRef Name) {
   static const llvm::StringSet<> Names = {
       "data",        "dataptr",    "constdataptr", "mutabledataptr",
@@ -130,6 +137,8 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"__stwt", Behaviour::Store},
       {"__pipeline_memcpy_async", Behaviour::AsyncCopy},
       {"memcpy", Behaviour::Copy},
+      {"memset", Behaviour::Fill},
+      {"__byte_perm", Behaviour::PermuteBytes},
       {"memcpy_async", Behaviour::AsyncCopy},
       {"load_matrix_sync", Behaviour::MatrixLoad},
       {"store_matrix_sync", Behaviour::MatrixStore},
@@ -168,6 +177,10 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
   if (atomicFormOf(Function) && Function.getNumParams() > 0 &&
       Function.getParamDecl(0)->getType()->isPointerType())
     return Behaviour::Atomic;
+  if (llvm::any_of(Function.parameters(), [](const ParmVarDecl *Each) {
+        return isRandomState(Each->getType());
+      }))
+    return Behaviour::Random;
   if (Name.starts_with("tex") && !Function.getReturnType()->isVoidType())
     return Behaviour::Fetch;
   if (Name.starts_with("get_sreg_"))

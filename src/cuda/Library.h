@@ -44,7 +44,12 @@ enum class Behaviour : uint8_t {
   Atomic,
   /// Copies to its first argument, from the second, as many bytes as the third.
   Copy,
-  /// Starts such a copy.
+  /// Sets bytes, as memset does.
+  Fill,
+  /// Draws from a state of cuRAND's, or seeds it.
+  Random,
+  PermuteBytes,
+  /// Starts a copy.
   AsyncCopy,
   /// A warp moves a tile between a WMMA fragment and memory.
   MatrixLoad,
@@ -74,6 +79,9 @@ Behaviour behaviourOf(const FunctionDecl &Function);
 /// Whether a copy of an object refers to the storage of the original, as a
 /// tensor's does and a vector's does not.
 bool copySharesStorage(const CXXRecordDecl &Class);
+
+/// A pointer to a state of cuRAND's that one thread has to itself.
+bool isRandomState(QualType Type);
 
 /// __half and its kin.
 bool isNumberClass(const CXXRecordDecl &Class);

@@ -135,17 +135,17 @@ Collective collectiveOf(const PtxInstruction &Own) {
     return {};
   if (Name == "tensormap")
     return Own.has("sync") ? alignedInWarp() : Collective();
-  if (Own.Opcode.contains("mbarrier") ||
-      (Own.has("acquire") && Name != "fence") || Own.has("release"))
+  if (Own.has("mbarrier_init") || Own.has("inval"))
+    return {};
+  if (Name != "fence" && (Own.Opcode.contains("mbarrier") ||
+                          Own.has("acquire") || Own.has("release")))
     return {Collective::Handshake};
   if (Name == "fence" || Name == "membar")
     return {Collective::Fence, scopeOf(Own)};
   if (Own.Opcode == "griddepcontrol.wait")
     return {Collective::DependencyWait};
   if (Own.Opcode.starts_with("cp.async.wait_"))
-    return {Collective::CopyWait, 1};
-  if (Own.Opcode == "cp.async.commit_group")
-    return {Collective::CopyCommit, 1};
+    return {Collective::Handshake};
   if (Own.has("sync") && Own.has("aligned"))
     return Own.Predicate.empty() ? alignedInWarp()
                                  : Collective{Collective::Handshake, WarpScope};
@@ -164,7 +164,7 @@ Collective collectiveOf(ArrayRef<PtxInstruction> All) {
     if (Next.Kind == Collective::Barrier && branches(All))
       return {Collective::Handshake};
     if (Next && (!Result || Result.Kind == Collective::Fence ||
-                 Result.Kind == Collective::CopyCommit ||
+
                  Next.Kind == Collective::Barrier ||
                  (Next.Kind == Collective::Handshake &&
                   Result.Kind != Collective::Barrier)))

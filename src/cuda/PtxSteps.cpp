@@ -119,7 +119,7 @@ StepForms stepsOf(const PtxInstruction &Own) {
   return {Name == "st" ? Form.with(&Step::To, 0) : Form};
 }
 
-bool needDeepTrace(ArrayRef<StepForm> Forms) {
+bool isOfProtocol(ArrayRef<StepForm> Forms) {
   return llvm::any_of(Forms, [](const StepForm &Form) {
     return Form.Made.Kind != Step::NamedSync || Form.Positions.size() > 1;
   });

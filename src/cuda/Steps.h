@@ -49,7 +49,7 @@ bool isTag(QualType Parameter);
 bool mapsAddress(const FunctionDecl &Callee);
 
 /// Whether one is more than a barrier of the whole block.
-bool needDeepTrace(ArrayRef<StepForm> Forms);
+bool isOfProtocol(ArrayRef<StepForm> Forms);
 
 } // namespace cudatidy
 

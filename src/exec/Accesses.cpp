@@ -22,7 +22,7 @@ struct Interpreter::Access {
 constexpr int64_t MaxAccessBytes = 256;
 
 uint16_t Interpreter::originOf(const Violation &Undefined) {
-  Out.NeedsAllValues = true;
+  Out.HasUndefined = true;
   const auto Known = llvm::find_if(Origins, [&](const Violation &Old) {
     return Old.First.At == Undefined.First.At && Old.Rests == Undefined.Rests;
   });
@@ -43,12 +43,34 @@ void Interpreter::use(const LaneValues &Value, LaneMask Lanes, const Event &By,
   report(Found);
 }
 
+/// The values of a register as addresses of objects. They may be put Into a
+/// buffer.
+const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
+                                           LaneMask Lanes, LaneValues &Into) {
+  const LaneValues &Given = valueOf(Who, Which);
+  const bool MayBeShared =
+      next(Who).Of->Takes || next(Who).Of->Value->mentions(Term::SharedMemory);
+  if (!MayBeShared && !Memory.objectAt(Given[firstLane(Lanes)]).isShared())
+    return Given;
+  Into = Given;
+  forEachLane(Into.IsUniform ? 1 : Lanes, [&](unsigned Lane) {
+    Into.Cells[Lane] =
+        Memory.resolve(Given.Cells[Lane], Order.blockOf(Who.Warp), MayBeShared);
+    Out.LacksBlock |=
+        Into.Cells[Lane] == 0 && Given.Cells[Lane] != 0 && !Given.Rests;
+  });
+  return Into;
+}
+
 /// Returns the lanes whose addresses lie in an object.
 LaneMask Interpreter::checkAddresses(Access &Now) {
   const Event &E = Now.Of;
   const Taints Rests = Now.OfAddress | Now.OfPath;
+  LaneValues Resolved;
   const LaneValues *Start =
-      Now.Does.Field ? &valueOf(Now.Who, Now.Does.FieldStart) : nullptr;
+      Now.Does.Field
+          ? &addressesOf(Now.Who, Now.Does.FieldStart, Now.Lanes, Resolved)
+          : nullptr;
   const int64_t FieldBytes = Start ? Now.Does.Field->size() : 0;
   LaneMask Valid = Now.Lanes;
   bool IsAligned = true;
@@ -75,7 +97,7 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
                     Now.OfAddress,
                     nullptr,
                     nullptr,
-                    Violation::NoFlag,
+                    Violation::Barrier,
                     Object,
                     Offset,
                     Size});
@@ -95,7 +117,7 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
                   Now.OfAddress,
                   nullptr,
                   nullptr,
-                  Violation::NoFlag,
+                  Violation::Barrier,
                   nullptr,
                   Excess});
       });
@@ -113,10 +135,8 @@ bool Interpreter::watch(Access &Now, unsigned Lane,
   bool Races = false;
   for (int64_t At = Begin; At < End && In.Space != MemoryObject::Private;
        At = (At | 3) + 1) {
-    const auto Bytes = static_cast<uint8_t>(
-        ((1U << std::min<int64_t>(End - At, 4)) - 1) << (At & 3) & 15);
     const ShadowMemory::WordAccess New{
-        Memory.wordAt(At, In, Now.Block), Bytes, Lane, In.isShared(),
+        Memory.wordAt(At), bytesOfWord(At, End), Lane, In.isShared(),
         Stored.IsSame && !(Stored.Rests & NotComputed)};
     Races |= Now.Of.Kind == Event::Read    ? Shadow.read(New)
              : Now.Of.Kind == Event::Write ? Shadow.write(New, Stored)
@@ -136,7 +156,7 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
   for (int64_t Done = 0; Done < Size; Done += 8) {
     const unsigned Bytes = std::min<int64_t>(Size - Done, 8);
     std::optional<uint64_t> Bits =
-        Memory.read(Address + Done, Bytes, Now.Block, Into, Lane);
+        Memory.read(Address + Done, Bytes, Into, Lane);
     // A wide object is data as a whole, and its fields get their values by
     // themselves.
     if (!Bits && In.Space == MemoryObject::Global && Size > 8) {
@@ -146,9 +166,15 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
       Memory.initialise(
           Address, Part.Type, Bytes, !Now.Of.Value->mentions(Term::Thread),
           Now.Of.Kind == Event::Atomic || Now.Does.IsOnFlag
-              ? std::optional(Now.Does.TakesTicket ? Launch.Tickets : 0)
+              ? std::optional(Now.Does.TakesTicket ? Launch.tickets() : 0)
               : std::nullopt);
-      Bits = Memory.read(Address, Bytes, Now.Block, Into, Lane);
+      if (const Term *Load = Part.Value == NoSlot || Now.Does.IsOnFlag
+                                 ? nullptr
+                                 : Code.Registers[Part.Value].Of)
+        for (const InputCell &Each : Launch.Cells)
+          if (Each.At == Load->A && Memory.wordAt(Address).Rests & FromData)
+            Memory.write(Address, Bytes, Each.Value, FromData, 0);
+      Bits = Memory.read(Address, Bytes, Into, Lane);
     }
     IsWritten |= Bits.has_value();
     Value = Size > 8 ? mixBits(Value, Bits.value_or(0)) : Bits.value_or(0);
@@ -156,7 +182,8 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
   Into.Rests |= In.Hidden;
   if (IsWritten)
     return Part.Type.extend(static_cast<int64_t>(Value));
-  if (const Taints Doubt = In.Hidden | (Warps[Now.Who.Warp].Near & Approximate);
+  if (const Taints Doubt =
+          In.Hidden | (Warps[Now.Who.Warp].Near & Approximate) | Out.Lost;
       Doubt || !In.isShared() || Now.Who.Muted ||
       !Code.Of.Function->is(Symbol::Kernel)) {
     Into.Rests |= Doubt ? Doubt : FromUnknownCode;
@@ -179,12 +206,11 @@ void Interpreter::read(Access &Now) {
   bool Races = false;
   forEachLane(Now.Lanes, [&](unsigned Lane) { Races |= watch(Now, Lane); });
   if (Now.Does.Pieces.empty() && !Code.HasAllValues &&
-      Now.Of.Value->mentions(Term::SharedMemory) && !Out.NeedsAllValues)
+      Now.Of.Value->mentions(Term::SharedMemory) && !Out.HasUndefined)
     forEachLane(Now.Lanes, [&](unsigned Lane) {
       const MemoryObject &In = Memory.objectAt(Now.Addresses[Lane]);
-      Out.NeedsAllValues |=
-          In.isShared() && !In.Hidden &&
-          !Memory.wordAt(Now.Addresses[Lane], In, Now.Block).Written;
+      Out.HasUndefined |= In.isShared() && !In.Hidden &&
+                          !Memory.wordAt(Now.Addresses[Lane]).Written;
     });
   for (const Piece &Part : Now.Does.Pieces) {
     LaneValues Value;
@@ -226,7 +252,7 @@ void Interpreter::write(Access &Now) {
     const int64_t Address = Now.Addresses[Lane],
                   Size = std::min(Now.Of.Bytes, MaxAccessBytes);
     MemoryObject &In = Memory.objectAt(Address);
-    const MemoryWord Before = Memory.wordAt(Address, In, Now.Block);
+    const MemoryWord Before = Memory.wordAt(Address);
     std::array<uint8_t, MaxAccessBytes + 8> Bytes;
     Taints Rests = 0;
     uint16_t Origin = 0;
@@ -250,7 +276,7 @@ void Interpreter::write(Access &Now) {
                                     Now.Of.Stored->mentions(Term::Unknowns)};
     for (int64_t At = 0; At < Size; At += 8)
       Stored.IsSame &= Memory.write(
-          Address + At, std::min<int64_t>(Size - At, 8), Now.Block,
+          Address + At, std::min<int64_t>(Size - At, 8),
           llvm::support::endian::read64le(&Bytes[At]),
           Rests | Now.OfAddress | Now.OfPath, In.isShared() ? Origin : 0);
     In.IsTouched |= !Origin;
@@ -341,7 +367,7 @@ void Interpreter::update(Access &Now) {
       Old.setAll(0);
     Old.inherit(Operand, 1U << Lane);
     const bool IsSame = Memory.write(
-        Address, Cell.Bytes, Now.Block,
+        Address, Cell.Bytes,
         updated(E, Result.Cells[Lane], Operand[Lane], Expected[Lane]),
         Old.Rests | Now.OfAddress | (Now.OfPath & ~FromData),
         Old.Undefined && In.isShared() ? Old.Origin + 1 : 0);
@@ -362,16 +388,25 @@ void Interpreter::update(Access &Now) {
   Out.Steps += 16;
 }
 
+unsigned Interpreter::beginVisit(Actor &Who, Taints OfAddress, Taints OfPath) {
+  const Warp &Own = Warps[Who.Warp];
+  return Shadow.begin({&next(Who), Who.Warp, Who.Iteration,
+                       Order.intervalOf(Order.blockOf(Who.Warp)), Order.now(),
+                       OfAddress, OfPath, Own.Near, Own.Far, Own.Meeting});
+}
+
 void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
   const Instruction &Does = next(Who);
   const Event &E = *Does.Of;
   const bool Changes = E.Kind == Event::Write || E.Kind == Event::Atomic;
   if (Changes && OfPath)
     if (const Term *Base = baseOf(E.Value); Base->is(Op::Variable))
-      Memory.objectAt(Memory.addressOf(*Base)).OfStores |= OfPath;
+      Memory.objectAt(Memory.addressOf(*Base, Order.blockOf(Who.Warp)))
+          .OfStores |= OfPath;
   if (!Lanes || (Who.Muted && (Changes || Does.Pieces.empty())))
     return;
-  const LaneValues &Addresses = valueOf(Who, Does.Value);
+  LaneValues Resolved;
+  const LaneValues &Addresses = addressesOf(Who, Does.Value, Lanes, Resolved);
   Access Now{Who,
              Does,
              E,
@@ -381,6 +416,16 @@ void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
              static_cast<Taints>(Addresses.Rests |
                                  (Addresses.Undefined & Lanes ? FromFault : 0)),
              OfPath};
+  // Where a read or an atomic goes is as free as data, if it cannot be
+  // computed: it leaves the other threads' values alone.
+  if (E.Kind != Event::Write &&
+      Now.OfAddress & (FromUnknownCode | FromSkippedIterations) &&
+      !Does.IsOnFlag && !baseOf(E.Value)->is(Op::Unknown))
+    Now.OfAddress =
+        (Now.OfAddress & ~(FromUnknownCode | FromSkippedIterations)) | FromData;
+  // So is what some more iterations would have made of data.
+  if (Now.OfAddress & FromData)
+    Now.OfAddress &= ~FromSkippedIterations;
   Out.Rests[Who.Next] |= Now.OfAddress;
   Out.UsesData |= (Now.OfAddress & FromData) != 0;
   Out.Steps += 4 + (llvm::popcount(Lanes) *
@@ -398,22 +443,23 @@ void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
     MemoryObject &In = Memory.objectAt(Addresses[firstLane(Lanes)]);
     const Term *Base = baseOf(E.Value);
     MemoryObject &Meant =
-        Base->is(Op::Variable) ? Memory.objectAt(Memory.addressOf(*Base)) : In;
+        Base->is(Op::Variable)
+            ? Memory.objectAt(Memory.addressOf(*Base, Order.blockOf(Who.Warp)))
+            : In;
     Meant.OfStores |= Now.OfAddress;
     Meant.Hidden |= Now.OfAddress & Approximate;
   }
-  Warp &Own = Warps[Who.Warp];
+  const MemoryObject &First = Memory.objectAt(Addresses[firstLane(Lanes)]);
   Now.IsWatched = Does.Watched == Watch::Races && !Who.Muted &&
-                  !(Now.OfAddress & (Approximate | FromFault));
+                  !(Now.OfAddress & (Approximate | FromFault)) &&
+                  !(Out.Lost && First.isShared());
   if (Now.IsWatched) {
-    const bool IsCopy = E.IsAsync && E.Kind == Event::Write;
-    const unsigned Visit = Shadow.begin(
-        {&Does, Who.Warp, Who.Iteration, Order.intervalOf(Now.Block),
-         IsCopy ? HappensBefore::InFlight : Order.now(), Now.OfAddress, OfPath,
-         Own.Near, Own.Far, Own.Meeting});
-    if (IsCopy)
-      (Own.Copies.empty() ? Own.Copies.emplace_back() : Own.Copies.back())
-          .emplace_back(Visit, Lanes);
+    const unsigned Visit = beginVisit(Who, Now.OfAddress, OfPath);
+    if (E.IsAsync && E.Kind == Event::Write)
+      enqueue(Who, Step::Plain, Visit, Lanes);
+    forEachLane(Code.UsesCluster ? Lanes : 0, [&](unsigned Lane) {
+      noteRemote(Who, Lane, Addresses[Lane], Visit);
+    });
   }
   E.Kind == Event::Read    ? read(Now)
   : E.Kind == Event::Write ? write(Now)
@@ -427,7 +473,7 @@ void Interpreter::hide(Actor &Who, LaneMask Lanes) {
     forEachBase(Does.Of->Value, [&](const Term *Base) {
       Memory
           .objectAt(Base->is(Op::Variable)
-                        ? Memory.addressOf(*Base)
+                        ? Memory.addressOf(*Base, Order.blockOf(Who.Warp))
                         : valueOf(Who, Does.Value)[firstLane(Lanes)])
           .Hidden |= FromUnknownCode;
     });

@@ -21,6 +21,19 @@ uint64_t Interpreter::hashOf(int64_t Value) const {
   return Latest ? Latest->Hash : Value;
 }
 
+/// As in a MemoryWord, for any member that is undefined.
+uint16_t Interpreter::originIn(int64_t Aggregate) const {
+  constexpr size_t MaxMembers = 16;
+  SmallVector<int64_t, MaxMembers> Seen;
+  for (const Member *At = memberAt(Aggregate); At && Seen.size() < MaxMembers;
+       At = memberAt(At->Rest)) {
+    if (At->Origin && !llvm::is_contained(Seen, At->Key))
+      return At->Origin;
+    Seen.push_back(At->Key);
+  }
+  return 0;
+}
+
 /// Nothing, if the part is not known. Origin is as in a MemoryWord.
 std::optional<int64_t> Interpreter::extract(int64_t Aggregate,
                                             ArrayRef<int64_t> Keys,
@@ -87,6 +100,12 @@ void Interpreter::computeAggregate(Actor &Who, const PlanRegister &Own,
       Into.Origin = Origin - 1;
     }
   });
+  // Where the members are not known, what a shuffle has left undefined is
+  // somewhere in the whole.
+  for (const LaneValues *Each : {&Whole, &Value})
+    if (Each->Undefined && (Each == &Whole || Steps.empty()) &&
+        Origins[Each->Origin].Kind == Violation::AbsentSource)
+      Into.inherit(*Each);
   // A part of input data is data.
   if (!IsKnown && !(Into.Rests & FromData))
     Into.Rests |= FromUnknownCode;

@@ -47,27 +47,6 @@ Interpreter::absenceOf(unsigned Warp, LaneMask Lanes, const Actor &From) const {
   return Best;
 }
 
-void Interpreter::followCopies(Actor &Who, LaneMask Lanes) {
-  const Event &E = *next(Who).Of;
-  auto &Groups = Warps[Who.Warp].Copies;
-  const bool WaitsForAll = !E.Operation.isAboutCopies() || E.GroupsLeft < 0;
-  if (Groups.empty())
-    Groups.emplace_back();
-  if (E.Operation.Kind == Collective::CopyCommit || WaitsForAll)
-    Groups.emplace_back();
-  const size_t Kept = E.Operation.Kind == Collective::CopyCommit ? Groups.size()
-                      : E.Operation.Kind == Collective::OldestCopyWait
-                          ? std::max<size_t>(Groups.size() - 1, 1)
-                      : WaitsForAll ? 1
-                                    : size_t{1} + E.GroupsLeft;
-  for (; Groups.size() > Kept; Groups.pop_front())
-    for (const auto &[Visit, Copiers] : Groups.front())
-      if (Copiers & Lanes)
-        Shadow.land(Visit);
-      else
-        Groups[1].emplace_back(Visit, Copiers);
-}
-
 /// A CUB primitive writes its storage as it begins, and reads it until it ends.
 void Interpreter::useStorage(Actor &Who, bool Begins) {
   const Instruction &Does = next(Who);
@@ -75,14 +54,9 @@ void Interpreter::useStorage(Actor &Who, bool Begins) {
       (Begins && Does.Of->Operation.Kind == Collective::Barrier))
     return;
   const LaneValues &Storage = valueOf(Who, Does.Value);
-  const unsigned Block = Order.blockOf(Who.Warp);
-  const MemoryObject &In = Memory.objectAt(Storage[firstLane(Who.Lanes)]);
-  if (!In.isShared())
+  if (!Memory.objectAt(Storage[firstLane(Who.Lanes)]).isShared() || Out.Lost)
     return;
-  const Warp &Own = Warps[Who.Warp];
-  Shadow.begin({&Does, Who.Warp, Who.Iteration, Order.intervalOf(Block),
-                Order.now(), Storage.Rests, reached(Who, Does.Path).second,
-                Own.Near, Own.Far});
+  beginVisit(Who, Storage.Rests, reached(Who, Does.Path).second);
   // One of a warp keeps to that warp's part, for which each word here stands.
   const bool IsOfWarp = Does.Of->Operation.Threads <= WarpScope;
   for (unsigned Part = 0; Part < WarpsOfBlock; ++Part)
@@ -91,8 +65,8 @@ void Interpreter::useStorage(Actor &Who, bool Begins) {
                   [&](unsigned Lane) {
                     const int64_t Address = Storage[Lane] + (int64_t{1} << 30) +
                                             (int64_t{4} * Part);
-                    const ShadowMemory::WordAccess New{
-                        Memory.wordAt(Address, In, Block), 15, Lane, true};
+                    const ShadowMemory::WordAccess New{Memory.wordAt(Address),
+                                                       15, Lane, true};
                     Begins ? Shadow.write(New, {}, /*IsRecorded=*/false)
                            : Shadow.read(New);
                   });
@@ -123,8 +97,6 @@ void Interpreter::synchronise(Actor &Who, LaneMask Lanes, Taints OfPath) {
   }
   if (Lanes && Operation.Kind == Collective::Fence) {
     Order.fence(Who.Warp, Lanes, Operation.Threads);
-  } else if (Lanes && Operation.isAboutCopies()) {
-    followCopies(Who, Lanes);
   } else if (Lanes && Operation.Kind == Collective::Handshake &&
              Operation.Threads == WarpScope) {
     Lanes == Own.Lanes ? Order.meetWarp(Who.Warp)
@@ -137,7 +109,7 @@ void Interpreter::synchronise(Actor &Who, LaneMask Lanes, Taints OfPath) {
     Own.Meeting = Operation.Kind == Collective::Barrier
                       ? mixBits(Who.Next, Who.Iteration)
                       : 0;
-    followCopies(Who, Lanes);
+    landAll(Who, Lanes);
   }
   if (Lanes && Does.Result != NoSlot) {
     LaneValues Unknown;
@@ -163,14 +135,6 @@ LaneMask Interpreter::namedBy(Actor &Who, unsigned Lane) {
              : Masks[Lane];
 }
 
-/// Whether no thread gets to both events in one iteration.
-static bool areInOtherArms(const Event &A, const Event &B) {
-  const Guard *L = A.Path, *R = B.Path;
-  while (L && R && L->Outer != R->Outer)
-    (L->Depth > R->Depth ? L : R) = (L->Depth > R->Depth ? L : R)->Outer;
-  return L && R && L != R && L->Cause == R->Cause && !L->Repeats;
-}
-
 /// Since Volta, the two arms of a branch may meet in the same kind of
 /// operation. Returns whether the operation is done.
 bool Interpreter::tryWarpOperation(Actor &Who, bool IsForced) {
@@ -179,8 +143,12 @@ bool Interpreter::tryWarpOperation(Actor &Who, bool IsForced) {
   SmallVector<Actor *, 2> All = {&Who};
   LaneMask Named = 0, Present = Who.Lanes;
   const Taints Rests = reached(Who, next(Who).Path).second;
+  const LaneMask OfFirst = namedBy(Who, firstLane(Who.Lanes));
+  const bool IsCommon = E.Operation.HasMask
+                            ? valueOf(Who, next(Who).Value).IsUniform
+                            : E.Operation.Threads >= WarpScope;
   forEachLane(Who.Lanes, [&](unsigned Lane) {
-    const LaneMask Mask = namedBy(Who, Lane);
+    const LaneMask Mask = IsCommon ? OfFirst : namedBy(Who, Lane);
     if (!(Mask >> Lane & 1))
       report(
           {Violation::CallerNotInMask,
@@ -260,33 +228,38 @@ void Interpreter::shuffle(Actor &Who, ArrayRef<Actor *> All) {
   LaneValues Result;
   Result.setAll(0, By.Rests | (IsKnown ? 0 : FromUnknownCode));
   Result.spread();
-  forEachLane(Who.Lanes, [&](unsigned Lane) {
-    const unsigned Source =
-        IsKnown ? laneToRead(E.Operation.Kind, Lane, By[Lane], E.Width) : Lane;
-    const auto *Giver = llvm::find_if(
-        All, [&](const Actor *Each) { return Each->Lanes >> Source & 1; });
-    if (Giver != All.end() && next(**Giver).Operand != NoSlot) {
-      const LaneValues &Given = valueOf(**Giver, next(**Giver).Operand);
-      Result.Cells[Lane] = Given[Source];
-      Result.Rests |= Given.Rests;
-      if (Given.Undefined >> Source & 1) {
-        Result.Origin = Given.Origin;
-        Result.Undefined |= 1U << Lane;
-      }
-    } else if (Giver == All.end()) {
-      if (!Result.Undefined) {
-        const Absence *Why = absenceOf(Who.Warp, 1U << Source, Who);
-        Result.Origin = originOf(
-            {Violation::AbsentSource, partyOf(Who, Lane), partyOf(Who, Source),
-             static_cast<Taints>(Rests |
-                                 (!Why         ? 0
-                                  : Why->Cause ? Why->Rests
-                                               : FromSkippedIterations)),
-             0, Why ? Why->Cause : nullptr});
-      }
-      Result.Undefined |= 1U << Lane;
-    }
-  });
+  // Unless its value is needed, it only matters whether a lane is missing.
+  forEachLane(
+      Does.Result == NoSlot && Who.Lanes == ~0U ? 0 : Who.Lanes,
+      [&](unsigned Lane) {
+        const unsigned Source =
+            IsKnown ? laneToRead(E.Operation.Kind, Lane, By[Lane], E.Width)
+                    : Lane;
+        const auto *Giver = llvm::find_if(
+            All, [&](const Actor *Each) { return Each->Lanes >> Source & 1; });
+        if (Giver != All.end() && next(**Giver).Operand != NoSlot) {
+          const LaneValues &Given = valueOf(**Giver, next(**Giver).Operand);
+          Result.Cells[Lane] = Given[Source];
+          Result.Rests |= Given.Rests;
+          if (Given.Undefined >> Source & 1) {
+            Result.Origin = Given.Origin;
+            Result.Undefined |= 1U << Lane;
+          }
+        } else if (Giver == All.end()) {
+          if (!Result.Undefined) {
+            const Absence *Why = absenceOf(Who.Warp, 1U << Source, Who);
+            Result.Origin =
+                originOf({Violation::AbsentSource, partyOf(Who, Lane),
+                          partyOf(Who, Source),
+                          static_cast<Taints>(
+                              Rests | (!Why         ? 0
+                                       : Why->Cause ? Why->Rests
+                                                    : FromSkippedIterations)),
+                          0, Why ? Why->Cause : nullptr});
+          }
+          Result.Undefined |= 1U << Lane;
+        }
+      });
   // What a device function returns is of use to a caller, at least in its first
   // lane.
   if (!Code.Of.Function->is(Symbol::Kernel))
@@ -420,6 +393,7 @@ bool Interpreter::tryBarrier(Actor &Who, bool IsForced) {
       if (Each.State != Actor::AtBarrier && !IsForced)
         return false;
       if (Each.State == Actor::AtBarrier && !IsWith(Each, *First) &&
+          !(IsForced && next(Who).Of->Operation.Kind == Collective::Creation) &&
           Position(Each) < Position(*First))
         First = &Each;
     }
@@ -514,6 +488,7 @@ void Interpreter::release(ArrayRef<Actor *> Present,
       Own.Absences.clear();
     useStorage(*Each, /*Begins=*/false);
     Each->State = Actor::Ready;
+    Each->Defers = true;
     ++Each->Next;
   }
   Out.Steps += 2 * static_cast<int64_t>(Expected.size());

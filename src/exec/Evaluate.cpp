@@ -50,6 +50,23 @@ static void arithmetic(const Term &T, const LaneValues &L, const LaneValues &R,
   Into.compact();
 }
 
+/// The four basic operations, as a Computation does them, in a form that the
+/// compiler vectorises.
+template <class Real, class Bits>
+static void realArithmetic(Computation::Kinds Kind, const LaneValues &L,
+                           const LaneValues &R, LaneValues &Into) {
+  const auto Each = [&](auto Of) {
+    combine(L, R, Into, [&](Bits A, Bits B) -> int64_t {
+      return llvm::bit_cast<Bits>(
+          Of(llvm::bit_cast<Real>(A), llvm::bit_cast<Real>(B)));
+    });
+  };
+  Kind == Computation::Add        ? Each(std::plus<Real>())
+  : Kind == Computation::Subtract ? Each(std::minus<Real>())
+  : Kind == Computation::Multiply ? Each(std::multiplies<Real>())
+                                  : Each(std::divides<Real>());
+}
+
 std::pair<LaneMask, Taints> Interpreter::reached(Actor &Who, Slot Path) {
   if (Path == NoSlot)
     return {Who.Lanes, 0};
@@ -124,9 +141,7 @@ void Interpreter::computeSpecial(const Actor &Who, Register Which,
                &Cluster = Launch.Cluster;
   const auto Axis = static_cast<unsigned>(Which) % 3;
   if (Which == Register::ClusterRank)
-    return Into.setAll((Block[0] % Cluster[0]) +
-                       (Cluster[0] * (Block[1] % Cluster[1] +
-                                      Cluster[1] * (Block[2] % Cluster[2]))));
+    return Into.setAll(Memory.rankOf(Order.blockOf(Who.Warp)));
   if (Which > Register::ClusterRank)
     return Into.setAll(Cluster[static_cast<unsigned>(Which) -
                                static_cast<unsigned>(Register::ClusterDimX)]);
@@ -208,6 +223,12 @@ void Interpreter::computeApplied(Actor &Who, const PlanRegister &Own,
     return Into.compact();
   }
   const Computation What = T.computation();
+  if (What.Kind >= Computation::Add && What.Kind <= Computation::Divide &&
+      What.Operand.Kind == NumberType::Real &&
+      What.Operand.code() == What.Result.code())
+    return What.Operand.Bytes == 4
+               ? realArithmetic<float, uint32_t>(What.Kind, L, R, Into)
+               : realArithmetic<double, int64_t>(What.Kind, L, R, Into);
   if (What(0, 0))
     return combine(L, R, Into,
                    [&](int64_t A, int64_t B) { return *What(A, B); });
@@ -216,6 +237,14 @@ void Interpreter::computeApplied(Actor &Who, const PlanRegister &Own,
   combine(L, R, Into, [&](int64_t A, int64_t B) -> int64_t {
     return mixBits(hashOf(A), 0) + mixBits(hashOf(B), 0);
   });
+  forEachLane(Origins.empty() ? 0 : Who.Lanes & ~Into.Undefined,
+              [&](unsigned Lane) {
+                if (const uint16_t Origin =
+                        std::max(originIn(L[Lane]), originIn(R[Lane]))) {
+                  Into.Undefined |= 1U << Lane;
+                  Into.Origin = Origin - 1;
+                }
+              });
   if (!T.symbol() && T.tag() == 0)
     return;
   drawFrom(What.Result, T.symbol() ? T.symbol()->line() : 0, Into);
@@ -269,7 +298,7 @@ void Interpreter::compute(Actor &Who, Slot Which) {
   case Op::Temporary:
   case Op::Function:
   case Op::Allocation:
-    return Into.setAll(Memory.addressOf(T));
+    return Into.setAll(Memory.addressOf(T, Order.blockOf(Who.Warp)));
   case Op::Field:
   case Op::Punned:
     return Map([&](uint64_t A) { return A + Own.Offset; });

@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_EXEC_INTERPRETER_H
 #define CUDA_TIDY_EXEC_INTERPRETER_H
 
+#include "exec/Protocols.h"
 #include "exec/RaceDetector.h"
 
 #include <list>
@@ -11,7 +12,7 @@ namespace cudatidy {
 
 class Interpreter {
 public:
-  Interpreter(const Plan &Code, const LaunchSetup &Launch);
+  Interpreter(const Plan &Code, const LaunchSetup &Launch, BoxLayout &Boxes);
   RunResult run();
 
 private:
@@ -38,6 +39,10 @@ private:
       Ready,
       AtBarrier,
       AtWarpOperation,
+      AtStep,
+      /// It lets the other warps start their copies before it touches shared
+      /// memory.
+      Deferred,
       Yielded,
       Spinning,
       Done
@@ -55,6 +60,13 @@ private:
     std::array<uint32_t, 33> Changed = {1};
     uint32_t Time = 1, Relatched = 0;
     unsigned Muted = 0;
+    /// The lanes that have taken the step at which it stands, and the round of
+    /// the barrier that it is in.
+    LaneMask Stepped = 0;
+    /// The blocks that a multicast has reached so far.
+    uint32_t Reached = 0;
+    std::optional<unsigned> Round = std::nullopt;
+    bool Defers = true;
 
     void advance(unsigned Depth) {
       std::fill(Changed.begin() + Depth, Changed.end(), ++Time);
@@ -78,8 +90,14 @@ private:
     Taints Near = 0, Far = 0;
     uint64_t Meeting = 0;
     std::vector<Absence> Absences;
-    /// The visits of its asynchronous copies, by group. The last group is open.
-    std::deque<SmallVector<std::pair<unsigned, LaneMask>, 4>> Copies;
+    /// For each queue, the visits of its copies by group. The last group is
+    /// open.
+    std::array<std::deque<SmallVector<std::pair<unsigned, LaneMask>, 4>>, 4>
+        Copies;
+    /// Its last wait for other threads, and how many of those it has made.
+    unsigned Waits = 0;
+    /// How often each lane has arrived at its cluster's barrier.
+    std::array<unsigned, LaneCount> ClusterRounds = {};
   };
 
   /// An element of a local aggregate, and the aggregate that it was put into.
@@ -91,7 +109,8 @@ private:
 
   // Schedule.cpp
   bool isRunning() const {
-    return Out.Steps <= Launch.Steps && Out.Ending == RunResult::Finished;
+    return Out.Steps <= Launch.Steps && Out.Ending == RunResult::Finished &&
+           !HasStopped;
   }
   llvm::MutableArrayRef<Warp> warpsOf(unsigned Block) {
     return llvm::MutableArrayRef(Warps).slice(size_t{Block} * WarpsOfBlock,
@@ -103,6 +122,7 @@ private:
   Party partyOf(const Actor &Who, unsigned Lane) const;
   bool runBlock(unsigned Block);
   void resume(Actor &Who);
+  bool retryStep(Actor &Who);
   void step(Actor &Who);
   void finish(Actor &Who);
   void part(Actor &Who, LaneMask Staying);
@@ -136,6 +156,7 @@ private:
   // Aggregates.cpp
   const Member *memberAt(int64_t Aggregate) const;
   uint64_t hashOf(int64_t Value) const;
+  uint16_t originIn(int64_t Aggregate) const;
   std::optional<int64_t> extract(int64_t Aggregate, ArrayRef<int64_t> Keys,
                                  uint16_t &Origin) const;
   int64_t insert(int64_t Aggregate, ArrayRef<int64_t> Keys, int64_t Value,
@@ -158,6 +179,9 @@ private:
   // Accesses.cpp
   struct Access;
   void access(Actor &Who, LaneMask Lanes, Taints OfPath);
+  const LaneValues &addressesOf(Actor &Who, Slot Which, LaneMask Lanes,
+                                LaneValues &Into);
+  unsigned beginVisit(Actor &Who, Taints OfAddress, Taints OfPath);
   LaneMask checkAddresses(Access &Now);
   bool watch(Access &Now, unsigned Lane, ShadowMemory::Change Stored = {});
   uint64_t fetch(Access &Now, unsigned Lane, const Piece &Part,
@@ -175,7 +199,6 @@ private:
   void noteAbsent(Actor &Who, Slot Path, LaneMask Lanes, unsigned End);
   const Absence *absenceOf(unsigned Warp, LaneMask Lanes,
                            const Actor &From) const;
-  void followCopies(Actor &Who, LaneMask Lanes);
   void useStorage(Actor &Who, bool Begins);
   LaneMask namedBy(Actor &Who, unsigned Lane);
   bool tryWarpOperation(Actor &Who, bool IsForced);
@@ -186,8 +209,48 @@ private:
   bool checkAttendance(ArrayRef<Actor *> Present, ArrayRef<unsigned> Expected);
   void release(ArrayRef<Actor *> Present, ArrayRef<unsigned> Expected);
 
+  // Steps.cpp
+  struct Taken;
+  void takeStep(Actor &Who, LaneMask Lanes, Taints OfPath);
+  bool perform(Taken Now);
+  bool usePipeline(Taken Now);
+  bool gather(const Taken &Now);
+  bool useClusterBarrier(const Taken &Now);
+  void loseTrack(Taints Why);
+
+  // Mbarriers.cpp
+  bool useMbarrier(const Taken &Now);
+  bool follows(const Taken &Now, ArrayRef<Arrival> Earlier) const;
+  bool isAhead(const Taken &Now, const Mbarrier &Own) const;
+  void addBytes(const Taken &Now, Mbarrier &Own);
+  void arrive(const Taken &Now, Mbarrier &Own);
+  bool wait(const Taken &Now, Mbarrier &Own);
+  void endPhase(Mbarrier &Own);
+  bool landPhase();
+
+  // Copies.cpp
+  void enqueue(Actor &Who, Step::Queues Queue, unsigned Visit, LaneMask Lanes);
+  void commit(Actor &Who, Step::Queues Queue);
+  void drain(Actor &Who, Step::Queues Queue, LaneMask Lanes,
+             std::optional<int64_t> Left);
+  void landAll(Actor &Who, LaneMask Lanes);
+  int64_t boxAt(const Term *Address, int64_t Value);
+  void copy(const Taken &Now, const Mbarrier *Ends);
+  void noteRemote(Actor &Who, unsigned Lane, int64_t Address, unsigned Visit);
+  void explain(Violation &Race, const WarpVisit &Copy);
+  void checkExits();
+
+  // Hangs.cpp
+  void miscount(const Taken &Now, Violation::Kinds Kind, int64_t Expected,
+                int64_t Got, const Event *Source);
+  bool unblockSteps();
+  bool wouldArrive(Actor &Who, int64_t Object, bool IsNamed);
+  std::optional<Violation> causeOfWait(Actor &Who);
+  void reportHang();
+
   const Plan &Code;
   const LaunchSetup &Launch;
+  BoxLayout &Boxes;
   const unsigned WarpsOfBlock;
   RunResult Out;
   std::vector<Warp> Warps;
@@ -208,8 +271,41 @@ private:
   llvm::DenseSet<std::tuple<const Event *, const Event *, unsigned>> Reported;
   /// The objects that each instruction has stored to.
   std::vector<MemoryObject *> Targets;
+  std::map<int64_t, Mbarrier> Mbarriers;
+  std::map<int64_t, Pipeline> Pipelines;
+  /// By a block and the number of its barrier; a warpgroup has those from 16
+  /// on.
+  std::map<std::pair<unsigned, int64_t>, Gathering> Gatherings;
+  /// By a cluster's first block, what each round of its barrier has released.
+  std::map<std::pair<unsigned, unsigned>, HappensBefore::VectorClock>
+      ClusterRounds;
+  /// The barrier that each actor at a step waits for.
+  llvm::DenseMap<const Actor *, int64_t> Awaited;
+  /// The last touch of each block's memory by each instruction and warp of
+  /// another.
+  std::map<std::tuple<unsigned, unsigned, unsigned>,
+           std::pair<unsigned, unsigned>>
+      Remote;
+  /// Whether a thread that is ahead of an mbarrier must act all the same.
+  bool MustAct = false;
+  bool HasStopped = false;
   /// The registers of actors that have ended.
   std::vector<std::vector<LaneValues>> Spare;
+};
+
+/// Lanes that take a step with the same operands.
+struct Interpreter::Taken {
+  Actor &Who;
+  const Event &By;
+  LaneMask Lanes;
+  Taints Rests;
+  Step::Kinds Kind;
+  Step::Queues Queue;
+  int64_t Object = 0, To = 0, From = 0;
+  std::optional<int64_t> Count = std::nullopt, Bytes = std::nullopt;
+  int64_t Role = Step::Producer | Step::Consumer;
+
+  int64_t threads() const { return llvm::popcount(Lanes); }
 };
 
 } // namespace cudatidy

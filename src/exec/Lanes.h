@@ -23,7 +23,8 @@ enum Taint : uint8_t {
   FromUnknownOrder = 8,
   FromSkippedIterations = 16,
   Approximate = FromUnknownCode | FromUnknownOrder | FromSkippedIterations,
-  /// A stored value that the plan leaves out.
+  /// A stored value that the plan leaves out. A race that rests on one is none
+  /// if the two values are equal.
   NotComputed = 32,
 };
 using Taints = uint8_t;

@@ -5,7 +5,10 @@
 namespace cudatidy {
 
 /// A loop whose end cannot be computed mostly halves or shifts a number.
-constexpr uint64_t LeastBeforeCut = 70;
+/// Where steps are short, it may still halve a block.
+constexpr uint64_t LeastBeforeCut = 70, LeastWhenShort = 12;
+/// Enough to use each stage of a pipeline twice.
+constexpr uint64_t LeastOfPipeline = 24;
 
 void Interpreter::beginLoop(Actor &Who) {
   const PlanLoop &L = Code.Loops[next(Who).Repeats];
@@ -20,7 +23,12 @@ void Interpreter::beginLoop(Actor &Who) {
   Who.Loops.push_back(
       {&L, Lanes, Who.Iteration, 0,
        std::max<uint64_t>(Launch.Iterations,
-                          !L.IsCounted ? LeastBeforeCut : 1 + L.Synchronises),
+                          !L.IsCounted
+                              ? (Launch.Iterations > 1 || L.CountsArrivals
+                                     ? LeastBeforeCut
+                                     : LeastWhenShort)
+                          : L.CountsArrivals && !Out.Lost ? LeastOfPipeline
+                                                          : 1 + L.Synchronises),
        Rests});
   assign(Who, &PlanLoop::Variable::Initial);
   beginIteration(Who);
@@ -202,6 +210,10 @@ void Interpreter::shorten(Actor &Who) {
     return;
   }
   Out.Shortened.insert(L.Of);
+  if (L.CountsArrivals)
+    loseTrack(FromSkippedIterations);
+  else if (L.Synchronises)
+    landAll(Who, Open.Inside);
   for (MemoryObject *Each :
        llvm::MutableArrayRef(Targets).slice(L.Begin, L.End - L.Begin))
     if (Each)

@@ -58,6 +58,13 @@ struct InputValue {
   unsigned Buffer = 0;
 };
 
+/// The value of each cell of input memory that is first read by the address
+/// term At.
+struct InputCell {
+  const Term *At;
+  int64_t Value;
+};
+
 /// One warp at a read, a write or an atomic.
 struct WarpAccess {
   const Event &Of;
@@ -80,8 +87,10 @@ struct LaunchSetup {
   std::vector<HostBuffer> Buffers;
   DataStyle Data = DataStyle::Ascending;
   unsigned Seed = 0;
-  /// How many tickets the blocks that do not run have taken before.
-  int64_t Tickets = 0;
+  /// These are as they are in any style.
+  std::vector<InputCell> Cells;
+  /// Whether the blocks that do not run have taken their tickets before.
+  bool OthersHaveRun = false;
   /// The paths whose guards every thread is taken to pass: an approximation.
   std::vector<Slot> Forced;
   /// After this many iterations, a loop goes on with its last ones.
@@ -90,6 +99,12 @@ struct LaunchSetup {
   int64_t Steps = 1000000;
   std::function<void(const WarpAccess &)> OnAccess = nullptr;
 
+  /// What a counter of tickets starts at.
+  int64_t tickets() const {
+    return OthersHaveRun ? (int64_t{Grid[0]} * Grid[1] * Grid[2]) -
+                               static_cast<int64_t>(Blocks.size())
+                         : 0;
+  }
   unsigned threads() const { return Block[0] * Block[1] * Block[2]; }
 };
 
@@ -104,7 +119,11 @@ struct Party {
   const Event *At = nullptr;
   /// An index into LaunchSetup::Blocks, and a rank in that block.
   unsigned Block = 0, Thread = 0;
+  /// For a copy in a race: whether that is about its target.
+  bool Writes = false;
 };
+
+inline bool isAsync(const Event &E) { return E.IsAsync || E.Takes; }
 
 /// Something that goes wrong in a run.
 struct Violation {
@@ -120,6 +139,15 @@ struct Violation {
     /// First reads the lane of Second, which takes no part. The value gets to
     /// Use.
     AbsentSource,
+    /// The barrier at First expects Size arrivals or bytes, as Use says, and
+    /// has got Offset; -1 if that is unknown.
+    TooFewArrivals,
+    TooManyArrivals,
+    WrongBytes,
+    /// The same where those that would arrive wait themselves.
+    WaitCycle,
+    /// The same where two warps give one named barrier different counts.
+    CountsDiffer,
     /// First comes before Second in the program.
     SharedRace,
     GlobalRace,
@@ -136,12 +164,29 @@ struct Violation {
     /// First's address is an Offset past an aligned one.
     Misaligned,
   };
-  /// What a race lacks, if its threads tried to order it by a flag.
+  /// What a race lacks.
   enum Lacks : uint8_t {
-    NoFlag,
+    Barrier,
+    // The threads try to order it by a flag.
     BarrierBeforeSignal,
     FenceBeforeSignal,
-    FenceAfterLock
+    FenceAfterLock,
+    /// Second is a bulk copy or a wgmma that reads what a plain store has
+    /// written.
+    ProxyFence,
+    // First is a copy or a wgmma that may still run.
+    Wait,
+    Commit,
+    /// The wait lets too many groups go on.
+    DeeperWait,
+    /// Other threads wait for it.
+    BarrierAfterWait,
+    /// The wait is for a phase that had ended before.
+    RightParity,
+    /// First initialises the mbarrier that Second uses.
+    BarrierAfterInit,
+    /// First touches the block of Second, which may have exited.
+    ClusterBarrier,
   };
 
   Kinds Kind;
@@ -149,9 +194,9 @@ struct Violation {
   /// What it rests on, and what of that its addresses do.
   Taints Rests = 0, OfAddress = 0;
   const Guard *Cause = nullptr;
-  /// For a race: the signal or the lock that Missing is about.
+  /// For a race: the signal, the lock or the wait that Missing is about.
   const Event *Use = nullptr;
-  Lacks Missing = NoFlag;
+  Lacks Missing = Barrier;
   const Symbol *Object = nullptr;
   int64_t Offset = 0, Size = 0;
   /// For a race: how many barriers its block had passed.
@@ -163,6 +208,18 @@ struct Violation {
   /// For an unwritten read: whether all of its array is unwritten.
   bool IsUntouched = false;
 
+  /// For a hang: the first thread of each warp that waits.
+  std::vector<Party> Waiting = {};
+
+  bool isMiscount() const {
+    return Kind >= TooFewArrivals && Kind <= CountsDiffer;
+  }
+  /// Whether it is a race that takes a step of a protocol to mend.
+  bool isOfProtocol() const {
+    return Missing >= ProxyFence || isAsync(*First.At) ||
+           (Kind == SharedRace && First.Block != Second.Block) ||
+           (Second.At && isAsync(*Second.At));
+  }
   bool isRace() const { return Kind == SharedRace || Kind == GlobalRace; }
   bool isWithinWarp() const {
     return First.Block == Second.Block &&
@@ -186,8 +243,16 @@ struct RunResult {
   std::vector<Taints> Rests;
   /// The loops that did not run in full, and those whose bodies ran twice.
   llvm::DenseSet<const Loop *> Shortened, Repeated;
+  /// Why the machine has stopped following barriers and copies, if it has. It
+  /// sees no race in shared memory from there on.
+  Taints Lost = 0;
+  /// Whether an address or a multicast names a block that the cluster lacks.
+  bool LacksBlock = false;
   /// Whether the result depends on values that the plan leaves out.
   bool NeedsAllValues = false;
+  /// Whether a read or a shuffle has given an undefined value, whose uses the
+  /// plan may leave out.
+  bool HasUndefined = false;
   /// Whether data has decided an address or a condition.
   bool UsesData = false;
   int64_t Steps = 0;

@@ -11,7 +11,8 @@ DeviceMemory::DeviceMemory(const LaunchSetup &Launch, const Plan &Code)
 }
 
 int64_t DeviceMemory::addressOf(uint64_t Key, MemoryObject New) {
-  const auto [Known, IsNew] = Numbers.try_emplace(Key, Objects.size());
+  const auto [Known, IsNew] =
+      Numbers.try_emplace({Key, New.Block}, Objects.size());
   if (IsNew) {
     if (New.Space == MemoryObject::Global && New.Named)
       New.Contents = New.Named->contents();
@@ -20,26 +21,95 @@ int64_t DeviceMemory::addressOf(uint64_t Key, MemoryObject New) {
   return int64_t{Known->second} << ObjectShift;
 }
 
-int64_t DeviceMemory::addressOf(const Term &Base) {
-  const auto Key = reinterpret_cast<uintptr_t>(&Base);
+unsigned DeviceMemory::rankOf(unsigned Block) const {
+  const Triple &At = Launch.Blocks[Block], &Size = Launch.Cluster;
+  return (At[0] % Size[0]) +
+         (Size[0] * (At[1] % Size[1] + Size[1] * (At[2] % Size[2])));
+}
+
+std::optional<unsigned> DeviceMemory::peerOf(unsigned Block,
+                                             int64_t Rank) const {
+  const Triple &Size = Launch.Cluster;
+  if (Rank == rankOf(Block))
+    return Block;
+  if (Rank < 0 || Rank >= int64_t{Size[0]} * Size[1] * Size[2])
+    return std::nullopt;
+  Triple At = positionIn(Size, Rank);
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    At[Axis] += Launch.Blocks[Block][Axis] / Size[Axis] * Size[Axis];
+  const size_t Index = llvm::find(Launch.Blocks, At) - Launch.Blocks.begin();
+  return Index < Launch.Blocks.size() ? std::optional<unsigned>(Index)
+                                      : std::nullopt;
+}
+
+/// All extern arrays are one.
+int64_t DeviceMemory::sharedAddressOf(const Term &Base, unsigned Block) {
+  const Symbol *Named = Base.is(Op::Variable) ? Base.symbol() : nullptr;
+  const bool IsDynamic = Named && Named->IsExtern;
+  const uint64_t Key = IsDynamic ? 0 : reinterpret_cast<uintptr_t>(&Base);
+  if (const unsigned Known = Numbers.lookup({Key, Block}))
+    return int64_t{Known} << ObjectShift;
+  const int64_t Bytes = IsDynamic ? Launch.SharedBytes.value_or(-1)
+                        : Named && Named->size() ? Named->size()
+                                                 : -1;
+  const auto [Start, IsNew] = Starts.try_emplace(&Base, DynamicStart);
+  if (IsNew && !IsDynamic)
+    Start->second = Lowest =
+        std::max<int64_t>(Lowest - std::max<int64_t>(Bytes, 1),
+                          2 * DynamicStart) &
+        -DynamicStart;
+  Window.try_emplace(Start->second, &Base);
+  MemoryObject New{IsDynamic ? MemoryObject::Dynamic : MemoryObject::Shared,
+                   Bytes, Named};
+  std::tie(New.Block, New.Base, New.Start) =
+      std::tuple(Block, &Base, Start->second);
+  return addressOf(Key, std::move(New));
+}
+
+int64_t DeviceMemory::addressOf(const Term &Base, unsigned Block) {
   // CUB's own storage is an allocation of a class, and that of `new` is
   // private.
-  if (!Base.is(Op::Variable))
-    return addressOf(
-        Key, {Base.is(Op::Allocation) && !Base.symbol()->is(Symbol::Statement)
-                  ? MemoryObject::Shared
-                  : MemoryObject::Private});
-  const Symbol &Named = *Base.symbol();
-  if (Named.Space == MemorySpace::Shared && Named.IsExtern)
-    return addressOf(
-        0, {MemoryObject::Dynamic, Launch.SharedBytes.value_or(-1), &Named});
-  if (const unsigned Known = Numbers.lookup(Key))
+  if (Base.is(Op::Variable)
+          ? Base.symbol()->Space == MemorySpace::Shared
+          : Base.is(Op::Allocation) && !Base.symbol()->is(Symbol::Statement)) {
+    const int64_t Address = sharedAddressOf(Base, Block);
+    return Address + (int64_t{rankOf(Block)} << RankShift) +
+           objectAt(Address).Start;
+  }
+  const auto Key = reinterpret_cast<uintptr_t>(&Base);
+  if (const unsigned Known = Numbers.lookup({Key, 0}))
     return int64_t{Known} << ObjectShift;
+  if (!Base.is(Op::Variable))
+    return addressOf(Key, {MemoryObject::Private});
+  const Symbol &Named = *Base.symbol();
   return addressOf(Key,
-                   {Named.Space == MemorySpace::Private  ? MemoryObject::Private
-                    : Named.Space == MemorySpace::Shared ? MemoryObject::Shared
-                                                         : MemoryObject::Global,
+                   {Named.Space == MemorySpace::Private ? MemoryObject::Private
+                                                        : MemoryObject::Global,
                     Named.size() ? Named.size() : -1, &Named});
+}
+
+int64_t DeviceMemory::resolve(int64_t Address, unsigned Block,
+                              bool MayBeShared) {
+  constexpr int64_t MaxBlocks = 16;
+  const MemoryObject &In = objectAt(Address);
+  const bool IsBare = MayBeShared && Address >= DynamicStart &&
+                      Address < MaxBlocks << RankShift;
+  if (!In.isShared() && !IsBare)
+    return Address;
+  int64_t Offset = offsetOf(Address), Rank = rankOf(In.Block);
+  if (const int64_t Named = (Offset + (1 << (RankShift - 1))) >> RankShift;
+      IsBare || (Code.UsesCluster && Named >= 0 && Named < MaxBlocks))
+    Rank = Named;
+  Offset -= Rank << RankShift;
+  if (!IsBare && Rank == rankOf(In.Block))
+    return Address - (Rank << RankShift) - In.Start;
+  const auto Next = Window.upper_bound(Offset);
+  const std::optional<unsigned> Owner = peerOf(Block, Rank);
+  if (!Owner || (IsBare && Next == Window.begin()))
+    return Owner ? Address : 0;
+  const int64_t Object =
+      sharedAddressOf(IsBare ? *std::prev(Next)->second : *In.Base, *Owner);
+  return Object + Offset - objectAt(Object).Start;
 }
 
 void DeviceMemory::turnTo(uint64_t Key) {
@@ -51,16 +121,14 @@ void DeviceMemory::turnTo(uint64_t Key) {
 }
 
 std::optional<uint64_t> DeviceMemory::read(int64_t Address, unsigned Bytes,
-                                           unsigned Block, LaneValues &Into,
-                                           unsigned Lane) {
+                                           LaneValues &Into, unsigned Lane) {
   CUDA_TIDY_ASSERT(Bytes <= 8);
-  const MemoryObject &In = objectAt(Address);
   uint64_t Bits = 0;
   bool IsWritten = false;
   for (unsigned Done = 0, Count = 0; Done < Bytes; Done += Count) {
     const unsigned First = (Address + Done) & 3;
     Count = std::min(4 - First, Bytes - Done);
-    const MemoryWord &Word = wordAt(Address + Done, In, Block);
+    const MemoryWord &Word = wordAt(Address + Done);
     Bits |= (Word.Bits >> (8 * First) & ((uint64_t{1} << (8 * Count)) - 1))
             << (8 * Done);
     IsWritten |= (Word.Written >> First & ((1U << Count) - 1)) != 0;
@@ -73,15 +141,14 @@ std::optional<uint64_t> DeviceMemory::read(int64_t Address, unsigned Bytes,
   return IsWritten ? std::optional(Bits) : std::nullopt;
 }
 
-bool DeviceMemory::write(int64_t Address, unsigned Bytes, unsigned Block,
-                         uint64_t Bits, Taints Rests, uint16_t Origin) {
+bool DeviceMemory::write(int64_t Address, unsigned Bytes, uint64_t Bits,
+                         Taints Rests, uint16_t Origin) {
   CUDA_TIDY_ASSERT(Bytes <= 8);
-  const MemoryObject &In = objectAt(Address);
   bool IsSame = true;
   for (unsigned Done = 0, Count = 0; Done < Bytes; Done += Count) {
     const unsigned First = (Address + Done) & 3;
     Count = std::min(4 - First, Bytes - Done);
-    MemoryWord &Word = wordAt(Address + Done, In, Block);
+    MemoryWord &Word = wordAt(Address + Done);
     const uint32_t Mask = ((uint64_t{1} << (8 * Count)) - 1) << (8 * First);
     const uint32_t New =
         (Word.Bits & ~Mask) | ((Bits >> (8 * Done) << (8 * First)) & Mask);
@@ -104,7 +171,7 @@ void DeviceMemory::initialise(int64_t Address, NumberType Type, unsigned Bytes,
     Bits = (Bits << 8) + static_cast<uint8_t>(Byte);
   if (!IsGiven && !Count)
     Bits = draw(Type, Address >> ObjectShift, Offset / Bytes, IsCommon);
-  write(Address, Bytes, 0, Bits + Count.value_or(0),
+  write(Address, Bytes, Bits + Count.value_or(0),
         IsGiven || Count ? 0 : FromData, 0);
 }
 

@@ -5,6 +5,7 @@
 #include "exec/Machine.h"
 
 #include <deque>
+#include <map>
 
 namespace cudatidy {
 
@@ -33,6 +34,11 @@ struct MemoryObject {
   /// What has decided where the kernel stores to it.
   Taints OfStores = 0;
   bool IsTouched = false;
+  /// In shared memory: its block, its variable, and where it lies in the
+  /// block's window.
+  unsigned Block = 0;
+  const Term *Base = nullptr;
+  int64_t Start = 0;
 
   bool isShared() const { return Space == Shared || Space == Dynamic; }
 };
@@ -42,7 +48,18 @@ public:
   DeviceMemory(const LaunchSetup &Launch, const Plan &Code);
 
   /// Of a Variable, or of anything else that stands for an object of its own.
-  int64_t addressOf(const Term &Base);
+  /// As a block sees it. One in shared memory also has the rank of the block
+  /// and its offset in the window, since code masks and shifts those.
+  int64_t addressOf(const Term &Base, unsigned Block);
+
+  /// The object, and the offset in it, of an address that a block has computed.
+  /// All others take such an address. It is 0 if the cluster lacks the block
+  /// that it names.
+  int64_t resolve(int64_t Address, unsigned Block, bool MayBeShared);
+
+  /// The index of the block with a rank in the cluster of another.
+  std::optional<unsigned> peerOf(unsigned Block, int64_t Rank) const;
+  unsigned rankOf(unsigned Block) const;
   /// One with no space for an address that leads nowhere.
   MemoryObject &objectAt(int64_t Address) {
     const uint64_t Index =
@@ -52,9 +69,8 @@ public:
   static int64_t offsetOf(int64_t Address) {
     return IntType{ObjectShift, true}.wrap(Address);
   }
-  /// Each Block has its own shared memory.
-  MemoryWord &wordAt(int64_t Address, const MemoryObject &In, unsigned Block) {
-    const uint64_t Key = (Address >> 6 << 16) + (In.isShared() ? Block : 0);
+  MemoryWord &wordAt(int64_t Address) {
+    const uint64_t Key = static_cast<uint64_t>(Address) >> 6;
     if (Key != LastKey)
       turnTo(Key);
     return (*Last)[Address >> 2 & 15];
@@ -62,11 +78,11 @@ public:
 
   /// Up to 8 bytes. The taints go to Into, and the Lane is undefined there if
   /// the bytes are. Empty if nothing has written them.
-  std::optional<uint64_t> read(int64_t Address, unsigned Bytes, unsigned Block,
+  std::optional<uint64_t> read(int64_t Address, unsigned Bytes,
                                LaneValues &Into, unsigned Lane);
   /// Returns whether that leaves them as they were. Origin is as in MemoryWord.
-  bool write(int64_t Address, unsigned Bytes, unsigned Block, uint64_t Bits,
-             Taints Rests, uint16_t Origin);
+  bool write(int64_t Address, unsigned Bytes, uint64_t Bits, Taints Rests,
+             uint16_t Origin);
 
   /// Gives a cell of global memory the value that it had at the launch.
   /// IsCommon says whether all threads read the same cell. Flags and counters
@@ -80,14 +96,22 @@ public:
 private:
   using Page = std::array<MemoryWord, 16>;
 
+  static constexpr int64_t WindowBytes = 1 << 18, DynamicStart = 1024;
+
   int64_t addressOf(uint64_t Key, MemoryObject New);
+  int64_t sharedAddressOf(const Term &Base, unsigned Block);
   int64_t drawInteger(uint64_t Source, uint64_t Index, bool IsCommon) const;
   void turnTo(uint64_t Key);
 
   const LaunchSetup &Launch;
   const Plan &Code;
   std::deque<MemoryObject> Objects;
-  llvm::DenseMap<uint64_t, unsigned> Numbers;
+  llvm::DenseMap<std::pair<uint64_t, unsigned>, unsigned> Numbers;
+  /// Dynamic memory begins near the start of the window, and the other
+  /// variables lie at its end.
+  std::map<int64_t, const Term *> Window;
+  llvm::DenseMap<const Term *, int64_t> Starts;
+  int64_t Lowest = WindowBytes;
   llvm::DenseMap<uint64_t, Page *> Pages;
   llvm::BumpPtrAllocator Arena;
   uint64_t LastKey = ~uint64_t{0};

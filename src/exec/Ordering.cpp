@@ -48,6 +48,10 @@ void HappensBefore::join(VectorClock &Into, const VectorClock &Other) {
   auto Both = llvm::makeIntrusiveRefCnt<Times>(*Into);
   for (auto [Own, Theirs] : llvm::zip(Both->OfBlocks, Other->OfBlocks))
     Own = std::max(Own, Theirs);
+  Both->OfPhases.resize(
+      std::max(Both->OfPhases.size(), Other->OfPhases.size()));
+  for (auto [Own, Theirs] : llvm::zip(Both->OfPhases, Other->OfPhases))
+    Own = std::max(Own, Theirs);
   for (const auto &[Warp, Lanes] : Other->OfLanes)
     for (auto [Own, Theirs] : llvm::zip(Both->OfLanes[Warp], Lanes))
       Own = std::max(Own, Theirs);
@@ -78,6 +82,39 @@ HappensBefore::VectorClock HappensBefore::snapshot(unsigned Warp,
   });
   Steps += 8;
   return Result;
+}
+
+void HappensBefore::release(unsigned Warp, VectorClock &Into) {
+  join(Into, snapshot(Warp, ~0U));
+}
+
+void HappensBefore::acquire(unsigned Warp, LaneMask Lanes,
+                            const VectorClock &From) {
+  VectorClock Before, After = From;
+  forEachLane(Lanes, [&](unsigned Lane) {
+    VectorClock &Own = Warps[Warp].Known[Lane];
+    if (Own != Before)
+      join(After = Before = Own, From);
+    Own = After;
+  });
+  Warps[Warp].HasClocks = true;
+}
+
+void HappensBefore::endPhase(unsigned Line, uint32_t Phase, VectorClock &Into) {
+  auto Ended = llvm::makeIntrusiveRefCnt<Times>();
+  Ended->OfBlocks.resize(Blocks.size());
+  Ended->OfPhases.resize(Line + 1);
+  Ended->OfPhases[Line] = Phase;
+  join(Into, Ended);
+}
+
+bool HappensBefore::knowsPhase(unsigned Line, uint32_t Phase, unsigned Warp,
+                               unsigned Lane) const {
+  const auto Has = [&](const VectorClock &Known) {
+    return Known && Line < Known->OfPhases.size() &&
+           Known->OfPhases[Line] >= Phase;
+  };
+  return Has(Warps[Warp].Known[Lane]) || Has(Blocks[blockOf(Warp)].Known);
 }
 
 void HappensBefore::meetWarp(unsigned Warp) {
@@ -185,7 +222,7 @@ void HappensBefore::observe(int64_t Address, const Event &By, unsigned Warp,
 std::pair<Violation::Lacks, const Event *>
 HappensBefore::diagnose(const Event &Access, unsigned Earlier, unsigned Lane,
                         uint32_t At, unsigned Warp) const {
-  std::pair<Violation::Lacks, const Event *> Best(Violation::NoFlag, nullptr);
+  std::pair<Violation::Lacks, const Event *> Best(Violation::Barrier, nullptr);
   for (const Signal &Each : Signals) {
     const auto [Wait, When] = Blocks[blockOf(Warp)].Heard.lookup(Each.Address);
     if (blockOf(Each.Warp) != blockOf(Earlier) ||
@@ -203,7 +240,7 @@ HappensBefore::diagnose(const Event &Access, unsigned Earlier, unsigned Lane,
     // With both in place, it is another thread of the block that has waited.
     if (IsFenced &&
         (Wait->Kind != Event::Atomic || Wait->Does != Event::ReplacesIfEqual))
-      return {Violation::NoFlag, nullptr};
+      return {Violation::Barrier, nullptr};
     const Violation::Lacks Missing = IsFenced  ? Violation::FenceAfterLock
                                      : Follows ? Violation::FenceBeforeSignal
                                                : Violation::BarrierBeforeSignal;

@@ -19,6 +19,15 @@ public:
   static constexpr uint32_t InFlight = UINT32_MAX;
   using Members = ArrayRef<std::pair<unsigned, LaneMask>>;
 
+  struct Times : llvm::RefCountedBase<Times> {
+    /// For all threads of a block, for mbarriers, and for single lanes.
+    SmallVector<uint32_t, 8> OfBlocks;
+    SmallVector<uint32_t, 0> OfPhases;
+    std::map<unsigned, std::array<uint32_t, LaneCount>> OfLanes;
+  };
+  /// Null knows of nothing.
+  using VectorClock = llvm::IntrusiveRefCntPtr<const Times>;
+
   /// Clusters gives the cluster of each block.
   HappensBefore(ArrayRef<unsigned> Clusters, unsigned WarpsOfBlock);
 
@@ -51,17 +60,25 @@ public:
   diagnose(const Event &Access, unsigned Earlier, unsigned Lane, uint32_t At,
            unsigned Warp) const;
 
+  /// What a warp has done so far happens before all that acquires the clock.
+  void release(unsigned Warp, VectorClock &Into);
+  void acquire(unsigned Warp, LaneMask Lanes, const VectorClock &From);
+
+  /// Each mbarrier has a timeline of its own, which counts its phases.
+  void endPhase(unsigned Line, uint32_t Phase, VectorClock &Into);
+  bool knowsPhase(unsigned Line, uint32_t Phase, unsigned Warp,
+                  unsigned Lane) const;
+
+  /// A proxy fence covers each store that happens before it.
+  void fenceProxy(unsigned Warp) { release(Warp, Proxied); }
+  LaneMask unfenced(unsigned Warp, LaneMask Lanes, uint32_t At) const {
+    return without(Proxied, Warp, Lanes, At);
+  }
+
   /// The steps that clocks have cost since the last call.
   int64_t takeSteps() { return std::exchange(Steps, 0); }
 
 private:
-  struct Times : llvm::RefCountedBase<Times> {
-    /// For all threads of a block, and for single lanes.
-    SmallVector<uint32_t, 8> OfBlocks;
-    std::map<unsigned, std::array<uint32_t, LaneCount>> OfLanes;
-  };
-  /// Null knows of nothing.
-  using VectorClock = llvm::IntrusiveRefCntPtr<const Times>;
   /// For a block, a cluster and the grid.
   using ByLevel = std::array<VectorClock, 3>;
 
@@ -114,6 +131,7 @@ private:
   /// By a flag's address, a level, and the group at that level.
   std::map<std::tuple<int64_t, unsigned, unsigned>, VectorClock> Released;
   std::vector<Signal> Signals;
+  VectorClock Proxied;
   uint32_t Time = 1;
   int64_t Steps = 0;
 };

@@ -164,6 +164,8 @@ private:
     Out.HasTickets |= New.TakesTicket;
     if (E.Operation.isShuffle())
       New.Stored = slotOf(E.Stored);
+    if (E.Takes)
+      addStep(New);
     if (!E.isAccess() && E.Kind != Event::Local)
       return New;
     if (const Term *Field = arrayField(E.Value);
@@ -177,9 +179,29 @@ private:
         (E.IsNonCoherent || (Pointer && Pointer->is(Symbol::Restrict)));
     Out.HasNarrowAtomics |=
         E.Kind == Event::Atomic && E.Operation.Threads < GridScope;
-    if (New.IsOnFlag)
+    if (New.IsOnFlag ||
+        (E.Kind == Event::Write && E.Stored &&
+         (E.Stored->is(Op::Const) || E.Stored->isRealConstant())))
       Work.emplace_back([this, Index] { needStore(Index); });
     return New;
+  }
+
+  void addStep(Instruction &New) {
+    const Event &E = *New.Of;
+    for (auto [Own, Operand] : llvm::zip(New.Operands, E.Takes->operands()))
+      Own = slotOf(Operand);
+    const Guard *Around = iterationOf(E.Path);
+    New.IsRepeated =
+        Around && Around->Repeats->endDependsOn(
+                      [&](const Term *T) { return T == E.Result; });
+    forEachTerm(E.Takes->Bytes, [&](const Term *T) {
+      const bool IsFree = isInput(*T) || T->is(Op::Load);
+      New.Sources += IsFree ? static_cast<size_t>(llvm::hash_value(T)) : 0;
+      return !IsFree;
+    });
+    Out.HasSteps = true;
+    Out.HasBarrierSteps |= E.Takes->countsArrivals();
+    Out.UsesCluster |= E.Takes->Blocks || E.Takes->Kind == Step::ClusterArrive;
   }
 
   /// Takes `make_int2(a, b)` apart, so that its fields can be read back.
@@ -347,6 +369,9 @@ private:
       New.B = slotOf(T.B);
       New.C = T.is(Op::Select) ? slotOf(T.C) : NoSlot;
     }
+    Out.UsesCluster |= T.is(Op::Offset) &&
+                       T.stride() == int64_t{1} << RankShift &&
+                       T.mentions(Term::SharedMemory);
     if (T.is(Op::Field))
       New.Offset = T.symbol()->offset();
     for (const auto &[Data, Other] : {std::pair(T.A, T.B), {T.B, T.A}})
@@ -388,8 +413,8 @@ private:
 
   bool isCounted(const PlanLoop &L) {
     const Term *Test =
-        L.Of->Test && L.Of->Test->is(Op::Not) ? L.Of->Test->A : L.Of->Test;
-    if (!Test || !Test->is(Op::Lt) || L.Stays.size() != 1)
+        L.Stays.size() == 1 ? L.Stays.front().first->Condition : nullptr;
+    if (!Test || !(Test->is(Op::Not) ? Test->A : Test)->is(Op::Lt))
       return false;
     return !anyOperand(L.Stays.front().first->Condition, [&](const Term *T) {
       const Slot Own = slotOf(T);
@@ -416,6 +441,11 @@ private:
       } else if (E.Kind == Event::LoopEnd) {
         Open.back()->IsCounted = isCounted(*Open.back());
         Open.pop_back_val()->End = Out.Code.size();
+      } else if (E.Takes) {
+        for (PlanLoop *L : Open) {
+          L->Synchronises = true;
+          L->CountsArrivals |= E.Takes->countsArrivals();
+        }
       } else if (E.Kind == Event::Sync) {
         for (PlanLoop *L : Open) {
           L->Synchronises = true;
@@ -425,8 +455,8 @@ private:
         }
       }
       Out.Code.push_back(std::move(*Each));
-      if (E.Kind == Event::OpaqueCall || E.Operation.ordersMemory() ||
-          Out.Code.back().IsOnFlag)
+      if (E.Kind == Event::OpaqueCall || E.Takes ||
+          E.Operation.ordersMemory() || Out.Code.back().IsOnFlag)
         std::tie(Released, Around) =
             std::pair(Out.Code.size(), Open.empty() ? nullptr : Open.front());
     }

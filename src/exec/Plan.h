@@ -69,6 +69,13 @@ struct Instruction {
   /// The array field that the address subscripts, and where that begins.
   const Symbol *Field = nullptr;
   Slot FieldStart = NoSlot;
+  /// Those of a step's operands, in the order of Step::operands().
+  std::array<Slot, 7> Operands = {};
+  /// Of a poll: whether a loop repeats it until it succeeds.
+  bool IsRepeated = false;
+  /// Tells which inputs a step's bytes are made from. Counts from different
+  /// inputs may be equal for a reason that is not seen.
+  size_t Sources = 0;
   /// For the ends of a loop: its index in Plan::Loops.
   unsigned Repeats = 0;
   /// Whether it is on a flag: memory that threads wait on.
@@ -107,6 +114,8 @@ struct PlanLoop {
   /// Whether its test compares counters alone, so that its end can be computed.
   bool IsCounted = false;
   bool Synchronises = false, SynchronisesSometimes = false;
+  /// Whether it uses barriers that count, so that no iteration can be left out.
+  bool CountsArrivals = false;
   /// Whether its end depends on a flag.
   bool Polls = false;
 };
@@ -128,7 +137,8 @@ struct Plan {
   /// The numbers that data is compared with.
   std::vector<int64_t> Constants;
   llvm::MapVector<const Guard *, Slot> Paths;
-  bool HasNarrowAtomics = false, HasTickets = false;
+  bool HasNarrowAtomics = false, HasTickets = false, HasSteps = false,
+       HasBarrierSteps = false, UsesCluster = false;
 };
 
 /// Calls Visit on each base that an address can have.

@@ -15,16 +15,23 @@ LaneMask ShadowMemory::unordered(const Entry &Old,
   const WarpVisit &Earlier = Visits[Old.Visit], &Now = Visits.back();
   if (!(Old.Bytes & New.Bytes))
     return 0;
-  // A thread's own copies land in order.
-  const bool BothCopy =
-      Earlier.Warp == Now.Warp && Now.Time == HappensBefore::InFlight;
+  // The threads of a group share one copy, and a thread's own cp.async land in
+  // order.
+  if ((Earlier.Line &&
+       Order.knowsPhase(Earlier.Line, Earlier.Phase, Now.Warp, New.Lane)) ||
+      (Now.At->Of->Takes && Earlier.At == Now.At &&
+       (!Now.UsesProxy || &Earlier == &Now)))
+    return 0;
+  const bool BothCopy = Earlier.Warp == Now.Warp && Now.Queue == Step::Plain &&
+                        Earlier.Queue == Step::Plain;
   return Order.unordered(Earlier.Warp,
                          Old.Lanes & ~(LaneMask{BothCopy} << New.Lane),
                          Earlier.Time, Now.Warp, New.Lane);
 }
 
 bool ShadowMemory::report(Violation::Kinds Kind, const Entry &Old,
-                          LaneMask Lanes, const WordAccess &New, Taints More) {
+                          LaneMask Lanes, const WordAccess &New, Taints More,
+                          Violation::Lacks Missing) {
   const WarpVisit &A = Visits[Old.Visit], &B = Visits.back();
   const bool IsOneBlock = Order.blockOf(A.Warp) == Order.blockOf(B.Warp);
   // Unknown code orders two accesses only if some follows the first, and some
@@ -48,7 +55,7 @@ bool ShadowMemory::report(Violation::Kinds Kind, const Entry &Old,
     return true;
   const auto PartyOf = [&](const WarpVisit &Own, unsigned Lane) {
     return Party{Own.At->Of, Order.blockOf(Own.Warp),
-                 (Own.Warp % WarpsOfBlock * LaneCount) + Lane};
+                 (Own.Warp % WarpsOfBlock * LaneCount) + Lane, Own.Writes};
   };
   const auto Position = [&](const WarpVisit &Own) {
     return Iterations.position(Own.Iteration,
@@ -61,8 +68,18 @@ bool ShadowMemory::report(Violation::Kinds Kind, const Entry &Old,
   if (Kind == Violation::GlobalRace)
     std::tie(Race.Missing, Race.Use) =
         Order.diagnose(*A.At->Of, A.Warp, firstLane(Lanes), A.Time, B.Warp);
-  if (Kind != Violation::StaleRead && Position(B) < Position(A))
+  else
+    Race.Missing = Missing;
+  // A producer and a consumer are in no order in the program.
+  const bool Swaps =
+      Kind != Violation::StaleRead && Position(B) < Position(A) &&
+      Missing == Violation::Barrier &&
+      !(Race.isOfProtocol() &&
+        (Code.HasBarrierSteps || areInOtherArms(*A.At->Of, *B.At->Of)));
+  if (Swaps)
     std::swap(Race.First, Race.Second);
+  if (isAsync(*Race.First.At) && Kind == Violation::SharedRace)
+    Explain(Race, Swaps ? B : A);
   Race.SpansIterations = Race.Second.At < Race.First.At ||
                          (A.At == B.At && A.Iteration != B.Iteration);
   Found.push_back(Race);
@@ -110,7 +127,10 @@ void ShadowMemory::record(uint32_t &Head, const WordAccess &New) {
     }
     // The same access again stands for the earlier one.
     if (Old.Bytes == New.Bytes && Before.At == Now.At &&
-        Before.Time != HappensBefore::InFlight && !(Old.Lanes &= ~Lane))
+        (Before.Time != HappensBefore::InFlight ||
+         (Before.Line &&
+          Order.knowsPhase(Before.Line, Before.Phase, Now.Warp, New.Lane))) &&
+        !(Old.Lanes &= ~Lane))
       Old.Next = std::exchange(FirstFree, std::exchange(*Link, Old.Next));
     else
       Link = &Old.Next;
@@ -134,6 +154,15 @@ LaneMask ShadowMemory::writersIn(const MemoryWord &Word, unsigned Warp) {
   return Lanes;
 }
 
+void ShadowMemory::checkProxy(const Entry &Old, const WordAccess &New) {
+  const WarpVisit &Earlier = Visits[Old.Visit];
+  if (const LaneMask Lanes =
+          Old.Bytes & New.Bytes && !isAsync(*Earlier.At->Of)
+              ? Order.unfenced(Earlier.Warp, Old.Lanes, Earlier.Time)
+              : 0)
+    report(Violation::SharedRace, Old, Lanes, New, 0, Violation::ProxyFence);
+}
+
 bool ShadowMemory::read(const WordAccess &New) {
   const WarpVisit &Now = Visits.back();
   // The writes that are listed together have stored one value. A thread that
@@ -154,6 +183,8 @@ bool ShadowMemory::read(const WordAccess &New) {
       if (Old.Bytes != Entries[New.Word.Writes].Bytes ||
           !(Follows ? *Follows : Follows.emplace(FollowsOne())))
         Races |= conflict(Old, Lanes, New);
+    } else if (Now.UsesProxy) {
+      checkProxy(Old, New);
     } else if (Now.At->MayBeStale && Old.Bytes & New.Bytes) {
       const LaneMask Others =
           Old.Lanes & ~(LaneMask{Earlier.Warp == Now.Warp} << New.Lane);
@@ -168,7 +199,8 @@ bool ShadowMemory::read(const WordAccess &New) {
     Entry &Old = Entries[Head];
     if (const WarpVisit &Before = Visits[Old.Visit];
         Order.blockOf(Before.Warp) != Order.blockOf(Now.Warp) ||
-        Before.Interval == Now.Interval || Old.Bytes & ~New.Bytes)
+        Before.Interval == Now.Interval ||
+        Before.Time == HappensBefore::InFlight || Old.Bytes & ~New.Bytes)
       break;
     Old.Next = std::exchange(FirstFree, std::exchange(Head, Old.Next));
   }
@@ -219,7 +251,8 @@ bool ShadowMemory::write(const WordAccess &New, Change Stored,
                  : List == &New.Word.Reads
                      ? ~writersIn(New.Word, Visits[Old.Visit].Warp)
                      : ~0U;
-        NeedsValues |= IsUnknown && Lanes != Unordered;
+        if (IsUnknown && !Lanes)
+          conflict(Old, Unordered, New, NotComputed);
         if (List == &New.Word.Writes && !IsUnknown && OfValues)
           Lanes = Unordered;
       }

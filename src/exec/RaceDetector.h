@@ -25,11 +25,29 @@ struct WarpVisit {
   /// Unless it is 0, it tells which barrier of a group of unknown size the warp
   /// has last passed.
   uint64_t Meeting = 0;
+
+  // Of a copy or a wgmma. Its Time is InFlight until its thread has waited for
+  // its group.
+  /// The mbarrier, counted from 1, with whose Phase it ends.
+  unsigned Line = 0;
+  uint32_t Phase = 0;
+  Step::Queues Queue = Step::NoQueue;
+  bool Writes = false, UsesProxy = false;
+  /// The last wait for a group that its thread has made since, and whether a
+  /// commit came before that.
+  const Event *Waited = nullptr;
+  bool WasCommitted = false;
 };
+
+/// A bit for each byte of the word at an address, from there up to End.
+inline uint8_t bytesOfWord(int64_t At, int64_t End) {
+  return ((1U << std::min<int64_t>(End - At, 4)) - 1) << (At & 3) & 15;
+}
 
 class ShadowMemory {
 public:
-  using Reporter = llvm::function_ref<void(const Violation &)>;
+  /// Says what a race with a copy that may still run lacks.
+  std::function<void(Violation &, const WarpVisit &Copy)> Explain;
 
   ShadowMemory(const Plan &Code, const HappensBefore &Order,
                const IterationTree &Iterations, unsigned WarpsOfBlock)
@@ -38,8 +56,7 @@ public:
 
   /// The accesses that follow belong to this visit. Returns its number.
   unsigned begin(const WarpVisit &Next);
-  /// An asynchronous copy has landed.
-  void land(unsigned Visit) { Visits[Visit].Time = Order.now(); }
+  WarpVisit &visit(unsigned Number) { return Visits[Number]; }
 
   /// One lane's access to some Bytes of a word.
   struct WordAccess {
@@ -64,8 +81,6 @@ public:
   bool write(const WordAccess &New, Change Stored, bool IsRecorded = true);
 
   std::vector<Violation> Found;
-  /// Whether two stores have met whose values were not computed.
-  bool NeedsValues = false;
   int64_t Steps = 0;
 
 private:
@@ -77,11 +92,13 @@ private:
   };
 
   LaneMask unordered(const Entry &Old, const WordAccess &New) const;
+  void checkProxy(const Entry &Old, const WordAccess &New);
   LaneMask writersIn(const MemoryWord &Word, unsigned Warp);
   bool compareAll(uint32_t Head, const WordAccess &New);
   void record(uint32_t &Head, const WordAccess &New);
   bool report(Violation::Kinds Kind, const Entry &Old, LaneMask Lanes,
-              const WordAccess &New, Taints More = 0);
+              const WordAccess &New, Taints More = 0,
+              Violation::Lacks Missing = Violation::Barrier);
   bool conflict(const Entry &Old, LaneMask Lanes, const WordAccess &New,
                 Taints More = 0);
 

@@ -15,8 +15,9 @@ static std::vector<unsigned> clustersOf(const LaunchSetup &Launch) {
   return Clusters;
 }
 
-Interpreter::Interpreter(const Plan &Code, const LaunchSetup &Launch)
-    : Code(Code), Launch(Launch),
+Interpreter::Interpreter(const Plan &Code, const LaunchSetup &Launch,
+                         BoxLayout &Boxes)
+    : Code(Code), Launch(Launch), Boxes(Boxes),
       WarpsOfBlock(llvm::divideCeil(Launch.threads(), LaneCount)),
       Warps(WarpsOfBlock * Launch.Blocks.size()),
       HasStarted(Launch.Blocks.size()), Memory(Launch, Code),
@@ -24,6 +25,9 @@ Interpreter::Interpreter(const Plan &Code, const LaunchSetup &Launch)
       Shadow(Code, Order, Iterations, WarpsOfBlock), Targets(Code.Code.size()) {
   CUDA_TIDY_ASSERT(Launch.threads() > 0 && Launch.threads() <= 1024 &&
                    Launch.Inputs.size() == Code.Inputs.size());
+  Shadow.Explain = [this](Violation &Race, const WarpVisit &Copy) {
+    explain(Race, Copy);
+  };
   Out.Guards.resize(Code.Registers.size());
   Out.Ran.resize(Code.Code.size());
   Out.Rests.resize(Code.Code.size());
@@ -72,8 +76,23 @@ void Interpreter::step(Actor &Who) {
   if (E.Kind == Event::LoopEnd)
     return endIteration(Who);
   const auto [Lanes, Rests] = reached(Who, Now.Path);
-  if (Lanes)
+  const bool IsInShared =
+      E.Takes
+          ? E.Takes->Kind == Step::Copy && E.Takes->Queue == Step::Matrix
+          : E.isAccess() && !E.IsAsync && E.Value->mentions(Term::SharedMemory);
+  const bool Releases =
+      E.Takes &&
+      (E.Takes->Kind == Step::PipelineRelease ||
+       (E.Takes->Kind == Step::Arrive && !E.Takes->Bytes && !E.Takes->Queue));
+  if (Lanes && (IsInShared || Releases) && Code.HasSteps &&
+      std::exchange(Who.Defers, false)) {
+    Who.State = Actor::Deferred;
+    return;
+  }
+  if (Lanes && !(Out.Lost && (IsInShared || E.Takes)))
     Out.Ran[Who.Next] = true;
+  if (E.Takes)
+    return takeStep(Who, Lanes, Rests);
   if (E.Kind == Event::Sync || E.Kind == Event::OpaqueCall)
     return synchronise(Who, Lanes, Rests);
   if (E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite)
@@ -104,6 +123,18 @@ void Interpreter::resume(Actor &Who) {
   }
 }
 
+/// Returns whether the actor has got any further.
+bool Interpreter::retryStep(Actor &Who) {
+  const auto Progress = [&] {
+    return std::tuple(Who.Next, Who.Stepped, Who.Reached, Who.Round,
+                      HasStopped);
+  };
+  const auto Before = Progress();
+  Who.State = Actor::Ready;
+  step(Who);
+  return Progress() != Before;
+}
+
 /// Returns whether anything has happened.
 bool Interpreter::runBlock(unsigned Block) {
   if (!HasStarted[Block])
@@ -117,6 +148,8 @@ bool Interpreter::runBlock(unsigned Block) {
     Moves = false;
     for (Warp &Each : warpsOf(Block)) {
       for (Actor &Who : Each.Actors) {
+        if (Who.State == Actor::AtStep)
+          Moves |= retryStep(Who);
         const bool Wakes = Who.State == Actor::Ready ||
                            (Who.State == Actor::AtWarpOperation &&
                             tryWarpOperation(Who, /*IsForced=*/false)) ||
@@ -137,6 +170,12 @@ bool Interpreter::runBlock(unsigned Block) {
       for (Actor &Who : Each.Actors)
         Moves = Moves || (Who.State == Actor::AtBarrier &&
                           tryBarrier(Who, /*IsForced=*/false));
+    for (Warp &Each : Moves ? llvm::MutableArrayRef<Warp>() : warpsOf(Block))
+      for (Actor &Who : Each.Actors)
+        if (Who.State == Actor::Deferred) {
+          Who.State = Actor::Ready;
+          Moves = true;
+        }
     Moved |= Moves;
   }
   return Moved;
@@ -146,8 +185,18 @@ bool Interpreter::runBlock(unsigned Block) {
 /// host, or for a block that does not run; any other wait that never ends is a
 /// fault.
 bool Interpreter::breakDeadlock() {
-  for (const Actor::States State :
-       {Actor::Spinning, Actor::AtWarpOperation, Actor::AtBarrier})
+  for (Warp &Each : Warps)
+    for (Actor &Who : Each.Actors)
+      if ((Who.State == Actor::AtBarrier ||
+           Who.State == Actor::AtWarpOperation) &&
+          next(Who).Of->Operation.Kind == Collective::Creation)
+        return Who.State == Actor::AtBarrier
+                   ? tryBarrier(Who, /*IsForced=*/true)
+                   : tryWarpOperation(Who, /*IsForced=*/true);
+  if (Code.HasSteps && unblockSteps())
+    return true;
+  for (const Actor::States State : {Actor::Spinning, Actor::AtStep,
+                                    Actor::AtWarpOperation, Actor::AtBarrier})
     for (Warp &Each : Warps) {
       Actor *First = nullptr;
       for (Actor &Who : Each.Actors)
@@ -160,6 +209,10 @@ bool Interpreter::breakDeadlock() {
           First = &Who;
       if (!First)
         continue;
+      if (State == Actor::AtStep) {
+        reportHang();
+        return true;
+      }
       if (State != Actor::Spinning)
         return State == Actor::AtBarrier
                    ? tryBarrier(*First, /*IsForced=*/true)
@@ -175,11 +228,29 @@ bool Interpreter::breakDeadlock() {
 
 /// Leaves out what only follows from another violation.
 void Interpreter::conclude() {
-  llvm::DenseSet<const Event *> Racing;
-  for (const Violation &Race : Shadow.Found) {
-    if (Race.Kind == Violation::SharedRace && !(Race.Rests & Approximate))
+  if (isRunning() && !Out.Lost)
+    checkExits();
+  // One missing step leaves the same events unordered in many ways.
+  llvm::DenseSet<const Event *> Racing, Explained;
+  std::array<std::vector<Violation>, 2> ByClass;
+  for (const Violation &Race : Shadow.Found)
+    ByClass[Race.isOfProtocol() && Race.isWithinWarp() &&
+            !isAsync(*Race.First.At) && Race.Missing == Violation::Barrier]
+        .push_back(Race);
+  for (const Violation &Race :
+       llvm::concat<Violation>(ByClass[0], ByClass[1])) {
+    if (Race.Kind == Violation::SharedRace &&
+        !(Race.Rests & (Approximate | NotComputed)))
       for (const Event *Each : {Race.First.At, Race.Second.At})
         Racing.insert(Each);
+    if (Race.isOfProtocol() &&
+        !(Race.Rests & (Approximate | FromFault | NotComputed))) {
+      if (Explained.contains(Race.First.At) ||
+          Explained.contains(Race.Second.At))
+        continue;
+      for (const Event *Each : {Race.First.At, Race.Second.At})
+        Explained.insert(Each);
+    }
     if (!Disordered.contains({Race.Second.Block, Race.Interval}) ||
         Race.First.Block != Race.Second.Block)
       Out.Violations.push_back(Race);
@@ -191,8 +262,7 @@ void Interpreter::conclude() {
              llvm::is_contained(llvm::make_first_range(Disordered),
                                 Each.First.Block)));
   });
-  Out.NeedsAllValues =
-      !Code.HasAllValues && (Out.NeedsAllValues || Shadow.NeedsValues);
+  Out.NeedsAllValues = !Code.HasAllValues && Out.NeedsAllValues;
 }
 
 RunResult Interpreter::run() {
@@ -210,7 +280,14 @@ RunResult Interpreter::run() {
 }
 
 RunResult runMachine(const Plan &Code, const LaunchSetup &Launch) {
-  return Interpreter(Code, Launch).run();
+  BoxLayout Boxes;
+  RunResult Result = Interpreter(Code, Launch, Boxes).run();
+  if (!Boxes.isStale())
+    return Result;
+  const int64_t Steps = Result.Steps;
+  Result = Interpreter(Code, Launch, Boxes).run();
+  Result.Steps += Steps;
+  return Result;
 }
 
 } // namespace cudatidy

@@ -121,11 +121,10 @@ static void printEvent(const Event &E, llvm::raw_ostream &OS) {
       "subscript",   "local",   "step",    "runtime"};
   static_assert(Words.size() == Event::Runtime + 1);
   static constexpr std::array Operations = {
-      "none",           "barrier",     "primitive",        "vote",
-      "reduction",      "shuffle",     "shuffle-up",       "shuffle-down",
-      "shuffle-xor",    "creation",    "waiting-creation", "handshake",
-      "fence",          "copy-commit", "copy-wait",        "oldest-copy-wait",
-      "dependency-wait"};
+      "none",        "barrier",        "primitive",        "vote",
+      "reduction",   "shuffle",        "shuffle-up",       "shuffle-down",
+      "shuffle-xor", "creation",       "waiting-creation", "handshake",
+      "fence",       "dependency-wait"};
   static_assert(Operations.size() == Collective::DependencyWait + 1);
   OS << Words[E.Kind];
   if (E.Kind == Event::Sync)

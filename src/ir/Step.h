@@ -70,6 +70,11 @@ struct Step {
   std::array<const Term *, 7> operands() const {
     return {Object, Count, Bytes, To, From, Blocks, Role};
   }
+  /// Whether it uses a barrier that counts its arrivals.
+  bool countsArrivals() const {
+    return Kind <= ClusterWait || Kind >= PipelineInit ||
+           (Kind == Copy && Object);
+  }
   bool blocks() const {
     return Kind == Wait || Kind == NamedSync || Kind == ClusterWait ||
            Kind == Drain || Kind == PipelineAcquire || Kind == PipelineWait;

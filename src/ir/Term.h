@@ -374,6 +374,9 @@ public:
   const Term *substitute(const Term *Root, Replacer Replace);
   /// Calls with the same Replace may share what is Done.
   using Memo = llvm::DenseMap<const Term *, const Term *>;
+  /// What inFirstIteration() has found, since the callers of many launches ask
+  /// the same.
+  Memo InFirstIteration;
   const Term *substitute(const Term *Root, Replacer Replace, Memo &Done);
 
 private:

@@ -41,7 +41,7 @@ enum class Register : uint8_t {
   Rank,
   /// The number of a block in its cluster.
   ClusterRank,
-  /// The size of a cluster. Only a deep trace has these.
+  /// The size of a cluster.
   ClusterDimX,
   ClusterDimY,
   ClusterDimZ,
@@ -72,18 +72,12 @@ struct Collective {
     Creation,
     /// Makes a group handle and waits for all threads of the scope.
     WaitingCreation,
-    /// Orders memory among threads that we cannot name: a named or split
-    /// barrier, a pipeline.
+    /// Orders memory in a way that has no steps, among threads that we cannot
+    /// name.
     Handshake,
     /// Orders a thread's own accesses for a scope, which helps only a thread
     /// that waits for it.
     Fence,
-    /// Closes a group of the thread's asynchronous copies.
-    CopyCommit,
-    /// Waits for all of those groups but the latest few.
-    CopyWait,
-    /// Waits for the oldest of those groups.
-    OldestCopyWait,
     /// Waits for the kernel that this one depends on.
     DependencyWait,
   };
@@ -116,9 +110,6 @@ struct Collective {
 
   explicit operator bool() const { return Kind != None; }
   bool isShuffle() const { return Kind >= Shuffle && Kind <= ShuffleXor; }
-  bool isAboutCopies() const {
-    return Kind >= CopyCommit && Kind <= OldestCopyWait;
-  }
   bool isCreation() const {
     return Kind == Creation || Kind == WaitingCreation;
   }
@@ -129,8 +120,7 @@ struct Collective {
   /// Whether it orders accesses, or may. Shuffles and votes do not.
   bool ordersMemory() const {
     return Kind == Barrier || Kind == Primitive || Kind == WaitingCreation ||
-           Kind == Handshake || isAboutCopies() ||
-           (waits() && Threads > WarpScope);
+           Kind == Handshake || (waits() && Threads > WarpScope);
   }
 };
 

@@ -28,4 +28,11 @@ const Symbol *siteWithin(const Event &Happened, const Frame *Within) {
   return nullptr;
 }
 
+bool areInOtherArms(const Event &A, const Event &B) {
+  const Guard *L = A.Path, *R = B.Path;
+  while (L && R && L->Outer != R->Outer)
+    (L->Depth > R->Depth ? L : R) = (L->Depth > R->Depth ? L : R)->Outer;
+  return L && R && L != R && L->Cause == R->Cause && !L->Repeats;
+}
+
 } // namespace cudatidy

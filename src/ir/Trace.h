@@ -82,6 +82,8 @@ struct Loop {
   const Term *Test = nullptr;
   /// What holds in an iteration after which a thread is still in the loop.
   SmallVector<const Guard *, 2> Stays = {};
+  /// Whether the test comes before the body.
+  bool TestsFirst = true;
 
   uint32_t bit() const { return uint32_t{1} << Depth; }
   bool endDependsOn(llvm::function_ref<bool(const Term *)> Is) const;
@@ -209,7 +211,7 @@ struct Event {
     /// A read of a local array, or with Stored a write, at an address that is
     /// not plainly inside it.
     Local,
-    /// Only in a deep trace: the step Takes.
+    /// The step Takes. Value is the memory that it is about.
     Protocol,
     /// Only in a trace of the host's state: the call Asks.
     Runtime,
@@ -234,7 +236,7 @@ struct Event {
   };
 
   Kinds Kind;
-  /// Whether a write may land as late as a CopyWait.
+  /// Whether a write may land as late as the Drain of its group.
   bool IsAsync = false;
   bool IsVolatile = false;
   Collective Operation;
@@ -252,9 +254,6 @@ struct Event {
   int64_t Bytes = 0;
   /// Of a shuffle: 0 if it is no constant, and negative for a constant 0.
   int32_t Width = 0;
-  /// The groups of copies that go on after a CopyWait. Below 0, copies that are
-  /// in no group yet end too.
-  int32_t GroupsLeft = 0;
   const Loop *Repeats = nullptr;
   const Launch *Start = nullptr;
   const Step *Takes = nullptr;
@@ -282,9 +281,6 @@ struct Trace {
     /// may compute a pointer or an index.
     Sketch,
     Usual,
-    /// It follows every call, and has the steps of protocols where the others
-    /// have handshakes.
-    Deep,
     /// It follows the host's calls that lead to the CUDA runtime, and has all
     /// their launches.
     HostState,
@@ -323,6 +319,9 @@ inline const Guard *iterationOf(const Guard *Path) {
     Path = Path->Outer;
   return Path;
 }
+
+/// Whether no thread gets to both events in one iteration.
+bool areInOtherArms(const Event &A, const Event &B);
 
 /// All conditions on Path, from Outer inwards, as one.
 const Term *conjunction(Terms &Pool, const Guard *Path,

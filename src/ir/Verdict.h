@@ -65,7 +65,6 @@ enum class Limit : uint8_t {
   StandIn,
   Dormant,
   Broken,
-  Protocol,
   FailedAssertion,
   UnknownCode,
   UnknownOrder,
@@ -73,7 +72,6 @@ enum class Limit : uint8_t {
   HostTest,
   Unreached,
   Launches,
-  Instances,
 };
 
 } // namespace cudatidy

@@ -249,7 +249,8 @@ std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit) {
   return std::move(Found.All);
 }
 
-std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
+static std::vector<LaunchContext> findContexts(const Trace &Kernel,
+                                               Program &Unit) {
   Terms &Pool = Unit.terms();
   const SmallVector<unsigned> Layout =
       Unit.linkage().summarises() ? layoutOf(Kernel) : SmallVector<unsigned>();
@@ -284,6 +285,17 @@ std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit) {
   Unseen.Cluster = DeclaresCluster ? Declared : Triple{};
   llvm::append_range(Unseen.Arguments, Kernel.Frames.front().Arguments);
   return All;
+}
+
+const std::vector<LaunchContext> &contextsOf(const Trace &Kernel,
+                                             Program &Unit) {
+  auto &Known =
+      Unit.kept<std::map<const Trace *, std::vector<LaunchContext>>>();
+  const auto [Entry, IsNew] =
+      (Known ? *Known : Known.emplace()).try_emplace(&Kernel);
+  if (IsNew)
+    Entry->second = findContexts(Kernel, Unit);
+  return Entry->second;
 }
 
 } // namespace cudatidy

@@ -49,7 +49,8 @@ LaunchContext restated(LaunchContext Context,
 
 /// All that differ. There are none if the host's constants rule out every
 /// launch, and there is one if no launch is visible.
-std::vector<LaunchContext> contextsOf(const Trace &Kernel, Program &Unit);
+const std::vector<LaunchContext> &contextsOf(const Trace &Kernel,
+                                             Program &Unit);
 
 /// The same for one launch, of a kernel that need not have a body here.
 std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit);

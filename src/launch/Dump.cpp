@@ -43,9 +43,6 @@ std::string dumpTraces(StringRef Name, Program &Unit) {
       continue;
     const Trace &Code = Unit.launchedTrace(*Function);
     print(Code, OS);
-    for (const Trace *Deep : Unit.deepTraces())
-      if (Deep->Function == Code.Function)
-        print(*Deep, OS << "the deep trace of ");
     if (isKernel(*Function))
       for (const LaunchContext &Context : contextsOf(Code, Unit))
         printContext(Context, Code, OS);

@@ -39,11 +39,11 @@ class Evidence {
 public:
   explicit Evidence(const Trace &Of) : Of(Of) {
     for (const Event &E : Of.Events) {
-      if (E.Kind == Event::Sync && !E.Operation.isAboutCopies() &&
-          E.Operation.Kind != Collective::Creation)
+      if (E.Kind == Event::Sync && E.Operation.Kind != Collective::Creation)
         (E.Operation.Threads != DynamicScope && E.Operation.Threads <= WarpScope
              ? HasWarpSync
              : HasWarps) = true;
+      HasWarps |= E.Takes && !E.Takes->Queue;
       addTerms(E.Value);
       addTerms(E.Path ? E.Path->Condition : nullptr);
       if (E.isAccess() && pointsToShared(E.Value))
@@ -117,6 +117,8 @@ private:
         const std::optional<unsigned> Axis = axisOf(Inner);
         if (!Axis || Step <= 0 || Stride % Step != 0)
           continue;
+        IsLaneOfRow |= *Axis == 0 && Outer->is(Register::ThreadY) &&
+                       Stride == Step * WarpScope;
         if (Outer->is(onAxis(Register::BlockX, *Axis)))
           bound(*Axis, Stride / Step, /*IsLength=*/true);
         else if (axisOf(Outer) == *Axis + 1 && Stride > Step)
@@ -255,7 +257,8 @@ private:
   /// The largest constant that threadIdx.x is compared with.
   int64_t Tested = 0;
   bool HasWarps = false, HasWarpSync = false;
-  /// Whether threadIdx.x is split as a lane is, as in `threadIdx.x % 4`.
+  /// Whether threadIdx.x is split as a lane is, as in `threadIdx.x % 4`, or is
+  /// added to `32 * threadIdx.y`.
   bool IsLaneOfRow = false;
   /// Whether threadIdx.z serves for more than the thread's rank.
   bool CountsLayers = false;

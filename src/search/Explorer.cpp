@@ -2,6 +2,7 @@
 
 #include "launch/Unseen.h"
 #include "search/Obligations.h"
+#include "search/Shapes.h"
 #include "values/Origin.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -11,6 +12,9 @@ namespace {
 
 /// The steps for one kernel, and for each of its launches, at the least effort.
 constexpr int64_t KernelBudget = 8000000, LaunchBudget = 1000000;
+/// For all the instances of a template. Beyond it, or once one of them has run
+/// out of steps, each of the others gets a single short run.
+constexpr int64_t TemplateBudget = 40000000;
 /// A warp and a part of one.
 constexpr int64_t UsualRemainder = 37;
 
@@ -18,6 +22,7 @@ constexpr int64_t UsualRemainder = 37;
 struct Progress {
   RunCache Runs;
   Uniformity &Facts;
+  WrittenKernel &Written;
   AssumedLaunch Assumed;
   int64_t Budget;
   Exploration Out = {};
@@ -45,9 +50,10 @@ public:
         Code(Kernel.Runs.planFor(Watched, /*HasAllValues=*/false)),
         Space(Code, Context, Kernel.Runs.Pool),
         Owed(obligationsOf(Code, Space, Kernel.Facts)),
-        Grades(Space, Kernel.Assumed.ShowsRow, [this](const Recipe &Other) {
-          return this->Kernel.Runs.run(Space, Watched, Other);
-        }) {
+        Grades(Space, Kernel.Assumed.ShowsRow,
+               [this](const Recipe &Other) -> const TrialRun & {
+                 return trial(Other);
+               }) {
     Usual.Block = Kernel.Assumed.Block;
     for (const Term *Length : Kernel.Assumed.RowLengths)
       if (!Context.Started)
@@ -57,6 +63,8 @@ public:
   void run() {
     for (const Obligation &Each : Owed.All)
       Kernel.answer(Each.Asked, Verdict::Tested);
+    if (Owed.WritesGlobal)
+      Kernel.answer(Question::GlobalRaces, Verdict::Tested);
     if (Owed.HasUnsizedPointer) {
       Kernel.answer(Question::Bounds, Verdict::Conditional);
       Kernel.Out[Question::Bounds].Conditions.insert(
@@ -64,6 +72,9 @@ public:
     }
     if (Owed.All.empty())
       return;
+    if (Code.HasBarrierSteps || Code.UsesCluster)
+      Usual = fitShape(Space, Usual,
+                       [&](const Recipe &Other) { return trial(Other); });
     const TrialRun First = vary(Usual);
     if (First.Outcome == Solution::Impossible)
       return;
@@ -77,13 +88,28 @@ public:
     tryAcceptedValues();
     if (!HasCounted)
       return doubtAll(Limit::FailedAssertion);
+    // No run gets past the hang.
+    if (Kernel.Out[Question::Barriers].Is == Verdict::Fault && HasHung)
+      return;
+    splitThreads();
+    // A template without an instance is undecided in any case.
+    if (Of.IsTemplate)
+      return;
     coverGuards();
     repeatLoops();
     splitThreads();
     forceGuards();
+    conclude();
   }
 
 private:
+  const TrialRun &trial(const Recipe &Wanted) {
+    const auto [Known, IsNew] = Trials.try_emplace(Wanted.key());
+    if (IsNew)
+      Known->second = Kernel.Runs.run(Space, Watched, Wanted);
+    return Known->second;
+  }
+
   void doubtAll(Limit Why) {
     for (const Obligation &Each : Owed.All)
       Kernel.doubt(Each.Asked, Why);
@@ -107,13 +133,38 @@ private:
           Found.Kind == Violation::StaleRead ||
           Found.Kind == Violation::Misaligned)) ||
         ((Used.Remainder || Used.Data != DataStyle::Ascending ||
-          Used.Wanted.Splits || Found.Rests) &&
+          Used.Wanted.Splits || Found.Rests ||
+          (Used.Wanted.Pins.empty() && !isOfCollective(Found))) &&
          Contracts.count(Key)))
       return;
+    if (Recipe Exact = Used; Found.Rests & NotComputed &&
+                             (Exact.WithValues = true) &&
+                             Confirmed.count(Exact.key()))
+      return;
+    const auto Lines =
+        std::tuple(Found.Kind, std::get<3>(Key), Found.First.At->Site->line(),
+                   Found.Second.At ? Found.Second.At->Site->line() : 0);
+    const auto Known = Kernel.Written.Contracts.find(Lines);
+    if (Known != Kernel.Written.Contracts.end() &&
+        (Used.Data != DataStyle::Ascending || !Used.Forced.empty() ||
+         (Used.Remainder && !Used.OnlyProvidedFor)) &&
+        !isOfCollective(Found)) {
+      Kernel.Out[questionOf(Found)].add(
+          {Verdict::Conditional, {}, {Known->second}});
+      return;
+    }
     // Grading may overdraw the budget, but not without end.
-    const bool CanGrade = Kernel.Runs.Steps < 4 * Kernel.Budget;
+    const bool CanGrade = Kernel.Runs.Steps < 2 * Kernel.Budget + LaunchBudget;
     const Grade Given = CanGrade ? Grades.grade(Found, Used, Made)
                                  : Grade{Verdict::Undecided, Limit::Simulation};
+    if (Found.Rests & NotComputed &&
+        (Given.Is != Verdict::Conditional || Given.IsHazard)) {
+      Recipe Exact = Used;
+      Exact.WithValues = true;
+      if (!Used.WithValues && Confirmed.insert(Exact.key()).second)
+        attempt(Exact);
+      return;
+    }
     const Question Asked = questionOf(Found);
     if (Found.Kind != Violation::BarrierAfterReturn &&
         Found.Kind != Violation::StaleRead &&
@@ -125,9 +176,14 @@ private:
     }
     if (Given.Is != Verdict::Fault && !Given.IsHazard) {
       Contracts.insert(Key);
+      if (Given.Is == Verdict::Conditional &&
+          Found.Kind != Violation::StaleRead)
+        Kernel.Written.Contracts.try_emplace(Lines, Given.Condition);
       return;
     }
     Scenario Numbers(Space, Used);
+    const unsigned Blocks =
+        Made.Setup.Cluster[0] * Made.Setup.Cluster[1] * Made.Setup.Cluster[2];
     const ShownViolation New{
         Found,
         &Of,
@@ -135,7 +191,8 @@ private:
          describeLaunch(
              Space.Context.Started, Made.Setup.Grid, Made.Setup.Block,
              inputsOf({Found.Second.At, Found.First.At}),
-             [&](const Term *Input) { return Numbers.valueOf(Input); }),
+             [&](const Term *Input) { return Numbers.valueOf(Input); }) +
+             (Blocks > 1 ? ", in clusters of " + std::to_string(Blocks) : ""),
          Made.Setup},
         Given.Condition};
     if (Kernel.Shown.try_emplace(Key, Kernel.Out.Found.size()).second)
@@ -153,9 +210,19 @@ private:
            });
   }
 
-  void noteCoverage(const TrialRun &Made) {
-    for (const auto &[Test, Path] : Made.Code->Paths)
+  void noteCoverage(const TrialRun &Made, const Recipe &Used) {
+    Covered.push_back(Used);
+    for (const auto &[Test, Path] : Made.Code->Paths) {
+      if (Covered.size() == 1 && Made.Result->Guards[Path] & RunResult::Passed)
+        PassedAtOnce.insert(Test);
       Sides[Test] |= Made.Result->Guards[Path];
+      if (Made.Result->Guards[Path])
+        FirstTested.try_emplace(Test, Covered.size() - 1);
+    }
+    Lost |= Made.Setup.Forced.empty() ? Made.Result->Lost : 0;
+    HasHung |= llvm::any_of(Made.Result->Violations, [](const Violation &Each) {
+      return Each.isMiscount();
+    });
     llvm::set_union(Shortened, Made.Result->Shortened);
     llvm::set_union(Repeated, Made.Result->Repeated);
     for (const auto [Each, HasRun, Rests] :
@@ -173,7 +240,7 @@ private:
       doubtAll(Limit::Simulation);
       return {Solution::Impossible, nullptr, {}, nullptr, {}};
     }
-    TrialRun Made = Kernel.Runs.run(Space, Watched, Wanted);
+    TrialRun Made = trial(Wanted);
     // A run that overruns an array shows no second fault, if smaller sizes fit.
     if (Made.Largest > 0 && outgrowsSharedMemory(Made)) {
       for (const Violation &Each : Made.Result->Violations)
@@ -184,9 +251,9 @@ private:
         Smaller.Largest = Limit;
         if (Limit >= Made.Largest)
           continue;
-        if (TrialRun Other = Kernel.Runs.run(Space, Watched, Smaller);
+        if (TrialRun Other = trial(Smaller);
             Other.counts() && !outgrowsSharedMemory(Other)) {
-          noteCoverage(Made);
+          noteCoverage(Made, Wanted);
           std::tie(Made, Wanted) = std::pair(std::move(Other), Smaller);
           Usual.Largest = HasCounted ? Usual.Largest : Limit;
           break;
@@ -198,7 +265,7 @@ private:
     HasCounted = true;
     if (Made.Result->Ending == RunResult::OutOfSteps)
       doubtAll(Limit::Simulation);
-    noteCoverage(Made);
+    noteCoverage(Made, Wanted);
     for (const Violation &Each : Made.Result->Violations)
       record(Each, Wanted, Made);
     return Made;
@@ -219,6 +286,7 @@ private:
           (OnlyProvidedFor || Owed.Synchronises))
         attempt(Ragged);
     }
+    Wanted.IsThorough = false;
     for (const DataStyle Style : {DataStyle::Scattered, DataStyle::Sparse}) {
       Wanted.Data = Style;
       if (Made.Result->UsesData)
@@ -252,7 +320,8 @@ private:
           MaxCases * Kernel.Runs.Effort) {
         for (const int64_t End :
              {std::max<int64_t>(Values.Low, 1), Values.High})
-          Corners.emplace_back().Pins.emplace_back(Leaf, End);
+          if (End > 1 || Value.Accepted.Low > 0)
+            Corners.emplace_back().Pins.emplace_back(Leaf, End);
         continue;
       }
       for (const Aim &Fewer : std::exchange(Cases, {}))
@@ -359,11 +428,18 @@ private:
       if (!IsOfData)
         return;
     }
+    Wanted.IsThorough = false;
     Wanted.Wanted.Path = Obstacle.Outer;
     Wanted.OthersHaveRun = Code.HasTickets;
     if (Wanted.OthersHaveRun)
       attempt(Wanted);
     Wanted.OthersHaveRun = false;
+    for (const Guard *G : guardsOf(&Obstacle))
+      if (G->Condition->mentions(Term::Memory) &&
+          (!PassedAtOnce.contains(G) || !G->Condition->mentions(Term::Thread)))
+        Wanted.Steered.push_back(G);
+    if (!IsDone() && !Dead.contains(&Obstacle))
+      attempt(Wanted);
     for (const DataStyle Style : {DataStyle::Large, DataStyle::Random}) {
       Wanted.Data = Style;
       if (!IsDone() && !Dead.contains(&Obstacle))
@@ -376,17 +452,36 @@ private:
       attempt(Larger);
     }
     Wanted.Data = DataStyle::Constant;
-    for (; !IsDone() && !Dead.contains(&Obstacle) &&
-           ConstantRuns < std::min<size_t>(3 + Code.Constants.size(), 6);
+    for (; !IsDone() && !Dead.contains(&Obstacle) && ConstantRuns < 4;
          ++ConstantRuns) {
       Wanted.Seed = ConstantRuns;
       attempt(Wanted);
     }
   }
 
+  /// Runs the accesses behind tests of data as if all threads passed those. If
+  /// nothing goes wrong, no data has to be found that does pass.
+  void clearByForce() {
+    Recipe Wanted = Usual;
+    Wanted.IsThorough = false;
+    llvm::DenseSet<const Guard *> Seen;
+    for (const Obligation &Each : Owed.All)
+      for (const Guard *G = Ran.contains(Each.At) ? nullptr : Each.At->Path;
+           G && Seen.insert(G).second; G = G->Outer)
+        if (G->Kind <= Guard::Exit && !(Sides.lookup(G) & RunResult::Passed) &&
+            !G->Condition->Loops && !Space.inFirstThread(G->Condition))
+          Wanted.Forced.push_back(G);
+    if (Wanted.Forced.empty() || Owed.Synchronises || !Kernel.hasBudget())
+      return;
+    if (const TrialRun Made = trial(Wanted);
+        Made.isWhole() && Made.Result->Violations.empty())
+      noteCoverage(Made, Wanted);
+  }
+
   /// Each obligation is reached if it can be, and each barrier is also left
   /// out.
   void coverGuards() {
+    clearByForce();
     llvm::DenseSet<const Guard *> Tried;
     for (const Obligation &Each : Owed.All)
       while (const Guard *Obstacle =
@@ -423,7 +518,6 @@ private:
 
   /// Looks for values with which the threads of a collective part before it.
   void splitThreads() {
-    llvm::DenseSet<std::pair<const Guard *, Scope>> Tried;
     for (const SuspectSplit &Each : Owed.Splits) {
       const auto IsDone = [&] {
         return llvm::any_of(Kernel.Out.Found, [&](const Violation &Old) {
@@ -431,7 +525,7 @@ private:
         });
       };
       if (!Ran.contains(Each.At) || IsDone() ||
-          !Tried.insert({Each.Cause, Each.Threads}).second)
+          !Split.insert({Each.Cause, Each.Threads}).second)
         continue;
       Recipe Wanted = Usual;
       Wanted.Data = DataStyle::Random;
@@ -445,22 +539,36 @@ private:
   /// What no data has reached is run as if all threads did. That can only clear
   /// it.
   void forceGuards() {
-    Recipe Wanted = Usual;
-    for (size_t Before = SIZE_MAX; Before != Wanted.Forced.size();) {
-      Before = Wanted.Forced.size();
+    llvm::DenseSet<const Guard *> Tried;
+    for (bool Forces = true; Forces;) {
+      // Each goes on from a run that has got as far as its guard.
+      std::map<size_t, std::vector<const Guard *>> ByRun;
       for (const Obligation &Each : Owed.All)
         if (const Guard *Obstacle =
                 Ran.contains(Each.At) ? nullptr : obstacleOn(Each.At->Path);
             Obstacle && !Dead.contains(Obstacle) &&
-            !llvm::is_contained(Wanted.Forced, Obstacle))
-          Wanted.Forced.push_back(Obstacle);
-      if (Before != Wanted.Forced.size())
+            Tried.insert(Obstacle).second)
+          ByRun[FirstTested.lookup(Obstacle)].push_back(Obstacle);
+      for (const auto &[Index, Obstacles] : ByRun) {
+        Recipe Wanted = Covered[Index];
+        Wanted.IsThorough = false;
+        llvm::append_range(Wanted.Forced, Obstacles);
         attempt(Wanted);
+      }
+      Forces = !ByRun.empty();
     }
+  }
+
+  /// Names what the runs have left open.
+  void conclude() {
     for (const Obligation &Each : Owed.All) {
       const Guard *Obstacle =
           Ran.contains(Each.At) ? nullptr : obstacleOn(Each.At->Path);
-      if (Obstacle && !Dead.contains(Obstacle))
+      if (Lost && Each.Asked <= Question::SharedRaces &&
+          (Lost & FromUnknownOrder || (!Obstacle && !Ran.contains(Each.At))))
+        Kernel.doubt(Each.Asked, doubtOf(Lost));
+      else if (Obstacle ? !Dead.contains(Obstacle)
+                        : HasHung && !Ran.contains(Each.At))
         Kernel.doubt(Each.Asked, Limit::Unreached);
       else if (Ran.contains(Each.At) && Each.At->Kind == Event::OpaqueWrite)
         Kernel.doubt(Each.Asked, Limit::UnknownCode);
@@ -479,11 +587,23 @@ private:
   const Obligations Owed;
   Grader Grades;
   Recipe Usual;
-  bool HasCounted = false;
+  /// The runs that have been repeated with all values.
+  std::set<decltype(Usual.key())> Confirmed;
+  std::map<decltype(Usual.key()), TrialRun> Trials;
+  bool HasCounted = false, HasHung = false;
+  /// As in a RunResult.
+  Taints Lost = 0;
   /// Whether every value that the launch leaves free has been run.
   bool IsExhaustive = false;
   unsigned ConstantRuns = 0;
   llvm::DenseMap<const Guard *, uint8_t> Sides;
+  /// The runs that count, and for each guard the first that has come to it.
+  std::vector<Recipe> Covered;
+  llvm::DenseMap<const Guard *, size_t> FirstTested;
+  /// The guards that ordinary data passes.
+  llvm::DenseSet<const Guard *> PassedAtOnce;
+  /// The guards at which threads of a scope have been made to part.
+  llvm::DenseSet<std::pair<const Guard *, Scope>> Split;
   llvm::DenseSet<const Event *> Ran;
   llvm::DenseMap<const Event *, Taints> Approximated;
   llvm::DenseSet<const Loop *> Shortened, Repeated;
@@ -496,15 +616,24 @@ private:
 } // namespace
 
 Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
-                    Uniformity &Facts, Terms &Pool, unsigned Effort) {
+                    Uniformity &Facts, Terms &Pool, unsigned Effort,
+                    WrittenKernel &Written) {
+  const bool IsLate =
+      Written.Steps >
+      (Written.HasRunOut ? KernelBudget : TemplateBudget) * Effort;
   Progress Kernel{
-      {Of, Pool, Effort},
+      {Of, Pool, Effort, IsLate},
       Facts,
+      Written,
       assumeLaunch(Of),
-      (KernelBudget + (LaunchBudget * static_cast<int64_t>(Contexts.size()))) *
-          Effort};
+      IsLate ? 1
+             : (KernelBudget +
+                (LaunchBudget * static_cast<int64_t>(Contexts.size()))) *
+                   Effort};
   for (const LaunchContext &Context : Contexts)
     LaunchExplorer(Kernel, Context).run();
+  Written.Steps += Kernel.Runs.Steps;
+  Written.HasRunOut |= !Kernel.hasBudget();
   std::multimap<std::pair<const Event *, const Event *>, ShownViolation>
       InOrder;
   for (ShownViolation &Each : std::exchange(Kernel.Out.Found, {}))

@@ -46,9 +46,21 @@ struct Exploration {
   }
 };
 
+/// What the instances of a template share.
+struct WrittenKernel {
+  /// The violations that need some values, and are no findings, by their kinds
+  /// and lines.
+  std::map<std::tuple<Violation::Kinds, int, unsigned, unsigned>, std::string>
+      Contracts;
+  /// The steps that they have taken.
+  int64_t Steps = 0;
+  bool HasRunOut = false;
+};
+
 /// The effort scales every budget.
 Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
-                    Uniformity &Facts, Terms &Pool, unsigned Effort);
+                    Uniformity &Facts, Terms &Pool, unsigned Effort,
+                    WrittenKernel &Written);
 
 } // namespace cudatidy
 

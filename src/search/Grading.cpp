@@ -2,12 +2,13 @@
 
 #include "exec/Benign.h"
 #include "search/Obligations.h"
+#include "search/Witness.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
 
 Question questionOf(const Violation &Found) {
-  return isOfCollective(Found) ? Question::Barriers
+  return isOfCollective(Found) || Found.isMiscount() ? Question::Barriers
          : Found.Kind == Violation::SharedRace ||
                  Found.Kind == Violation::UnwrittenRead
              ? Question::SharedRaces
@@ -31,14 +32,18 @@ static Grade conditional(std::string Condition, bool IsHazard = false) {
 /// Whether a run gets to the violation's events, and does not show it.
 bool Grader::clears(const Recipe &Other, const Violation &Found,
                     bool MustReach) {
-  const TrialRun Made = Try(Other);
-  return Made.isWhole() &&
+  const TrialRun &Made = Try(Other);
+  return Made.isWhole() && !Made.Result->Lost &&
          (!MustReach ||
           (Made.ran(Found.First.At) && Made.ran(Found.Second.At))) &&
          llvm::none_of(Made.Result->Violations, [&](const Violation &Each) {
-           return Each.Kind == Found.Kind &&
-                  std::minmax(Each.First.At, Each.Second.At) ==
-                      std::minmax(Found.First.At, Found.Second.At);
+           return (Each.isMiscount() &&
+                   (Found.isMiscount() || Found.isOfProtocol())) ||
+                  (Each.isRace() && Found.isRace() && Each.isOfProtocol() &&
+                   Found.isOfProtocol()) ||
+                  (Each.Kind == Found.Kind &&
+                   std::minmax(Each.First.At, Each.Second.At) ==
+                       std::minmax(Found.First.At, Found.Second.At));
          });
 }
 
@@ -51,6 +56,27 @@ static bool hasPartOfBlock(const Term *Address) {
     return (Each.first->mentions(Term::Block) || Each.first->Loops) &&
            !Each.first->mentions(Term::Thread);
   });
+}
+
+/// Whether a test of each thread's own values may let just one of them write:
+/// `if (hash < target) *winner = nonce`.
+static bool mayBeElected(const Violation &Race) {
+  const Event &A = *Race.First.At, &B = *Race.Second.At;
+  const auto IsTested = [](const Event &E) {
+    bool Is = false;
+    for (const Guard *G = E.Path; G; G = G->Outer)
+      Is |= G->Kind != Guard::Assertion &&
+            (isScattered(G->Condition) ||
+             anyOperand(G->Condition, [](const Term *T) {
+               return T->mentions(Term::Thread) && !T->isOperator() &&
+                      !T->is(Op::Special) && !T->is(Op::Carried);
+             }));
+    return Is;
+  };
+  return ((A.Kind == Event::Write && B.Kind == Event::Write) ||
+          A.Value == B.Value) &&
+         (IsTested(A) || IsTested(B)) &&
+         (A.Kind == B.Kind || (IsTested(A) && IsTested(B)));
 }
 
 /// Ordinary data splits a test and fills the bins of a histogram. But it may
@@ -75,23 +101,24 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   // its block has just filled.
   if (Found.Kind == Violation::GlobalRace && Found.OfAddress & FromData &&
       !(IsOneBlock &&
-        (A.Value == B.Value ||
+        ((A.Value == B.Value && !isScattered(A.Value)) ||
          (BothWrite && !isScattered(A.Value) && isScattered(B.Value)))))
     return OnData;
-  // Data may elect the one thread that writes.
-  const auto IsElected = [](const Event &E) {
-    bool Is = false;
-    for (const Guard *G = E.Path; G; G = G->Outer)
-      Is |= G->Kind != Guard::Assertion && isScattered(G->Condition);
-    return Is;
-  };
-  const bool MayBeElected =
-      (BothWrite || (A.Path == B.Path && A.Value == B.Value)) &&
-      (IsElected(A) || IsElected(B));
+  const bool MayBeElected = mayBeElected(Found);
+  // Data that is chosen for a test is the same for all who make it.
+  llvm::erase_if(Used.Steered, [&](const Guard *Test) {
+    return Test->Condition->mentions(Term::Thread |
+                                     (IsOneBlock ? 0 : Term::Block));
+  });
   for (const DataStyle Style :
        {DataStyle::Ascending, DataStyle::Scattered, DataStyle::Sparse}) {
     Used.Data = Style;
     Used.Seed = 0;
+    // Threads that meet by their data must be seen to meet with data that
+    // differs, too.
+    if (Style == DataStyle::Ascending && Found.OfAddress & FromData &&
+        !Try(Used).isWhole())
+      return OnData;
     if ((Style != DataStyle::Sparse || MayBeElected) &&
         clears(Used, Found, !MayBeElected || Style != DataStyle::Ascending))
       return OnData;
@@ -103,6 +130,24 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, Recipe Used,
                                      const TrialRun &Made) {
   if (Made.Largest == 0 || Found.Kind == Violation::StaleRead)
     return std::nullopt;
+  // A test that guards a tail shows that there is one.
+  const SmallVector<const Term *> Inputs =
+      inputsOf({Found.First.At, Found.Second.At});
+  if (isOfCollective(Found) &&
+      (Used.Remainder || Used.Wanted.Splits ||
+       llvm::any_of(freeSizesIn(Inputs, Recipe()), [&](const Term *Leaf) {
+         return Space.Values.lookup(Leaf).IsProvidedFor;
+       })))
+    return std::nullopt;
+  // One loop of the host's has computed several sizes, which are free here.
+  if (llvm::count_if(Space.Values,
+                     [&](const auto &Each) {
+                       return Each.first->is(Op::AfterLoop) &&
+                              Each.second.Role <= FreeValue::Extent &&
+                              Space.isUsed(Each.first);
+                     }) > 1 &&
+      isOverrun(Found) && !freeSizesIn(Inputs, Recipe()).empty())
+    return conditional("its sizes fit each other");
   Recipe Other = Used;
   for (const SizeStyle Style : {SizeStyle::Equal, SizeStyle::Ascending,
                                 SizeStyle::Descending, SizeStyle::OfBlock}) {
@@ -116,10 +161,6 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, Recipe Used,
        Other.Largest /= 4)
     if (Other.Largest < Made.Largest && clears(Other, Found))
       return conditional("its sizes stay below a limit");
-  Other = Used;
-  Other.Sizes = SizeStyle::Large;
-  if (Found.Kind == Violation::Misaligned && clears(Other, Found))
-    return conditional("its sizes keep its rows aligned");
   // In `row * (n + 1)`, it may be the sum that is round.
   Other = Used;
   Other.Sizes = SizeStyle::Descending;
@@ -130,26 +171,89 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, Recipe Used,
   return std::nullopt;
 }
 
+/// The free values behind some terms of the kernel's that nothing bounds.
+SmallVector<const Term *, 8> Grader::freeSizesIn(ArrayRef<const Term *> Inputs,
+                                                 const Recipe &Used) {
+  llvm::SmallSetVector<const Term *, 8> Leaves;
+  for (const Term *Input : Inputs)
+    forEachLeaf(Space.Bound(Input), [&](const Term *Leaf) {
+      const FreeValue Value = Space.Values.lookup(Leaf);
+      if (Value.Role <= FreeValue::GridSize &&
+          Value.Role != FreeValue::BlockSize &&
+          Value.Accepted.High > Recipe().Largest &&
+          !(Used.Remainder && Value.IsProvidedFor))
+        Leaves.insert(Leaf);
+    });
+  return Leaves.takeVector();
+}
+
+/// With `row * pitch + column`, threads meet if the chosen pitch is too small.
+/// Which threads do then changes with the pitch. And rows are misaligned if it
+/// is odd.
+std::optional<Grade> Grader::byMovedSizes(const Violation &Found, Recipe Used,
+                                          const TrialRun &Made) {
+  const Event &A = *Found.First.At;
+  if (Found.Kind == Violation::Misaligned) {
+    Scenario Numbers(Space, Used);
+    for (const Term *Input : inputsIn(A.Value)) {
+      // An upper limit does not show that every number below it is expected.
+      bool IsFree = !freeSizesIn(Input, Recipe()).empty();
+      forEachLeaf(Space.Bound(Input), [&](const Term *Leaf) {
+        const FreeValue Value = Space.Values.lookup(Leaf);
+        IsFree |= Value.Role <= FreeValue::Extent &&
+                  Value.Accepted.Low == Range().Low;
+      });
+      if (IsFree && Numbers.valueOf(Input) % A.Alignment != 0)
+        return conditional("its sizes keep its rows aligned");
+    }
+  }
+  if (Found.Kind != Violation::GlobalRace ||
+      (Found.First.Block == Found.Second.Block &&
+       A.Value != Found.Second.At->Value &&
+       inputsIn(A.Value) == inputsIn(Found.Second.At->Value)))
+    return std::nullopt;
+  SmallVector<const Term *> Inputs = inputsIn(A.Value);
+  Inputs.append(inputsIn(Found.Second.At->Value));
+  Used.Moved = freeSizesIn(Inputs, Recipe());
+  // `bytes / size` would stay as it is if both moved.
+  for (const Term *Input : Inputs)
+    forEachTerm(Space.Bound(Input), [&](const Term *T) {
+      if (T->is(Op::Div) && !T->A->is(Op::Const))
+        forEachLeaf(T->B,
+                    [&](const Term *Leaf) { llvm::erase(Used.Moved, Leaf); });
+      return isComputed(T);
+    });
+  if (Used.Moved.empty())
+    return std::nullopt;
+  const TrialRun &Other = Try(Used);
+  const auto IsSame = [&](const Party &Old, const Party &New) {
+    return Old.At == New.At && Old.Thread == New.Thread &&
+           Made.Setup.Blocks[Old.Block] == Other.Setup.Blocks[New.Block];
+  };
+  if (Other.counts() &&
+      llvm::any_of(Other.Result->Violations, [&](const Violation &Each) {
+        return Each.Kind == Found.Kind &&
+               ((IsSame(Found.First, Each.First) &&
+                 IsSame(Found.Second, Each.Second)) ||
+                (IsSame(Found.First, Each.Second) &&
+                 IsSame(Found.Second, Each.First)));
+      }))
+    return std::nullopt;
+  return conditional("its sizes fit each other");
+}
+
 /// Sizes that are free of each other here may be tied where they come from, as
 /// a row's length and its pitch are.
 std::optional<Grade> Grader::byOneSize(const Violation &Found, Recipe Used) {
   if (isOfCollective(Found) || Found.Kind == Violation::StaleRead ||
       Found.Kind == Violation::Misaligned)
     return std::nullopt;
-  llvm::SmallSetVector<const Term *, 8> Leaves;
-  const auto Add = [&](const Term *Leaf) {
-    const FreeValue Value = Space.Values.lookup(Leaf);
-    if (Value.Role <= FreeValue::GridSize &&
-        Value.Role != FreeValue::BlockSize &&
-        Value.Accepted.High == Range().High &&
-        !(Used.Remainder && Value.IsProvidedFor))
-      Leaves.insert(Leaf);
-  };
-  for (const Term *Input : inputsOf({Found.First.At, Found.Second.At}))
-    forEachLeaf(Space.Bound(Input), Add);
-  for (const Term *Size : Space.Context.Grid)
-    forEachLeaf(isOverrun(Found) && Space.Context.Started ? Size : nullptr,
-                Add);
+  SmallVector<const Term *> Inputs =
+      inputsOf({Found.First.At, Found.Second.At});
+  for (unsigned Axis = 0; Axis < 3 && isOverrun(Found) && Space.Context.Started;
+       ++Axis)
+    Inputs.push_back(Space.Pool.special(onAxis(Register::GridDimX, Axis)));
+  const SmallVector<const Term *, 8> Leaves = freeSizesIn(Inputs, Used);
   for (const Term *Leaf : Leaves)
     for (const int64_t Factor : {16, 0}) {
       Used.Scaled = {Leaf, Factor};
@@ -163,9 +267,9 @@ std::optional<Grade> Grader::byOneSize(const Violation &Found, Recipe Used) {
 /// For a violation that round sizes do not show.
 std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
                                          const TrialRun &Made) {
-  const bool IsOfLoop =
-      Found.Cause && iterationOf(Found.First.At->Path) &&
-      Found.Cause->Cause == iterationOf(Found.First.At->Path)->Cause;
+  bool IsOfLoop = false;
+  for (const Guard *G = Found.First.At->Path; G && Found.Cause; G = G->Outer)
+    IsOfLoop |= G->Repeats && G->Cause == Found.Cause->Cause;
   const Term *Named = nullptr;
   bool IsTestedUnseen = false;
   for (const Term *Input : inputsOf({Found.First.At, Found.Second.At}))
@@ -188,14 +292,17 @@ std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
       (Used.OnlyProvidedFor && Found.Kind != Violation::Misaligned &&
        Found.Kind != Violation::GlobalRace))
     return std::nullopt;
+  if (!Named || (!isOfCollective(Found) && Found.Kind != Violation::SharedRace))
+    return conditional("its sizes are round");
   int64_t Multiple = 2;
-  for (Used.Remainder = Multiple; Multiple < 1024 && !clears(Used, Found);
-       Used.Remainder = Multiple)
-    Multiple *= 2;
-  return conditional(
-      (Named ? "'" + inputName(*Named) + "'" : "each size") +
-          " is a multiple of " + std::to_string(Multiple),
-      Named && (isOfCollective(Found) || Found.Kind == Violation::SharedRace));
+  for (Used.Remainder = 2;
+       Used.Remainder <= std::min<int64_t>(2 * Multiple, 512);
+       Used.Remainder *= 2)
+    if (!clears(Used, Found))
+      Multiple = 2 * Used.Remainder;
+  return conditional("'" + inputName(*Named) + "' is a multiple of " +
+                         std::to_string(Multiple),
+                     /*IsHazard=*/true);
 }
 
 /// Whether a run takes these Sides of each test that another one does.
@@ -214,7 +321,8 @@ static bool coversAsMuch(const TrialRun &Run, const TrialRun &Other,
 /// none of its tests idle, it is written for that.
 std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
                                      const TrialRun &Made) {
-  if (!Space.isBlockGuessed())
+  // Other blocks have been tried, in search of one in which the counts add up.
+  if (!Space.isBlockGuessed() || Made.Code->HasBarrierSteps)
     return std::nullopt;
   const Triple Guess = Made.Setup.Block;
   SmallVector<Triple> Others;
@@ -237,7 +345,7 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
   std::optional<Grade> Result;
   for (const Triple &Block : Others) {
     Used.Block = Block;
-    const TrialRun Other = Try(Used);
+    const TrialRun &Other = Try(Used);
     if (!Other.isWhole() || Other.Setup.Block != Block || !clears(Used, Found))
       continue;
     const bool IsIdle =
@@ -269,7 +377,8 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
       continue;
     const std::string Shape =
         "its blocks have " + describeBlock(Block) + " threads";
-    if (!IsIdle && !HasOtherFault)
+    if ((!IsIdle || (Found.Kind == Violation::AbsentSource && !Found.Cause)) &&
+        !HasOtherFault)
       return conditional(Shape);
     if (!Result && !HasOtherFault)
       Result = conditional(Shape, isOfCollective(Found) || Found.isRace());
@@ -277,9 +386,15 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
   return Result;
 }
 
-Grade Grader::grade(const Violation &Found, const Recipe &Used,
-                    const TrialRun &Made) {
+Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
+  // Another fault in another run may matter, where it is cheap to see.
+  constexpr int64_t Cheap = 200000;
+  Used.FollowsUndefined = Made.Result->Steps < Cheap ||
+                          Found.Kind == Violation::UnwrittenRead ||
+                          Found.Kind == Violation::AbsentSource;
   const Grade InDoubt{Verdict::Undecided, doubtOf(Found.Rests)};
+  if (Found.Rests & Approximate && Found.isRace() && mayBeElected(Found))
+    return conditional("its data allows it");
   if (!Used.Forced.empty() && Found.Rests & Approximate)
     return byData(Found, Used).value_or(InDoubt);
   // What a device function is given may differ from thread to thread.
@@ -287,17 +402,25 @@ Grade Grader::grade(const Violation &Found, const Recipe &Used,
     return E->Value->mentions(Term::Inputs) &&
            !E->Value->mentions(Term::Thread);
   };
-  if (!Space.Of.Function->is(Symbol::Kernel) && Found.isRace() &&
+  if (!Space.Of.Function->is(Symbol::Kernel) &&
+      (Found.isRace() || Found.Kind == Violation::StaleRead) &&
       IsUpToCaller(Found.First.At) && IsUpToCaller(Found.Second.At))
     return conditional("its callers keep its threads apart");
+  // Round sizes have not shown it, and these kinds make no hazard.
+  if (Used.Remainder && !isOfCollective(Found) &&
+      Found.Kind != Violation::SharedRace)
+    if (const std::optional<Grade> Milder = byRemainder(Found, Used, Made))
+      return *Milder;
   std::optional<Grade> Hazard;
-  for (unsigned Step = 0; Step < 5; ++Step) {
-    const std::optional<Grade> Milder = Step == 0   ? byData(Found, Used)
-                                        : Step == 1 ? bySizes(Found, Used, Made)
-                                        : Step == 2 ? byOneSize(Found, Used)
-                                        : Step == 3
-                                            ? byBlock(Found, Used, Made)
-                                            : byRemainder(Found, Used, Made);
+  using Test = std::function<std::optional<Grade>()>;
+  for (const Test &By : std::initializer_list<Test>{
+           [&] { return byData(Found, Used); },
+           [&] { return byMovedSizes(Found, Used, Made); },
+           [&] { return bySizes(Found, Used, Made); },
+           [&] { return byOneSize(Found, Used); },
+           [&] { return byBlock(Found, Used, Made); },
+           [&] { return byRemainder(Found, Used, Made); }}) {
+    const std::optional<Grade> Milder = By();
     if (Milder && !Milder->IsHazard)
       return *Milder;
     Hazard = Hazard ? Hazard : Milder;

@@ -20,14 +20,14 @@ struct Grade {
 
 class Grader {
 public:
-  using Trier = std::function<TrialRun(const Recipe &)>;
+  using Trier = std::function<const TrialRun &(const Recipe &)>;
 
   /// ShowsRow is as in an AssumedLaunch.
   Grader(LaunchSpace &Space, bool ShowsRow, Trier Try)
       : Space(Space), ShowsRow(ShowsRow), Try(std::move(Try)) {}
 
   /// Made is the run of the recipe Used, which shows the violation.
-  Grade grade(const Violation &Found, const Recipe &Used, const TrialRun &Made);
+  Grade grade(const Violation &Found, Recipe Used, const TrialRun &Made);
 
 private:
   bool clears(const Recipe &Other, const Violation &Found,
@@ -35,6 +35,10 @@ private:
   std::optional<Grade> byData(const Violation &Found, Recipe Used);
   std::optional<Grade> bySizes(const Violation &Found, Recipe Used,
                                const TrialRun &Made);
+  SmallVector<const Term *, 8> freeSizesIn(ArrayRef<const Term *> Inputs,
+                                           const Recipe &Used);
+  std::optional<Grade> byMovedSizes(const Violation &Found, Recipe Used,
+                                    const TrialRun &Made);
   std::optional<Grade> byOneSize(const Violation &Found, Recipe Used);
   std::optional<Grade> byRemainder(const Violation &Found, Recipe Used,
                                    const TrialRun &Made);

@@ -1,6 +1,5 @@
 #include "search/Inputs.h"
 
-#include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace cudatidy {
@@ -99,6 +98,10 @@ SmallVector<int64_t, 32> InputChooser::candidatesFor(const Term *Leaf,
         Add(std::max<int64_t>(Now / Divisor, 1) * Divisor);
         Add(Now + 1);
       }
+    if (T->is(Op::Eq) && T->A->is(Op::BitAnd)) {
+      Add((Now & ~valueOf(T->A->B)) | valueOf(T->B));
+      Add(Now | valueOf(T->A->B));
+    }
     if (!T->is(Op::Lt) && !T->is(Op::Eq))
       return T->isOperator() && Found.size() < MaxCandidates;
     // Where the two sides meet, if their difference is about linear in the
@@ -123,6 +126,10 @@ SmallVector<int64_t, 32> InputChooser::candidatesFor(const Term *Leaf,
   });
   for (const int64_t Usual : {256, 128, 64, 32, 16, 4, 2, 1, 1 << 20, 1 << 30})
     Add(Usual);
+  // `(n + 4095) / 4096 == 5` has no slope near a small n.
+  for (int64_t Blocks = 1; Condition->is(Op::Eq) && Blocks <= 16; ++Blocks)
+    for (const int64_t Unit : {1024, 4096, 8192})
+      Add(Blocks * Unit);
   return Found;
 }
 
@@ -213,8 +220,10 @@ static SmallVector<const Term *> connected(const Term *Condition,
 }
 
 Solution::Outcomes InputChooser::insist(const Term *Condition) {
-  const Solution Answer = solve(connected(Condition, Required),
-                                [&](const Term *T) { return valueOf(T); });
+  const SmallVector<const Term *> Asked = connected(Condition, Required);
+  Questions += static_cast<int64_t>(Asked.size());
+  const Solution Answer =
+      solve(Asked, [&](const Term *T) { return valueOf(T); });
   if (Answer.Outcome != Solution::Found)
     return Answer.Outcome;
   const auto Before = Leaves;
@@ -243,15 +252,6 @@ void InputChooser::reset() {
   Known.clear();
   Required.clear();
   Tried.clear();
-}
-
-uint64_t InputChooser::digest() const {
-  uint64_t Sum = 0;
-  unsigned Position = 0;
-  for (const auto &[Leaf, Value] : Leaves)
-    if (Value != Default(*Leaf, Position++))
-      Sum += llvm::hash_combine(Leaf, Value);
-  return Sum;
 }
 
 } // namespace cudatidy

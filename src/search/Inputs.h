@@ -41,8 +41,8 @@ public:
 
   int64_t valueOf(const Term *Value);
 
-  /// Changes when a leaf does.
-  uint64_t digest() const;
+  /// How many conditions the solver has been given.
+  int64_t Questions = 0;
 
 private:
   int64_t compute(const Term &T);

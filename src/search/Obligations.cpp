@@ -35,6 +35,10 @@ public:
       if (E.isAccess() || E.Operation.UsesStorage)
         Modelled.insert(
             {E.Site, E.Operation.UsesStorage || pointsToShared(E.Value)});
+      if (E.Takes || (E.Kind == Event::Write && E.IsAsync))
+        Modelled.insert({E.Site, true});
+      Out.WritesGlobal |=
+          E.Kind == Event::Write && !E.Value->mentions(Term::SharedMemory);
       // What a child grid does is that kernel's matter.
       if (E.Kind == Event::Launched)
         Modelled.insert({E.Site, false});
@@ -88,6 +92,13 @@ private:
       addCollective(E);
       if (E.Operation.UsesStorage)
         Out.All.push_back({&E, Question::SharedRaces});
+      return;
+    }
+    if (E.Takes) {
+      Out.Synchronises = true;
+      if (E.Takes->countsArrivals())
+        Out.All.push_back({&E, Question::Barriers});
+      Out.All.push_back({&E, Question::SharedRaces});
       return;
     }
     if (How == Watch::No || !E.Value)

@@ -128,7 +128,7 @@ void LaunchSpace::readLaunch() {
     });
   });
   for (const Term *Condition : Context.Conditions) {
-    mark(Condition, makeExtent);
+    mark(Condition, [](FreeValue &) {});
     accept(Condition, /*Holds=*/true);
     forEachLeaf(Condition, [&](const Term *Leaf) {
       if (Leaf->is(Op::Unknown) && Leaf->A)
@@ -144,6 +144,13 @@ void LaunchSpace::readLaunch() {
 void LaunchSpace::readKernel(const Plan &Code) {
   for (const PlanRegister &Each : Code.Registers) {
     const Term *T = Each.Of;
+    // `bytes / size` is a stride only if the divisor is small.
+    forEachTerm(Each.Kind == PlanRegister::Given ? Bound(T) : nullptr,
+                [&](const Term *Part) {
+                  if (Part->is(Op::Div) || Part->is(Op::Rem))
+                    mark(Part->B, makeExtent);
+                  return isComputed(Part);
+                });
     if (Each.Kind == PlanRegister::Given)
       mark(Bound(T), [&](FreeValue &Value) {
         if (!Each.Type.isInteger() && Value.Role == FreeValue::Stride)
@@ -152,7 +159,8 @@ void LaunchSpace::readKernel(const Plan &Code) {
     if (const auto Axis = T ? T->axisFrom(Register::BlockX) : std::nullopt)
       UsesBlock[*Axis] = true;
     UsesThread |= T && T->mentions(Term::Thread);
-    UsesCluster |= T && T->is(Register::ClusterRank);
+    UsesCluster |= Code.UsesCluster || (T && T->is(Op::Special) &&
+                                        T->reg() >= Register::ClusterRank);
     if (T && (T->is(Op::Div) || T->is(Op::Rem) || T->is(Op::Shr) ||
               T->is(Op::Shl) || T->is(Op::Select) || T->is(Op::BitAnd)))
       markInputs(T->is(Op::Select) ? T->A : T->B, makeExtent);
@@ -200,8 +208,8 @@ void LaunchSpace::readKernel(const Plan &Code) {
     if (E.Operation.HasMask && isInput(*E.Value))
       mark(Bound(E.Value),
            [](FreeValue &Value) { Value.Role = FreeValue::Mask; });
-    if (E.Operation.isShuffle())
-      markInputs(E.Stored, makeExtent);
+    if (E.Operation.isShuffle() || E.Takes)
+      markInputs(E.Takes ? E.Takes->Bytes : E.Stored, makeExtent);
     // A value that is only stored can tell threads and blocks apart too.
     UsesThread |= E.Stored && E.Stored->mentions(Term::Thread);
     forEachTerm(E.Kind == Event::Write ? E.Stored : nullptr,
@@ -243,7 +251,7 @@ const Term *LaunchSpace::inThread(const Term *Condition,
       return Pool.substitute(T->is(Op::Carried) ? T->carry().Initial : T->A,
                              Replace, Done);
     const Symbol *Named = isInput(*T) ? declarationOf(*T) : nullptr;
-    IsDecided &= (T->is(Op::Special) && !T->is(Register::ClusterRank)) ||
+    IsDecided &= (T->is(Op::Special) && T->reg() < Register::ClusterRank) ||
                  (isInput(*T) && !(Named && Named->Holds == Symbol::Other));
     return T;
   };
@@ -289,6 +297,28 @@ void LaunchSpace::addWishes(const Plan &Code) {
              has(FreeValue::Extent))
       wish(inThread(G->Condition, Last, /*InLastBlock=*/true));
   }
+  // A pipeline shows its faults when it uses its stages again.
+  constexpr int64_t Turns = 10;
+  for (const PlanLoop &L : Code.Loops)
+    if (L.Of->Test && L.Synchronises && Code.HasSteps)
+      wish(inLastThread(
+          Pool.substitute(L.Of->Test, [&](const Term *T) -> const Term * {
+            const Term *Next = T->is(Op::Carried) && T->carry().In == L.Of
+                                   ? T->carry().Next
+                                   : nullptr;
+            const bool IsInnermost =
+                llvm::none_of(Code.Loops, [&](const PlanLoop &Inner) {
+                  return Inner.CountsArrivals && L.Begin < Inner.Begin &&
+                         Inner.End < L.End && Inner.Of->Test &&
+                         Inner.Of->Test->mentions(Term::Inputs);
+                });
+            if (!Next || Next->A != T ||
+                (!Next->is(Op::Add) && !Next->is(Op::Sub)) || !IsInnermost)
+              return T->is(Op::Carried) ? T : nullptr;
+            return Pool.binary(
+                Next->Kind, T,
+                Pool.binary(Op::Mul, Next->B, Pool.constant(Turns)));
+          })));
   for (const auto &[Leaf, Value] : Values)
     if (const Term *Base = baseOf(Leaf);
         Base->is(Op::Allocation) || Base->is(Op::Variable))

@@ -7,6 +7,7 @@
 
 #include "exec/Plan.h"
 #include "launch/Contexts.h"
+#include "search/Solver.h"
 #include "values/Range.h"
 
 namespace cudatidy {
@@ -78,6 +79,9 @@ public:
   /// What must hold: the kernel's assertions, and that its pointers are not
   /// null.
   std::vector<const Term *> Assertions;
+  /// Whether the host's tests can be met, once that is known, and the values
+  /// that had to move for it.
+  std::optional<Solution> Solved;
   /// For each axis, whether the kernel asks for its block's index.
   std::array<bool, 3> UsesBlock = {};
   bool UsesCluster = false, UsesThread = false;

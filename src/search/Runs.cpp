@@ -1,6 +1,7 @@
 #include "search/Runs.h"
 
 #include "search/Obligations.h"
+#include "search/Ownership.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -23,11 +24,14 @@ const Plan &RunCache::planFor(const std::vector<Watch> &Watched,
 
 /// Loops run for a few iterations at first, and for more while that is
 /// affordable.
-RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch) {
+RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch,
+                                    bool IsThorough) {
   constexpr unsigned Least = 2, Factor = 8, Most = 1 << 13;
   const auto RunWith = [&](unsigned Count) {
     Launch.Iterations = Count;
-    Launch.Steps = RunBudget * Effort * (Count < Least ? 6 : 1);
+    Launch.Steps =
+        RunBudget * Effort *
+        ((Count < Least || Code.HasBarrierSteps) && !IsShort ? 6 : 1);
     // The least that shows a race between blocks is two, and a tail is in the
     // last.
     if (const size_t Cluster =
@@ -40,9 +44,13 @@ RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch) {
     Steps += Result.Steps;
     return Result;
   };
-  unsigned Count = Iterations.value_or(Least);
+  unsigned Count =
+      std::min(Iterations.value_or(Least), IsShort      ? 1
+                                           : IsThorough ? Most
+                                                        : Least * Factor);
+  const unsigned First = Count;
   RunResult Best = RunWith(Count);
-  bool MayGrow = Count >= Least;
+  bool MayGrow = Count >= Least && IsThorough;
   for (; Best.Ending == RunResult::OutOfSteps && Count >= Least;
        MayGrow = false)
     Best = RunWith(Count = std::max(Count / Factor, 1U));
@@ -55,14 +63,16 @@ RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch) {
     Best = std::move(Longer);
     Count *= Factor;
   }
-  Iterations = Launch.Iterations = Count;
+  Launch.Iterations = Count;
+  if (IsThorough || Count < First)
+    Iterations = Count;
   return Best;
 }
 
 /// Equal for setups that run alike.
 static std::vector<int64_t> keyOf(const LaunchSetup &Launch) {
   std::vector<int64_t> Key = {static_cast<int64_t>(Launch.Data), Launch.Seed,
-                              Launch.Tickets, Launch.SharedBytes.value_or(-1),
+                              Launch.tickets(), Launch.SharedBytes.value_or(-1),
                               static_cast<int64_t>(Launch.Blocks.size())};
   for (const Triple &Each : {Launch.Grid, Launch.Block, Launch.Cluster})
     llvm::append_range(Key, Each);
@@ -72,15 +82,17 @@ static std::vector<int64_t> keyOf(const LaunchSetup &Launch) {
     Key.insert(Key.end(), {Each.Kind, Each.Value, Each.Buffer});
   for (const HostBuffer &Each : Launch.Buffers)
     Key.push_back(Each.Bytes);
+  for (const InputCell &Each : Launch.Cells)
+    Key.insert(Key.end(), {reinterpret_cast<intptr_t>(Each.At), Each.Value});
   llvm::append_range(Key, Launch.Forced);
   return Key;
 }
 
 TrialRun RunCache::run(LaunchSpace &Space, const std::vector<Watch> &Watched,
                        const Recipe &Wanted) {
-  constexpr int64_t StepsToChoose = 2000, StepsToSolve = 200000;
+  constexpr int64_t StepsToChoose = 2000, StepsToSolve = 25000;
   Scenario Numbers(Space, Wanted);
-  Steps += Wanted.Wanted.AsksSolver ? StepsToSolve : StepsToChoose;
+  Steps += StepsToChoose + (StepsToSolve * Numbers.questions());
   TrialRun Made;
   Made.Outcome = Numbers.Outcome;
   if (Made.Outcome != Solution::Found)
@@ -88,7 +100,9 @@ TrialRun RunCache::run(LaunchSpace &Space, const std::vector<Watch> &Watched,
   Made.Ragged = Numbers.Ragged;
   Made.Largest = Numbers.largest();
   for (const bool HasAllValues : {false, true}) {
-    if (NeedsAllValues && !HasAllValues)
+    if ((NeedsAllValues || (HasUndefined && Wanted.FollowsUndefined) ||
+         Wanted.WithValues) &&
+        !HasAllValues)
       continue;
     Made.Code = &planFor(Watched, HasAllValues);
     Made.Setup = Numbers.setup(*Made.Code);
@@ -96,12 +110,14 @@ TrialRun RunCache::run(LaunchSpace &Space, const std::vector<Watch> &Watched,
         Results[{Made.Code, keyOf(Made.Setup)}];
     Made.IsNew = !Known;
     if (!Known)
-      Known =
-          std::make_shared<RunResult>(runWithinBudget(*Made.Code, Made.Setup));
+      Known = std::make_shared<RunResult>(
+          runWithinBudget(*Made.Code, Made.Setup, Wanted.IsThorough));
     Made.Result = Known;
-    if (!Known->NeedsAllValues)
+    NeedsAllValues |= Known->NeedsAllValues;
+    HasUndefined |= Known->HasUndefined;
+    if (!Known->NeedsAllValues &&
+        !(Known->HasUndefined && Wanted.FollowsUndefined))
       break;
-    NeedsAllValues = true;
   }
   return Made;
 }
@@ -114,6 +130,38 @@ struct BaseFacts {
   const Term *Object;
   bool HasSize, IsShifted;
 };
+
+/// Whether an address is aligned if its base is.
+bool keepsAlignment(const Term *Address, int64_t Alignment) {
+  if (Address->is(Op::Field))
+    return Address->symbol()->offset() % Alignment == 0 &&
+           keepsAlignment(Address->A, Alignment);
+  if (!Address->is(Op::Element) && !Address->is(Op::Offset))
+    return Address->is(Op::Punned)
+               ? keepsAlignment(Address->A, Alignment)
+               : !Address->is(Op::Carried) && !Address->is(Op::Select) &&
+                     !Address->is(Op::AfterLoop) && !Address->isOperator();
+  LinearForm Bytes;
+  Bytes.add(Address->B, Address->stride());
+  return Bytes.Constant % Alignment == 0 &&
+         llvm::all_of(
+             Bytes.Multiples,
+             [&](const auto &Each) { return Each.second % Alignment == 0; }) &&
+         keepsAlignment(Address->A, Alignment);
+}
+
+/// Whether an address is named by fields, and by subscripts that cannot leave
+/// their arrays: `table[x & 255].y`. Returns the object that they start from,
+/// or null.
+const Term *objectAround(const Term *Address, Ranges &Values) {
+  for (; Address->is(Op::Field) || Address->is(Op::Element);
+       Address = Address->A)
+    if (Address->is(Op::Element) &&
+        (!Address->C ||
+         !Range{0, Address->C->value() - 1}.contains(Values.of(Address->B))))
+      return nullptr;
+  return Address;
+}
 
 BaseFacts factsOf(const Term *Base, InHostTerms &Bound) {
   if (Base->is(Op::Variable))
@@ -128,7 +176,7 @@ BaseFacts factsOf(const Term *Base, InHostTerms &Bound) {
   });
   const Symbol *Named = declarationOf(*Base);
   return {!Object || (Named && Named->is(Symbol::Restrict)) ? Base : Object,
-          HasSize, Given->isDerived()};
+          HasSize, !keepsAlignment(Given, 16)};
 }
 
 } // namespace
@@ -147,14 +195,27 @@ std::vector<Watch> chooseWatches(const Trace &Of, const LaunchContext &Context,
   };
   // Atomics for the whole grid do not race with each other.
   llvm::DenseSet<const Term *> Changed, Plain;
+  llvm::DenseMap<const Term *, SmallVector<const Event *>> Accesses;
   for (const Event &E : Of.Events)
     if (E.isAccess())
       ForEachObject(E, [&](const BaseFacts &Base) {
+        Accesses[Base.Object].push_back(&E);
         if (E.Kind != Event::Read)
           Changed.insert(Base.Object);
         if (E.Kind != Event::Atomic || E.Operation.Threads < GridScope)
           Plain.insert(Base.Object);
       });
+  for (const auto &[Object, Own] : Accesses)
+    if (IsKernel && Changed.contains(Object) &&
+        !Own.front()->Value->mentions(Term::SharedMemory) &&
+        llvm::none_of(Own, [](const Event *E) { return E->IsNonCoherent; }) &&
+        areOwnedByThreads(Own, Context, Pool))
+      Changed.erase(Object);
+  const bool HasCopies = llvm::any_of(Of.Events, [](const Event &E) {
+    return E.Takes && E.Takes->Kind == Step::Copy;
+  });
+  Ranges Values(Of.Shape);
+  Values.assumeInsideLoops();
   std::vector<Watch> All;
   for (const Event &E : Of.Events) {
     Watch How = Watch::No;
@@ -162,14 +223,17 @@ std::vector<Watch> chooseWatches(const Trace &Of, const LaunchContext &Context,
       ForEachObject(E, [&](const BaseFacts &Base) {
         const bool IsShared = E.Value->mentions(Term::SharedMemory);
         const bool IsWide =
-            E.Alignment > 4 ||
-            (E.Alignment > 1 &&
-             (Base.IsShifted ||
-              (E.Value->is(Op::Offset) && E.Value->stride() % E.Alignment)));
-        if (Changed.contains(Base.Object) && Plain.contains(Base.Object))
+            E.Alignment > 1 &&
+            (Base.IsShifted || !keepsAlignment(E.Value, E.Alignment));
+        if ((Changed.contains(Base.Object) && Plain.contains(Base.Object)) ||
+            (IsShared && HasCopies))
           How = Watch::Races;
-        else if (IsKernel && (IsShared || Base.HasSize || IsWide ||
-                              E.Value->is(Op::Element)))
+        else if (const Term *Around = objectAround(E.Value, Values);
+                 IsKernel &&
+                 (IsShared || IsWide ||
+                  (Base.HasSize && !(Around && Around->is(Op::Variable))) ||
+                  (E.Value->is(Op::Element) && E.Value->C && !Around &&
+                   !E.Value->B->is(Op::Const))))
           How = std::max(How, Watch::Address);
       });
     else if (E.Operation.Kind == Collective::Creation)
@@ -183,8 +247,10 @@ std::vector<Watch> chooseWatches(const Trace &Of, const LaunchContext &Context,
                         })
                 ? Watch::Address
                 : Watch::No;
-    else if ((E.Kind == Event::Local && IsKernel) ||
-             E.Kind == Event::OpaqueCall || E.Kind == Event::OpaqueWrite ||
+    else if ((E.Kind == Event::Local && IsKernel &&
+              objectAround(E.Value, Values) != baseOf(E.Value)) ||
+             E.Kind == Event::OpaqueCall || E.Takes ||
+             E.Kind == Event::OpaqueWrite ||
              (E.Kind == Event::OpaqueRead && pointsToShared(E.Value)) ||
              (E.Kind == Event::Sync &&
               E.Operation.Kind != Collective::DependencyWait))

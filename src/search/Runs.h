@@ -34,9 +34,10 @@ struct TrialRun {
 /// The plans and the runs of one kernel, which its launches share.
 class RunCache {
 public:
-  /// The effort scales every budget.
-  RunCache(const Trace &Of, Terms &Pool, unsigned Effort)
-      : Of(Of), Pool(Pool), Effort(Effort) {}
+  /// The effort scales every budget. Short runs get no more steps when their
+  /// loops are as short as can be.
+  RunCache(const Trace &Of, Terms &Pool, unsigned Effort, bool IsShort = false)
+      : Of(Of), Pool(Pool), Effort(Effort), IsShort(IsShort) {}
 
   const Plan &planFor(const std::vector<Watch> &Watched, bool HasAllValues);
   TrialRun run(LaunchSpace &Space, const std::vector<Watch> &Watched,
@@ -45,11 +46,13 @@ public:
   const Trace &Of;
   Terms &Pool;
   const unsigned Effort;
+  const bool IsShort;
   /// Of all runs, and of choosing their numbers.
   int64_t Steps = 0;
 
 private:
-  RunResult runWithinBudget(const Plan &Code, LaunchSetup &Launch);
+  RunResult runWithinBudget(const Plan &Code, LaunchSetup &Launch,
+                            bool IsThorough);
 
   std::map<std::pair<std::vector<Watch>, bool>, Plan> Plans;
   std::map<std::pair<const Plan *, std::vector<int64_t>>,
@@ -57,9 +60,8 @@ private:
       Results;
   /// How many iterations of each loop the budget has been seen to allow.
   std::optional<unsigned> Iterations;
-  /// Whether a run has depended on stored values that the smaller plan leaves
-  /// out.
-  bool NeedsAllValues = false;
+  /// As in a RunResult, for any run so far.
+  bool NeedsAllValues = false, HasUndefined = false;
 };
 
 /// How closely each event of a kernel must be run in a launch. An access that

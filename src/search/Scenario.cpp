@@ -1,5 +1,6 @@
 #include "search/Scenario.h"
 
+#include "search/Cells.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -43,7 +44,8 @@ int64_t Scenario::firstValue(const Term &Leaf) const {
                ? Named->numberType().fromReal(1)
                : 1;
   case FreeValue::Stride:
-    if (Wanted.Sizes != SizeStyle::OfBlock)
+    if (Wanted.Sizes != SizeStyle::OfBlock &&
+        Value.Accepted.High == Range().High)
       return std::min<int64_t>(
           int64_t{1024} *
               Primes[(Before + (3 * static_cast<unsigned>(Wanted.Sizes))) %
@@ -63,7 +65,12 @@ int64_t Scenario::firstValue(const Term &Leaf) const {
                        : Wanted.Sizes == SizeStyle::Ascending
                            ? 16 << (Before % 4)
                            : 128 >> (Before % 4);
-  return std::max(std::min({Size, Wanted.Largest, Value.Accepted.High}),
+  // Doubling must lead to multiples of a block of 96 threads, too.
+  const int64_t Odd = Wanted.Sizes == SizeStyle::OfBlock
+                          ? 1
+                          : Threads >> llvm::countr_zero<uint64_t>(Threads);
+  return std::max(std::min({Size * (Odd < int64_t{WarpScope} ? Odd : 1),
+                            Wanted.Largest, Value.Accepted.High}),
                   Value.Accepted.Low);
 }
 
@@ -72,11 +79,23 @@ Scenario::Scenario(LaunchSpace &Space, const Recipe &Wanted)
       Chooser(Pool,
               [this](const Term &Leaf, unsigned) { return firstValue(Leaf); }) {
   Solved.insert(Wanted.Wanted.Pins.begin(), Wanted.Wanted.Pins.end());
-  if (!satisfyHost() &&
-      ((Outcome = solveHost()) != Solution::Found || !satisfyHost())) {
-    Outcome = Outcome == Solution::Found ? Solution::Unlikely : Outcome;
-    return;
+  if (Space.Solved)
+    Solved.insert(Space.Solved->Values.begin(), Space.Solved->Values.end());
+  Outcome = Space.Solved ? Space.Solved->Outcome : Solution::Found;
+  if (Outcome == Solution::Found)
+    Outcome = satisfyHost();
+  if (Outcome > Solution::Impossible && !Space.Solved &&
+      (Outcome = solveHost()) == Solution::Found)
+    Outcome = satisfyHost();
+  if (!Space.Solved && Wanted.Wanted.Pins.empty()) {
+    Space.Solved = {Outcome};
+    for (const auto &[Leaf, Value] : Space.Values)
+      if (Outcome == Solution::Found && Value.Role != FreeValue::BlockSize &&
+          (Solved.contains(Leaf) || Insisted.contains(Leaf)))
+        Space.Solved->Values.emplace_back(Leaf, Chooser.valueOf(Leaf));
   }
+  if (Outcome != Solution::Found)
+    return;
   const auto GrantWishes = [&] {
     for (const Term *Each : Space.Wishes)
       grow(Each);
@@ -98,7 +117,14 @@ Scenario::Scenario(LaunchSpace &Space, const Recipe &Wanted)
     Outcome = solveAim();
   if (Wanted.Wanted.Path || Wanted.Wanted.Failing)
     GrantWishes();
+  roundSizes();
   addRemainders();
+  for (const auto [Index, Leaf] : llvm::enumerate(Wanted.Moved))
+    if (const int64_t Now = Chooser.valueOf(Leaf); Now > 0 && Now < 1 << 24)
+      Chooser.tryValues(
+          {{Leaf, Now + static_cast<int64_t>((2 + (Index % 3 * 2)) *
+                                             llvm::PowerOf2Ceil(Now))}},
+          nullptr);
   if (const auto [Leaf, Factor] = Wanted.Scaled; Leaf) {
     const int64_t Now = Chooser.valueOf(Leaf);
     if (Now <= 0 || Now > INT32_MAX ||
@@ -184,17 +210,29 @@ SmallVector<const Term *> Scenario::limits() {
 /// A test that is not exact, such as that of a parsed option, is met if
 /// possible, and is otherwise taken to hold by means that its terms do not
 /// show.
-bool Scenario::satisfyHost() {
+Solution::Outcomes Scenario::satisfyHost() {
   for (const auto &[Leaf, Value] : Wanted.Wanted.Pins)
     if (!Chooser.require(Pool.binary(Op::Eq, Leaf, Pool.constant(Value))))
-      return false;
+      return Solution::Unlikely;
   for (const bool Exact : {true, false})
-    for (const Term *Condition : Space.Context.Conditions)
-      if (isExact(Condition) == Exact && !require(Condition) &&
-          (Exact || (Condition->is(Op::Eq) && Condition->B->is(Op::Const))))
-        return false;
-  return llvm::all_of(limits(),
-                      [&](const Term *Each) { return require(Each); });
+    for (const Term *Condition : Space.Context.Conditions) {
+      if (isExact(Condition) != Exact || require(Condition) ||
+          (!Exact && (!Condition->is(Op::Eq) || !Condition->B->is(Op::Const))))
+        continue;
+      SmallVector<int64_t> Before;
+      for (const Term *Leaf : llvm::make_first_range(Space.Values))
+        Before.push_back(Chooser.valueOf(Leaf));
+      if (const Solution::Outcomes Answer = Chooser.insist(Condition);
+          Answer != Solution::Found)
+        return Answer;
+      for (const auto [Leaf, Old] :
+           llvm::zip(llvm::make_first_range(Space.Values), Before))
+        if (Chooser.valueOf(Leaf) != Old)
+          Insisted.insert(Leaf);
+    }
+  return llvm::all_of(limits(), [&](const Term *Each) { return require(Each); })
+             ? Solution::Found
+             : Solution::Unlikely;
 }
 
 Solution::Outcomes Scenario::solveHost() {
@@ -208,13 +246,15 @@ Solution::Outcomes Scenario::solveHost() {
   SmallVector<const Term *> All = Host;
   All.append(limits());
   const auto Current = [&](const Term *T) { return Chooser.valueOf(T); };
+  Questions += static_cast<int64_t>(All.size());
   Solution Answer = solve(All, Current);
   // `a * b * c == 200` needs factors far below the usual sizes.
   if (InputChooser Tiny(Pool, [](const Term &, unsigned) { return 2; });
       Answer.Outcome == Solution::Unlikely)
     Answer = solve(All, [&](const Term *T) { return Tiny.valueOf(T); });
   for (const auto &[Leaf, Value] : Answer.Values)
-    Solved[Leaf] = Value;
+    if (Value != firstValue(*Leaf))
+      Solved[Leaf] = Value;
   Chooser.reset();
   // A launch that the GPU refuses runs no thread either.
   return Answer.Outcome;
@@ -251,6 +291,11 @@ bool Scenario::steer() {
 
 /// A block that is computed has whole warps, if it can.
 void Scenario::fixBlock() {
+  if (const Term *Row = Space.Context.Block[0];
+      Row->isOperator() && Wanted.Block[0] % WarpScope == 0)
+    require(Pool.binary(Op::Eq,
+                        Pool.binary(Op::Rem, Row, Pool.constant(WarpScope)),
+                        Pool.constant(0)));
   const Term *Threads = Pool.constant(1);
   for (const Term *Size : Space.Context.Block)
     Threads = Pool.binary(Op::Mul, Threads, Size);
@@ -297,6 +342,18 @@ Solution::Outcomes Scenario::solveAim() {
                   Pool.binary(Op::Eq, Split(Op::Div, In, To.Splits),
                               Split(Op::Div, Out, To.Splits)));
   return Question->isConst(0) ? Solution::Impossible : Chooser.insist(Question);
+}
+
+/// A size that has been moved to meet a test stays as round as that allows.
+void Scenario::roundSizes() {
+  for (const auto &[Leaf, Value] : Space.Values)
+    for (const int64_t Unit : {1024, 256, 32, 8}) {
+      const int64_t Now = Chooser.valueOf(Leaf), Down = Now / Unit * Unit;
+      if (Value.Role > FreeValue::Extent || Now % 8 == 0 || Now < WarpScope ||
+          (Down > 0 && (Chooser.tryValues({{Leaf, Down + Unit}}, nullptr) ||
+                        Chooser.tryValues({{Leaf, Down}}, nullptr))))
+        break;
+    }
 }
 
 void Scenario::addRemainders() {
@@ -410,10 +467,9 @@ LaunchSetup Scenario::setup(const Plan &Code) {
   Launch.Block = valuesOf(Context.Block);
   for (auto [Size, Known] : llvm::zip(Launch.Block, Space.Of.Shape.Size))
     Size = Known ? Known : Size;
-  // A cluster whose size nothing shows is taken to have two blocks.
   if (Space.UsesCluster)
     Launch.Cluster =
-        Context.Cluster == Triple{} ? Triple{2, 1, 1} : Context.Cluster;
+        Context.Cluster == Triple{} ? Wanted.Cluster : Context.Cluster;
   for (auto [Blocks, Size] : llvm::zip(Launch.Grid, Launch.Cluster))
     Blocks = llvm::alignTo(Blocks, Size);
   Launch.Blocks = chooseBlocks(Launch);
@@ -434,10 +490,11 @@ LaunchSetup Scenario::setup(const Plan &Code) {
   }
   Launch.Data = Wanted.Data;
   Launch.Seed = Wanted.Seed;
-  if (Wanted.OthersHaveRun)
-    Launch.Tickets =
-        (int64_t{Launch.Grid[0]} * Launch.Grid[1] * Launch.Grid[2]) -
-        static_cast<int64_t>(Launch.Blocks.size());
+  if (!Wanted.Steered.empty())
+    Launch.Cells = chooseCells(
+        Wanted.Steered, Code, Space,
+        [&](const Term *T) { return Chooser.valueOf(T); }, Launch.threads());
+  Launch.OthersHaveRun = Wanted.OthersHaveRun;
   for (const Guard *G : Wanted.Forced)
     Launch.Forced.push_back(Code.Paths.lookup(G));
   return Launch;

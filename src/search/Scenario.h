@@ -39,6 +39,8 @@ struct Recipe {
   Aim Wanted = {};
   /// The block where the launch does not give it.
   Triple Block = {};
+  /// The same for a cluster.
+  Triple Cluster = {2, 1, 1};
   SizeStyle Sizes = SizeStyle::Equal;
   /// No size is made larger.
   int64_t Largest = 1 << 24;
@@ -49,12 +51,31 @@ struct Recipe {
   /// One free value, and a last change to it. A positive number multiplies its
   /// round part, and any other makes it 1.
   std::pair<const Term *, int64_t> Scaled = {};
+  /// Free values that all get other round parts, at last.
+  SmallVector<const Term *, 0> Moved = {};
+  /// Whether all stored values are computed, to see if two that meet are equal.
+  bool WithValues = false;
+  /// Whether they are if an undefined value turns up, to see if it has an
+  /// effect.
+  bool FollowsUndefined = true;
+  /// Whether long loops run for as long as is affordable.
+  bool IsThorough = true;
   DataStyle Data = DataStyle::Ascending;
   unsigned Seed = 0;
   /// Whether the blocks that do not run have taken their tickets, so that one
   /// of the others is the last.
   bool OthersHaveRun = false;
-  std::vector<const Guard *> Forced = {};
+  /// The tests that the data is chosen to pass, and those that threads are
+  /// taken to pass whatever it is.
+  std::vector<const Guard *> Steered = {}, Forced = {};
+
+  auto key() const {
+    return std::tuple(Wanted.Path, Wanted.Failing, Wanted.Splits,
+                      Wanted.AsksSolver, Wanted.Pins, Block, Cluster, Sizes,
+                      Largest, Remainder, OnlyProvidedFor, Scaled, Moved,
+                      WithValues, FollowsUndefined, Data, Seed, OthersHaveRun,
+                      Steered, Forced);
+  }
 };
 
 class Scenario {
@@ -66,6 +87,8 @@ public:
   /// Found if there are such numbers. Impossible means that the host never
   /// makes the launch, or with an aim that it never gets there.
   Solution::Outcomes Outcome = Solution::Found;
+  /// How many conditions the solver has been given.
+  int64_t questions() const { return Questions + Chooser.Questions; }
   /// The free values that have got a remainder.
   SmallVector<const Term *, 4> Ragged;
 
@@ -82,11 +105,12 @@ private:
   bool grow(const Term *Condition);
   bool require(const Term *Condition);
   SmallVector<const Term *> limits();
-  bool satisfyHost();
+  Solution::Outcomes satisfyHost();
   Solution::Outcomes solveHost();
   bool steer();
   void fixBlock();
   Solution::Outcomes solveAim();
+  void roundSizes();
   void addRemainders();
   Triple valuesOf(ArrayRef<const Term *> Sizes);
   std::vector<Triple> chooseBlocks(const LaunchSetup &Launch);
@@ -97,7 +121,10 @@ private:
   const Recipe &Wanted;
   Terms &Pool;
   llvm::DenseMap<const Term *, int64_t> Solved;
+  /// The leaves that the solver has moved.
+  llvm::DenseSet<const Term *> Insisted;
   InputChooser Chooser;
+  int64_t Questions = 0;
 };
 
 } // namespace cudatidy

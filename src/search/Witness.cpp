@@ -35,7 +35,7 @@ std::string describeBlock(const Triple &Size) { return joined(Size, 1, " x "); }
 std::string Witness::nameOf(const Party &Who) const {
   const Triple &At = Setup.Blocks[Who.Block];
   return threadName(threadOf(Who)) +
-         (At == Triple{} ? "" : " of " + blockName(At));
+         (At == Triple{} && !hasClusters() ? "" : " of " + blockName(At));
 }
 
 std::string inputName(const Term &Input) {
@@ -47,17 +47,24 @@ std::string inputName(const Term &Input) {
   return StringRef(toString(&Input)).ltrim('&').str();
 }
 
+SmallVector<const Term *> inputsIn(const Term *Value) {
+  SmallVector<const Term *> Inputs;
+  forEachTerm(Value, [&](const Term *T) {
+    if (!isInput(*T))
+      return T->isOperator() || T->isDerived() || T->is(Op::Carried) ||
+             T->is(Op::Apply) || T->is(Op::AfterLoop);
+    if (const Symbol *Named = declarationOf(*T); Named && Named->holdsInteger())
+      Inputs.push_back(T);
+    return false;
+  });
+  return Inputs;
+}
+
 SmallVector<const Term *> inputsOf(ArrayRef<const Event *> Events) {
   llvm::SetVector<const Term *> Inputs;
   const auto Collect = [&](const Term *Root) {
-    forEachTerm(Root, [&](const Term *T) {
-      if (!isInput(*T))
-        return T->isOperator() || T->isDerived() || T->is(Op::Carried);
-      if (const Symbol *Named = declarationOf(*T);
-          Named && Named->holdsInteger())
-        Inputs.insert(T);
-      return false;
-    });
+    for (const Term *Each : inputsIn(Root))
+      Inputs.insert(Each);
   };
   for (const Event *E : Events) {
     for (const Guard *G = E ? E->Path : nullptr; G; G = G->Outer)

@@ -19,6 +19,7 @@ struct Witness {
   Triple threadOf(const Party &Who) const {
     return positionIn(Setup.Block, Who.Thread);
   }
+  bool hasClusters() const { return Setup.Cluster != Triple{1, 1, 1}; }
   /// Such as "thread 2 of block 1".
   std::string nameOf(const Party &Who) const;
 };
@@ -33,6 +34,8 @@ std::string describeBlock(const Triple &Size);
 /// Such as "n" or "size.x".
 std::string inputName(const Term &Input);
 
+/// The integer inputs that a value is computed from.
+SmallVector<const Term *> inputsIn(const Term *Value);
 /// The integer inputs that events depend on.
 SmallVector<const Term *> inputsOf(ArrayRef<const Event *> Events);
 

@@ -49,9 +49,6 @@ StringRef describe(Limit Reached) {
            "it";
   case Limit::Broken:
     return "Clang could not make sense of a part of it";
-  case Limit::Protocol:
-    return "its barriers and asynchronous copies could be followed only in "
-           "part";
   case Limit::FailedAssertion:
     return "one of its assertions failed in every run";
   case Limit::UnknownCode:
@@ -67,9 +64,6 @@ StringRef describe(Limit Reached) {
     return "no run reached one of its accesses or barriers";
   case Limit::Launches:
     return "it is launched in too many ways, or through too many callers";
-  case Limit::Instances:
-    return "its barriers and asynchronous copies were followed only in its "
-           "first four instances";
   }
   llvm_unreachable("every limit has a description");
 }

@@ -216,7 +216,7 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
       Result.Own |= Outline::Collectives;
     if (Does == Behaviour::DeviceAllocation)
       Result.Own |= Outline::Allocates;
-    if (Does == Behaviour::AsyncCopy || needDeepTrace(stepsOf(*Callee)) ||
+    if (Does == Behaviour::AsyncCopy || isOfProtocol(stepsOf(*Callee)) ||
         mapsAddress(*Callee))
       Result.Own |= Outline::Protocol;
   }
@@ -236,7 +236,7 @@ static unsigned statementFeatures(const Stmt &S) {
     const Collective Operation = collectiveOf(Code);
     const bool IsProtocol = llvm::any_of(Code, [](const PtxInstruction &Each) {
       return Each.name() == "mapa" || Each.Opcode.starts_with("cp.async") ||
-             needDeepTrace(stepsOf(Each));
+             isOfProtocol(stepsOf(Each));
     });
     return Outline::Assembly | Outline::ThreadState |
            (IsProtocol ? Outline::Protocol : 0) |

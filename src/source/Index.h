@@ -48,8 +48,7 @@ struct Outline {
     CommaSize = 1 << 17,
     /// Every kernel has it.
     Kernel = 1 << 18,
-    /// Takes a step that only a deep trace shows, such as a wait on an
-    /// mbarrier.
+    /// Takes a step of a protocol, such as a wait on an mbarrier.
     Protocol = 1 << 19,
     Assembly = 1 << 20,
     /// Allocates or copies with the CUDA runtime, or hands a stream on.

@@ -24,7 +24,7 @@ const Term *Tracer::ptxRegister(StringRef Name) {
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       if (Name == std::string(Vector) + "xyz"[Axis])
         return special(onAxis(First, Axis));
-  return isDeep() ? clusterRegister(Name) : nullptr;
+  return clusterRegister(Name);
 }
 
 /// Empty for a real number's type.
@@ -44,23 +44,9 @@ public:
 
   void run() {
     readOperands();
-    // In `st.shared; bar.sync; ld.shared`, it matters where the barrier stands.
-    // Otherwise, one event at the end stands for all collectives.
-    const bool KeepsOrder = !Owner.isDeep() && !Branches &&
-                            llvm::any_of(Code, [](const PtxInstruction &Each) {
-                              return accessOf(Each).has_value();
-                            });
-    SmallVector<PtxInstruction, 2> Rest;
-    for (const PtxInstruction &Each : Code) {
+    for (const PtxInstruction &Each : Code)
       execute(Each);
-      if (KeepsOrder && llvm::is_contained({"bar", "barrier"}, Each.name()))
-        synchronise(collectiveOf(Each));
-      else
-        Rest.push_back(Each);
-    }
     if (collectiveOf(Code)) {
-      if (const Collective Last = collectiveOf(Rest); Last && !Owner.isDeep())
-        synchronise(Last);
       Owner.Epoch = Pool.fresh();
     } else if (!Code.empty() && Code.front().Predicate.empty() &&
                llvm::is_contained({"exit", "trap"}, Code.front().name())) {
@@ -164,17 +150,26 @@ private:
       return At(1);
     if (Name == "selp" && Count == 4)
       return Pool.select(Pool.truth(At(3)), At(1), At(2));
+    if (Own.Opcode == "bfe.u32" && Count == 4)
+      return Owner.bitsOf(At(1), At(2), At(3));
+    if (Own.Opcode.starts_with("mad.lo.") && Count == 4)
+      return Pool.binary(Op::Add, Pool.binary(Op::Mul, At(1), At(2), *Type),
+                         At(3), *Type);
     if (Count != 3)
       return nullptr;
     if (Name == "setp")
       return compare(Own.Parts[1], At(1), At(2), *Type);
     if (Name == "mapa")
-      return Owner.isDeep() ? Owner.inBlock(At(1), At(2)) : nullptr;
+      return Owner.inBlock(At(1), At(2));
     const Op Kind = llvm::StringSwitch<Op>(Own.Opcode.rsplit('.').first)
                         .Case("add", Op::Add)
                         .Case("sub", Op::Sub)
                         .Case("mul.lo", Op::Mul)
                         .Case("mul.wide", Op::Mul)
+                        .Case("div", Op::Div)
+                        .Case("rem", Op::Rem)
+                        .Case("min", Op::Min)
+                        .Case("max", Op::Max)
                         .Case("shl", Op::Shl)
                         .Case("shr", Op::Shr)
                         .Case("and", Op::BitAnd)
@@ -222,11 +217,11 @@ private:
     const auto At = [&](unsigned I) { return valueOf(Own.Operands[I]); };
     const Term *Address = At(Access.Address);
     if (Access.Kind == PtxAccess::AsyncCopy) {
-      Owner.copy(Ptx, Address, At(1), At(2), /*IsAsync=*/true,
+      Owner.copy(Ptx, Address, At(1), At(2),
                  /*IsAligned=*/true);
       return nullptr;
     }
-    // The lanes of a matrix load meet before it, too.
+    // The lanes of a matrix load meet before it, and after it.
     if (const Collective Operation = collectiveOf(Own))
       synchronise(Operation);
     const llvm::SaveAndRestore Outer(Owner.Path);
@@ -252,23 +247,22 @@ private:
   }
 
   void synchronise(const Collective &Operation) {
-    Event &Sync = Owner.emit(Event::Sync, Ptx);
-    Sync.Operation = Operation;
-    if (Operation.Kind != Collective::CopyWait)
-      return;
-    // After a commit in the same text, a wait is taken to be for all.
-    const PtxInstruction &First = *llvm::find_if(Code, [](const auto &Each) {
-      return collectiveOf(Each).isAboutCopies();
-    });
-    Sync.GroupsLeft =
-        First.has("wait_group") && First.Operands.size() == 1
-            ? saturated(valueOf(First.Operands[0])->constant().value_or(0))
-            : -1;
+    Owner.emit(Event::Sync, Ptx).Operation = Operation;
   }
 
   /// Returns the result of a poll.
   const Term *takeSteps(const PtxInstruction &Own) {
-    const StepForms Forms = stepsOf(Own);
+    StepForms Forms = stepsOf(Own);
+    if (!Owner.isOfDevice() || !isOfProtocol(Forms))
+      Forms.clear();
+    if (const Collective Operation = collectiveOf(Own);
+        Operation && (Forms.empty() || Operation.NeedsAll))
+      synchronise(
+          (Branches || accessOf(Own)) && Operation.waits()
+              ? Collective{Collective::Handshake, Operation.Threads == WarpScope
+                                                      ? WarpScope
+                                                      : DynamicScope}
+              : Operation);
     const Term *Result = nullptr;
     for (const StepForm &Form : Forms) {
       Step Taken = Owner.fill(Form, Own.Operands.size(), [&](unsigned I) {
@@ -279,10 +273,6 @@ private:
         Taken.Kind = Taken.Kind == Step::Poll ? Step::Wait : Step::Unknown;
       Result = Owner.take(Taken, Ptx);
     }
-    if (const Collective Operation = collectiveOf(Own);
-        Operation && Forms.empty() && Own.name() != "fence" &&
-        Own.name() != "mbarrier")
-      synchronise(Operation);
     return Result;
   }
 
@@ -308,7 +298,7 @@ private:
       Result = atomic(Own, *Form);
     else if (Form)
       Owner.emit(Event::Sync, Ptx).Operation = {Collective::Handshake};
-    if (const Term *Polled = Owner.isDeep() ? takeSteps(Own) : nullptr)
+    if (const Term *Polled = takeSteps(Own))
       Result = Polled;
     if (!Own.hasResult())
       return;

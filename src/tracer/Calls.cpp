@@ -71,12 +71,16 @@ const Term *Tracer::call(const CallExpr &E) {
   const Arguments Values = arguments(Callee, Written);
   if (!Now.Live)
     return Pool.undefined();
-  if (const Term *Value = isDeep() && Callee
+  if (const Term *Value = isOfDevice() && Callee
                               ? protocolCall(E, *Callee, Object, Values)
                               : nullptr)
     return Value;
+  const bool MovesTile = OnDevice && moveTile(E, Values);
   if (const Collective Operation = collectiveOf(E, Unit.names()))
-    return result(E, collective(E, Operation, Object, Values));
+    return result(
+        E, collective(E, Operation, Object, MovesTile ? Arguments() : Values));
+  if (MovesTile)
+    return Pool.undefined();
   if (Callee) {
     if (readsLaunchStatus(*Callee) &&
         (!IsDiscarded || !nameOf(*Callee).starts_with("cuda")))
@@ -153,8 +157,8 @@ bool Tracer::usesShared(const Outline &Callee, const Term *Object,
 unsigned Tracer::budgetFor(const FunctionDecl &Callee, const Term *Object,
                            const Arguments &Values) {
   const Outline &Summary = Unit.index().outline(Callee);
-  if (isDeep())
-    return DeepBudget;
+  if (HasProtocol)
+    return PipelineBudget;
   if (isOfHostState() && Summary.reaches(Outline::Runtime | Outline::Launches))
     return SoftBudget;
   if (isSketch() && !Traced.Encloses(&Callee) &&
@@ -214,7 +218,8 @@ bool Tracer::shouldFollow(const FunctionDecl &Callee, const Term *Object,
       reach(Limit::Recursion);
     return false;
   }
-  if (Depth <= (isDeep() ? 2 : 1) * MaxCallDepth && Steps <= Budget)
+  if (Depth <= (isOfDevice() ? 2 : 1) * MaxCallDepth &&
+      Steps <= uint64_t{Budget} * Unit.Effort)
     return true;
   // The callee has a trace of its own.
   if (!isOfHostState())

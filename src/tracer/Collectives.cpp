@@ -59,13 +59,6 @@ const Term *Tracer::collective(const CallExpr &E, Collective Operation,
   Sync.Width = static_cast<int32_t>(Operation.Threads);
   Sync.Type = numberType(E.getType());
   Sync.Operand = Operand;
-  if (Operation.Kind == Collective::CopyWait) {
-    const TemplateArgumentList *Count = Callee.getTemplateSpecializationArgs();
-    Sync.GroupsLeft =
-        saturated(Count && Count->get(0).getKind() == TemplateArgument::Integral
-                      ? Count->get(0).getAsIntegral().getSExtValue()
-                      : Argument(0)->constant().value_or(0));
-  }
   Epoch = Pool.fresh();
   const bool IsWhole = Operation.Threads != DynamicScope &&
                        (!Mask || (Mask->is(Op::Const) &&
@@ -191,11 +184,9 @@ const Term *Tracer::groupQuery(const CallExpr &E, Scope Threads,
                                         Add(special(Register::BlockY),
                                             Mul(special(Register::GridDimY),
                                                 special(Register::BlockZ)))));
-  const Term *Blocks =
-      Threads != ClusterScope ? Volume(Register::GridDimX)
-      : isDeep() ? Volume(Register::ClusterDimX)
-                 : Pool.apply(nullptr, nullptr, nullptr, ClusterScope);
-  if (Name == "dim_blocks" && Threads == ClusterScope && isDeep())
+  const Term *Blocks = Threads != ClusterScope ? Volume(Register::GridDimX)
+                                               : Volume(Register::ClusterDimX);
+  if (Name == "dim_blocks" && Threads == ClusterScope)
     return Triple(Register::ClusterDimX);
   if (Name == "thread_rank")
     return Add(Mul(BlockRank, BlockSize), Rank);

@@ -233,6 +233,7 @@ void Tracer::iterate(Loop &This, const Expr *Test, bool TestFirst, bool Tail,
     if (const auto *While = dyn_cast<WhileStmt>(stmtOf(This.Site)))
       execute(While->getConditionVariableDeclStmt());
     This.Test = condition(Test);
+    This.TestsFirst = TestFirst;
     const Term *First =
         Pool.substitute(This.Test, [&](const Term *T) -> const Term * {
           if (!(T->Loops & This.bit()))

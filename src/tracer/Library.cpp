@@ -145,6 +145,51 @@ const Term *Tracer::pureCall(const CallExpr &E, const FunctionDecl &Callee,
                               Named.of(&Callee)));
 }
 
+/// Count bits of a 32-bit value, from the First on.
+const Term *Tracer::bitsOf(const Term *Value, const Term *First,
+                           const Term *Count) {
+  return Pool.binary(
+      Op::BitAnd, Pool.binary(Op::Shr, Value, First, {32, false}),
+      Pool.binary(Op::Add, Pool.binary(Op::Shl, Pool.constant(1), Count),
+                  Pool.constant(-1)));
+}
+
+/// `__byte_perm(x, y, selector)`, with a constant selector.
+const Term *Tracer::permuteBytes(const Arguments &Values) {
+  const Term *Result = Pool.constant(0);
+  for (int64_t Byte = 0; Byte < 4; ++Byte) {
+    const int64_t Source = Values[2]->value() >> (4 * Byte) & 7;
+    Result = Pool.binary(
+        Op::Add, Result,
+        Pool.binary(Op::Mul,
+                    bitsOf(Values[Source / 4], Pool.constant(Source % 4 * 8),
+                           Pool.constant(8)),
+                    Pool.constant(int64_t{1} << (8 * Byte))));
+  }
+  return Result;
+}
+
+/// A call of cuRAND's changes the state that it is given. What it returns is
+/// input data.
+const Term *Tracer::randomCall(const CallExpr &E, const FunctionDecl &Callee,
+                               const Arguments &Values) {
+  const Term *State = nullptr, *Seed = Pool.constant(0);
+  QualType Type;
+  for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values)) {
+    if (isRandomState(Parameter->getType()))
+      std::tie(State, Type) =
+          std::pair(Value, Parameter->getType()->getPointeeType());
+    else
+      Seed = Pool.apply(nullptr, Seed, Value);
+  }
+  const Term *Old = nameOf(Callee) == "curand_init"
+                        ? Pool.load(Seed)
+                        : readBytes(E, State, sizeOf(Type));
+  writeBytes(E, State, sizeOf(Type), Pool.apply(Named.of(&Callee), Old, Seed));
+  return Pool.apply({Computation::Unknown, {}, numberType(E.getType())}, Old,
+                    Seed, Named.of(&Callee));
+}
+
 /// Null unless the operands are numbers, for which no operator is overloaded.
 const Term *Tracer::functorCall(const CallExpr &E, const CXXMethodDecl &Method,
                                 const Arguments &Values) {
@@ -176,7 +221,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return result(
         E, Pool.combined(Named.of(&E), special(Register::Rank), WarpScope));
   // CuTe has a raw_pointer_cast and an operator= of its own.
-  if (isDeep() && !isLibrary(Callee) && Callee.hasBody() &&
+  if (isOfDevice() && !isLibrary(Callee) && Callee.hasBody() &&
       !Callee.isDefaulted() && !Callee.isNoReturn())
     return nullptr;
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
@@ -281,13 +326,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return ptxRegister(Name);
   }
   case Behaviour::MultiplyHigh:
-    // The scheduler of protocols computes only the integer operators.
-    if (Values.size() != 2)
-      return nullptr;
-    return isDeep() ? Pool.binary(Op::Shr,
-                                  Pool.binary(Op::Mul, Values[0], Values[1]),
-                                  Pool.constant(32), {64, false})
-                    : pureCall(E, Callee, Values);
+    return Values.size() == 2 ? pureCall(E, Callee, Values) : nullptr;
   case Behaviour::Min:
   case Behaviour::Max:
   case Behaviour::Multiply:
@@ -306,9 +345,15 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
   case Behaviour::Atomic:
     return Values.empty() ? nullptr : memoryCall(E, Does, Values);
   case Behaviour::Copy:
-    if (Values.size() == 3)
-      copy(E, Values[0], Values[1], Values[2], /*IsAsync=*/false);
-    return nullptr;
+    return Values.size() == 3 ? copyCall(E, Values) : nullptr;
+  case Behaviour::Fill:
+    return Values.size() == 3 ? fillCall(E, Values) : nullptr;
+  case Behaviour::Random:
+    return OnDevice ? randomCall(E, Callee, Values) : nullptr;
+  case Behaviour::PermuteBytes:
+    return Values.size() == 3 && Values[2]->is(Op::Const)
+               ? permuteBytes(Values)
+               : pureCall(E, Callee, Values);
   case Behaviour::AsyncCopy:
     startCopy(E, Values);
     return nullptr;

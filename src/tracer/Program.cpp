@@ -218,26 +218,6 @@ std::vector<const Trace *> Program::kernelTraces(unsigned Features) {
   return Result;
 }
 
-ArrayRef<const Trace *> Program::deepTraces() {
-  constexpr unsigned MaxInstances = 4;
-  if (Deep)
-    return *Deep;
-  std::vector<const Trace *> All;
-  llvm::DenseMap<const FunctionDecl *, unsigned> Instances;
-  for (const FunctionDecl *Function : Functions.functions()) {
-    if (!isKernel(*Function) || !isAnalysed(*Function) ||
-        !Functions.outline(*Function).reaches(Outline::Protocol))
-      continue;
-    if (Function->isDependentContext())
-      Function = standIn(*Function);
-    if (Function && ++Instances[&writtenForm(*Function)] > MaxInstances)
-      noteGap(*Function, Limit::Instances);
-    else if (Function)
-      All.push_back(keep(*Function, shapeOf(*Function), Trace::Deep));
-  }
-  return Deep.emplace(std::move(All));
-}
-
 ArrayRef<const Trace *> Program::hostTraces() {
   if (OfHost)
     return *OfHost;
@@ -292,6 +272,7 @@ ArrayRef<const Trace *> Program::deviceTraces(unsigned Features) {
         Mentioned.insert(Callee);
     if (IsDead || Covered.contains(Function))
       continue;
+
     const Trace *Made = Result.emplace_back(&launchedTrace(*Function));
     for (const Symbol *Followed : Made->Followed)
       Covered.insert(functionOf(Followed));

@@ -54,10 +54,6 @@ public:
   /// The same for the kernels alone.
   std::vector<const Trace *> kernelTraces(unsigned Features = Outline::Kernel);
 
-  /// Deep traces of the kernels that have a protocol; of a template, for its
-  /// first few instances.
-  ArrayRef<const Trace *> deepTraces();
-
   /// Traces of the host's state: of each function that leads to the runtime or
   /// to a launch, and of the other methods of its class. Callees come first.
   ArrayRef<const Trace *> hostTraces();
@@ -135,7 +131,7 @@ private:
   llvm::DenseMap<const FunctionDecl *, const Trace *> Plain, Sketches, Launched;
   llvm::DenseMap<const FunctionDecl *, const FunctionDecl *> StandIns;
   std::map<unsigned, std::vector<const Trace *>> ByFeatures;
-  std::optional<std::vector<const Trace *>> Launchers, Deep, OfHost;
+  std::optional<std::vector<const Trace *>> Launchers, OfHost;
   llvm::DenseMap<const void *, std::shared_ptr<void>> Kept;
   llvm::DenseMap<const FunctionDecl *, std::vector<const Event *>> Launches;
   llvm::DenseSet<const FunctionDecl *> HasAllLaunches;

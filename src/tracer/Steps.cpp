@@ -1,4 +1,4 @@
-// What only a deep trace has: the steps of protocols, and a block's place in
+// The steps of protocols, and a block's place in
 // its cluster.
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
@@ -54,6 +54,9 @@ Step Tracer::fill(const StepForm &Form, unsigned Operands,
 const Term *Tracer::take(const Step &Taken, const Stmt &Site) {
   Event &Made = emit(Event::Protocol, Site);
   Made.Takes = new (Out.Arena) Step(Taken);
+  Made.Value = Taken.To ? Taken.To : Taken.From ? Taken.From : Taken.Object;
+  if (Taken.Kind != Step::Commit && Taken.Kind != Step::ProxyFence)
+    Epoch = Pool.fresh();
   return Made.Result = Pool.unknown();
 }
 
@@ -68,11 +71,14 @@ const Term *Tracer::protocolCall(const CallExpr &E, const FunctionDecl &Callee,
                    argumentValue(Callee, Values, Values.size() - 1));
   if (Name == "barrier_native_handle" && !Values.empty())
     return Values.front();
-  // These order no threads. Traced as usual, their names would make them
-  // handshakes.
+  // These order no threads.
   if (Name.ends_with("mbarrier_inval") || Name == "fence_mbarrier_init" ||
       (Name.starts_with("fence_proxy") && stepsOf(Callee).empty()))
     return Pool.undefined();
+  // One thread's own copy is an access like any other.
+  if (Name == "memcpy_async" && E.getNumArgs() == 4 &&
+      isOwnPipeline(E.getArg(3)->getType()))
+    return nullptr;
   const StepForms Forms = stepsOf(Callee);
   if (Forms.empty())
     return nullptr;
@@ -111,6 +117,13 @@ const Term *Tracer::protocolCall(const CallExpr &E, const FunctionDecl &Callee,
     if (Taken.Kind == Step::PipelineInit)
       Result = Taken.Object;
   }
+  for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values))
+    if (const QualType Type = Parameter->getType();
+        Type->isPointerType() && !Value->mentions(Term::SharedMemory))
+      escape(Value, !Type->getPointeeType().isConstQualified(), E);
+  // make_pipeline ends with its group's sync().
+  if (Forms.front().Made.Kind == Step::PipelineInit)
+    emit(Event::Sync, E).Operation = {Collective::Barrier, BlockScope};
   // cg::wait goes on to a barrier of its group.
   return Name.starts_with("wait") && !Object ? nullptr : result(E, Result);
 }

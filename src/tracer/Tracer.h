@@ -43,7 +43,7 @@ private:
   /// the second, not at all. At four times that, the trace ends.
   static constexpr unsigned SoftBudget = 30000, HardBudget = 250000;
   /// A deep trace follows all calls up to this step.
-  static constexpr unsigned DeepBudget = 10000000;
+  static constexpr unsigned PipelineBudget = 10000000;
   /// Statements, expressions and calls inside each other.
   static constexpr unsigned MaxNesting = 600;
 
@@ -91,12 +91,13 @@ private:
     const void *BreakTarget = nullptr, *ContinueTarget = nullptr;
   };
 
-  bool isDeep() const { return Out.Detail == Trace::Deep; }
+  /// Whether it is the trace that the machine runs.
+  bool isOfDevice() const { return OnDevice && !isSketch(); }
   bool isOfHostState() const { return Out.Detail == Trace::HostState; }
   bool isSketch() const { return Out.Detail == Trace::Sketch; }
   /// The step at which the trace ends.
   unsigned lastStep() const {
-    return isDeep() ? 2 * DeepBudget : 4 * HardBudget;
+    return HasProtocol ? 2 * PipelineBudget : 4 * HardBudget;
   }
   void reach(Limit Reached) const { noteGap(Traced, Reached); }
   /// The function that the tracer is in.
@@ -245,6 +246,11 @@ private:
   const Term *pureCall(const CallExpr &E, const FunctionDecl &Callee,
                        const Arguments &Values);
 
+  const Term *bitsOf(const Term *Value, const Term *First, const Term *Count);
+  const Term *permuteBytes(const Arguments &Values);
+  const Term *randomCall(const CallExpr &E, const FunctionDecl &Callee,
+                         const Arguments &Values);
+
   // Atomics.cpp
   const Term *atomic(const Stmt &Site, const AtomicForm &Form,
                      const Term *Address, NumberType Type, int64_t Bytes,
@@ -277,7 +283,13 @@ private:
 
   // Transfers.cpp
   void copy(const Stmt &Site, const Term *To, const Term *From,
-            const Term *Bytes, bool IsAsync, bool IsAligned = false);
+            const Term *Bytes, bool IsAligned);
+  const Term *readBytes(const Stmt &Site, const Term *From, int64_t Bytes);
+  void writeBytes(const Stmt &Site, const Term *To, int64_t Bytes,
+                  const Term *Value);
+  const Term *copyCall(const CallExpr &E, const Arguments &Values);
+  const Term *fillCall(const CallExpr &E, const Arguments &Values);
+  bool moveTile(const CallExpr &E, const Arguments &Values);
   void startCopy(const CallExpr &E, const Arguments &Values);
   void moveMatrix(const CallExpr &E, bool Stores, const Arguments &Values);
 
@@ -360,6 +372,8 @@ private:
   Trace &Out;
   const FunctionDecl &Traced;
   const bool OnDevice;
+  const bool HasProtocol =
+      isOfDevice() && Unit.index().outline(Traced).reaches(Outline::Protocol);
 
   Ranges Bounds;
   State Now;

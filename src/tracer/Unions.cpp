@@ -13,7 +13,7 @@ namespace cudatidy {
 /// Empty unless the address is that of an unsigned integer in such a union.
 std::optional<Tracer::BitRange> Tracer::bitsAt(const Term *Address) const {
   int64_t First = 0;
-  for (const Term *At = Address; isDeep(); At = At->A) {
+  for (const Term *At = Address; isOfDevice(); At = At->A) {
     if (At->is(Op::Element) && At->B->is(Op::Const)) {
       First += At->B->value() * At->stride() * 8;
       continue;

@@ -96,7 +96,7 @@ bool isUpToCaller(const Term *Value) {
 }
 
 const Term *inFirstIteration(const Term *Value, Terms &Pool) {
-  Terms::Memo Done;
+  Terms::Memo &Done = Pool.InFirstIteration;
   const std::function<const Term *(const Term *)> First =
       [&](const Term *T) -> const Term * {
     return T->is(Op::Carried) ? Pool.substitute(T->carry().Initial, First, Done)

@@ -52,8 +52,9 @@ Range Ranges::carried(const Term &Value) {
     return {};
   const Range Step = of(Next->B);
   if (const Term *Test = Variable.In->Test;
-      IsInsideLoops && Test && Test->is(Op::Lt) && Test->A == &Value &&
-      Initial.Low >= 0 && Step.Low > 0 && of(Test->B).High < Infinity &&
+      IsInsideLoops && Variable.In->TestsFirst && Test && Test->is(Op::Lt) &&
+      Test->A == &Value && Initial.Low >= 0 && Step.Low > 0 &&
+      of(Test->B).High < Infinity &&
       (Next->is(Op::Add) || Next->is(Op::Mul) || Next->is(Op::Shl))) {
     const int64_t Last = std::max(of(Test->B).High - 1, Initial.Low);
     const bool IsRegular =

@@ -33,7 +33,7 @@ def pointers(count, pattern):
 GAPS = {
     "too many steps to simulate": f"__global__ void k(int *p) {{ __shared__ int s[1024];\n{STEPS}}}\n",
     "too many steps to follow": chain(20, 2),
-    "calls are nested too deeply": chain(50, 1),
+    "calls are nested too deeply": chain(100, 1),
     "loops are nested too deeply": "__global__ void k(int n) {"
     + "while (n--) " * 40
     + "__syncthreads(); }\n",

@@ -22,7 +22,7 @@ def test_summaries_count_while_they_are_current(editor, tmp_path, name):
     [finding] = editor.change(file, "\n" + FAULTY)
     assert finding["code"] == "cuda-restrict-aliasing"
     places = [each["location"] for each in finding["relatedInformation"]]
-    assert places[-1]["uri"] == (tmp_path / "kernel.cu").as_uri()
+    assert (tmp_path / "kernel.cu").as_uri() in [place["uri"] for place in places]
 
     write(tmp_path, {"kernel.cu": KERNEL.replace("__restrict__", "")})
     assert editor.change(file, FAULTY) == []

@@ -1,0 +1,189 @@
+// Asynchronous copies and wgmma. Each touches its memory at any time until the
+// wait that covers it.
+#include "exec/Interpreter.h"
+
+namespace cudatidy {
+
+void Interpreter::enqueue(Actor &Who, Step::Queues Queue, unsigned Visit,
+                          LaneMask Lanes) {
+  WarpVisit &Copy = Shadow.visit(Visit);
+  Copy.Time = HappensBefore::InFlight;
+  Copy.Queue = Queue;
+  Copy.Writes |= Copy.At->Of->Kind == Event::Write;
+  auto &Groups = Warps[Who.Warp].Copies[Queue];
+  if (Queue)
+    (Groups.empty() ? Groups.emplace_back() : Groups.back())
+        .emplace_back(Visit, Lanes);
+}
+
+void Interpreter::commit(Actor &Who, Step::Queues Queue) {
+  auto &Groups = Warps[Who.Warp].Copies[Queue];
+  Groups.resize(std::max<size_t>(Groups.size(), 1) + 1);
+}
+
+/// Waits for all groups but the latest that are Left; without a number, for the
+/// oldest.
+void Interpreter::drain(Actor &Who, Step::Queues Queue, LaneMask Lanes,
+                        std::optional<int64_t> Left) {
+  auto &Groups = Warps[Who.Warp].Copies[Queue];
+  for (const auto [Index, Group] : llvm::enumerate(Groups))
+    for (const auto &[Number, Copiers] : Group)
+      if (WarpVisit &Copy = Shadow.visit(Number); Copiers & Lanes)
+        std::tie(Copy.Waited, Copy.WasCommitted) =
+            std::pair(next(Who).Of, Index + 1 < Groups.size());
+  for (const size_t Kept = Left ? *Left + 1
+                                : std::max<size_t>(Groups.size(), 2) - 1;
+       Groups.size() > Kept; Groups.pop_front())
+    for (const auto &[Number, Copiers] : Groups.front())
+      if (Copiers & Lanes)
+        Shadow.visit(Number).Time = Order.now();
+      else
+        Groups[1].emplace_back(Number, Copiers);
+}
+
+/// For code that may wait in a way that is not seen.
+void Interpreter::landAll(Actor &Who, LaneMask Lanes) {
+  for (const Step::Queues Queue : {Step::Plain, Step::Bulk, Step::Matrix})
+    if (!Warps[Who.Warp].Copies[Queue].empty()) {
+      commit(Who, Queue);
+      drain(Who, Queue, Lanes, 0);
+    }
+}
+
+/// A tensor map does not show its box. Its copy is taken to fill an array that
+/// it is given whole, as `tiles[stage]`, and else to have the least size, 16.
+int64_t Interpreter::boxAt(const Term *Address, int64_t Value) {
+  int64_t Bytes = 16;
+  for (;; Address = Address->A) {
+    if (Address->is(Op::Element) && Address->B->isConst(0) && Address->C)
+      Bytes = std::max(Bytes, Address->C->value() * Address->stride());
+    else if (!Address->is(Op::Punned))
+      break;
+  }
+  // A row of an array of arrays, as in `&tiles[stage]`.
+  if (Address->is(Op::Element) && Address->C)
+    Bytes = std::max(Bytes, Address->stride());
+  if (Address->is(Op::Variable))
+    Bytes = std::max(Bytes, Address->symbol()->size());
+  const int64_t Start =
+      Memory.objectAt(Value).Start + DeviceMemory::offsetOf(Value);
+  if (const auto Next = std::next(Boxes.Starts.insert(Start).first);
+      Next != Boxes.Starts.end())
+    Bytes = std::min(Bytes, *Next - Start);
+  Boxes.Ends[Start] = std::max(Boxes.Ends[Start], Start + Bytes);
+  return Bytes;
+}
+
+/// Ends is the mbarrier whose open phase it ends with; null for one in a queue.
+void Interpreter::copy(const Taken &Now, const Mbarrier *Ends) {
+  constexpr int64_t MaxBytes = 1 << 18;
+  Actor &Who = Now.Who;
+  const Step &Own = *Now.By.Takes;
+  const unsigned Lane = firstLane(Now.Lanes);
+  for (const bool Writes : {false, true}) {
+    const Term *Address = Writes ? Own.To : Own.From;
+    const int64_t Begin = Writes ? Now.To : Now.From;
+    MemoryObject &In = Memory.objectAt(Begin);
+    if (!Address ||
+        (!Writes && Own.To && !Address->mentions(Term::SharedMemory)))
+      continue;
+    Out.Rests[Who.Next] |= Now.Rests;
+    if (!In.isShared() || Now.Rests & (Approximate | FromFault))
+      continue;
+    const int64_t Bytes = Own.HasDescriptor ? 16
+                          : !Own.Bytes
+                              ? boxAt(Address, Begin)
+                              : std::min(Now.Bytes.value_or(1), MaxBytes);
+    // What a copy brings is data, also where its size is not known.
+    if (Writes) {
+      In.Hidden |= FromData;
+      In.IsTouched = true;
+    }
+    if (Who.Muted)
+      continue;
+    const unsigned Number = beginVisit(Who, Now.Rests, 0);
+    WarpVisit &Visit = Shadow.visit(Number);
+    Visit.Writes = Writes;
+    Visit.UsesProxy =
+        Now.Queue != Step::Plain && (Now.Queue || Own.CountsBytes);
+    if (Ends)
+      std::tie(Visit.Line, Visit.Phase) = std::pair(Ends->Line, Ends->Phase);
+    enqueue(Who, Now.Queue, Number, Now.Lanes);
+    noteRemote(Who, Lane, Begin, Number);
+    for (int64_t At = Begin, End = Begin + Bytes; At < End; At = (At | 3) + 1) {
+      const ShadowMemory::WordAccess New{Memory.wordAt(At),
+                                         bytesOfWord(At, End), Lane, true};
+      if (Writes)
+        New.Word.Written = 0;
+      Writes ? Shadow.write(New, {}) : Shadow.read(New);
+    }
+    Out.Steps += Bytes / 16;
+  }
+}
+
+void Interpreter::noteRemote(Actor &Who, unsigned Lane, int64_t Address,
+                             unsigned Visit) {
+  if (const MemoryObject &In = Memory.objectAt(Address);
+      In.isShared() && In.Block != Order.blockOf(Who.Warp))
+    Remote[{In.Block, Who.Next, Who.Warp}] = {Visit, Lane};
+}
+
+/// Says why the second thread of a race does not come after the end of a copy.
+void Interpreter::explain(Violation &Race, const WarpVisit &Copy) {
+  Race.Missing = Violation::Wait;
+  if (!Copy.Line) {
+    Race.Use = Copy.Waited;
+    if (Copy.Waited)
+      Race.Missing = Copy.Time != HappensBefore::InFlight
+                         ? Violation::BarrierAfterWait
+                     : Copy.WasCommitted ? Violation::DeeperWait
+                                         : Violation::Commit;
+    return;
+  }
+  const unsigned Warp =
+      (Race.Second.Block * WarpsOfBlock) + (Race.Second.Thread / LaneCount);
+  for (Mbarrier &Own : llvm::make_second_range(Mbarriers)) {
+    if (Own.Line != Copy.Line)
+      continue;
+    const auto Before = Own.Warps.find(Warp);
+    const bool HasWaited =
+        Before != Own.Warps.end() &&
+        Before->second.Waiters >> (Race.Second.Thread % LaneCount) & 1;
+    if (HasWaited && (Race.Use = Before->second.IdleWait))
+      Race.Missing = Violation::RightParity;
+    else if (!HasWaited && llvm::any_of(llvm::make_second_range(Own.Warps),
+                                        [](const Mbarrier::History &Each) {
+                                          return Each.Waiters;
+                                        }))
+      Race.Missing = Violation::BarrierAfterWait;
+  }
+}
+
+/// A block's memory goes when its last thread does.
+void Interpreter::checkExits() {
+  for (const auto &[Key, Touch] : Remote) {
+    const unsigned Block = std::get<0>(Key);
+    const auto [Number, Lane] = Touch;
+    const WarpVisit &Last = Shadow.visit(Number);
+    bool IsAwaited = Warps[Last.Warp].Far != 0;
+    for (unsigned Warp = Block * WarpsOfBlock;
+         Warp < (Block + 1) * WarpsOfBlock; ++Warp)
+      forEachLane(Warps[Warp].Lanes, [&, Lane = Lane](unsigned Own) {
+        IsAwaited =
+            IsAwaited ||
+            !Order.unordered(Last.Warp, 1U << Lane, Last.Time, Warp, Own) ||
+            (Last.Line && Order.knowsPhase(Last.Line, Last.Phase, Warp, Own));
+      });
+    Violation Race{
+        Violation::SharedRace,
+        {Last.At->Of, Order.blockOf(Last.Warp),
+         (Last.Warp % WarpsOfBlock * LaneCount) + Lane},
+        {Last.At->Of, Block, 0},
+        static_cast<Taints>((Last.OfAddress | Last.OfPath) & ~FromData)};
+    Race.Missing = Violation::ClusterBarrier;
+    if (!IsAwaited)
+      report(Race);
+  }
+}
+
+} // namespace cudatidy

@@ -1,0 +1,148 @@
+// Barriers whose arrivals or bytes do not add up.
+#include "exec/Interpreter.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace cudatidy {
+
+/// Nothing is run after it.
+void Interpreter::miscount(const Taken &Now, Violation::Kinds Kind,
+                           int64_t Expected, int64_t Got, const Event *Source) {
+  if (std::exchange(HasStopped, true))
+    return;
+  Violation Found{Kind,
+                  partyOf(Now.Who, firstLane(Now.Lanes)),
+                  {},
+                  static_cast<Taints>(Now.Rests | Warps[Now.Who.Warp].Near)};
+  std::tie(Found.Size, Found.Offset, Found.Use) =
+      std::tuple(Expected, Got, Source);
+  report(Found);
+}
+
+/// When all threads wait: lets a copy land, lanes leave the rest of their warp
+/// behind, or a thread run ahead of an mbarrier.
+bool Interpreter::unblockSteps() {
+  if (landPhase())
+    return true;
+  for (const bool Forces : {false, true})
+    for (Warp &Each : Warps)
+      for (Actor &Who : Each.Actors) {
+        if (Who.State != Actor::AtStep)
+          continue;
+        const LaneMask Waiting =
+            reached(Who, next(Who).Path).first & ~Who.Stepped;
+        if (!Forces && Waiting != Who.Lanes) {
+          part(Who, Waiting);
+          Each.Actors.back().Stepped = ~0U;
+          return true;
+        }
+        const llvm::SaveAndRestore Forced(MustAct, true);
+        if (Forces && retryStep(Who))
+          return true;
+      }
+  return false;
+}
+
+/// Whether an actor has an arrival at a barrier ahead of it, as far as its
+/// values tell now.
+bool Interpreter::wouldArrive(Actor &Who, int64_t Object, bool IsNamed) {
+  for (const Instruction &Each : ArrayRef(Code.Code).drop_front(
+           Who.Loops.empty() ? Who.Next : Who.Loops.front().Of->Begin)) {
+    const Step *Own = Each.Of->Takes;
+    if (!Own || (IsNamed ? Own->Kind != Step::NamedSync &&
+                               Own->Kind != Step::NamedArrive
+                         : Own->Kind != Step::Arrive))
+      continue;
+    const LaneMask Lanes = reached(Who, Each.Path).first;
+    const int64_t Value =
+        Lanes ? valueOf(Who, Each.Operands.front())[firstLane(Lanes)] : -1;
+    if (Object == (IsNamed ? Value
+                           : Memory.resolve(Value, Order.blockOf(Who.Warp),
+                                            /*MayBeShared=*/true)))
+      return true;
+  }
+  return false;
+}
+
+/// Nothing, unless the actor waits at a barrier that counts.
+std::optional<Violation> Interpreter::causeOfWait(Actor &Who) {
+  const Step &Own = *next(Who).Of->Takes;
+  const int64_t Object = Awaited.lookup(&Who);
+  const unsigned Block = Order.blockOf(Who.Warp);
+  const bool IsNamed = Own.Kind == Step::NamedSync;
+  Violation Found{Violation::TooFewArrivals,
+                  partyOf(Who, firstLane(Who.Lanes)),
+                  {},
+                  reached(Who, next(Who).Path).second};
+  if (IsNamed) {
+    const Gathering &Barrier = Gatherings[{Block, Object}];
+    std::tie(Found.Size, Found.Offset) =
+        std::pair(Barrier.Expected, Barrier.Got);
+  } else if (const auto Known = Mbarriers.find(Object);
+             Known != Mbarriers.end() && Own.Kind != Step::Drain &&
+             Own.Kind != Step::ClusterWait) {
+    const Mbarrier &Barrier = Known->second;
+    Found.Rests |= Barrier.Rests;
+    std::tie(Found.Size, Found.Offset, Found.Use) = std::tuple(
+        Barrier.Count, Barrier.Count - Barrier.Pending, Barrier.Initialiser.At);
+    if (Barrier.Pending == 0) {
+      Found.Kind = Violation::WrongBytes;
+      std::tie(Found.Size, Found.Offset, Found.Use) =
+          std::tuple(Barrier.Expected,
+                     Barrier.IsInexact && Barrier.HasCopy ? -1 : Barrier.Copied,
+                     Barrier.Expecter);
+      return Found;
+    }
+  } else {
+    return std::nullopt;
+  }
+  // It is a cycle only if no thread has arrived yet. Otherwise a wrong count is
+  // the likelier cause.
+  for (Warp &Each : Warps)
+    for (Actor &Other : Each.Actors)
+      if (Found.Offset == 0 && Other.Warp != Who.Warp &&
+          (!IsNamed || Order.blockOf(Other.Warp) == Block) &&
+          wouldArrive(Other, Object, IsNamed))
+        Found.Kind = Violation::WaitCycle;
+  return Found;
+}
+
+void Interpreter::reportHang() {
+  // In a cycle, it is the producer that should not have waited.
+  const auto Produces = [&](const Event &Wait) {
+    const Guard *Around = iterationOf(Wait.Path);
+    return Around &&
+           llvm::any_of(Code.Of.eventsOf(*Around->Repeats), [](const Event &E) {
+             return E.IsAsync || (E.Takes && E.Takes->To);
+           });
+  };
+  const auto Rank = [&](const Violation &Some) {
+    return std::tuple(
+        Some.Kind == Violation::WrongBytes, Some.Kind != Violation::WaitCycle,
+        Some.Kind == Violation::WaitCycle && Produces(*Some.First.At));
+  };
+  std::optional<Violation> Cause;
+  std::vector<Party> Waiting;
+  Taints Doubt = 0;
+  bool IsUninitialised = false;
+  for (Warp &Each : Warps)
+    for (Actor &Who : Each.Actors) {
+      Doubt |= Each.Near;
+      Waiting.push_back(partyOf(Who, firstLane(Who.Lanes)));
+      if (Who.State != Actor::AtStep)
+        continue;
+      const Step::Kinds Kind = next(Who).Of->Takes->Kind;
+      IsUninitialised |= (Kind <= Step::Poll || Kind == Step::Copy) &&
+                         !Mbarriers.count(Awaited.lookup(&Who));
+      if (std::optional<Violation> Own = causeOfWait(Who);
+          Own && (!Cause || Rank(*Own) > Rank(*Cause)))
+        Cause = std::move(Own);
+    }
+  if (!Cause || Doubt || IsUninitialised ||
+      !Code.Of.Function->is(Symbol::Kernel))
+    return loseTrack(FromUnknownOrder);
+  Cause->Waiting = std::move(Waiting);
+  report(*Cause);
+  HasStopped = true;
+}
+
+} // namespace cudatidy
