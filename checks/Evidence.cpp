@@ -146,6 +146,12 @@ std::pair<SourceLocation, const Frame *> placeIn(const Trace &Kernel,
   return {Site->getBeginLoc(), In};
 }
 
+void noteAccess(Check &Out, const Event &Access, const Twine &Who) {
+  Out.note(Access.Behind ? Out.unit().symbols().locate(Access.Behind)
+                         : placeOf(Access).first,
+           Who);
+}
+
 std::string nameOfMemory(const Term *Address, StringRef Otherwise) {
   const Term *Base = baseOf(Address);
   const Symbol *Named = Base->is(Op::Variable) ? Base->symbol()

@@ -40,6 +40,9 @@ std::pair<SourceLocation, const Frame *> placeOf(const Event &Access);
 std::pair<SourceLocation, const Frame *> placeIn(const Trace &Kernel,
                                                  const Event &Some);
 
+/// A note at an access itself, which may be in another file.
+void noteAccess(Check &Out, const Event &Access, const Twine &Who);
+
 /// The variable or parameter that an address points into, in quotes.
 std::string nameOfMemory(const Term *Address, StringRef Otherwise);
 

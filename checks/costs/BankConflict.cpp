@@ -97,7 +97,7 @@ private:
     constexpr int64_t SharedLimit = 49152;
     const ASTContext &Context = Unit.context();
     const Symbol *Named = variableAt(Cost.At->Value);
-    const VarDecl *Array = Named ? variableOf(Named) : nullptr;
+    const auto *Array = cast_or_null<VarDecl>(namedOf(Named));
     const auto *Owner =
         Array ? dyn_cast<FunctionDecl>(Array->getDeclContext()) : nullptr;
     if (!Owner || !isKernel(*Owner) ||

@@ -38,7 +38,7 @@ private:
     for (const Event &E : Kernel.Events) {
       const Symbol *Array =
           E.Kind == Event::Local ? variableAt(E.Value) : nullptr;
-      const int64_t Own = Array && InMemory.contains(Array)
+      const int64_t Own = namedOf(Array) && InMemory.contains(Array)
                               ? alignmentOf(*variableOf(Array))
                               : 0;
       if (Own == 0 || Own >= E.Alignment ||

@@ -106,12 +106,13 @@ private:
       return false;
     noteCalls(In);
     for (const Party *Own : {&Race.Second, &Race.First})
-      note(placeOf(*Own->At).first,
-           threadName(Race.Shown.threadOf(*Own)) +
-               (Race.First.Block == Race.Second.Block
-                    ? ""
-                    : " of " + blockName(Race.Shown.Setup.Blocks[Own->Block])) +
-               " " + verb(*Own->At) + " it here");
+      noteAccess(
+          *this, *Own->At,
+          threadName(Race.Shown.threadOf(*Own)) +
+              (Race.First.Block == Race.Second.Block
+                   ? ""
+                   : " of " + blockName(Race.Shown.Setup.Blocks[Own->Block])) +
+              " " + verb(*Own->At) + " it here");
     noteExecution(*this, Race,
                   Race.OfAddress & FromData &&
                           isScattered(Race.Second.At->Value)

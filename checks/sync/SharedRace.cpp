@@ -50,11 +50,13 @@ private:
                            " that another thread " + verb(First) +
                            ", with no barrier between them"))
         return;
-      note(Where, threadName(Race.Shown.threadOf(Race.Second)) + " " +
-                      verb(Second) + " it here");
+      note(Second.Behind ? unit().symbols().locate(Second.Behind) : Where,
+           threadName(Race.Shown.threadOf(Race.Second)) + " " + verb(Second) +
+               " it here");
       noteCalls(In);
-      note(Earlier, threadName(Race.Shown.threadOf(Race.First)) + " " +
-                        verb(First) + " it here" + When);
+      noteAccess(*this, First,
+                 threadName(Race.Shown.threadOf(Race.First)) + " " +
+                     verb(First) + " it here" + When);
     }
     if (EarlierIn != In)
       noteCalls(EarlierIn);

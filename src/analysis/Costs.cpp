@@ -28,6 +28,7 @@ static bool isCounted(const Event &E) {
          (pointsToShared(E.Value) || isInput(*Base) ||
           (Base->is(Op::Variable) &&
            Base->symbol()->Space == MemorySpace::Device &&
+           namedOf(Base->symbol()) &&
            !isConstant(*variableOf(Base->symbol()))));
 }
 
@@ -206,6 +207,7 @@ static KernelCosts costsOf(const Trace &Kernel, Program &Unit) {
   if (Costs.empty())
     return Result;
   std::vector<Watch> Watched;
+  Watched.reserve(Kernel.Events.size());
   for (const Event &E : Kernel.Events)
     Watched.push_back(Costs.contains(&E) || E.Operation.waitsForBlock()
                           ? Watch::Address

@@ -94,6 +94,7 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
       Sides[E] = Side;
       IsComplete &= E->isAccess();
     }
+  Watched.reserve(Of.Events.size());
   for (const Event &E : Of.Events)
     Watched.push_back(E.isAccess() && Sides.contains(&E)
                           ? IsKernel ? Watch::Races : Watch::Address

@@ -107,6 +107,20 @@ private:
                 E.Path, isKernel(Function), Unit.terms());
   }
 
+  /// Returns whether a function's trace is stored. Of one that calls code which
+  /// its own file lacks, or that takes asynchronous steps, callers get the
+  /// waits alone.
+  bool addTrace(const FunctionDecl &Function) {
+    const Trace *Body = Unit.exportedTrace(Function);
+    return Body &&
+           llvm::none_of(Body->Events,
+                         [](const Event &E) {
+                           return E.Kind == Event::OpaqueCall || E.Takes ||
+                                  E.Start;
+                         }) &&
+           Bodies.insert(Body);
+  }
+
   void addEffects(const FunctionDecl &Function, FunctionCode &Into) {
     if (runsOnDevice(Function) || Function.isMain() ||
         !Unit.index().outline(Function).reaches(Outline::Runtime |
@@ -163,6 +177,7 @@ private:
         addPromises(Function, Kept);
         addWaits(Function, Kept);
         addEffects(Function, Kept);
+        Entry.Flags |= addTrace(Function) ? FunctionEntry::Runs : 0;
         const Linkage::Question Asked = Unit.linkage().questionAbout(Function);
         Entry.Flags |= Asked.Flags;
         llvm::append_range(Kept.Sizes, Asked.Sizes);

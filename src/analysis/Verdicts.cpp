@@ -34,18 +34,30 @@ const Exploration &explorationOf(const Trace &Code, Program &Unit) {
   Exploration &Result = Entry->second;
   if (!IsNew)
     return Result;
-  const std::vector<LaunchContext> &Contexts = contextsOf(Code, Unit);
-  const std::optional<Limit> Obstacle =
-      Contexts.empty() || Contexts.front().Started
-          ? std::nullopt
-          : obstacleToRunning(Code, Unit);
-  if (Obstacle)
-    Result.Answers.fill({Verdict::Undecided, {*Obstacle}, {}});
-  else
-    Result = explore(Code, Contexts, Unit.uniformity(Code), Unit.terms(),
-                     Unit.Effort,
-                     explorationsOf(Unit)
-                         .Templates[&writtenForm(*functionOf(Code.Function))]);
+  const FunctionDecl &Function = *functionOf(Code.Function);
+  const auto Explore = [&](ArrayRef<LaunchContext> Contexts) {
+    if (const std::optional<Limit> Obstacle =
+            Contexts.empty() || Contexts.front().Started
+                ? std::nullopt
+                : obstacleToRunning(Code, Unit))
+      Result.Answers.fill({Verdict::Undecided, {*Obstacle}, {}});
+    else
+      Result = explore(Code, Contexts, Unit.uniformity(Code), Unit.terms(),
+                       Unit.Effort,
+                       explorationsOf(Unit).Templates[&writtenForm(Function)]);
+  };
+  Explore(contextsOf(Code, Unit));
+  // The host's tests rule out each launch, so no fault can happen. A verdict
+  // still says what would. Among several instances that is usual, and the
+  // others stand for the kernel.
+  if (Result.IsRuledOut &&
+      Unit.index().instances(writtenForm(Function)).size() <= 1) {
+    Explore(unseenContext(Code, Unit.terms()));
+    Result.Found.clear();
+    for (KernelAnswer &Each : Result.Answers)
+      if (Each.Is == Verdict::Fault)
+        Each = {Verdict::Conditional, {}, {"its launches stay switched off"}};
+  }
   return Result;
 }
 
@@ -117,9 +129,16 @@ FileVerdicts concludeVerdicts(Program &Unit) {
             Gaps.insert({Written, Reached});
       if (auto *Own = Kernels.find(Written); Own != Kernels.end()) {
         Own->second.Answers[static_cast<unsigned>(Asked)].add(Answer);
+        Own->second.IsRuledOut &= Made.IsRuledOut;
         if (Asked == Question::Barriers)
           llvm::append_range(Own->second.Launches, Made.Launches);
       }
+    }
+  for (KernelVerdicts &Each : llvm::make_second_range(Kernels))
+    if (Each.IsRuledOut && Each.HasInstance &&
+        Each.Answers.front().Is != Verdict::Undecided) {
+      Each.Answers.fill({Verdict::Undecided, {Limit::NoScenario}, {}});
+      Gaps.insert({Each.Kernel, Limit::NoScenario});
     }
   Result.Gaps.assign(Gaps.begin(), Gaps.end());
   llvm::append_range(Result.Kernels, llvm::make_second_range(Kernels));

@@ -24,6 +24,8 @@ struct KernelVerdicts {
   std::array<KernelAnswer, AllQuestions.size()> Answers = {};
   std::vector<const Event *> Launches = {};
   bool HasInstance = false;
+  /// As in an Exploration, for all instances.
+  bool IsRuledOut = true;
 };
 
 struct FileVerdicts {

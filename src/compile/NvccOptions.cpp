@@ -239,6 +239,13 @@ class Parser {
 public:
   Expected<NvccOptions> parse(ArrayRef<std::string> Args) {
     while (!Args.empty()) {
+      // CMake gives Clang a precompiled header's source as `-Xclang -include
+      // -Xclang FILE`.
+      if (Args.size() > 2 && Args[0] == "-include" && Args[1] == "-Xclang") {
+        append_range(Forwarded, std::array{Args[0], Args[2]});
+        Args = Args.drop_front(3);
+        continue;
+      }
       Expected<Argument> Next = takeArgument(Args);
       if (!Next)
         return Next.takeError();

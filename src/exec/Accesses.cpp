@@ -179,7 +179,10 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
     IsWritten |= Bits.has_value();
     Value = Size > 8 ? mixBits(Value, Bits.value_or(0)) : Bits.value_or(0);
   }
-  Into.Rests |= In.Hidden;
+  // A store after a shortened loop replaces whatever that may have left.
+  const bool IsNewer = In.Skips && In.isShared() && Size <= 4 &&
+                       Memory.wordAt(Address).Skips == In.Skips;
+  Into.Rests |= In.Hidden & ~(IsNewer ? FromSkippedIterations : 0);
   if (IsWritten)
     return Part.Type.extend(static_cast<int64_t>(Value));
   if (const Taints Doubt =

@@ -10,7 +10,7 @@ bool isBenign(const Instruction &A, const Instruction &B, bool IsShared,
               bool AreInScope) {
   if (A.Of->Kind == Event::Atomic && B.Of->Kind == Event::Atomic)
     return AreInScope;
-  if (A.IsOnFlag || B.IsOnFlag)
+  if (A.Waits || B.Waits || (A.IsOnFlag && B.IsOnFlag))
     return true;
   const auto [Read, Change] =
       A.Of->Kind == Event::Read ? std::pair(A.Of, B.Of) : std::pair(B.Of, A.Of);

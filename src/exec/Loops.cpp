@@ -216,8 +216,10 @@ void Interpreter::shorten(Actor &Who) {
     landAll(Who, Open.Inside);
   for (MemoryObject *Each :
        llvm::MutableArrayRef(Targets).slice(L.Begin, L.End - L.Begin))
-    if (Each)
+    if (Each) {
       Each->Hidden |= FromSkippedIterations;
+      ++Each->Skips;
+    }
   if (L.SynchronisesSometimes || (L.Synchronises && !Left))
     Warps[Who.Warp].Near |= FromSkippedIterations;
   if (!Left)

@@ -157,6 +157,8 @@ bool DeviceMemory::write(int64_t Address, unsigned Bytes, uint64_t Bits,
     Word.Written |= ((1U << Count) - 1) << First;
     Word.Rests = Rests | (Count == 4 ? 0 : Word.Rests);
     Word.Origin = Origin;
+    if (Count == 4)
+      Word.Skips = objectAt(Address).Skips;
   }
   return IsSame;
 }

@@ -19,6 +19,8 @@ struct MemoryWord {
   uint16_t Origin = 0;
   /// The heads of the race detector's lists.
   uint32_t Writes = 0, Reads = 0, Atomics = 0;
+  /// Its object's Skips when all its bytes were last written.
+  uint32_t Skips = 0;
 };
 
 struct MemoryObject {
@@ -31,6 +33,8 @@ struct MemoryObject {
   std::string Contents = {};
   /// Why it may hold more than the run has stored in it.
   Taints Hidden = 0;
+  /// How often iterations that store to it have been left out.
+  uint32_t Skips = 0;
   /// What has decided where the kernel stores to it.
   Taints OfStores = 0;
   bool IsTouched = false;

@@ -258,8 +258,8 @@ struct Event {
   const Launch *Start = nullptr;
   const Step *Takes = nullptr;
   const HostCall *Asks = nullptr;
-  /// For a collective or a host call in another file, whose Site is the call
-  /// that leads there: its own site.
+  /// For an event in another file, whose Site is the call that leads there: its
+  /// own site.
   const Symbol *Behind = nullptr;
   /// What the address of an access must be a multiple of.
   uint8_t Alignment = 1;
@@ -287,6 +287,8 @@ struct Trace {
   } Detail = Usual;
   /// Whether it is of a template without an instance.
   bool IsTemplate = false;
+  /// Whether it is made for callers in other files, which go on after it.
+  bool IsCalled = false;
   std::vector<Event> Events;
   std::vector<const Promise *> Promises;
   /// Those that lead to a launch, or to another file.
@@ -295,7 +297,7 @@ struct Trace {
   llvm::DenseSet<const Symbol *> Followed;
   /// For the host's state: the branches that end in an abort or a throw.
   llvm::DenseSet<const Guard *> Fatal;
-  /// For the host's state: what the function returns.
+  /// For the host's state, and if it is called: what the function returns.
   const Term *Result = nullptr;
   /// The memory that host code allocates or has in a std::vector.
   std::vector<std::pair<const Term *, HostMemory>> Origins;

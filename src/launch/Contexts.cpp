@@ -83,6 +83,8 @@ static void addConditions(LaunchContext &Context, const Guard *Path) {
     if (Test == Path->Condition && !Case)
       Case = Test;
     Mention(Path->Condition);
+    if (Path->Kind == Guard::Assertion)
+      Context.Asserted.push_back(Context.Conditions.size());
     Context.Conditions.push_back(Path->Condition);
   }
 }
@@ -144,6 +146,8 @@ public:
   std::vector<LaunchContext> All;
   /// Whether some were left out.
   bool IsCut = false;
+  /// Whether some were ruled out by nothing but a failed assertion.
+  bool Aborts = false;
 
 private:
   /// The operands, and the conditions that have a say in them.
@@ -169,8 +173,12 @@ private:
     addConditions(Given, Path);
     bool IsWhole = true;
     for (const LaunchContext &Context : iterationsOf(Given, Unit.terms())) {
-      if (llvm::any_of(Context.Conditions,
-                       [](const Term *T) { return T->isConst(0); })) {
+      if (const auto Failed =
+              llvm::count(Context.Conditions, Unit.terms().constant(0))) {
+        Aborts |=
+            Failed == llvm::count_if(Context.Asserted, [&](unsigned Index) {
+              return Context.Conditions[Index]->isConst(0);
+            });
         IsWhole = false;
         continue;
       }
@@ -249,6 +257,25 @@ std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit) {
   return std::move(Found.All);
 }
 
+static Triple declaredCluster(const FunctionDecl &Kernel) {
+  Triple Declared;
+  for (auto [Size, Given] : llvm::zip(Declared, clusterSize(Kernel)))
+    Size = std::clamp<int64_t>(Given, 1, 16);
+  return Declared;
+}
+
+LaunchContext unseenContext(const Trace &Kernel, Terms &Pool) {
+  LaunchContext Unseen = {};
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    Unseen.Grid[Axis] = Pool.special(onAxis(Register::GridDimX, Axis));
+    Unseen.Block[Axis] = Pool.special(onAxis(Register::BlockDimX, Axis));
+  }
+  const Triple Declared = declaredCluster(*functionOf(Kernel.Function));
+  Unseen.Cluster = Declared != Triple{1, 1, 1} ? Declared : Triple{};
+  llvm::append_range(Unseen.Arguments, Kernel.Frames.front().Arguments);
+  return Unseen;
+}
+
 static std::vector<LaunchContext> findContexts(const Trace &Kernel,
                                                Program &Unit) {
   Terms &Pool = Unit.terms();
@@ -264,26 +291,18 @@ static std::vector<LaunchContext> findContexts(const Trace &Kernel,
   if (Found.IsCut)
     noteGap(Function, Limit::Launches);
   std::vector<LaunchContext> All = std::move(Found.All);
-  Triple Declared;
-  for (auto [Size, Given] : llvm::zip(Declared, clusterSize(Function)))
-    Size = std::clamp<int64_t>(Given, 1, 16);
-  const bool DeclaresCluster = Declared != Triple{1, 1, 1};
+  const Triple Declared = declaredCluster(Function);
   for (LaunchContext &Context : All) {
     addTableConditions(Context, Pool);
     if (llvm::is_contained(Context.Cluster, 0))
       Context.Cluster =
-          DeclaresCluster || !Context.Started->Start->HasAttributes ? Declared
-                                                                    : Triple{};
+          Declared != Triple{1, 1, 1} || !Context.Started->Start->HasAttributes
+              ? Declared
+              : Triple{};
   }
-  if (!Starts.empty())
-    return All;
-  LaunchContext &Unseen = All.emplace_back();
-  for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    Unseen.Grid[Axis] = Pool.special(onAxis(Register::GridDimX, Axis));
-    Unseen.Block[Axis] = Pool.special(onAxis(Register::BlockDimX, Axis));
-  }
-  Unseen.Cluster = DeclaresCluster ? Declared : Triple{};
-  llvm::append_range(Unseen.Arguments, Kernel.Frames.front().Arguments);
+  // A launch that only an assertion stops is meant to happen, with other sizes.
+  if (Starts.empty() || (All.empty() && Found.Aborts))
+    All.push_back(unseenContext(Kernel, Pool));
   return All;
 }
 

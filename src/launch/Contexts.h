@@ -22,6 +22,8 @@ struct LaunchContext {
   const Symbol *SizedBy = nullptr;
   /// Zeros if nothing shows the size of a cluster.
   Triple Cluster = {};
+  /// The indices of the Conditions that are assertions.
+  SmallVector<unsigned, 0> Asserted = {};
 };
 
 /// Restates the values of a kernel in the terms of a launch. It refers to that.
@@ -54,6 +56,9 @@ const std::vector<LaunchContext> &contextsOf(const Trace &Kernel,
 
 /// The same for one launch, of a kernel that need not have a body here.
 std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit);
+
+/// The context of a kernel of which no launch is visible.
+LaunchContext unseenContext(const Trace &Kernel, Terms &Pool);
 
 } // namespace cudatidy
 

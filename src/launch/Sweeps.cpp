@@ -72,20 +72,71 @@ private:
 
 } // namespace
 
+/// In `for (k = 0; k < 8; ++k) if (k == 5) kernel<<<...>>>()`, a later
+/// iteration passes the test that the first one fails. Swept has the bits of
+/// the loops whose iterations are tried in turn.
+static void keepReachable(LaunchContext &Now, const LaunchContext &Written,
+                          uint32_t Swept, Terms &Pool) {
+  for (auto [Own, Test] : llvm::zip(Now.Conditions, Written.Conditions))
+    if (Own->isConst(0) && Test->Loops & ~Swept)
+      Own = Pool.constant(1);
+}
+
+/// The launch with a free value for the `i` of `for (i = first; i < end; ++i)`.
+/// Nothing if the loop changes more than that.
+static std::optional<LaunchContext>
+inAnyIteration(const LaunchContext &Context, const Loop &Of, Terms &Pool) {
+  const Term *Counter =
+      Of.Test && Of.Test->is(Op::Lt) && Of.Test->A->is(Op::Carried) ? Of.Test->A
+      : Of.Test && Of.Test->is(Op::Not) && Of.Test->A->is(Op::Lt) &&
+              Of.Test->A->B->is(Op::Carried)
+          ? Of.Test->A->B
+          : nullptr;
+  if (!Counter || Counter->carry().In != &Of ||
+      Counter->carry().Next != Pool.binary(Op::Add, Counter, Pool.constant(1)))
+    return std::nullopt;
+  const Term *Free = Pool.load(Pool.temporary(Of.Site));
+  bool IsAlone = true;
+  Terms::Memo Done;
+  LaunchContext Any = restated(Context, [&](const Term *Value) {
+    return inFirstIteration(
+        Pool.substitute(
+            Value,
+            [&](const Term *T) -> const Term * {
+              IsAlone &=
+                  T == Counter || !T->is(Op::Carried) || T->carry().In != &Of;
+              return T == Counter ? Free : T->Loops ? nullptr : T;
+            },
+            Done),
+        Pool);
+  });
+  Any.Conditions.push_back(
+      Pool.negate(Pool.binary(Op::Lt, Free, inFirstIteration(Counter, Pool))));
+  return IsAlone ? std::optional(Any) : std::nullopt;
+}
+
 std::vector<LaunchContext> iterationsOf(const LaunchContext &Context,
                                         Terms &Pool) {
   constexpr uint64_t Most = 32, Few = 3;
   const auto InFirst = [&](const Term *T) { return inFirstIteration(T, Pool); };
   const Loop *Outermost = loopOf(Context);
-  if (!Outermost)
-    return {restated(Context, InFirst)};
+  if (!Outermost) {
+    LaunchContext First = restated(Context, InFirst);
+    keepReachable(First, Context, 0, Pool);
+    return {First};
+  }
   const std::optional<uint64_t> Count = constantTripCount(*Outermost);
-  const bool Sweeps =
-      Count && *Count <= Most &&
-      llvm::any_of(
-          llvm::concat<const Term *const>(Context.Grid, Context.Block,
-                                          ArrayRef(Context.SharedBytes)),
-          [&](const Term *Size) { return Size->Loops & Outermost->bit(); });
+  const bool ChangesNumber = llvm::any_of(
+      llvm::concat<const Term *const>(Context.Grid, Context.Block,
+                                      Context.Arguments,
+                                      ArrayRef(Context.SharedBytes)),
+      [&](const Term *Each) {
+        return Each->Loops & Outermost->bit() &&
+               (Each->isOperator() || Each->is(Op::Part) ||
+                (Each->is(Op::Carried) && !Each->carry().Initial->isDerived() &&
+                 Each->carry().Next && Each->carry().Next->isOperator()));
+      });
+  const bool Sweeps = Count && *Count <= Most && ChangesNumber;
   std::vector<LaunchContext> All;
   Sweep Values(*Outermost, Pool);
   for (uint64_t Iteration = 0;
@@ -95,6 +146,7 @@ std::vector<LaunchContext> iterationsOf(const LaunchContext &Context,
     LaunchContext Now = restated(Context, [&](const Term *T) {
       return InFirst(Values.valueIn(T, Iteration));
     });
+    keepReachable(Now, Context, ChangesNumber ? Outermost->bit() : 0, Pool);
     for (uint64_t Before = 0; !Count && Before < Iteration; ++Before)
       for (const Guard *Stays : Outermost->Stays)
         Now.Conditions.push_back(
@@ -103,6 +155,10 @@ std::vector<LaunchContext> iterationsOf(const LaunchContext &Context,
       break;
     All.push_back(std::move(Now));
   }
+  if (std::optional<LaunchContext> Any =
+          ChangesNumber && !Sweeps ? inAnyIteration(Context, *Outermost, Pool)
+                                   : std::nullopt)
+    All.push_back(std::move(*Any));
   return All;
 }
 

@@ -10,10 +10,10 @@
 namespace cudatidy {
 
 /// A context for each iteration, with no variable of a loop left in it. A loop
-/// over constants that changes the grid, the block or the shared bytes counts
-/// with all its iterations, if it has up to 32. Any other counts with its first
-/// three, and with its last one if that is known. A loop inside it counts with
-/// its first.
+/// over constants that changes a number of the launch counts with all its
+/// iterations, if it has up to 32. Any other counts with its first three, with
+/// its last one if that is known, and with a free value for a plain counter. A
+/// loop inside it counts with its first.
 std::vector<LaunchContext> iterationsOf(const LaunchContext &Context,
                                         Terms &Pool);
 

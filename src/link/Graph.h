@@ -99,7 +99,8 @@ private:
 
 /// The flags that make a function matter to the files that call it.
 constexpr unsigned MattersToCallers =
-    FunctionEntry::Promises | FunctionEntry::Waits | FunctionEntry::Effects;
+    FunctionEntry::Promises | FunctionEntry::Waits | FunctionEntry::Effects |
+    FunctionEntry::Runs;
 
 } // namespace cudatidy
 

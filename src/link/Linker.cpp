@@ -48,6 +48,14 @@ const Trace *Linker::bodyOf(const Symbol &Maker) {
   return Code ? Code->bodyOf(Maker) : nullptr;
 }
 
+const Trace *Linker::traceOf(Node Function) {
+  const FunctionCode *Code = Calls.entry(Function).has(FunctionEntry::Runs)
+                                 ? codeOf(Function)
+                                 : nullptr;
+  return Code ? Readers[Function.In]->bodyOf(*Code->Function, /*IsCalled=*/true)
+              : nullptr;
+}
+
 const Symbol *Linker::share(uint64_t Name, const Symbol *Own) {
   const Symbol *First = Shared.try_emplace(Name, Own).first->second;
   if (!First->IsStored)

@@ -39,6 +39,8 @@ public:
   /// The accesses of the maker of a promise; null if they were not stored.
   const Trace *bodyOf(const Symbol &Maker);
 
+  /// The whole trace of a device function; null if it was not stored.
+  const Trace *traceOf(Node Function);
   ArrayRef<Wait> waitsOf(Node Function);
 
   /// What a host function does to its caller's memory, in order.

@@ -15,10 +15,10 @@ Reader::Reader(const Summary &From, Terms &Pool, SharedSymbols &Shared)
 
 Reader::~Reader() { llvm::consumeError(At.takeError()); }
 
-const Trace *Reader::bodyOf(const Symbol &Function) {
+const Trace *Reader::bodyOf(const Symbol &Function, bool IsCalled) {
   if (!std::exchange(HasReadBodies, true) && !readUntil(std::nullopt))
     Bodies.clear();
-  const auto Found = Bodies.find(&Function);
+  const auto Found = Bodies.find({&Function, IsCalled});
   return Found == Bodies.end() ? nullptr : &Found->second;
 }
 
@@ -31,10 +31,10 @@ unsigned Reader::upTo(uint64_t Highest) {
 /// Without a Last, to the end of the bytes.
 bool Reader::readUntil(std::optional<Record> Last) {
   while (!IsDamaged && At && !Data.eof(At)) {
-    const Record Kind = upTo(Record::Body);
+    const Record Kind = upTo(Record::Callee);
     if (Kind == Last)
       return true;
-    IsDamaged |= Kind == (Last ? Record::Body : Record::Function);
+    IsDamaged |= Last ? Kind >= Record::Body : Kind == Record::Function;
     if (!IsDamaged)
       read(Kind);
   }
@@ -49,8 +49,10 @@ void Reader::read(Record Kind) {
   case Record::Term:
     return readTerm();
   case Record::Loop:
-    return LoopList.push_back(
+    LoopList.push_back(
         &Storage.Loops.emplace_back(Loop{nullptr, nullptr, upTo(DeepestLoop)}));
+    LoopList.back()->TestsFirst = upTo(true);
+    return;
   case Record::Carry:
     return readCarry();
   case Record::CarryNext: {
@@ -78,7 +80,23 @@ void Reader::read(Record Kind) {
     return;
   case Record::Body:
     return readBody();
+  case Record::Callee:
+    return readCallee();
   }
+}
+
+NumberType Reader::readType() {
+  const NumberType Type = NumberType::ofCode(number());
+  IsDamaged |= Type.Kind > NumberType::Pointer || Type.Bytes > sizeof(int64_t);
+  return Type;
+}
+
+Collective Reader::readCollective() {
+  Collective Does{upTo(Collective::DependencyWait), upTo(uint64_t{GridScope})};
+  Does.Tally = upTo(Collective::Greatest);
+  for (const auto Flag : CollectiveFlags)
+    Does.*Flag = upTo(true);
+  return Does;
 }
 
 void Reader::readSymbol() {
@@ -93,6 +111,8 @@ void Reader::readSymbol() {
   New->Position = upTo(MaxNumber);
   New->Traits = upTo(uint16_t{UINT16_MAX});
   New->InClass = number();
+  New->Bytes = number();
+  New->AsNumber = readType();
   const uint64_t SharedName = number();
   if (const unsigned File = upTo(uint64_t{From.Files.size()}))
     New->File = From.Files[File - 1];
@@ -192,13 +212,11 @@ void Reader::readFunction() {
   for (unsigned Left = count(); Left != 0; --Left)
     Code.Promises.push_back(required(PromiseList));
   for (unsigned Left = count(); Left != 0; --Left) {
-    Collective Does{upTo(Collective::Reduction), upTo(uint64_t{GridScope}),
-                    upTo(true)};
-    Does.NeedsAll = upTo(true);
-    Does.IsUnaligned = upTo(true);
+    const Collective Does = readCollective();
     Code.Waits.push_back(
         {Does, required(SymbolList), term(), optional(TermList)});
-    IsDamaged |= !Does || Does.HasMask != (Code.Waits.back().Mask != nullptr);
+    IsDamaged |= !Does.waits() || Does.isShuffle() ||
+                 Does.HasMask != (Code.Waits.back().Mask != nullptr);
   }
   for (unsigned Left = count(); Left != 0; --Left) {
     HostEffect &Each = Code.Effects.emplace_back(
@@ -226,7 +244,7 @@ void Reader::readFunction() {
 
 void Reader::readBody() {
   const Symbol *Function = required(SymbolList);
-  Trace &Body = Bodies[Function];
+  Trace &Body = Bodies[{Function, false}];
   Body.Function = Function;
   const Frame &Root =
       Body.Frames.emplace_back(Frame{Function, nullptr, nullptr, {}});
@@ -242,6 +260,38 @@ void Reader::readBody() {
       IsDamaged = true;
     }
     E.Bytes = number();
+    Body.Events.push_back(E);
+  }
+  IsDamaged = IsDamaged || !verify(Body).empty();
+}
+
+void Reader::readCallee() {
+  const Symbol *Function = required(SymbolList);
+  Trace &Body = Bodies[{Function, true}];
+  Body.Function = Function;
+  Body.IsCalled = true;
+  Body.Result = term();
+  const Frame &Root =
+      Body.Frames.emplace_back(Frame{Function, nullptr, nullptr, {}});
+  for (unsigned Left = count(); Left != 0 && !IsDamaged; --Left) {
+    Event E{upTo(Event::Local), false, false, {}, required(SymbolList), &Root,
+            optional(GuardList)};
+    Loop *L = optional(LoopList);
+    IsDamaged |= !isReplayed(E) || (E.Kind == Event::LoopBegin ||
+                                    E.Kind == Event::LoopEnd) != (L != nullptr);
+    if (L)
+      (E.Kind == Event::LoopBegin ? L->Begin : L->End) = Body.Events.size();
+    E.Repeats = L;
+    E.Type = readType();
+    E.Bytes = number();
+    E.Width = static_cast<int32_t>(number());
+    E.Alignment = upTo(uint8_t{UINT8_MAX});
+    E.Does = upTo(Event::Xors);
+    E.Operation = readCollective();
+    for (const auto Part : EventTerms)
+      E.*Part = optional(TermList);
+    for (const auto Flag : EventFlags)
+      E.*Flag = upTo(true);
     Body.Events.push_back(E);
   }
   IsDamaged = IsDamaged || !verify(Body).empty();

@@ -19,9 +19,11 @@ public:
   }
   unsigned line() const override { return 0; }
   int64_t offset() const override { return InClass; }
-  int64_t size() const override { return InThisFile ? InThisFile->size() : 0; }
+  int64_t size() const override {
+    return InThisFile ? InThisFile->size() : Bytes;
+  }
   NumberType numberType() const override {
-    return InThisFile ? InThisFile->numberType() : NumberType();
+    return InThisFile ? InThisFile->numberType() : AsNumber;
   }
   std::string contents() const override {
     return InThisFile ? InThisFile->contents() : "";
@@ -29,7 +31,8 @@ public:
 
   StringRef Name, Scope, File;
   unsigned Byte = 0;
-  int64_t InClass = 0;
+  int64_t InClass = 0, Bytes = 0;
+  NumberType AsNumber;
 };
 
 /// The one symbol for each field and global that several files name.
@@ -47,7 +50,7 @@ public:
   ArrayRef<FunctionCode> functions() const { return Functions; }
 
   /// Null if the summary has none for that function.
-  const Trace *bodyOf(const Symbol &Function);
+  const Trace *bodyOf(const Symbol &Function, bool IsCalled = false);
 
 private:
   bool readUntil(std::optional<Record> Last);
@@ -60,6 +63,9 @@ private:
   void readFunction();
   const CallSite *readCall();
   void readBody();
+  void readCallee();
+  NumberType readType();
+  Collective readCollective();
 
   int64_t number() { return Data.getSLEB128(At); }
   /// These fail, and give 0 or null, for what is out of range.
@@ -101,7 +107,8 @@ private:
   Trace Storage = {};
   std::deque<CallSite> Calls;
   std::vector<FunctionCode> Functions;
-  std::map<const Symbol *, Trace> Bodies;
+  /// By function, and whether it is the trace for callers.
+  std::map<std::pair<const Symbol *, bool>, Trace> Bodies;
 };
 
 } // namespace cudatidy

@@ -60,7 +60,26 @@ enum class Record : uint8_t {
   /// The loops of a function with restrict parameters, and its accesses through
   /// its parameters.
   Body,
+  /// The whole trace of a device function.
+  Callee,
 };
+
+/// Whether an event is a part of a Callee record.
+inline bool isReplayed(const Event &E) {
+  return E.Kind <= Event::OpaqueWrite || E.Kind == Event::Sync ||
+         E.Kind == Event::Local || E.Kind == Event::LoopBegin ||
+         E.Kind == Event::LoopEnd;
+}
+
+/// The terms of an event, in the order in which a Callee record has them.
+constexpr std::array EventTerms = {&Event::Value, &Event::Stored,
+                                   &Event::Operand, &Event::Result};
+constexpr std::array EventFlags = {&Event::IsAsync, &Event::IsVolatile,
+                                   &Event::Acquires, &Event::Releases,
+                                   &Event::IsNonCoherent};
+constexpr std::array CollectiveFlags = {
+    &Collective::HasMask, &Collective::SameResult, &Collective::UsesStorage,
+    &Collective::NeedsAll, &Collective::IsUnaligned};
 
 } // namespace cudatidy
 

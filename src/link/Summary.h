@@ -50,6 +50,8 @@ struct FunctionEntry {
     ShowsFinding = 256,
     /// It allocates, copies, releases or launches on its caller's memory.
     Effects = 512,
+    /// It is a device function whose whole trace is stored.
+    Runs = 1024,
   };
 
   /// As in an Import; 0 if no other file can call it.

@@ -22,10 +22,8 @@ public:
     addList(All, Code.Calls, [&](const CallSite *Call) { append(All, *Call); });
     addEach(All, Code.Promises);
     addList(All, Code.Waits, [&](const Wait &Each) {
-      const Collective &Does = Each.Operation;
-      All.append({Does.Kind, Does.Threads, Does.HasMask, Does.NeedsAll,
-                  Does.IsUnaligned, add(Each.Site), add(Each.Condition),
-                  add(Each.Mask)});
+      append(All, Each.Operation);
+      All.append({add(Each.Site), add(Each.Condition), add(Each.Mask)});
     });
     addList(All, Code.Effects, [&](const HostEffect &Each) {
       const HostCall &Does = Each.Does;
@@ -44,7 +42,27 @@ public:
 
   void endFunctions() { write(Record::EndOfFunctions, {}); }
 
-  void add(const Trace &Body) {
+  void addCallee(const Trace &Body) {
+    std::vector<const Event *> Kept;
+    for (const Event &E : Body.Events)
+      if (isReplayed(E))
+        Kept.push_back(&E);
+    Numbers All = {add(Body.Function), add(Body.Result)};
+    addList(All, Kept, [&](const Event *E) {
+      All.append({E->Kind, add(E->Site), add(E->Path),
+                  E->Repeats ? add(E->Repeats) : 0, E->Type.code(), E->Bytes,
+                  E->Width, E->Alignment, E->Does});
+      append(All, E->Operation);
+      for (const auto Part : EventTerms)
+        All.push_back(add(E->*Part));
+      for (const auto Flag : EventFlags)
+        All.push_back(E->*Flag);
+    });
+    finishLoops();
+    write(Record::Callee, All);
+  }
+
+  void addBody(const Trace &Body) {
     std::vector<const Event *> Kept;
     for (const Event &E : Body.Events)
       if (E.Kind == Event::LoopBegin || E.Kind == Event::LoopEnd ||
@@ -111,9 +129,9 @@ private:
         S, Record::Symbol,
         {S->Holds, S->Type.Bits, S->Type.Signed, static_cast<int64_t>(S->Space),
          S->IsExtern, S->IsInUnion, S->Position, More.Traits,
-         S->is(Symbol::Field) ? S->offset() : 0,
-         static_cast<int64_t>(More.SharedName), fileOf(More.File), More.Offset,
-         static_cast<int64_t>(Name.size())});
+         S->is(Symbol::Field) ? S->offset() : 0, S->size(),
+         S->numberType().code(), static_cast<int64_t>(More.SharedName),
+         fileOf(More.File), More.Offset, static_cast<int64_t>(Name.size())});
     OS << Name;
     return Position;
   }
@@ -139,7 +157,7 @@ private:
     if (const int64_t Known = Positions.lookup(L))
       return Known;
     OpenLoops.push_back(L);
-    return define(L, Record::Loop, {L->Depth});
+    return define(L, Record::Loop, {L->Depth, L->TestsFirst});
   }
 
   int64_t add(const Guard *Path) {
@@ -164,6 +182,12 @@ private:
       All.append({add(Through.Declaration), add(Through.Own), add(Pointer)});
     addPairs(All, Made->Sizes);
     return define(Made, Record::Promise, All);
+  }
+
+  static void append(Numbers &All, const Collective &Does) {
+    All.append({Does.Kind, Does.Threads, Does.Tally});
+    for (const auto Flag : CollectiveFlags)
+      All.push_back(Does.*Flag);
   }
 
   void append(Numbers &All, const CallSite &Call) {
@@ -215,7 +239,7 @@ void writeCode(Summary &Into, ArrayRef<FunctionCode> Functions,
     Out.add(Each);
   Out.endFunctions();
   for (const Trace *Each : Bodies)
-    Out.add(*Each);
+    Each->IsCalled ? Out.addCallee(*Each) : Out.addBody(*Each);
 }
 
 } // namespace cudatidy

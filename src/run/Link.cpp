@@ -15,9 +15,10 @@ namespace {
 
 /// Whether a call goes to code that no finding could take into account alone.
 bool learnsFromCallee(const Graph &Whole, Node Caller, Node Callee) {
-  return Whole.reaches(Callee, Whole.entry(Callee).has(FunctionEntry::Kernel)
-                                   ? FunctionEntry::WaitsForGrid
-                                   : FunctionEntry::Waits) ||
+  return Whole.reaches(Callee,
+                       Whole.entry(Callee).has(FunctionEntry::Kernel)
+                           ? FunctionEntry::WaitsForGrid
+                           : FunctionEntry::Waits | FunctionEntry::Runs) ||
          Whole.entry(Caller).has(FunctionEntry::WantsBodies);
 }
 

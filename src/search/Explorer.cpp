@@ -39,8 +39,25 @@ struct Progress {
     answer(Asked, Verdict::Undecided);
     Out[Asked].Doubts.insert(Why);
   }
+  void require(Question Asked, std::string Condition) {
+    CUDA_TIDY_ASSERT(!Condition.empty());
+    Out[Asked].add({Verdict::Conditional, {}, {std::move(Condition)}});
+  }
   bool hasBudget() const { return Runs.Steps < Budget; }
 };
+
+/// Whether a race is between a restrict parameter and another pointer. It
+/// counts for the verdict, and cuda-restrict-aliasing reports it at the launch.
+bool breaksRestrict(const Violation &Found) {
+  if (Found.Kind != Violation::GlobalRace)
+    return false;
+  const std::array Bases = {baseOf(Found.First.At->Value),
+                            baseOf(Found.Second.At->Value)};
+  return Bases[0] != Bases[1] && llvm::any_of(Bases, [](const Term *Base) {
+           const Symbol *Named = declarationOf(*Base);
+           return Named && Named->is(Symbol::Restrict);
+         });
+}
 
 class LaunchExplorer {
 public:
@@ -65,26 +82,27 @@ public:
       Kernel.answer(Each.Asked, Verdict::Tested);
     if (Owed.WritesGlobal)
       Kernel.answer(Question::GlobalRaces, Verdict::Tested);
-    if (Owed.HasUnsizedPointer) {
-      Kernel.answer(Question::Bounds, Verdict::Conditional);
-      Kernel.Out[Question::Bounds].Conditions.insert(
-          "its pointers lead to enough memory");
-    }
+    if (Owed.HasUnsizedPointer)
+      Kernel.require(Question::Bounds, "its pointers lead to enough memory");
+    for (const Question Asked :
+         {Question::Barriers, Question::SharedRaces, Question::GlobalRaces})
+      if (Owed.CallsUnseenCode)
+        Kernel.require(Asked,
+                       "the code that it calls, which is not seen, is right");
     if (Owed.All.empty())
-      return;
+      return noteLaunch();
     if (Code.HasBarrierSteps || Code.UsesCluster)
       Usual = fitShape(Space, Usual,
                        [&](const Recipe &Other) { return trial(Other); });
     const TrialRun First = vary(Usual);
     if (First.Outcome == Solution::Impossible)
       return;
+    Kernel.Out.IsRuledOut = false;
     if (First.Outcome != Solution::Found)
       return doubtAll(First.Outcome == Solution::OutOfSteps
                           ? Limit::Solver
                           : Limit::NoScenario);
-    if (const Event *Started = Space.Context.Started;
-        Started && !llvm::is_contained(Kernel.Out.Launches, Started))
-      Kernel.Out.Launches.push_back(Started);
+    noteLaunch();
     tryAcceptedValues();
     if (!HasCounted)
       return doubtAll(Limit::FailedAssertion);
@@ -110,13 +128,43 @@ private:
     return Known->second;
   }
 
+  void noteLaunch() {
+    Kernel.Out.IsRuledOut = false;
+    if (const Event *Started = Space.Context.Started;
+        Started && !llvm::is_contained(Kernel.Out.Launches, Started))
+      Kernel.Out.Launches.push_back(Started);
+  }
+
+  /// Whether threads part at a test of their position and the arguments alone,
+  /// behind tests that they all answer alike. It then does not matter how well
+  /// those were computed.
+  bool partsPlainly(const Violation &Found) {
+    return isOfCollective(Found) && Found.Cause &&
+           !Found.Cause->Condition->Loops &&
+           Space.inFirstThread(Found.Cause->Condition) &&
+           llvm::all_of(guardsOf(Found.First.At->Path), [&](const Guard *G) {
+             return G == Found.Cause ||
+                    Kernel.Facts
+                        .of(G->Condition, Found.First.At->Operation.Threads)
+                        .isUniform();
+           });
+  }
+
   void doubtAll(Limit Why) {
     for (const Obligation &Each : Owed.All)
       Kernel.doubt(Each.Asked, Why);
   }
 
-  void record(const Violation &Found, const Recipe &Used,
-              const TrialRun &Made) {
+  void record(Violation Found, const Recipe &Used, const TrialRun &Made) {
+    if (Found.Rests & FromSkippedIterations && partsPlainly(Found))
+      Found.Rests &= ~FromSkippedIterations;
+    // Only the values tell whether a broken promise changes a result.
+    if (breaksRestrict(Found) && !Made.Code->HasAllValues)
+      Found.Rests |= NotComputed;
+    else if (breaksRestrict(Found) && Found.IsSilent)
+      return Kernel.require(
+          Question::GlobalRaces,
+          "the compiler makes no use of its broken restrict promise");
     const auto Key = std::tuple(
         Found.Kind, Found.First.At,
         Found.Kind == Violation::DynamicOverrun ? Space.Context.Started
@@ -124,6 +172,8 @@ private:
         Found.isRace()
             ? Found.isWithinWarp() + (Found.First.Block == Found.Second.Block)
             : 0);
+    const bool VariesData =
+        Used.Data != DataStyle::Ascending && Made.Result->UsesData;
     const auto Old = Kernel.Shown.find(Key);
     if ((Old != Kernel.Shown.end() &&
          (Kernel.Out.Found[Old->second].Condition.empty() || Used.Remainder ||
@@ -132,25 +182,27 @@ private:
          (Found.Kind == Violation::BarrierAfterReturn ||
           Found.Kind == Violation::StaleRead ||
           Found.Kind == Violation::Misaligned)) ||
-        ((Used.Remainder || Used.Data != DataStyle::Ascending ||
-          Used.Wanted.Splits || Found.Rests ||
+        ((Used.Remainder || VariesData || Used.Wanted.Splits ||
+          Found.Rests & ~NotComputed ||
           (Used.Wanted.Pins.empty() && !isOfCollective(Found))) &&
          Contracts.count(Key)))
       return;
-    if (Recipe Exact = Used; Found.Rests & NotComputed &&
-                             (Exact.WithValues = true) &&
-                             Confirmed.count(Exact.key()))
+    // The run that tells whether two stores have one value. Rising data could
+    // make them equal by chance.
+    Recipe Exact = Used;
+    Exact.WithValues = true;
+    Exact.Data = Made.Result->UsesData ? Used.Data : DataStyle::Random;
+    if (Found.Rests & NotComputed && Confirmed.count(Exact.key()))
       return;
     const auto Lines =
         std::tuple(Found.Kind, std::get<3>(Key), Found.First.At->Site->line(),
                    Found.Second.At ? Found.Second.At->Site->line() : 0);
     const auto Known = Kernel.Written.Contracts.find(Lines);
     if (Known != Kernel.Written.Contracts.end() &&
-        (Used.Data != DataStyle::Ascending || !Used.Forced.empty() ||
+        (VariesData || !Used.Forced.empty() ||
          (Used.Remainder && !Used.OnlyProvidedFor)) &&
         !isOfCollective(Found)) {
-      Kernel.Out[questionOf(Found)].add(
-          {Verdict::Conditional, {}, {Known->second}});
+      Kernel.require(questionOf(Found), Known->second);
       return;
     }
     // Grading may overdraw the budget, but not without end.
@@ -159,8 +211,6 @@ private:
                                  : Grade{Verdict::Undecided, Limit::Simulation};
     if (Found.Rests & NotComputed &&
         (Given.Is != Verdict::Conditional || Given.IsHazard)) {
-      Recipe Exact = Used;
-      Exact.WithValues = true;
       if (!Used.WithValues && Confirmed.insert(Exact.key()).second)
         attempt(Exact);
       return;
@@ -172,15 +222,18 @@ private:
       Given.Is == Verdict::Undecided ? Kernel.doubt(Asked, Given.Why)
                                      : Kernel.answer(Asked, Given.Is);
       if (Given.Is == Verdict::Conditional)
-        Kernel.Out[Asked].Conditions.insert(Given.Condition);
+        Kernel.require(Asked, Given.Condition);
     }
-    if (Given.Is != Verdict::Fault && !Given.IsHazard) {
+    if ((Given.Is != Verdict::Fault && !Given.IsHazard) ||
+        breaksRestrict(Found)) {
       Contracts.insert(Key);
       if (Given.Is == Verdict::Conditional &&
           Found.Kind != Violation::StaleRead)
         Kernel.Written.Contracts.try_emplace(Lines, Given.Condition);
       return;
     }
+    CUDA_TIDY_ASSERT(Given.Is != Verdict::Fault ||
+                     !(Found.Rests & Approximate));
     Scenario Numbers(Space, Used);
     const unsigned Blocks =
         Made.Setup.Cluster[0] * Made.Setup.Cluster[1] * Made.Setup.Cluster[2];
@@ -238,6 +291,7 @@ private:
   TrialRun attempt(Recipe Wanted) {
     if (!Kernel.hasBudget()) {
       doubtAll(Limit::Simulation);
+      Kernel.Out.IsRuledOut = false;
       return {Solution::Impossible, nullptr, {}, nullptr, {}};
     }
     TrialRun Made = trial(Wanted);
@@ -313,6 +367,9 @@ private:
               (Value.Role != FreeValue::Choice || !declarationOf(*Leaf) ||
                declarationOf(*Leaf)->Holds != Symbol::Address) &&
               !baseOf(Leaf)->is(Op::Allocation) && !Value.Accepted.isPoint();
+      for (const int64_t Each :
+           Space.isUsed(Leaf) ? ArrayRef(Value.Listed) : ArrayRef<int64_t>())
+        Corners.emplace_back().Pins.emplace_back(Leaf, Each);
       if (Values.High > Largest || Values.Low < -Largest ||
           Values.Low >= Values.High || !Space.isUsed(Leaf))
         continue;
@@ -630,16 +687,23 @@ Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
              : (KernelBudget +
                 (LaunchBudget * static_cast<int64_t>(Contexts.size()))) *
                    Effort};
+  Kernel.Out.IsRuledOut = true;
   for (const LaunchContext &Context : Contexts)
     LaunchExplorer(Kernel, Context).run();
+  CUDA_TIDY_ASSERT(
+      llvm::all_of(Kernel.Out.Answers, [](const KernelAnswer &Each) {
+        return (Each.Is != Verdict::Undecided || !Each.Doubts.empty()) &&
+               (Each.Is != Verdict::Conditional || !Each.Conditions.empty());
+      }));
   Written.Steps += Kernel.Runs.Steps;
   Written.HasRunOut |= !Kernel.hasBudget();
   std::multimap<std::pair<const Event *, const Event *>, ShownViolation>
       InOrder;
-  for (ShownViolation &Each : std::exchange(Kernel.Out.Found, {}))
-    InOrder.insert(
-        {{Each.Second.At ? Each.Second.At : Each.First.At, Each.First.At},
-         std::move(Each)});
+  for (ShownViolation &Each : std::exchange(Kernel.Out.Found, {})) {
+    const std::pair Place(Each.Second.At ? Each.Second.At : Each.First.At,
+                          Each.First.At);
+    InOrder.emplace(Place, std::move(Each));
+  }
   llvm::append_range(Kernel.Out.Found, llvm::make_second_range(InOrder));
   return std::move(Kernel.Out);
 }

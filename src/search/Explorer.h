@@ -37,6 +37,8 @@ struct Exploration {
   std::array<KernelAnswer, AllQuestions.size()> Answers;
   /// The launches that have been run.
   std::vector<const Event *> Launches;
+  /// Whether no launch can happen, so that nothing has been run.
+  bool IsRuledOut = false;
 
   KernelAnswer &operator[](Question Asked) {
     return Answers[static_cast<unsigned>(Asked)];

@@ -82,7 +82,7 @@ static bool mayBeElected(const Violation &Race) {
 /// Ordinary data splits a test and fills the bins of a histogram. But it may
 /// well stay within bounds, be a permutation, or let just one thread pass.
 std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
-  const Grade OnData = conditional("its data allows it");
+  Grade OnData = conditional("its data allows it");
   if (!(Found.Rests & FromData) || isOfCollective(Found) ||
       Found.Kind == Violation::StaleRead)
     return std::nullopt;
@@ -126,7 +126,7 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   return std::nullopt;
 }
 
-std::optional<Grade> Grader::bySizes(const Violation &Found, Recipe Used,
+std::optional<Grade> Grader::bySizes(const Violation &Found, const Recipe &Used,
                                      const TrialRun &Made) {
   if (Made.Largest == 0 || Found.Kind == Violation::StaleRead)
     return std::nullopt;
@@ -139,14 +139,20 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, Recipe Used,
          return Space.Values.lookup(Leaf).IsProvidedFor;
        })))
     return std::nullopt;
-  // One loop of the host's has computed several sizes, which are free here.
+  // One loop of the host's has computed several sizes, which are free here. An
+  // array's own size is none of them.
+  const bool IsInArray = Found.Kind == Violation::Overrun &&
+                         baseOf(Found.First.At->Value)->is(Op::Variable);
   if (llvm::count_if(Space.Values,
                      [&](const auto &Each) {
                        return Each.first->is(Op::AfterLoop) &&
                               Each.second.Role <= FreeValue::Extent &&
                               Space.isUsed(Each.first);
                      }) > 1 &&
-      isOverrun(Found) && !freeSizesIn(Inputs, Recipe()).empty())
+      isOverrun(Found) &&
+      !freeSizesIn(IsInArray ? inputsIn(Found.First.At->Value) : Inputs,
+                   Recipe())
+           .empty())
     return conditional("its sizes fit each other");
   Recipe Other = Used;
   for (const SizeStyle Style : {SizeStyle::Equal, SizeStyle::Ascending,

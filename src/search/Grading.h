@@ -33,7 +33,7 @@ private:
   bool clears(const Recipe &Other, const Violation &Found,
               bool MustReach = true);
   std::optional<Grade> byData(const Violation &Found, Recipe Used);
-  std::optional<Grade> bySizes(const Violation &Found, Recipe Used,
+  std::optional<Grade> bySizes(const Violation &Found, const Recipe &Used,
                                const TrialRun &Made);
   SmallVector<const Term *, 8> freeSizesIn(ArrayRef<const Term *> Inputs,
                                            const Recipe &Used);

@@ -39,6 +39,7 @@ public:
         Modelled.insert({E.Site, true});
       Out.WritesGlobal |=
           E.Kind == Event::Write && !E.Value->mentions(Term::SharedMemory);
+      Out.CallsUnseenCode |= E.Kind == Event::OpaqueCall;
       // What a child grid does is that kernel's matter.
       if (E.Kind == Event::Launched)
         Modelled.insert({E.Site, false});

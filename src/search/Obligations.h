@@ -28,7 +28,8 @@ struct Obligations {
   /// The guards by which all threads may leave out a barrier or a store to
   /// shared memory.
   std::vector<const Guard *> Optional;
-  bool Synchronises = false, HasUnsizedPointer = false, WritesGlobal = false;
+  bool Synchronises = false, HasUnsizedPointer = false, WritesGlobal = false,
+       CallsUnseenCode = false;
 };
 
 Obligations obligationsOf(const Plan &Code, LaunchSpace &Space,

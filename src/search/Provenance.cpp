@@ -37,7 +37,9 @@ bool LaunchSpace::has(FreeValue::Roles Role) const {
 
 bool LaunchSpace::isBlockGuessed() const {
   for (const auto [Size, Known] : llvm::zip(Context.Block, Of.Shape.Size))
-    if (!Known && !isComputed(Size) && !Values.lookup(Size).Accepted.isPoint())
+    if (!Known && !isComputed(Size) &&
+        !Values.lookup(Size).Accepted.isPoint() &&
+        Values.lookup(Size).Listed.empty())
       return true;
   return false;
 }
@@ -75,6 +77,12 @@ void LaunchSpace::accept(const Term *Condition, bool Holds) {
     accept(Condition->A, Holds);
     return accept(Condition->B, Holds);
   }
+  forEachTerm(
+      Holds && Condition->is(Op::Or) ? Condition : nullptr, [&](const Term *T) {
+        if (T->is(Op::Eq) && T->B->is(Op::Const) && Values.contains(T->A))
+          Values[T->A].Listed.push_back(T->B->value());
+        return T->is(Op::Or);
+      });
   if (!Condition->is(Op::Lt) && !(Condition->is(Op::Eq) && Holds))
     return;
   const bool IsLeft = Condition->B->is(Op::Const);

@@ -34,6 +34,8 @@ struct FreeValue {
   unsigned Axis = 0;
   /// What the host's tests accept.
   Range Accepted = {};
+  /// The values that a table or `n == 32 || n == 64` lists.
+  SmallVector<int64_t, 0> Listed = {};
   /// Whether the code provides for any remainder of it: the grid is rounded up,
   /// or a test guards the tail. A loop's bound shows nothing.
   bool IsProvidedFor = false;

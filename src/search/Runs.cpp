@@ -174,9 +174,7 @@ BaseFacts factsOf(const Term *Base, InHostTerms &Bound) {
     HasSize |= Memory->is(Op::Allocation) && Memory->B;
     Object = Each->is(Op::Const) ? Object : Each;
   });
-  const Symbol *Named = declarationOf(*Base);
-  return {!Object || (Named && Named->is(Symbol::Restrict)) ? Base : Object,
-          HasSize, !keepsAlignment(Given, 16)};
+  return {Object ? Object : Base, HasSize, !keepsAlignment(Given, 16)};
 }
 
 } // namespace

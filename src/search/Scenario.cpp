@@ -445,11 +445,7 @@ InputValue Scenario::pointerFor(const Term &Input,
   HostBuffer New;
   if (Memory->is(Op::Allocation) && Memory->B)
     New = {std::max<int64_t>(Chooser.valueOf(Memory->B), -1), Memory->symbol()};
-  // A restrict pointer counts as an object of its own. If it is not one,
-  // cuda-restrict-aliasing says so.
-  const Symbol *Named = declarationOf(Input);
-  if ((Named && Named->is(Symbol::Restrict)) || Given->is(Op::Undefined) ||
-      Given->is(Op::Const))
+  if (Given->is(Op::Undefined) || Given->is(Op::Const))
     Given = &Input;
   const unsigned Index = llvm::find(Bases, Given) - Bases.begin();
   if (Index == Bases.size()) {
@@ -461,6 +457,7 @@ InputValue Scenario::pointerFor(const Term &Input,
 }
 
 LaunchSetup Scenario::setup(const Plan &Code) {
+  CUDA_TIDY_ASSERT(Outcome == Solution::Found);
   const LaunchContext &Context = Space.Context;
   LaunchSetup Launch;
   Launch.Grid = valuesOf(Context.Grid);

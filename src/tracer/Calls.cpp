@@ -253,7 +253,8 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
   if (!Callee)
     return skip(Site, nullptr, Object, Values);
   const FunctionDecl *Definition = nullptr, *Runs = Callee;
-  if (dispatch(Site, Runs, Object) || !Runs->hasBody(Definition))
+  const CXXRecordDecl *Class = dispatch(Site, Runs, Object);
+  if (Class || !Runs->hasBody(Definition))
     Definition = nullptr;
   if (Out.Detail <= Trace::Usual)
     cross(Site, Callee, Object, Values);
@@ -262,6 +263,8 @@ const Term *Tracer::invoke(const Expr &Site, const FunctionDecl *Callee,
     return result(Site, Pool.constant(0));
   if (Definition && shouldFollow(*Definition, Object, Values))
     return follow(Site, *Definition, Object, Values);
+  if (const Trace *Stored = storedTrace(*Runs, Class))
+    return replay(Site, *Stored, Object, Values);
   return isOfHostState() ? skipOnHost(Site, *Callee, Object, Values)
                          : skip(Site, Callee, Object, Values);
 }

@@ -303,7 +303,7 @@ void Tracer::leaveLoop(Loop &This, const State &Before, const Guard *Entry,
 
 void Tracer::loop(const Stmt &Site, const Expr *Test, bool TestFirst, bool Tail,
                   Action Body, const Expr *Step) {
-  if (LoopDepth >= 30) {
+  if (LoopDepth >= MaxLoopDepth) {
     reach(Limit::Loops);
     return;
   }

@@ -164,7 +164,7 @@ void Tracer::cross(const Expr &Site, const FunctionDecl *Callee,
   Call.Arguments.assign(Values.begin(), Values.end());
   Call.Start = Start;
   Call.Class = Named.of(Class);
-  if (OnDevice && !Start)
+  if (OnDevice && !Start && !storedTrace(*Callee, Class))
     inheritWaits(Site, Call, Unit.linkage().waitsOf(*Callee, Class));
   // What the callees of a helper do is in that helper's own trace.
   if (!isOwnCode(*Current.In))

@@ -64,6 +64,12 @@ ArrayRef<Wait> Linkage::waitsOf(const FunctionDecl &Callee,
                                    : ArrayRef<Wait>();
 }
 
+const Trace *Linkage::traceOf(const FunctionDecl &Callee,
+                              const CXXRecordDecl *Class) {
+  const SmallVector<Node, 1> All = targetsOf(Callee, Class);
+  return Joined && All.size() == 1 ? Joined->traceOf(All.front()) : nullptr;
+}
+
 ArrayRef<HostEffect> Linkage::effectsOf(const FunctionDecl &Callee) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   const SmallVector<Node, 1> All = targetsOf(

@@ -62,6 +62,9 @@ public:
   ArrayRef<Wait> waitsOf(const FunctionDecl &Callee,
                          const CXXRecordDecl *Class);
 
+  /// The same for its whole trace.
+  const Trace *traceOf(const FunctionDecl &Callee, const CXXRecordDecl *Class);
+
   ArrayRef<HostEffect> effectsOf(const FunctionDecl &Callee);
 
   // These are questions.

@@ -8,6 +8,7 @@
 #include "values/Binding.h"
 #include "values/Uniformity.h"
 #include "clang/AST/ASTLambda.h"
+#include "clang/Lex/Preprocessor.h"
 #include "llvm/Support/Process.h"
 
 namespace cudatidy {
@@ -37,11 +38,12 @@ bool isOwnCode(const Frame &In) {
 }
 
 const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
-                           Trace::Details Detail) {
+                           Trace::Details Detail, bool IsCalled) {
   auto Result = std::make_unique<Trace>();
   Result->Function = Named.of(&Function);
   Result->Shape = Shape;
   Result->Detail = Detail;
+  Result->IsCalled = IsCalled;
   Result->IsTemplate = Function.isDependentContext();
   ++Nesting;
   Tracer(*this, *Result).run();
@@ -76,6 +78,13 @@ const Trace *Program::trace(const FunctionDecl &Function, bool IsSketch) {
 const Trace *Program::callTrace(const FunctionDecl &Function) {
   // Host code is traced in full anyway, for its launches.
   return trace(Function, /*IsSketch=*/runsOnDevice(Function));
+}
+
+const Trace *Program::exportedTrace(const FunctionDecl &Function) {
+  return PP && PP->isMacroDefined("__CUDACC_RDC__") && runsOnDevice(Function) &&
+                 !isKernel(Function)
+             ? keep(Function, {}, Trace::Usual, /*IsCalled=*/true)
+             : nullptr;
 }
 
 /// Null for a function whose body meets no promise.

@@ -76,6 +76,10 @@ public:
   /// A trace that holds a function's calls; it may be a sketch.
   const Trace *callTrace(const FunctionDecl &Function);
 
+  /// The trace of a device function for its callers in other files. Null unless
+  /// the file has relocatable device code.
+  const Trace *exportedTrace(const FunctionDecl &Function);
+
   /// The trace of the maker of a promise, in this file or another. Null if it
   /// has no body there.
   const Trace *bodyOf(const Symbol &Maker);
@@ -111,7 +115,7 @@ private:
   const FunctionDecl *standIn(const FunctionDecl &Kernel);
   BlockShape shapeOf(const FunctionDecl &Kernel);
   const Trace *keep(const FunctionDecl &Function, BlockShape Shape,
-                    Trace::Details Detail);
+                    Trace::Details Detail, bool IsCalled = false);
   const Trace *trace(const FunctionDecl &Function, bool IsSketch);
   const Trace *promiseTrace(const FunctionDecl &Function);
   /// Traces that cover the functions for which Make gives one. A lambda has one

@@ -20,10 +20,10 @@ void Tracer::run() {
   for (const ParmVarDecl *Parameter : Traced.parameters())
     Root.Arguments.push_back(Pool.input(Named.of(Parameter), isKernel(Traced)));
   Current = {&Root, Pool.fresh(), Pool.input(nullptr), nullptr,
-             /*IsTail=*/true};
+             /*IsTail=*/!Out.IsCalled};
   enter(Root);
-  if (isOfHostState())
-    Out.Result = arrive(/*Target=*/nullptr, /*Entry=*/nullptr, 0);
+  if (isOfHostState() || Out.IsCalled)
+    Out.Result = arrive(Out.IsCalled ? &Root : nullptr, /*Entry=*/nullptr, 0);
 }
 
 void Tracer::declare(const VarDecl &Variable, const Stmt &Site) {

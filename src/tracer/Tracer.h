@@ -39,13 +39,14 @@ public:
   void run();
 
 private:
-  /// After this many steps, calls are followed only to reach collectives; after
-  /// the second, not at all. At four times that, the trace ends.
+  /// The steps up to which the calls of host code and of device code are
+  /// followed. At four times the second, the trace ends.
   static constexpr unsigned SoftBudget = 30000, HardBudget = 250000;
-  /// A deep trace follows all calls up to this step.
+  /// The same for a kernel with asynchronous steps.
   static constexpr unsigned PipelineBudget = 10000000;
   /// Statements, expressions and calls inside each other.
   static constexpr unsigned MaxNesting = 600;
+  static constexpr unsigned MaxLoopDepth = 30;
 
   using Action = llvm::function_ref<void()>;
   using Arguments = SmallVector<const Term *, 4>;
@@ -358,6 +359,13 @@ private:
                     ArrayRef<Wait> Waits);
   const Term *skipOnHost(const Expr &Site, const FunctionDecl &Callee,
                          const Term *Object, const Arguments &Values);
+
+  // Replay.cpp
+  class Replay;
+  const Trace *storedTrace(const FunctionDecl &Callee,
+                           const CXXRecordDecl *Class);
+  const Term *replay(const Expr &Site, const Trace &Callee, const Term *Object,
+                     const Arguments &Values);
 
   // Promises.cpp
   void inheritPromises(const CallSite &Call, const FunctionDecl &Callee,

@@ -1,5 +1,5 @@
-// A deep trace holds a local union of up to 64 bits as one number, since that
-// is how the descriptor of a matrix is put together:
+// The trace of device code holds a local union of up to 64 bits as one number,
+// since that is how the descriptor of a matrix is put together:
 //
 //   desc.bitfield.start_address = address >> 4;
 //   desc.halves[0] += offset;
@@ -20,7 +20,9 @@ std::optional<Tracer::BitRange> Tracer::bitsAt(const Term *Address) const {
     }
     if (!At->is(Op::Field))
       break;
-    const auto *Member = llvm::cast<FieldDecl>(declOf(At->symbol()));
+    const auto *Member = cast_or_null<FieldDecl>(namedOf(At->symbol()));
+    if (!Member)
+      break;
     const RecordDecl *Class = Member->getParent();
     if (Class->isInvalidDecl() || Class->isDependentType())
       break;

@@ -282,6 +282,86 @@ void app(int *x) {
     assert "inner.cu:2:" in run.out and "inner.cu:4:" in run.out
 
 
+DEVICE_LIBRARY = """\
+struct Span { int *cells; int count; __device__ int &at(int i) const; };
+__device__ int &Span::at(int i) const { return cells[i % count]; }
+__device__ int slot(int divisor) { return threadIdx.x / divisor; }
+__device__ void halve(int &index, bool does) { if (does) index /= 2; }
+__device__ void fill(int *row, int count, int step) {
+  for (int i = threadIdx.x; i < count; i += step) row[i] = i + threadIdx.x;
+}
+__device__ int first_above(int limit) {
+  for (int i = 0; i < 100; ++i) if (i * i > limit) return i;
+  return -1;
+}
+__device__ void count(int *total, bool atomically) {
+  if (atomically) atomicAdd(total, 1); else *total += 1;
+}
+__device__ int mirror(int value, bool waits) {
+  __shared__ int cells[64];
+  cells[threadIdx.x] = value;
+  __syncthreads();
+  value = cells[63 - threadIdx.x];
+  if (waits) __syncthreads();
+  return value;
+}
+__device__ int nested(int *p, int n) {
+  int sum = 0;
+  for (int i = 0; i < n; ++i) sum += p[i];
+  return sum;
+}
+"""
+DEVICE_HEADER = """\
+struct Span { int *cells; int count; __device__ int &at(int i) const; };
+__device__ int slot(int), first_above(int), mirror(int, bool), nested(int *, int);
+__device__ void halve(int &, bool), fill(int *, int, int), count(int *, bool);
+"""
+# Each body is right with the first value for `$`, and races with the second.
+DEVICE_CALLS = [
+    ("p[slot($)] = threadIdx.x;", "1", "2"),
+    ("Span{p, $}.at(threadIdx.x) = threadIdx.x;", "64", "48"),
+    ("int i = threadIdx.x; halve(i, $); p[i] = threadIdx.x;", "false", "true"),
+    ("fill(p, 200, $);", "64", "32"),
+    ("p[threadIdx.x % (8 * first_above($))] = threadIdx.x;", "50", "40"),
+    ("count(p, $);", "true", "false"),
+    (
+        "for (int i = 0; i < 3; ++i) p[threadIdx.x] = mirror(i + threadIdx.x, $);",
+        "true",
+        "false",
+    ),
+    ("for (int i = 0; i < 2; ++i) p[$ + threadIdx.x] = nested(p, 8) + 1;", "8", "7"),
+]
+
+
+@pytest.mark.parametrize("is_faulty", [False, True])
+def test_device_functions_in_other_files_are_followed(project, is_faulty):
+    kernels = "".join(
+        f"__global__ void k{n}(int *p) {{ {body.replace('$', values[is_faulty])} }}"
+        f" void run{n}(int *p) {{ k{n}<<<1, 64>>>(p); }}\n"
+        for n, (body, *values) in enumerate(DEVICE_CALLS)
+    )
+    files = {"library.cu": DEVICE_LIBRARY, "app.cu": DEVICE_HEADER + kernels}
+    build(project, files, "-rdc=true")
+    run = project.lint(
+        "--checks=-*,cuda-*-race",
+        "--strict",
+        "--output-format=json",
+        status=int(is_faulty),
+    )
+    findings = json.loads(run.out)["findings"]
+    assert [(each["file"], each["line"]) for each in findings] == [
+        ("app.cu", 4 + n) for n in range(len(DEVICE_CALLS) * is_faulty)
+    ]
+    if is_faulty:
+        assert ("library.cu", 6) in [
+            (n["file"], n["line"]) for n in findings[3]["notes"]
+        ]
+    assert (
+        "1 conditional, 7 undecided"
+        in project.lint("--no-link", "--checks=-*,cuda-*-race", status=0).err
+    )
+
+
 MAIN = CALLER + "int main() {}\n"
 
 

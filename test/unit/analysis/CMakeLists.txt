@@ -1,3 +1,4 @@
 cuda_tidy_unit_test(AnalysisTests CLANG_PCH
-  SOURCES OriginTest.cpp PropertyTest.cpp TermTest.cpp UniformityTest.cpp Parsed.cpp
+  SOURCES MachineTest.cpp OrderingTest.cpp OriginTest.cpp PropertyTest.cpp SearchTest.cpp
+    TermTest.cpp UniformityTest.cpp Parsed.cpp
   DEPENDS CudaTidyAnalysis CudaTidyCompile)

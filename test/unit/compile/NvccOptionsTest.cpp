@@ -45,6 +45,13 @@ TEST(NvccOptions, KeepsTheHostFlagsThatBearOnParsing) {
   EXPECT_THAT(Options.LanguageFlags, ElementsAre("-fno-rtti", "-mavx2"));
 }
 
+TEST(NvccOptions, ReadsThePrecompiledHeaderOfCMakeAsItsSource) {
+  EXPECT_THAT(parse({"-Xclang", "-include-pch", "-Xclang", "pch.hxx.pch",
+                     "-Xclang", "-include", "-Xclang", "pch.hxx"})
+                  .PathFlags,
+              ElementsAre(testing::Pair("-include", "pch.hxx")));
+}
+
 TEST(NvccOptions, ReadsArchitecturesInBothCompilersSpellings) {
   EXPECT_THAT(
       parse({"-arch=sm_75", "-gencode", "arch=compute_80,code=sm_86",
