@@ -43,6 +43,29 @@ void Interpreter::use(const LaneValues &Value, LaneMask Lanes, const Event &By,
   report(Found);
 }
 
+namespace {
+
+/// The least and the greatest of some lanes' values, and all their bits.
+struct Spread {
+  int64_t Least = INT64_MAX, Greatest = INT64_MIN, Bits = 0;
+
+  Spread(const LaneValues &Values, LaneMask Lanes) {
+    const auto Add = [&](int64_t Value) {
+      Least = std::min(Least, Value);
+      Greatest = std::max(Greatest, Value);
+      Bits |= Value;
+    };
+    if (Values.IsUniform)
+      Add(Values.Cells[0]);
+    else if (Lanes == ~0U)
+      llvm::for_each(Values.Cells, Add);
+    else
+      forEachLane(Lanes, [&](unsigned Lane) { Add(Values.Cells[Lane]); });
+  }
+};
+
+} // namespace
+
 /// The values of a register as addresses of objects. They may be put Into a
 /// buffer.
 const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
@@ -53,6 +76,18 @@ const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
   if (!MayBeShared && !Memory.objectAt(Given[firstLane(Lanes)]).isShared())
     return Given;
   Into = Given;
+  // All lanes mostly go to one array of their own block.
+  if (const Spread All(Given, Lanes);
+      !Code.UsesCluster && !Into.IsUniform &&
+      Memory.objectAt(All.Least).isShared() &&
+      &Memory.objectAt(All.Least) == &Memory.objectAt(All.Greatest)) {
+    const uint64_t Shift =
+        Memory.resolve(All.Least, Order.blockOf(Who.Warp), MayBeShared) -
+        All.Least;
+    for (int64_t &Cell : Into.Cells)
+      Cell = static_cast<int64_t>(Cell + Shift);
+    return Into;
+  }
   forEachLane(Into.IsUniform ? 1 : Lanes, [&](unsigned Lane) {
     Into.Cells[Lane] =
         Memory.resolve(Given.Cells[Lane], Order.blockOf(Who.Warp), MayBeShared);
@@ -65,6 +100,14 @@ const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
 /// Returns the lanes whose addresses lie in an object.
 LaneMask Interpreter::checkAddresses(Access &Now) {
   const Event &E = Now.Of;
+  const Spread All(Now.Addresses, Now.Lanes);
+  if (const MemoryObject &In = Memory.objectAt(All.Least);
+      !Now.Does.Field && !(All.Bits & (E.Alignment - 1)) &&
+      In.Space != MemoryObject::None && &In == &Memory.objectAt(All.Greatest) &&
+      DeviceMemory::offsetOf(All.Least) >= 0 &&
+      (In.Bytes < 0 ||
+       DeviceMemory::offsetOf(All.Greatest) <= In.Bytes - E.Bytes))
+    return Now.Lanes;
   const Taints Rests = Now.OfAddress | Now.OfPath;
   LaneValues Resolved;
   const LaneValues *Start =
@@ -207,7 +250,8 @@ void Interpreter::read(Access &Now) {
   const LaneMask Asked = Now.Lanes;
   Now.Lanes = checkAddresses(Now);
   bool Races = false;
-  forEachLane(Now.Lanes, [&](unsigned Lane) { Races |= watch(Now, Lane); });
+  forEachLane(Now.IsWatched ? Now.Lanes : 0,
+              [&](unsigned Lane) { Races |= watch(Now, Lane); });
   if (Now.Does.Pieces.empty() && !Code.HasAllValues &&
       Now.Of.Value->mentions(Term::SharedMemory) && !Out.HasUndefined)
     forEachLane(Now.Lanes, [&](unsigned Lane) {
@@ -255,18 +299,22 @@ void Interpreter::write(Access &Now) {
     const int64_t Address = Now.Addresses[Lane],
                   Size = std::min(Now.Of.Bytes, MaxAccessBytes);
     MemoryObject &In = Memory.objectAt(Address);
-    const MemoryWord Before = Memory.wordAt(Address);
+    const Taints Before = Memory.wordAt(Address).Rests;
     std::array<uint8_t, MaxAccessBytes + 8> Bytes;
     Taints Rests = 0;
     uint16_t Origin = 0;
     for (const auto [Part, Value] : llvm::zip(Pieces, Values)) {
       const int64_t Cell = (*Value)[Lane];
       const bool IsOpaque = Part.Bytes > 8 || memberAt(Cell);
-      for (int64_t At = Part.Offset;
-           At < std::min(Part.Offset + Part.Bytes, Size); ++At)
-        Bytes[At] = !IsOpaque ? Cell >> (8 * (At - Part.Offset))
-                    : Cell == 0 || At % 4 != 0 ? 0
-                                               : mixBits(hashOf(Cell), At);
+      const int64_t End = std::min(Part.Offset + Part.Bytes, Size);
+      if (Pieces.size() == 1 && Part.Offset == 0 && (!IsOpaque || Cell == 0))
+        for (int64_t At = 0; At < End; At += 8)
+          llvm::support::endian::write64le(&Bytes[At], Cell);
+      else
+        for (int64_t At = Part.Offset; At < End; ++At)
+          Bytes[At] = !IsOpaque ? Cell >> (8 * (At - Part.Offset))
+                      : Cell == 0 || At % 4 != 0 ? 0
+                                                 : mixBits(hashOf(Cell), At);
       Rests |= Value->Rests |
                (IsOpaque && Cell && !(Value->Rests & FromData) ? FromUnknownCode
                                                                : 0);
@@ -274,7 +322,7 @@ void Interpreter::write(Access &Now) {
           In.Space == MemoryObject::Global)
         use(*Value, 1U << Lane, Now.Of, Now.OfPath);
     }
-    ShadowMemory::Change Stored{true, static_cast<Taints>(Rests | Before.Rests),
+    ShadowMemory::Change Stored{true, static_cast<Taints>(Rests | Before),
                                 Now.Of.Stored &&
                                     Now.Of.Stored->mentions(Term::Unknowns)};
     for (int64_t At = 0; At < Size; At += 8)

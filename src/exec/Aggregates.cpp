@@ -75,26 +75,28 @@ void Interpreter::computeAggregate(Actor &Who, const PlanRegister &Own,
       Into.Rests |= valueOf(Who, Index).Rests;
     }
   bool IsKnown = true;
-  forEachLane(Into.IsUniform ? 1 : ~0U, [&](unsigned Lane) {
-    SmallVector<int64_t, 4> Keys;
+  SmallVector<int64_t, 4> Keys(Steps.size()), Offsets;
+  const auto Unknown = [&](unsigned Lane) {
+    for (size_t Step = Offsets.size(); Step < Steps.size(); ++Step)
+      Offsets.push_back(Steps[Step].first ? Steps[Step].first->offset() : 0);
     uint64_t Hash = mixBits(hashOf(Whole[Lane]), hashOf(Value[Lane]));
-    for (const auto &[Field, Index] : Steps) {
-      Keys.push_back(Field ? reinterpret_cast<intptr_t>(Field)
-                           : static_cast<int32_t>(Who.Registers[Index][Lane]));
-      Hash = mixBits(Hash, Field ? Field->offset() : Keys.back());
-    }
+    for (const auto [Step, Key, Offset] : llvm::zip(Steps, Keys, Offsets))
+      Hash = mixBits(Hash, Step.first ? Offset : Key);
+    return Memory.draw(Stores ? NumberType() : Own.Type, 0,
+                       Own.Type.isInteger() && !Stores ? Hash & 0x3F : Hash,
+                       Into.IsUniform);
+  };
+  forEachLane(Into.IsUniform ? 1 : ~0U, [&](unsigned Lane) {
+    for (auto [Step, Key] : llvm::zip(Steps, Keys))
+      Key = Step.first ? reinterpret_cast<intptr_t>(Step.first)
+                       : static_cast<int32_t>(Who.Registers[Step.second][Lane]);
     uint16_t Origin = Value.Undefined >> Lane & 1 ? Value.Origin + 1 : 0;
     const std::optional<int64_t> Result =
         Steps.empty() ? std::nullopt
         : Stores      ? insert(Whole[Lane], Keys, Value[Lane], Origin)
                       : extract(Whole[Lane], Keys, Origin);
     IsKnown &= Result.has_value() || !(Who.Lanes >> Lane & 1);
-    Into.Cells[Lane] =
-        Result
-            ? *Result
-            : Memory.draw(Stores ? NumberType() : Own.Type, 0,
-                          Own.Type.isInteger() && !Stores ? Hash & 0x3F : Hash,
-                          Into.IsUniform);
+    Into.Cells[Lane] = Result ? *Result : Unknown(Lane);
     if (Origin && !Stores) {
       Into.Undefined |= Into.IsUniform ? ~0U : 1U << Lane;
       Into.Origin = Origin - 1;

@@ -52,8 +52,8 @@ void Interpreter::landAll(Actor &Who, LaneMask Lanes) {
 
 /// A tensor map does not show its box. Its copy is taken to fill an array that
 /// it is given whole, as `tiles[stage]`, and else to have the least size, 16.
-int64_t Interpreter::boxAt(const Term *Address, int64_t Value) {
-  int64_t Bytes = 16;
+int64_t Interpreter::boxAt(const Term *Address, int64_t Value, int64_t Least) {
+  int64_t Bytes = std::max<int64_t>(Least, 16);
   for (;; Address = Address->A) {
     if (Address->is(Op::Element) && Address->B->isConst(0) && Address->C)
       Bytes = std::max(Bytes, Address->C->value() * Address->stride());
@@ -90,10 +90,12 @@ void Interpreter::copy(const Taken &Now, const Mbarrier *Ends) {
     Out.Rests[Who.Next] |= Now.Rests;
     if (!In.isShared() || Now.Rests & (Approximate | FromFault))
       continue;
-    const int64_t Bytes = Own.HasDescriptor ? 16
-                          : !Own.Bytes
-                              ? boxAt(Address, Begin)
-                              : std::min(Now.Bytes.value_or(1), MaxBytes);
+    const int64_t Bytes =
+        Own.HasDescriptor ? 16
+        : !Own.Bytes
+            ? boxAt(Address, Begin,
+                    Writes ? 0 : std::min(Now.Pitch.value_or(0), MaxBytes))
+            : std::min(Now.Bytes.value_or(1), MaxBytes);
     // What a copy brings is data, also where its size is not known.
     if (Writes) {
       In.Hidden |= FromData;

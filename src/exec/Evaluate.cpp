@@ -41,10 +41,38 @@ static void arithmetic(const Term &T, const LaneValues &L, const LaneValues &R,
     return Each([](uint64_t A, uint64_t B) -> int64_t { return A * B; });
   if (T.is(Op::BitXor))
     return Each([](int64_t A, int64_t B) { return A ^ B; });
-  if (T.is(Op::Lt) && T.type().Bits == 32 && T.type().Signed)
+  // The commonest of the others, in a form that the compiler vectorises.
+  const IntType Type = T.type();
+  const auto By = static_cast<uint64_t>(Type.wrap(R.Cells[0]));
+  const auto AreNatural = [&] {
+    return llvm::all_of(L.Cells, [&](int64_t A) { return Type.wrap(A) >= 0; });
+  };
+  if (T.is(Op::Lt) && Type.Bits == 32 && Type.Signed)
     Each([](int32_t A, int32_t B) -> int64_t { return A < B; });
+  else if (T.is(Op::Eq))
+    Each(
+        [&](int64_t A, int64_t B) -> int64_t { return Type.wrap(A ^ B) == 0; });
+  else if (T.is(Op::BitAnd))
+    Each(std::bit_and<int64_t>());
+  else if (T.is(Op::BitOr))
+    Each(std::bit_or<int64_t>());
+  else if (T.is(Op::Shl))
+    Each([](uint64_t A, uint64_t B) -> int64_t { return B < 64 ? A << B : 0; });
+  else if (!L.IsUniform && R.IsUniform &&
+           (T.is(Op::Shr) ? By < 64
+                          : (T.is(Op::Div) || T.is(Op::Rem)) &&
+                                By < INT64_MAX && llvm::isPowerOf2_64(By)) &&
+           AreNatural())
+    Each([&,
+          Shift = T.is(Op::Shr)   ? By
+                  : T.is(Op::Div) ? llvm::Log2_64(By)
+                                  : 0,
+          Mask = T.is(Op::Rem) ? By - 1 : ~uint64_t{0}](int64_t A,
+                                                        int64_t) -> int64_t {
+      return static_cast<uint64_t>(Type.wrap(A)) >> Shift & Mask;
+    });
   else
-    Each([&, Type = T.type()](int64_t A, int64_t B) {
+    Each([&](int64_t A, int64_t B) {
       return compute(T.Kind, A, B, Type).value_or(0);
     });
   Into.compact();
@@ -151,8 +179,9 @@ void Interpreter::computeSpecial(const Actor &Who, Register Which,
                                                        : Block)[Axis]);
   Into.setAll(0);
   Into.IsUniform = false;
+  const unsigned First = Who.Warp % WarpsOfBlock * LaneCount;
   for (auto [Lane, Cell] : llvm::enumerate(Into.Cells)) {
-    const unsigned Rank = (Who.Warp % WarpsOfBlock * LaneCount) + Lane;
+    const unsigned Rank = First + Lane;
     Cell =
         Which == Register::Rank ? Rank : positionIn(Launch.Block, Rank)[Axis];
   }

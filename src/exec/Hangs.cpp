@@ -82,6 +82,10 @@ std::optional<Violation> Interpreter::causeOfWait(Actor &Who) {
              Own.Kind != Step::ClusterWait) {
     const Mbarrier &Barrier = Known->second;
     Found.Rests |= Barrier.Rests;
+    // The producer has been here, so no count of iterations explains it.
+    if (Barrier.HasCopy && Barrier.Pending == Barrier.Count &&
+        !HasCountFromData)
+      Found.Rests &= ~FromData;
     std::tie(Found.Size, Found.Offset, Found.Use) = std::tuple(
         Barrier.Count, Barrier.Count - Barrier.Pending, Barrier.Initialiser.At);
     if (Barrier.Pending == 0) {
@@ -104,6 +108,25 @@ std::optional<Violation> Interpreter::causeOfWait(Actor &Who) {
           wouldArrive(Other, Object, IsNamed))
         Found.Kind = Violation::WaitCycle;
   return Found;
+}
+
+/// Whether data has chosen a barrier's count, or has made a thread leave out an
+/// arrival or a wait. If not, a hang is there for all data with which the
+/// threads get that far.
+bool Interpreter::hasDataSkippedSteps() const {
+  constexpr uint8_t OnData = RunResult::Failed | RunResult::OnData;
+  return HasCountFromData ||
+         llvm::any_of(Code.Code, [&](const Instruction &Each) {
+           bool Has = false;
+           for (const Guard *G =
+                    Each.Of->Takes && Each.Of->Takes->countsArrivals()
+                        ? Each.Of->Path
+                        : nullptr;
+                G; G = G->Outer)
+             Has |= Code.Paths.contains(G) &&
+                    (Out.Guards[Code.Paths.lookup(G)] & OnData) == OnData;
+           return Has;
+         });
 }
 
 void Interpreter::reportHang() {
@@ -140,6 +163,8 @@ void Interpreter::reportHang() {
   if (!Cause || Doubt || IsUninitialised ||
       !Code.Of.Function->is(Symbol::Kernel))
     return loseTrack(FromUnknownOrder);
+  if (!hasDataSkippedSteps())
+    Cause->Rests &= ~FromData;
   Cause->Waiting = std::move(Waiting);
   report(*Cause);
   HasStopped = true;

@@ -63,6 +63,11 @@ private:
     /// The lanes that have taken the step at which it stands, and the round of
     /// the barrier that it is in.
     LaneMask Stepped = 0;
+    /// When it began that step. Its lanes arrive at their several mbarriers at
+    /// once.
+    uint32_t SteppedAt = 0;
+    /// The iterations that it has run of loops that count arrivals.
+    uint64_t Turns = 0;
     /// The blocks that a multicast has reached so far.
     uint32_t Reached = 0;
     std::optional<unsigned> Round = std::nullopt;
@@ -234,7 +239,7 @@ private:
   void drain(Actor &Who, Step::Queues Queue, LaneMask Lanes,
              std::optional<int64_t> Left);
   void landAll(Actor &Who, LaneMask Lanes);
-  int64_t boxAt(const Term *Address, int64_t Value);
+  int64_t boxAt(const Term *Address, int64_t Value, int64_t Least);
   void copy(const Taken &Now, const Mbarrier *Ends);
   void noteRemote(Actor &Who, unsigned Lane, int64_t Address, unsigned Visit);
   void explain(Violation &Race, const WarpVisit &Copy);
@@ -246,6 +251,7 @@ private:
   bool unblockSteps();
   bool wouldArrive(Actor &Who, int64_t Object, bool IsNamed);
   std::optional<Violation> causeOfWait(Actor &Who);
+  bool hasDataSkippedSteps() const;
   void reportHang();
 
   const Plan &Code;
@@ -288,7 +294,7 @@ private:
       Remote;
   /// Whether a thread that is ahead of an mbarrier must act all the same.
   bool MustAct = false;
-  bool HasStopped = false;
+  bool HasStopped = false, HasCountFromData = false;
   /// The registers of actors that have ended.
   std::vector<std::vector<LaneValues>> Spare;
 };
@@ -304,6 +310,8 @@ struct Interpreter::Taken {
   int64_t Object = 0, To = 0, From = 0;
   std::optional<int64_t> Count = std::nullopt, Bytes = std::nullopt;
   int64_t Role = Step::Producer | Step::Consumer;
+  /// The least distance between the sources of its warp's copies.
+  std::optional<int64_t> Pitch = std::nullopt;
 
   int64_t threads() const { return llvm::popcount(Lanes); }
 };

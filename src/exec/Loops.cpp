@@ -9,6 +9,12 @@ namespace cudatidy {
 constexpr uint64_t LeastBeforeCut = 70, LeastWhenShort = 12;
 /// Enough to use each stage of a pipeline twice.
 constexpr uint64_t LeastOfPipeline = 24;
+/// No iteration of a pipeline can be left out, so it runs to an end that is
+/// this near.
+constexpr uint64_t MostOfPipeline = 128;
+/// For the loop over the tiles of a persistent kernel, once the loops inside it
+/// have run for long.
+constexpr uint64_t LeastOfTiles = 3;
 
 void Interpreter::beginLoop(Actor &Who) {
   const PlanLoop &L = Code.Loops[next(Who).Repeats];
@@ -113,7 +119,10 @@ void Interpreter::endIteration(Actor &Who) {
   if (Open.Count == 2)
     Out.Repeated.insert(Open.Of->Of);
   beginIteration(Who);
-  if (Open.Count >= Open.Limit)
+  Who.Turns += Open.Of->CountsArrivals;
+  if (Open.Count >= Open.Limit ||
+      (Open.Of->HasInnerPipeline && !Out.Lost && Open.Count >= LeastOfTiles &&
+       Who.Turns > MostOfPipeline))
     return shorten(Who);
   if (!Open.Of->Polls)
     return;
@@ -205,6 +214,11 @@ void Interpreter::shorten(Actor &Who) {
   if (Left && L.Synchronises)
     Left = Jumps.try_emplace({Order.blockOf(Who.Warp), Who.Iteration}, *Left)
                .first->second;
+  if (Left && L.CountsArrivals && !L.HasInnerPipeline && !Out.Lost &&
+      Open.Count + *Left <= MostOfPipeline) {
+    Open.Limit = MostOfPipeline + Last;
+    return;
+  }
   if (Left && *Left <= Last + (Last > 2)) {
     Open.Limit = Open.Count + (2 * Last);
     return;

@@ -79,6 +79,8 @@ struct WarpAccess {
 /// A launch, and all else that decides a run.
 struct LaunchSetup {
   Triple Grid = {1, 1, 1}, Block = {LaneCount, 1, 1}, Cluster = {1, 1, 1};
+  /// If so, a run ends once it shows that the cluster is too small.
+  bool IsClusterGuessed = false;
   /// The blocks that run.
   std::vector<Triple> Blocks = {{}};
   std::optional<int64_t> SharedBytes;
@@ -243,8 +245,8 @@ struct RunResult {
   std::vector<Taints> Rests;
   /// The loops that did not run in full, and those whose bodies ran twice.
   llvm::DenseSet<const Loop *> Shortened, Repeated;
-  /// Why the machine has stopped following barriers and copies, if it has. It
-  /// sees no race in shared memory from there on.
+  /// Why the machine has first stopped following barriers and copies, if it
+  /// has. It sees no race in shared memory from there on.
   Taints Lost = 0;
   /// Whether an address or a multicast names a block that the cluster lacks.
   bool LacksBlock = false;

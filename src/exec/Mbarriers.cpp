@@ -76,7 +76,7 @@ void Interpreter::arrive(const Taken &Now, Mbarrier &Own) {
     noteRemote(Who, firstLane(Now.Lanes), Now.Object,
                beginVisit(Who, Now.Rests, 0));
   if (Count > 0) {
-    Own.Arrivals.push_back({Who.Warp, Now.Lanes, Order.now()});
+    Own.Arrivals.push_back({Who.Warp, Now.Lanes, Who.SteppedAt});
     std::tie(Before.Arrived, Before.ArrivalPhase, Before.Waits) =
         std::tuple(&Now.By, Own.Phase, Warps[Who.Warp].Waits);
   }

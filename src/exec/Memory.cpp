@@ -5,9 +5,11 @@
 namespace cudatidy {
 
 DeviceMemory::DeviceMemory(const LaunchSetup &Launch, const Plan &Code)
-    : Launch(Launch), Code(Code), Objects(1) {
+    : Launch(Launch), Code(Code) {
+  Objects.push_back(std::make_unique<MemoryObject>());
   for (const HostBuffer &Each : Launch.Buffers)
-    Objects.push_back({MemoryObject::Global, Each.Bytes, Each.Allocation});
+    Objects.push_back(std::make_unique<MemoryObject>(
+        MemoryObject{MemoryObject::Global, Each.Bytes, Each.Allocation}));
 }
 
 int64_t DeviceMemory::addressOf(uint64_t Key, MemoryObject New) {
@@ -16,7 +18,7 @@ int64_t DeviceMemory::addressOf(uint64_t Key, MemoryObject New) {
   if (IsNew) {
     if (New.Space == MemoryObject::Global && New.Named)
       New.Contents = New.Named->contents();
-    Objects.push_back(std::move(New));
+    Objects.push_back(std::make_unique<MemoryObject>(std::move(New)));
   }
   return int64_t{Known->second} << ObjectShift;
 }
@@ -144,6 +146,7 @@ std::optional<uint64_t> DeviceMemory::read(int64_t Address, unsigned Bytes,
 bool DeviceMemory::write(int64_t Address, unsigned Bytes, uint64_t Bits,
                          Taints Rests, uint16_t Origin) {
   CUDA_TIDY_ASSERT(Bytes <= 8);
+  const uint32_t Skips = objectAt(Address).Skips;
   bool IsSame = true;
   for (unsigned Done = 0, Count = 0; Done < Bytes; Done += Count) {
     const unsigned First = (Address + Done) & 3;
@@ -157,8 +160,7 @@ bool DeviceMemory::write(int64_t Address, unsigned Bytes, uint64_t Bits,
     Word.Written |= ((1U << Count) - 1) << First;
     Word.Rests = Rests | (Count == 4 ? 0 : Word.Rests);
     Word.Origin = Origin;
-    if (Count == 4)
-      Word.Skips = objectAt(Address).Skips;
+    Word.Skips = Count == 4 ? Skips : Word.Skips;
   }
   return IsSame;
 }

@@ -68,7 +68,7 @@ public:
   MemoryObject &objectAt(int64_t Address) {
     const uint64_t Index =
         (Address + (uint64_t{1} << (ObjectShift - 1))) >> ObjectShift;
-    return Objects[Index < Objects.size() ? Index : 0];
+    return *Objects[Index < Objects.size() ? Index : 0];
   }
   static int64_t offsetOf(int64_t Address) {
     return IntType{ObjectShift, true}.wrap(Address);
@@ -109,7 +109,7 @@ private:
 
   const LaunchSetup &Launch;
   const Plan &Code;
-  std::deque<MemoryObject> Objects;
+  std::vector<std::unique_ptr<MemoryObject>> Objects;
   llvm::DenseMap<std::pair<uint64_t, unsigned>, unsigned> Numbers;
   /// Dynamic memory begins near the start of the window, and the other
   /// variables lie at its end.

@@ -14,8 +14,9 @@ LaneMask HappensBefore::without(const VectorClock &Known, unsigned Warp,
     return Lanes;
   if (At < Known->OfBlocks[blockOf(Warp)])
     return 0;
-  if (const auto Found = Known->OfLanes.find(Warp);
-      Found != Known->OfLanes.end())
+  if (const auto Found = llvm::partition_point(
+          Known->OfLanes, [&](const auto &Each) { return Each.first < Warp; });
+      Found != Known->OfLanes.end() && Found->first == Warp)
     forEachLane(Lanes, [&](unsigned Lane) {
       Lanes &= ~(LaneMask{At < Found->second[Lane]} << Lane);
     });
@@ -45,22 +46,34 @@ void HappensBefore::join(VectorClock &Into, const VectorClock &Other) {
     Into = Other;
     return;
   }
-  auto Both = llvm::makeIntrusiveRefCnt<Times>(*Into);
+  auto Both = llvm::makeIntrusiveRefCnt<Times>();
+  Both->OfBlocks = Into->OfBlocks;
+  Both->OfPhases = Into->OfPhases;
   for (auto [Own, Theirs] : llvm::zip(Both->OfBlocks, Other->OfBlocks))
     Own = std::max(Own, Theirs);
   Both->OfPhases.resize(
       std::max(Both->OfPhases.size(), Other->OfPhases.size()));
   for (auto [Own, Theirs] : llvm::zip(Both->OfPhases, Other->OfPhases))
     Own = std::max(Own, Theirs);
-  for (const auto &[Warp, Lanes] : Other->OfLanes)
-    for (auto [Own, Theirs] : llvm::zip(Both->OfLanes[Warp], Lanes))
-      Own = std::max(Own, Theirs);
-  Steps += 4 + (4 * static_cast<int64_t>(Both->OfLanes.size()));
-  for (auto Each = Both->OfLanes.begin(); Each != Both->OfLanes.end();)
-    Each =
-        *llvm::max_element(Each->second) <= Both->OfBlocks[blockOf(Each->first)]
-            ? Both->OfLanes.erase(Each)
-            : std::next(Each);
+  Both->OfLanes.reserve(std::max(Into->OfLanes.size(), Other->OfLanes.size()));
+  ArrayRef Left = Into->OfLanes, Right = Other->OfLanes;
+  Steps += 4 + (static_cast<int64_t>(Left.size() + Right.size()) / 2);
+  while (!Left.empty() || !Right.empty()) {
+    if (Left.empty() ||
+        (!Right.empty() && Right.front().first < Left.front().first))
+      std::swap(Left, Right);
+    auto [Warp, Lanes] = Left.front();
+    Left = Left.drop_front();
+    if (!Right.empty() && Right.front().first == Warp) {
+      for (unsigned Lane = 0; Lane < LaneCount; ++Lane)
+        Lanes[Lane] = std::max(Lanes[Lane], Right.front().second[Lane]);
+      Right = Right.drop_front();
+    }
+    // The block's own time may say as much.
+    if (llvm::any_of(Lanes, [Known = Both->OfBlocks[blockOf(Warp)]](
+                                uint32_t At) { return At > Known; }))
+      Both->OfLanes.emplace_back(Warp, Lanes);
+  }
   Into = Both;
 }
 
@@ -70,9 +83,12 @@ HappensBefore::VectorClock HappensBefore::snapshot(unsigned Warp,
   auto Own = llvm::makeIntrusiveRefCnt<Times>();
   Own->OfBlocks.resize(Blocks.size());
   Own->OfBlocks[blockOf(Warp)] = Blocks[blockOf(Warp)].Met;
-  Own->OfLanes[Warp].fill(Warps[Warp].Met);
+  auto &[Number, OfLane] = Own->OfLanes.emplace_back();
+  Number = Warp;
+  OfLane.fill(Warps[Warp].Met);
   ++Time;
-  forEachLane(Lanes, [&](unsigned Lane) { Own->OfLanes[Warp][Lane] = Time; });
+  forEachLane(Lanes,
+              [&, &OfLane = OfLane](unsigned Lane) { OfLane[Lane] = Time; });
   VectorClock Result = Own, Last;
   join(Result, Blocks[blockOf(Warp)].Known);
   forEachLane(Lanes, [&](unsigned Lane) {

@@ -23,7 +23,8 @@ public:
     /// For all threads of a block, for mbarriers, and for single lanes.
     SmallVector<uint32_t, 8> OfBlocks;
     SmallVector<uint32_t, 0> OfPhases;
-    std::map<unsigned, std::array<uint32_t, LaneCount>> OfLanes;
+    /// Sorted by warp.
+    std::vector<std::pair<unsigned, std::array<uint32_t, LaneCount>>> OfLanes;
   };
   /// Null knows of nothing.
   using VectorClock = llvm::IntrusiveRefCntPtr<const Times>;

@@ -446,6 +446,12 @@ private:
           L->Synchronises = true;
           L->CountsArrivals |= E.Takes->countsArrivals();
         }
+        const size_t Own = E.Takes->Kind == Step::Poll ? 2
+                           : E.Takes->countsArrivals() && E.Takes->blocks()
+                               ? 1
+                               : Open.size();
+        for (PlanLoop *L : ArrayRef(Open).drop_back(std::min(Own, Open.size())))
+          L->HasInnerPipeline = true;
       } else if (E.Kind == Event::Sync) {
         for (PlanLoop *L : Open) {
           L->Synchronises = true;

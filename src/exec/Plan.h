@@ -116,6 +116,8 @@ struct PlanLoop {
   bool Synchronises = false, SynchronisesSometimes = false;
   /// Whether it uses barriers that count, so that no iteration can be left out.
   bool CountsArrivals = false;
+  /// Whether a loop inside it waits at such barriers, and does more than poll.
+  bool HasInnerPipeline = false;
   /// Whether its end depends on a flag.
   bool Polls = false;
 };

@@ -246,7 +246,8 @@ bool ShadowMemory::write(const WordAccess &New, Change Stored,
       Entry &Old = Entries[*Link];
       const LaneMask Unordered = unordered(Old, New);
       LaneMask Lanes = Unordered;
-      if (Unordered && MayBeSame) {
+      if (Unordered && MayBeSame &&
+          !(List == &New.Word.Reads && isAsync(*Visits[Old.Visit].At->Of))) {
         Lanes &= List == &New.Word.Writes ? 0
                  : List == &New.Word.Reads
                      ? ~writersIn(New.Word, Visits[Old.Visit].Warp)

@@ -9,7 +9,7 @@ constexpr unsigned WarpsOfGroup = 4;
 
 /// From here on, steps do nothing.
 void Interpreter::loseTrack(Taints Why) {
-  Out.Lost |= Why;
+  Out.Lost = Out.Lost ? Out.Lost : Why;
   for (Warp &Each : Warps) {
     Each.Near |= Why;
     Each.Far |= Why;
@@ -37,12 +37,20 @@ void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
   if (Own.countsArrivals() && !Fails &&
       (Lanes ? Rests : OfPath) & (Approximate | FromFault) && !Out.Lost)
     loseTrack(FromUnknownOrder);
+  HasCountFromData |=
+      Lanes && (Own.Kind == Step::Wait || Own.Kind == Step::Poll
+                    ? 0
+                    : Operands[Count].Rests | Operands[Bytes].Rests |
+                          Operands[Blocks].Rests) &
+                   FromData;
   if (Lanes && Own.Kind == Step::Unknown)
     loseTrack(FromUnknownOrder);
   // A wait for a group that may or may not happen is taken to end them all.
   if (Own.Kind == Step::Drain && Rests & Approximate)
     landAll(Who, Who.Lanes);
 
+  if (!Who.Stepped && !Who.Reached)
+    Who.SteppedAt = Order.now();
   while (const LaneMask Left =
              Fails || Out.Lost || HasStopped ? 0 : Lanes & ~Who.Stepped) {
     const unsigned Lane = firstLane(Left);
@@ -62,6 +70,14 @@ void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
       Now.Count = Operands[Count][Lane] & INT32_MAX;
     if (Has(Bytes) && !Operands[Bytes].Rests)
       Now.Bytes = Operands[Bytes][Lane] & INT32_MAX;
+    // Lanes that store one box each show its size.
+    forEachLane(Own.Kind == Step::Copy && !Operands[From].IsUniform ? Lanes : 0,
+                [&](unsigned Other) {
+                  if (const int64_t Apart = std::abs(Operands[From][Other] -
+                                                     Operands[From][Lane]);
+                      Apart > 0)
+                    Now.Pitch = std::min(Now.Pitch.value_or(Apart), Apart);
+                });
     if (Has(Role))
       Now.Role = Operands[Role][Lane];
     const bool IsNamed =
@@ -91,6 +107,10 @@ void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
           if (!(Who.Reached >> Rank & 1) && IsDone && (IsDone = perform(Now)))
             Who.Reached |= 1U << Rank;
         });
+    if (Out.LacksBlock && Launch.IsClusterGuessed) {
+      loseTrack(FromUnknownOrder);
+      HasStopped = true;
+    }
     if (!IsDone && !Out.Lost) {
       Who.State = Actor::AtStep;
       return;

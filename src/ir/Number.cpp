@@ -9,13 +9,6 @@
 
 namespace cudatidy {
 
-int64_t IntType::wrap(int64_t Value) const {
-  if (Bits >= 64 || Bits == 0)
-    return Value;
-  return Signed ? llvm::SignExtend64(Value, Bits)
-                : Value & ((int64_t{1} << Bits) - 1);
-}
-
 double NumberType::toReal(int64_t Value) const {
   if (Kind == Real)
     return Bytes == 4 ? llvm::bit_cast<float>(static_cast<uint32_t>(Value))

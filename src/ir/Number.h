@@ -15,7 +15,12 @@ struct IntType {
   bool Signed = true;
 
   /// The number that a value becomes in this type.
-  int64_t wrap(int64_t Value) const;
+  int64_t wrap(int64_t Value) const {
+    const unsigned Spare = (64 - Bits) % 64;
+    const uint64_t Raised = static_cast<uint64_t>(Value) << Spare;
+    return Signed ? static_cast<int64_t>(Raised) >> Spare
+                  : static_cast<int64_t>(Raised >> Spare);
+  }
 };
 
 struct NumberType {

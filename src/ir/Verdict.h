@@ -60,6 +60,7 @@ enum class Limit : uint8_t {
   Solver,
   NoScenario,
   NoShape,
+  NoCluster,
   DroppedCalls,
   NoInstance,
   StandIn,

@@ -108,9 +108,10 @@ private:
           !isSystem(*Function))
         Add(*Function, describe(Limit::Dormant).str(), /*LacksInstance=*/true);
     for (const auto &[Function, Reached] : All.Gaps)
-      // A parse error says more, and is reported already.
+      // A parse error says more, and is reported already. A kernel's gap goes
+      // with its verdict.
       if (!Dormant.contains(Function->getCanonicalDecl()) &&
-          (Reached != Limit::Broken || !Errors.first()))
+          (Reached != Limit::Broken || !Errors.first() || isKernel(*Function)))
         Add(*Function, describe(Reached).str(),
             Reached == Limit::NoInstance || Reached == Limit::StandIn);
   }

@@ -61,8 +61,11 @@ bool breaksRestrict(const Violation &Found) {
 
 class LaunchExplorer {
 public:
-  LaunchExplorer(Progress &Kernel, const LaunchContext &Context)
-      : Kernel(Kernel), Of(Kernel.Runs.Of),
+  /// A widened context lacks the host's tests, so its runs can only clear the
+  /// kernel.
+  LaunchExplorer(Progress &Kernel, const LaunchContext &Context,
+                 bool IsWidened = false)
+      : Kernel(Kernel), IsWidened(IsWidened), Of(Kernel.Runs.Of),
         Watched(chooseWatches(Of, Context, Kernel.Facts, Kernel.Runs.Pool)),
         Code(Kernel.Runs.planFor(Watched, /*HasAllValues=*/false)),
         Space(Code, Context, Kernel.Runs.Pool),
@@ -91,13 +94,29 @@ public:
                        "the code that it calls, which is not seen, is right");
     if (Owed.All.empty())
       return noteLaunch();
-    if (Code.HasBarrierSteps || Code.UsesCluster)
-      Usual = fitShape(Space, Usual,
-                       [&](const Recipe &Other) { return trial(Other); });
+    // The search for a shape has a budget of its own.
+    const int64_t Before = Kernel.Runs.Steps;
+    if (Code.HasBarrierSteps || Code.UsesCluster) {
+      const FittedShape Fit = fitShape(
+          Space, Usual, [&](const Recipe &Other) { return trial(Other); });
+      Usual = Fit.Wanted;
+      if (Fit.IsInDoubt) {
+        noteLaunch();
+        return doubtAll(Limit::NoCluster);
+      }
+    }
+    Kernel.Budget += Before < Kernel.Budget && !Kernel.Runs.IsShort
+                         ? Kernel.Runs.Steps - Before
+                         : 0;
     const TrialRun First = vary(Usual);
     if (First.Outcome == Solution::Impossible)
       return;
     Kernel.Out.IsRuledOut = false;
+    if (First.Outcome != Solution::Found && !IsWidened) {
+      LaunchContext Wider = Space.Context;
+      Wider.Conditions.clear();
+      return LaunchExplorer(Kernel, Wider, /*IsWidened=*/true).run();
+    }
     if (First.Outcome != Solution::Found)
       return doubtAll(First.Outcome == Solution::OutOfSteps
                           ? Limit::Solver
@@ -182,8 +201,8 @@ private:
          (Found.Kind == Violation::BarrierAfterReturn ||
           Found.Kind == Violation::StaleRead ||
           Found.Kind == Violation::Misaligned)) ||
-        ((Used.Remainder || VariesData || Used.Wanted.Splits ||
-          Found.Rests & ~NotComputed ||
+        ((Used.Remainder || (VariesData && !Found.isMiscount()) ||
+          Used.Wanted.Splits || Found.Rests & ~NotComputed ||
           (Used.Wanted.Pins.empty() && !isOfCollective(Found))) &&
          Contracts.count(Key)))
       return;
@@ -201,14 +220,16 @@ private:
     if (Known != Kernel.Written.Contracts.end() &&
         (VariesData || !Used.Forced.empty() ||
          (Used.Remainder && !Used.OnlyProvidedFor)) &&
-        !isOfCollective(Found)) {
+        questionOf(Found) != Question::Barriers) {
       Kernel.require(questionOf(Found), Known->second);
       return;
     }
     // Grading may overdraw the budget, but not without end.
     const bool CanGrade = Kernel.Runs.Steps < 2 * Kernel.Budget + LaunchBudget;
-    const Grade Given = CanGrade ? Grades.grade(Found, Used, Made)
-                                 : Grade{Verdict::Undecided, Limit::Simulation};
+    Grade Given = CanGrade ? Grades.grade(Found, Used, Made)
+                           : Grade{Verdict::Undecided, Limit::Simulation};
+    if (IsWidened && (Given.Is == Verdict::Fault || Given.IsHazard))
+      Given = {Verdict::Undecided, Limit::NoScenario};
     if (Found.Rests & NotComputed &&
         (Given.Is != Verdict::Conditional || Given.IsHazard)) {
       if (!Used.WithValues && Confirmed.insert(Exact.key()).second)
@@ -263,6 +284,11 @@ private:
            });
   }
 
+  static bool isCutShort(const TrialRun &Made) {
+    return Made.counts() && (Made.Result->Ending == RunResult::OutOfSteps ||
+                             Made.Result->Lost & FromSkippedIterations);
+  }
+
   void noteCoverage(const TrialRun &Made, const Recipe &Used) {
     Covered.push_back(Used);
     for (const auto &[Test, Path] : Made.Code->Paths) {
@@ -314,11 +340,29 @@ private:
         }
       }
     }
+    // Smaller sizes may let a run get to its end.
+    Recipe Shorter = Wanted;
+    for (Shorter.Longest = Made.Longest / 4;
+         isCutShort(Made) && !HasCounted &&
+         Shorter.Longest >= std::max<int64_t>(Made.Longest / 16, 2) &&
+         Kernel.hasBudget();
+         Shorter.Longest /= 4)
+      if (TrialRun Other = trial(Shorter);
+          Other.counts() && !isCutShort(Other)) {
+        for (const Violation &Each : Made.Result->Violations)
+          record(Each, Wanted, Made);
+        std::tie(Made, Wanted) = std::pair(std::move(Other), Shorter);
+        Usual.Longest = Shorter.Longest;
+      }
     if (!Made.counts())
       return Made;
     HasCounted = true;
     if (Made.Result->Ending == RunResult::OutOfSteps)
       doubtAll(Limit::Simulation);
+    for (const Obligation &Each :
+         Made.IsAlone ? ArrayRef(Owed.All) : ArrayRef<Obligation>())
+      if (Each.Asked == Question::GlobalRaces)
+        Kernel.doubt(Each.Asked, Limit::Simulation);
     noteCoverage(Made, Wanted);
     for (const Violation &Each : Made.Result->Violations)
       record(Each, Wanted, Made);
@@ -332,6 +376,7 @@ private:
     if (Made.Outcome != Solution::Found)
       return Made;
     Wanted.Largest = Usual.Largest;
+    Wanted.Longest = Usual.Longest;
     Recipe Ragged = Wanted;
     Ragged.Remainder = UsualRemainder;
     for (const bool OnlyProvidedFor : {true, false}) {
@@ -637,6 +682,7 @@ private:
   }
 
   Progress &Kernel;
+  const bool IsWidened;
   const Trace &Of;
   const std::vector<Watch> Watched;
   const Plan &Code;
@@ -678,13 +724,16 @@ Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
   const bool IsLate =
       Written.Steps >
       (Written.HasRunOut ? KernelBudget : TemplateBudget) * Effort;
+  const bool HasPipeline = llvm::any_of(Of.Events, [](const Event &E) {
+    return E.Takes && E.Takes->countsArrivals();
+  });
   Progress Kernel{
       {Of, Pool, Effort, IsLate},
       Facts,
       Written,
       assumeLaunch(Of),
       IsLate ? 1
-             : (KernelBudget +
+             : ((KernelBudget * (HasPipeline ? 3 : 1)) +
                 (LaunchBudget * static_cast<int64_t>(Contexts.size()))) *
                    Effort};
   Kernel.Out.IsRuledOut = true;

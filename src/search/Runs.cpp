@@ -27,33 +27,50 @@ const Plan &RunCache::planFor(const std::vector<Watch> &Watched,
 RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch,
                                     bool IsThorough) {
   constexpr unsigned Least = 2, Factor = 8, Most = 1 << 13;
+  const size_t Cluster =
+      size_t{Launch.Cluster[0]} * Launch.Cluster[1] * Launch.Cluster[2];
   const auto RunWith = [&](unsigned Count) {
     Launch.Iterations = Count;
-    Launch.Steps =
-        RunBudget * Effort *
-        ((Count < Least || Code.HasBarrierSteps) && !IsShort ? 6 : 1);
+    Launch.Steps = RunBudget * Effort *
+                   (IsShort                ? 1
+                    : Code.HasBarrierSteps ? 12
+                    : Count < Least        ? 6
+                                           : 1);
     // The least that shows a race between blocks is two, and a tail is in the
     // last.
-    if (const size_t Cluster =
-            size_t{Launch.Cluster[0]} * Launch.Cluster[1] * Launch.Cluster[2];
-        Count < Least && Launch.Blocks.size() > 3 * Cluster)
+    if (Count < Least && Launch.Blocks.size() > 3 * Cluster)
       Launch.Blocks.erase(
           Launch.Blocks.begin() + static_cast<ptrdiff_t>(2 * Cluster),
           Launch.Blocks.end() - static_cast<ptrdiff_t>(Cluster));
+    if (IsAlone)
+      Launch.Blocks.erase(
+          Launch.Blocks.begin(),
+          Launch.Blocks.end() -
+              static_cast<ptrdiff_t>(std::min(Cluster, Launch.Blocks.size())));
     RunResult Result = runMachine(Code, Launch);
     Steps += Result.Steps;
     return Result;
   };
+  // With less, the loops that compute a barrier's operands would be cut short.
+  const unsigned Shortest = Code.HasBarrierSteps ? Least : 1;
   unsigned Count =
-      std::min(Iterations.value_or(Least), IsShort      ? 1
+      std::min(Iterations.value_or(Least), IsShort      ? Shortest
                                            : IsThorough ? Most
                                                         : Least * Factor);
   const unsigned First = Count;
   RunResult Best = RunWith(Count);
   bool MayGrow = Count >= Least && IsThorough;
-  for (; Best.Ending == RunResult::OutOfSteps && Count >= Least;
+  for (; Best.Ending == RunResult::OutOfSteps && Count > Shortest;
        MayGrow = false)
-    Best = RunWith(Count = std::max(Count / Factor, 1U));
+    Best = RunWith(Count = std::max(Count / Factor, Shortest));
+  if (Best.Ending == RunResult::OutOfSteps && Launch.Blocks.size() > Cluster &&
+      !IsShort && llvm::none_of(Best.Violations, [](const Violation &Each) {
+        return Each.First.Block != Each.Second.Block && Each.isRace() &&
+               !(Each.Rests & ~NotComputed);
+      })) {
+    IsAlone = true;
+    Best = RunWith(Count);
+  }
   while (MayGrow && Best.Ending == RunResult::Finished &&
          !Best.Shortened.empty() && Count < Most &&
          Best.Steps * Factor / 2 < RunBudget * Effort) {
@@ -99,6 +116,7 @@ TrialRun RunCache::run(LaunchSpace &Space, const std::vector<Watch> &Watched,
     return Made;
   Made.Ragged = Numbers.Ragged;
   Made.Largest = Numbers.largest();
+  Made.Longest = Numbers.largest(/*OnlyExtents=*/true);
   for (const bool HasAllValues : {false, true}) {
     if ((NeedsAllValues || (HasUndefined && Wanted.FollowsUndefined) ||
          Wanted.WithValues) &&
@@ -106,12 +124,16 @@ TrialRun RunCache::run(LaunchSpace &Space, const std::vector<Watch> &Watched,
       continue;
     Made.Code = &planFor(Watched, HasAllValues);
     Made.Setup = Numbers.setup(*Made.Code);
-    std::shared_ptr<const RunResult> &Known =
-        Results[{Made.Code, keyOf(Made.Setup)}];
+    auto &[Known, Blocks] = Results[{Made.Code, keyOf(Made.Setup)}];
+    const size_t Chosen = Made.Setup.Blocks.size();
     Made.IsNew = !Known;
-    if (!Known)
+    if (!Known) {
       Known = std::make_shared<RunResult>(
           runWithinBudget(*Made.Code, Made.Setup, Wanted.IsThorough));
+      Blocks = Made.Setup.Blocks;
+    }
+    Made.Setup.Blocks = Blocks;
+    Made.IsAlone = IsAlone && Blocks.size() < Chosen;
     Made.Result = Known;
     NeedsAllValues |= Known->NeedsAllValues;
     HasUndefined |= Known->HasUndefined;

@@ -18,9 +18,11 @@ struct TrialRun {
   std::shared_ptr<const RunResult> Result;
   /// As in a Scenario.
   SmallVector<const Term *, 4> Ragged;
-  int64_t Largest = 0;
+  int64_t Largest = 0, Longest = 0;
   /// Whether it is the first trial with these numbers.
   bool IsNew = false;
+  /// Whether only the last block or cluster has run, for want of steps.
+  bool IsAlone = false;
 
   bool counts() const {
     return Result && Result->Ending != RunResult::FailedAssertion;
@@ -55,9 +57,12 @@ private:
                             bool IsThorough);
 
   std::map<std::pair<std::vector<Watch>, bool>, Plan> Plans;
+  /// Each with the blocks that have run.
   std::map<std::pair<const Plan *, std::vector<int64_t>>,
-           std::shared_ptr<const RunResult>>
+           std::pair<std::shared_ptr<const RunResult>, std::vector<Triple>>>
       Results;
+  /// Whether the budget has been seen to allow only one block, or one cluster.
+  bool IsAlone = false;
   /// How many iterations of each loop the budget has been seen to allow.
   std::optional<unsigned> Iterations;
   /// As in a RunResult, for any run so far.

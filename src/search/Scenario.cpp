@@ -58,20 +58,28 @@ int64_t Scenario::firstValue(const Term &Leaf) const {
   }
   // A size that a loop may change, as one that reads options does.
   if (Leaf.is(Op::AfterLoop) && Leaf.A->is(Op::Const) && Leaf.A->value() >= 4)
-    return Leaf.A->value();
+    return std::min(Leaf.A->value(), Wanted.Longest);
   const int64_t Size = Wanted.Sizes == SizeStyle::Large     ? 4096
                        : Wanted.Sizes == SizeStyle::Equal   ? 4
                        : Wanted.Sizes == SizeStyle::OfBlock ? Threads
                        : Wanted.Sizes == SizeStyle::Ascending
                            ? 16 << (Before % 4)
                            : 128 >> (Before % 4);
-  // Doubling must lead to multiples of a block of 96 threads, too.
-  const int64_t Odd = Wanted.Sizes == SizeStyle::OfBlock
+  // Doubling must lead to multiples of a block of 96 threads, too. A count of
+  // tiles must fill a large cluster.
+  const Triple &Cluster = Space.Context.Cluster == Triple{}
+                              ? Wanted.Cluster
+                              : Space.Context.Cluster;
+  const int64_t Blocks =
+      Space.UsesCluster ? Cluster[0] * Cluster[1] * Cluster[2] : 1;
+  const int64_t Odd = Blocks > Size ? Blocks / Size
+                      : Wanted.Sizes == SizeStyle::OfBlock
                           ? 1
                           : Threads >> llvm::countr_zero<uint64_t>(Threads);
-  return std::max(std::min({Size * (Odd < int64_t{WarpScope} ? Odd : 1),
-                            Wanted.Largest, Value.Accepted.High}),
-                  Value.Accepted.Low);
+  return std::max(
+      std::min({Size * (Odd < int64_t{WarpScope} ? Odd : 1), Wanted.Largest,
+                Wanted.Longest, Value.Accepted.High}),
+      Value.Accepted.Low);
 }
 
 Scenario::Scenario(LaunchSpace &Space, const Recipe &Wanted)
@@ -160,7 +168,8 @@ bool Scenario::grow(const Term *Condition) {
     while (!Values.empty()) {
       double Product = 1;
       for (auto &[Leaf, Value] : Values) {
-        if (Value > std::min<int64_t>(Wanted.Largest, 1 << 20) / 2)
+        if (Value >
+            std::min<int64_t>({Wanted.Largest, Wanted.Longest, 1 << 20}) / 2)
           return false;
         Value *= 2;
         Product *=
@@ -376,10 +385,11 @@ void Scenario::addRemainders() {
   }
 }
 
-int64_t Scenario::largest() {
+int64_t Scenario::largest(bool OnlyExtents) {
   int64_t Most = 0;
   for (const auto &[Leaf, Value] : Space.Values)
-    if (Value.Role <= FreeValue::Extent)
+    if (OnlyExtents ? Value.Role == FreeValue::Extent
+                    : Value.Role <= FreeValue::Extent)
       Most = std::max(Most, Chooser.valueOf(Leaf));
   return Most;
 }
@@ -394,7 +404,8 @@ Triple Scenario::valuesOf(ArrayRef<const Term *> Sizes) {
 /// A small grid runs in full. Of a larger one, the first blocks on each axis
 /// run, and the last, and the one that the aim has chosen, each with its
 /// cluster.
-std::vector<Triple> Scenario::chooseBlocks(const LaunchSetup &Launch) {
+std::vector<Triple> Scenario::chooseBlocks(const LaunchSetup &Launch,
+                                           const Plan &Code) {
   constexpr uint64_t FewThreads = 512;
   const Triple &Grid = Launch.Grid, &Cluster = Launch.Cluster;
   const uint64_t Count = uint64_t{Grid[0]} * Grid[1] * Grid[2];
@@ -411,7 +422,21 @@ std::vector<Triple> Scenario::chooseBlocks(const LaunchSetup &Launch) {
       {},        {1, 0, 0}, {0, 1, 0},
       {0, 0, 1}, Aimed,     {Grid[0] - 1, Grid[1] - 1, Grid[2] - 1}};
   if (Grid[1] * Grid[2] == 1 || Cluster[0] > 1)
-    Picked.push_back({2, 0, 0});
+    Picked.insert(Picked.end() - 2, {2, 0, 0});
+  // Neighbours matter only if blocks can meet, or lay out their shared memory
+  // in different ways.
+  if (!Code.UsesCluster &&
+      llvm::none_of(Code.Code, [](const Instruction &Each) {
+        const Event &E = *Each.Of;
+        return E.Operation.Threads > BlockScope ||
+               (E.isAccess() &&
+                (pointsToShared(E.Value) ? E.Value->mentions(Term::Block)
+                                         : Each.Watched == Watch::Races));
+      }))
+    Picked = {{}, Aimed, {Grid[0] - 1, Grid[1] - 1, Grid[2] - 1}};
+  // A large cluster has blocks enough.
+  if (const unsigned Size = Cluster[0] * Cluster[1] * Cluster[2]; Size >= 4)
+    Picked.erase(Picked.begin() + 1, Picked.end() - (Size < 8));
   for (const Triple &Each : Picked)
     for (unsigned Rank = 0; Rank < Cluster[0] * Cluster[1] * Cluster[2];
          ++Rank) {
@@ -467,9 +492,10 @@ LaunchSetup Scenario::setup(const Plan &Code) {
   if (Space.UsesCluster)
     Launch.Cluster =
         Context.Cluster == Triple{} ? Wanted.Cluster : Context.Cluster;
+  Launch.IsClusterGuessed = Context.Cluster == Triple{};
   for (auto [Blocks, Size] : llvm::zip(Launch.Grid, Launch.Cluster))
     Blocks = llvm::alignTo(Blocks, Size);
-  Launch.Blocks = chooseBlocks(Launch);
+  Launch.Blocks = chooseBlocks(Launch, Code);
   if (Context.SharedBytes)
     Launch.SharedBytes =
         std::max<int64_t>(Chooser.valueOf(Context.SharedBytes), -1);

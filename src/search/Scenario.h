@@ -44,6 +44,8 @@ struct Recipe {
   SizeStyle Sizes = SizeStyle::Equal;
   /// No size is made larger.
   int64_t Largest = 1 << 24;
+  /// The same for the extents alone, which decide how long a run takes.
+  int64_t Longest = 1 << 24;
   /// What is added to the extents, or to those alone whose remainders the code
   /// provides for.
   int64_t Remainder = 0;
@@ -72,9 +74,9 @@ struct Recipe {
   auto key() const {
     return std::tuple(Wanted.Path, Wanted.Failing, Wanted.Splits,
                       Wanted.AsksSolver, Wanted.Pins, Block, Cluster, Sizes,
-                      Largest, Remainder, OnlyProvidedFor, Scaled, Moved,
-                      WithValues, FollowsUndefined, Data, Seed, OthersHaveRun,
-                      Steered, Forced);
+                      Largest, Longest, Remainder, OnlyProvidedFor, Scaled,
+                      Moved, WithValues, FollowsUndefined, Data, Seed,
+                      OthersHaveRun, Steered, Forced);
   }
 };
 
@@ -96,8 +98,8 @@ public:
   int64_t valueOf(const Term *Value) {
     return Chooser.valueOf(Space.Bound(Value));
   }
-  /// The largest of the free sizes.
-  int64_t largest();
+  /// The largest of the free sizes, or of the extents alone.
+  int64_t largest(bool OnlyExtents = false);
   LaunchSetup setup(const Plan &Code);
 
 private:
@@ -113,7 +115,7 @@ private:
   void roundSizes();
   void addRemainders();
   Triple valuesOf(ArrayRef<const Term *> Sizes);
-  std::vector<Triple> chooseBlocks(const LaunchSetup &Launch);
+  std::vector<Triple> chooseBlocks(const LaunchSetup &Launch, const Plan &Code);
   InputValue pointerFor(const Term &Input, std::vector<const Term *> &Bases,
                         LaunchSetup &Launch);
 

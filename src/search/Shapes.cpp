@@ -42,32 +42,50 @@ static SmallVector<Triple> blocksOf(const LaunchSpace &Space,
   return Blocks;
 }
 
-Recipe fitShape(const LaunchSpace &Space, const Recipe &Usual,
-                llvm::function_ref<TrialRun(const Recipe &)> Try) {
-  constexpr unsigned MaxTrials = 48;
-  std::optional<Recipe> Likeliest;
+static const Violation *miscountOf(const TrialRun &Made) {
+  const auto Found =
+      llvm::find_if(Made.Result->Violations,
+                    [](const Violation &Each) { return Each.isMiscount(); });
+  return Found == Made.Result->Violations.end() ? nullptr : &*Found;
+}
+
+FittedShape fitShape(const LaunchSpace &Space, const Recipe &Usual,
+                     llvm::function_ref<TrialRun(const Recipe &)> Try) {
+  constexpr int64_t MaxSteps = 12000000;
+  int64_t Steps = 0;
+  std::optional<FittedShape> Likeliest;
   TrialRun First;
-  unsigned Trials = 0;
-  Recipe Next = Usual;
+  const auto TryShape = [&](const Recipe &Wanted) {
+    TrialRun Made = Try(Wanted);
+    Steps += Made.Result ? Made.Result->Steps : 0;
+    return Made;
+  };
   for (const Triple &Block : blocksOf(Space, Usual.Block))
     for (const Triple &Cluster : clustersOf(Space)) {
+      if (Steps > MaxSteps)
+        return {Likeliest ? Likeliest->Wanted : Usual,
+                /*IsInDoubt=*/!Likeliest || Likeliest->IsInDoubt ||
+                    Block == Likeliest->Wanted.Block};
+      Recipe Next = Usual;
       std::tie(Next.Block, Next.Cluster) = std::pair(Block, Cluster);
-      const TrialRun Made = ++Trials <= MaxTrials ? Try(Next) : TrialRun();
-      if (!Made.counts() || Made.Result->LacksBlock)
+      TrialRun Made = TryShape(Next);
+      // Counts that are no longer followed do not add up either.
+      if (!Made.counts() || Made.Result->LacksBlock ||
+          (Likeliest && Made.Result->Lost & FromUnknownOrder))
         continue;
+      const Violation *Miscount = miscountOf(Made);
       // A block may be too small to have the faulty role.
-      if (llvm::none_of(
-              Made.Result->Violations,
-              [](const Violation &Each) { return Each.isMiscount(); }) &&
-          (!Likeliest || Block == Likeliest->Block ||
-           llvm::all_of(Space.Of.Events, [&](const Event &E) {
-             return !E.Takes || !First.ran(&E) || Made.ran(&E);
-           })))
-        return Next;
+      if (!Miscount && (!Likeliest || Block == Likeliest->Wanted.Block ||
+                        llvm::all_of(Space.Of.Events, [&](const Event &E) {
+                          return !E.Takes || !First.ran(&E) || Made.ran(&E);
+                        })))
+        return {Next};
       if (!Likeliest)
-        std::tie(Likeliest, First) = std::pair(Next, Made);
+        std::tie(Likeliest, First) = std::pair(FittedShape{Next}, Made);
+      else if (Miscount && Block == Likeliest->Wanted.Block)
+        Likeliest->IsInDoubt |= Miscount->Kind != miscountOf(First)->Kind;
     }
-  return Likeliest.value_or(Usual);
+  return Likeliest.value_or(FittedShape{Usual});
 }
 
 } // namespace cudatidy

@@ -36,6 +36,9 @@ StringRef describe(Limit Reached) {
   case Limit::NoShape:
     return "no launch shows which threads of its three-dimensional block form "
            "a warp";
+  case Limit::NoCluster:
+    return "no launch shows its cluster, and its arrivals add up in none that "
+           "was tried";
   case Limit::DroppedCalls:
     return "it is called only in code that the preprocessor drops";
   case Limit::NoInstance:
