@@ -208,7 +208,8 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
     } else if (!Bits && In.Space == MemoryObject::Global) {
       Memory.initialise(
           Address, Part.Type, Bytes, !Now.Of.Value->mentions(Term::Thread),
-          Now.Of.Kind == Event::Atomic || Now.Does.IsOnFlag
+          Now.Of.Kind == Event::Atomic || Now.Does.IsOnFlag ||
+                  Now.Does.ReadsMaximum
               ? std::optional(Now.Does.TakesTicket ? Launch.tickets() : 0)
               : std::nullopt);
       if (const Term *Load = Part.Value == NoSlot || Now.Does.IsOnFlag

@@ -17,7 +17,8 @@ namespace cudatidy {
 enum class DataStyle : uint8_t {
   /// Integers rise with their address, as offsets do, and no two are equal.
   Ascending,
-  /// Each thread reads a small number, so that many are equal.
+  /// Each thread reads one of a few numbers, so that many are equal. With a
+  /// seed they are beyond the block's size.
   Scattered,
   /// All integers are 0 but for one.
   Sparse,
@@ -89,6 +90,8 @@ struct LaunchSetup {
   std::vector<HostBuffer> Buffers;
   DataStyle Data = DataStyle::Ascending;
   unsigned Seed = 0;
+  /// Whether the last block and the last warp go first.
+  bool IsReversed = false;
   /// These are as they are in any style.
   std::vector<InputCell> Cells;
   /// Whether the blocks that do not run have taken their tickets before.

@@ -204,9 +204,10 @@ int64_t DeviceMemory::drawInteger(uint64_t Source, uint64_t Index,
                     : static_cast<int64_t>(
                           (2 * ((Index & 0xFFFFFF) + (Source % 3))) + 1);
   case DataStyle::Scattered:
-    return IsCommon   ? ((Count + 3) * Place) + (Count * (Place / 2))
-           : Hash & 1 ? Compared(Hash >> 1)
-                      : static_cast<int64_t>(Hash >> 1 & 7);
+    return IsCommon ? ((Count + 3) * Place) + (Count * (Place / 2))
+           : Hash & 1
+               ? Compared(Hash >> 1)
+               : static_cast<int64_t>(Hash >> 1 & 7) + (Count * Launch.Seed);
   case DataStyle::Sparse:
     return Index == 1;
   case DataStyle::Constant:

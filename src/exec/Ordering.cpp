@@ -190,7 +190,8 @@ void HappensBefore::meetBlocks(ArrayRef<unsigned> Which) {
 void HappensBefore::fence(unsigned Warp, LaneMask Lanes, Scope Threads) {
   WarpState &Own = Warps[Warp];
   forEachLane(Lanes, [&](unsigned Lane) {
-    join(Own.Known[Lane], std::exchange(Own.Pending[Lane], nullptr));
+    for (unsigned Level = 0; Level <= levelOf(Threads); ++Level)
+      join(Own.Known[Lane], std::exchange(Own.Pending[Lane][Level], nullptr));
   });
   const VectorClock Now = snapshot(Warp, Lanes);
   for (unsigned Level = 0; Level <= levelOf(Threads); ++Level)
@@ -230,7 +231,8 @@ void HappensBefore::observe(int64_t Address, const Event &By, unsigned Warp,
     if (const auto Found =
             Released.find({Address, Level, groupOf(Warp, Level)});
         Found != Released.end()) {
-      join((TakesLock ? Own.Pending : Own.Known)[Lane], Found->second);
+      join(TakesLock ? Own.Pending[Lane][Level] : Own.Known[Lane],
+           Found->second);
       Own.HasClocks = true;
     }
 }

@@ -87,8 +87,9 @@ private:
     /// When all its lanes last met.
     uint32_t Met = 0;
     std::array<VectorClock, LaneCount> Known;
-    /// What a compare-and-swap has observed, which the next fence acquires.
-    std::array<VectorClock, LaneCount> Pending;
+    /// What a compare-and-swap has observed, which the next fence of that scope
+    /// acquires.
+    std::array<ByLevel, LaneCount> Pending;
     /// What its fences have made ready to release.
     ByLevel Fenced;
     bool HasClocks = false;

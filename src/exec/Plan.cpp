@@ -55,6 +55,9 @@ public:
   Planner(Plan &Out, ArrayRef<Watch> Watched)
       : Out(Out), Events(Out.Of.Events), Flags(Out.Of), All(Events.size()),
         Depths(Events.size()) {
+    for (const Event &E : Events)
+      if (E.Kind == Event::Atomic && E.Does == Event::Raises)
+        Maxima.insert(E.Value);
     index();
     for (unsigned I = 0; I < Events.size(); ++I)
       if (Watched[I] != Watch::No || Flags.isOnFlag(Events[I]))
@@ -162,6 +165,7 @@ private:
         (E.Does == Event::Increments ||
          (E.Does == Event::Adds && E.Stored && E.Stored->isConst(1)));
     Out.HasTickets |= New.TakesTicket;
+    New.ReadsMaximum = E.Kind == Event::Read && Maxima.contains(E.Value);
     if (E.Operation.isShuffle())
       New.Stored = slotOf(E.Stored);
     if (E.Takes)
@@ -474,6 +478,8 @@ private:
   Plan &Out;
   ArrayRef<Event> Events;
   FlagAccesses Flags;
+  /// The addresses of atomicMax.
+  llvm::DenseSet<const Term *> Maxima;
   std::vector<std::optional<Instruction>> All;
   std::vector<uint8_t> Depths;
   llvm::DenseMap<const Term *, Slot> Slots;

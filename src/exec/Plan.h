@@ -85,6 +85,9 @@ struct Instruction {
   /// Whether it counts the blocks that have come, as `atomicInc(&count,
   /// gridDim.x)` does.
   bool TakesTicket = false;
+  /// Whether it reads a maximum that an atomic behind it raises, which so
+  /// starts at 0.
+  bool ReadsMaximum = false;
   /// Whether something that may order it for other threads can follow.
   bool MayBeReleased = false;
   /// Whether the compiler may give a read an earlier value: it goes through a

@@ -146,7 +146,9 @@ bool Interpreter::runBlock(unsigned Block) {
   for (bool Moves = true, IsFirst = true; Moves && isRunning();
        IsFirst = false) {
     Moves = false;
-    for (Warp &Each : warpsOf(Block)) {
+    for (unsigned Turn = 0; Turn < WarpsOfBlock; ++Turn) {
+      Warp &Each =
+          warpsOf(Block)[Launch.IsReversed ? WarpsOfBlock - 1 - Turn : Turn];
       for (Actor &Who : Each.Actors) {
         if (Who.State == Actor::AtStep)
           Moves |= retryStep(Who);
@@ -270,7 +272,8 @@ RunResult Interpreter::run() {
     Moves = false;
     for (unsigned Block = 0; Block < Launch.Blocks.size() && isRunning();
          ++Block)
-      Moves |= runBlock(Block);
+      Moves |= runBlock(Launch.IsReversed ? Launch.Blocks.size() - 1 - Block
+                                          : Block);
     Moves = Moves || (isRunning() && breakDeadlock());
   }
   if (Out.Ending == RunResult::Finished && Out.Steps > Launch.Steps)

@@ -1,5 +1,6 @@
 #include "search/Explorer.h"
 
+#include "exec/Benign.h"
 #include "launch/Unseen.h"
 #include "search/Obligations.h"
 #include "search/Shapes.h"
@@ -391,6 +392,23 @@ private:
       if (Made.Result->UsesData)
         attempt(Wanted);
     }
+    // A test such as `i < neighbour` lets few threads pass with small indices.
+    Recipe Other = Wanted;
+    std::tie(Other.Data, Other.Seed) = std::pair(DataStyle::Scattered, 2);
+    if (llvm::any_of(Owed.All, [](const Obligation &Each) {
+          return expectsCollisions(*Each.At) && isScattered(Each.At->Value);
+        }))
+      attempt(Other);
+    // Each thread must get a lock after another has had it.
+    Other = Wanted;
+    std::tie(Other.Data, Other.IsReversed) =
+        std::pair(DataStyle::Ascending, true);
+    if (llvm::any_of(Code.Code, [](const Instruction &Each) {
+          return Each.Waits && Each.Of->Kind == Event::Atomic &&
+                 (Each.Of->Does == Event::ReplacesIfEqual ||
+                  Each.Of->Does == Event::Replaces);
+        }))
+      attempt(Other);
     Wanted.Data = DataStyle::Preceding;
     if (Made.Result->UsesData &&
         llvm::any_of(Code.Loops, [](const PlanLoop &L) { return L.Polls; }))
@@ -422,7 +440,11 @@ private:
           MaxCases * Kernel.Runs.Effort) {
         for (const int64_t End :
              {std::max<int64_t>(Values.Low, 1), Values.High})
-          if (End > 1 || Value.Accepted.Low > 0)
+          // A test that only repeats the GPU's limits on a block does not ask
+          // for one thread.
+          if (End > 1 ||
+              (Value.Accepted.Low > 0 && !(Leaf == Space.Context.Block[0] &&
+                                           Values.High >= BlockShape().Limit)))
             Corners.emplace_back().Pins.emplace_back(Leaf, End);
         continue;
       }

@@ -37,7 +37,11 @@ bool Grader::clears(const Recipe &Other, const Violation &Found,
          (!MustReach ||
           (Made.ran(Found.First.At) && Made.ran(Found.Second.At))) &&
          llvm::none_of(Made.Result->Violations, [&](const Violation &Each) {
-           return (Each.isMiscount() &&
+           return (Found.Kind == Violation::GlobalRace && isOverrun(Each) &&
+                   Each.Rests & FromData && Found.OfAddress & FromData &&
+                   (Each.First.At == Found.First.At ||
+                    Each.First.At == Found.Second.At)) ||
+                  (Each.isMiscount() &&
                    (Found.isMiscount() || Found.isOfProtocol())) ||
                   (Each.isRace() && Found.isRace() && Each.isOfProtocol() &&
                    Found.isOfProtocol()) ||

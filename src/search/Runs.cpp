@@ -88,8 +88,11 @@ RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch,
 
 /// Equal for setups that run alike.
 static std::vector<int64_t> keyOf(const LaunchSetup &Launch) {
-  std::vector<int64_t> Key = {static_cast<int64_t>(Launch.Data), Launch.Seed,
-                              Launch.tickets(), Launch.SharedBytes.value_or(-1),
+  std::vector<int64_t> Key = {static_cast<int64_t>(Launch.Data),
+                              Launch.Seed,
+                              Launch.tickets(),
+                              Launch.IsReversed,
+                              Launch.SharedBytes.value_or(-1),
                               static_cast<int64_t>(Launch.Blocks.size())};
   for (const Triple &Each : {Launch.Grid, Launch.Block, Launch.Cluster})
     llvm::append_range(Key, Each);

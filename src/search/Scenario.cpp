@@ -518,6 +518,7 @@ LaunchSetup Scenario::setup(const Plan &Code) {
         Wanted.Steered, Code, Space,
         [&](const Term *T) { return Chooser.valueOf(T); }, Launch.threads());
   Launch.OthersHaveRun = Wanted.OthersHaveRun;
+  Launch.IsReversed = Wanted.IsReversed;
   for (const Guard *G : Wanted.Forced)
     Launch.Forced.push_back(Code.Paths.lookup(G));
   return Launch;

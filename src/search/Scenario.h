@@ -67,6 +67,8 @@ struct Recipe {
   /// Whether the blocks that do not run have taken their tickets, so that one
   /// of the others is the last.
   bool OthersHaveRun = false;
+  /// As in a LaunchSetup.
+  bool IsReversed = false;
   /// The tests that the data is chosen to pass, and those that threads are
   /// taken to pass whatever it is.
   std::vector<const Guard *> Steered = {}, Forced = {};
@@ -76,7 +78,7 @@ struct Recipe {
                       Wanted.AsksSolver, Wanted.Pins, Block, Cluster, Sizes,
                       Largest, Longest, Remainder, OnlyProvidedFor, Scaled,
                       Moved, WithValues, FollowsUndefined, Data, Seed,
-                      OthersHaveRun, Steered, Forced);
+                      OthersHaveRun, IsReversed, Steered, Forced);
   }
 };
 

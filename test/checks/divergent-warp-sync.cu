@@ -126,3 +126,11 @@ __global__ void declared_together(float *p, int n) {
   if (i + 1 < n) sum += next;
   p[i] = sum;
 }
+
+// A test of the GPU's own limits does not show that partial warps are expected.
+__global__ void swap_pairs(int *values) {
+  values[threadIdx.x] = __shfl_xor_sync(~0u, values[threadIdx.x], 1);
+}
+void run_with_any_block(int *values, int threads) {
+  if (threads >= 1 && threads <= 1024) swap_pairs<<<1, threads>>>(values);
+}

@@ -84,3 +84,31 @@ void run_others(int *cells, int *total, bool first) {
   by_override<<<1, 64>>>(cells);
   choose(first)<<<1, 64>>>(cells, 2);
 }
+
+// The first to get a lock has no use for its fence, so both orders are run.
+#define LOCKED(name, first_fence)                                              \
+  __global__ void name(int *lock, int *total) {                                \
+    while (atomicCAS(lock, 0, 1)) {}                                           \
+    if (blockIdx.x == 0) first_fence; else __threadfence();                    \
+    *total += blockIdx.x + 1;                                                  \
+    __threadfence();                                                           \
+    atomicExch(lock, 0);                                                       \
+  }
+LOCKED(fenced, __threadfence())
+LOCKED(unfenced, (void)0) // expect: global-race
+LOCKED(fenced_for_its_block, __threadfence_block()) // expect: global-race
+
+// Few threads pass this test unless the indices are large.
+__global__ void relax(const int *first, const int *edges, int *lowest) {
+  const int node = blockIdx.x * blockDim.x + threadIdx.x;
+  for (int edge = first[node]; edge < first[node + 1]; ++edge)
+    if (node < edges[edge])
+      lowest[edges[edge]] = min(lowest[edges[edge]], node); // expect: global-race
+}
+
+void run_locks(int *a, int *b, int *c) {
+  fenced<<<2, 1>>>(a, b);
+  unfenced<<<2, 1>>>(a, b);
+  fenced_for_its_block<<<2, 1>>>(a, b);
+  relax<<<4, 64>>>(a, b, c);
+}

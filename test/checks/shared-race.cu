@@ -167,3 +167,11 @@ __global__ void barrier_inside_ptx(int *out) {
                : "=r"(got) : "r"(own), "r"(other), "r"(out[threadIdx.x]) : "memory");
   s[threadIdx.x] = got + 1; // expect: shared-race
 }
+
+// The ranks may be a permutation.
+__global__ void permute(float *p, const int *ranks) {
+  __shared__ float sorted[256];
+  sorted[ranks[threadIdx.x]] = p[threadIdx.x];
+  __syncthreads();
+  p[threadIdx.x] = sorted[threadIdx.x];
+}

@@ -175,3 +175,11 @@ __global__ void barrier_inside_ptx(int *out) {
   __syncthreads();
   s[threadIdx.x] = got + 1; // expect: shared-race
 }
+
+// The ranks may be a permutation.
+__global__ void permute(float *p, const int *ranks) {
+  __shared__ float sorted[256];
+  sorted[ranks[threadIdx.x]] = p[threadIdx.x];
+  __syncthreads();
+  p[threadIdx.x] = sorted[threadIdx.x];
+}
