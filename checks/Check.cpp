@@ -1,6 +1,8 @@
 #include "Check.h"
 
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
+#include "fixes/Assertions.h"
+#include "source/Formula.h"
 #include "support/LlvmCompat.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/Lex/Preprocessor.h"
@@ -22,6 +24,14 @@ ProjectNames projectNames(const tidy::ClangTidyOptions &Options) {
     for (const StringRef Name : List)
       Set->insert(Name.ltrim(':'));
   }
+  for (const StringRef Option : FactOptions)
+    llvm::append_range(
+        Names.Facts,
+        llvm::expectedToStdOptional(
+            parseFacts(
+                Options.CheckOptions.lookup((NamesOwner + "." + Option).str())
+                    .Value))
+            .value_or(std::vector<StatedFact>()));
   return Names;
 }
 
@@ -51,6 +61,9 @@ void Check::onEndOfTranslationUnit() {
   Reported.clear();
   if (Shared && (examinesPlainFiles() || !Shared->linkage().isPlain()))
     examine(*Shared);
+  if (Shared && !MakeProgram)
+    for (const std::string &Wrong : std::exchange(Shared->UnreadFacts, {}))
+      configurationDiag("%0") << Wrong;
   if (WatchUnit && Shared.use_count() == 1 && !Shared->linkage().isPlain())
     WatchUnit(*Shared);
   Shared.reset();
@@ -138,6 +151,15 @@ void Check::note(SourceLocation Where, const Twine &Message, const Fix &Edits) {
   diag(Where, "%0", DiagnosticIDs::Note) << Message.str() << Edits;
   if (WatchFixOnNote && !Edits.empty())
     WatchFixOnNote(CheckName, LastFinding, Edits, Shared->context());
+}
+
+Fix Check::assertOnEntry(const FunctionDecl &Function,
+                         StringRef Condition) const {
+  const auto *Body = dyn_cast_or_null<CompoundStmt>(Function.getBody());
+  if (Condition.empty() || !Body || Body->body_empty() || !Macros ||
+      Shared->index().instances(writtenForm(Function)).size() > 1)
+    return {};
+  return insertAssertion(*Body->body_front(), Function, Condition, *Macros);
 }
 
 void Check::noteCalls(const Frame *Inner, const Frame *Outer) {

@@ -17,6 +17,8 @@ constexpr std::array<StringRef, 4> NameOptions = {
     "UniformValues", "WarpUniformValues", "Barriers", "WarpCollectives"};
 
 constexpr StringRef EffortOption = "Effort";
+/// The second is what `--assume` adds to the first.
+constexpr std::array<StringRef, 2> FactOptions = {"Assume", "AlsoAssume"};
 
 ProjectNames projectNames(const tidy::ClangTidyOptions &Options);
 
@@ -51,6 +53,9 @@ public:
     Shared->linkage().askAbout(Started);
     note(Started.Site, Message);
   }
+  /// Makes `assert(condition)` the first statement of a function. There is no
+  /// fix for an empty condition.
+  Fix assertOnEntry(const FunctionDecl &Function, StringRef Condition) const;
   /// Adds a note for each call from frame Outer down to frame Inner.
   void noteCalls(const Frame *Inner, const Frame *Outer = nullptr);
 

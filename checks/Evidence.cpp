@@ -100,13 +100,19 @@ void noteDivergence(Check &Out, const ShownViolation &Found) {
                 beginOf(Found.Cause->Site));
 }
 
+std::string unless(const ShownViolation &Found) {
+  return Found.Condition.empty() ? "" : " (unless " + Found.Condition + ")";
+}
+
 void noteExecution(Check &Out, const ShownViolation &Found,
-                   const Twine &Happens, SourceLocation Otherwise) {
+                   const Twine &Happens, SourceLocation Otherwise,
+                   bool OffersAssertion) {
   noteExecution(Out, Found.Shown, Happens, Otherwise);
   const FunctionDecl &Kernel = *functionOf(Found.Kernel->Function);
   if (!Found.Condition.empty())
     Out.note(Otherwise,
-             "this happens unless " + Found.Condition + ", " + NothingChecks);
+             "this happens unless " + Found.Condition + ", " + NothingChecks,
+             Out.assertOnEntry(Kernel, OffersAssertion ? Found.Assertion : ""));
   else if (Out.unit().isNeverLaunched(Kernel))
     Out.note(Kernel.getLocation(),
              quoted(Kernel) + " is private to this file, " + NothingLaunches);

@@ -26,9 +26,14 @@ void noteDivergence(Check &Out, const ShownViolation &Found);
 void noteExecution(Check &Out, const Witness &Shown, const Twine &Happens,
                    SourceLocation Otherwise);
 
-/// The same, and what makes the violation no more than a hazard.
+/// What a warning adds for a violation with a condition; else empty.
+std::string unless(const ShownViolation &Found);
+
+/// A note with a violation's run, and one on what makes it no more than a
+/// hazard.
 void noteExecution(Check &Out, const ShownViolation &Found,
-                   const Twine &Happens, SourceLocation Otherwise);
+                   const Twine &Happens, SourceLocation Otherwise,
+                   bool OffersAssertion = true);
 
 /// Where to report an access, and the frame of that place. One inside an
 /// operator or a constructor is shown where that is used.

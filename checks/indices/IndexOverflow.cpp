@@ -1,4 +1,5 @@
 #include "Check.h"
+#include "analysis/HostOverflows.h"
 #include "analysis/Magnitudes.h"
 #include "fixes/Widening.h"
 #include "source/Uses.h"
@@ -59,6 +60,8 @@ private:
       note(Large.Where, "with this launch it passes 2^31");
     else if (Large.Kind == Magnitudes::Sign::WideProduct)
       note(Large.Where, "the same length is multiplied in 64 bits here");
+    else if (Large.Kind == Magnitudes::Sign::WideSummand)
+      note(Large.Where, "another part of the same sum is computed in 64 bits");
   }
 
   Widener &widenerOf(const FunctionDecl &Function, Program &Unit) {
@@ -100,19 +103,22 @@ private:
         return;
       const Stmt *First =
           IsInPlace ? writtenProducts(Offset).front() : stmtOf(Made->Site);
+      const bool IsDivided = Use.Kind == Event::Divided;
       const Fix Edits =
-          IsInPlace && !hasWarned(First->getBeginLoc())
+          IsInPlace && !IsDivided && !hasWarned(First->getBeginLoc())
               ? widenerOf(*functionOf(Use.In->Function), Unit)
                     .widen(Offset, IsWidened ? Site.getType() : QualType())
               : Fix();
       if (!warn(First->getBeginLoc(),
-                Twine("this offset grows with ") +
+                Twine(IsDivided
+                          ? "before it is divided, this product grows with "
+                          : "this offset grows with ") +
                     (hasBlockFactor(Product) ? "the grid" : "a loaded index") +
                     " and is computed in 32 bits, "
                     "where it can wrap; widen its first operand",
                 Edits))
         return;
-      if (!IsInPlace)
+      if (!IsInPlace && !IsDivided)
         note(Site.getBeginLoc(), IsWidened ? "it is widened here, too late"
                                            : "it is added to a pointer here");
       noteSign(Large);
@@ -206,6 +212,24 @@ private:
       note(Increment->getBeginLoc(), "each step adds the size of the grid");
   }
 
+  void report(const HostOverflow &Found) {
+    static constexpr std::array Nouns = {"size", "offset", "entry"};
+    if (!warn(beginOf((Found.Product ? Found.Product : Found.At)->Site),
+              Found.Product
+                  ? "this " + std::string(Nouns[Found.Kind]) +
+                        " is computed in 32 bits, where it can wrap; widen its "
+                        "first operand"
+                  : "this 64-bit value is cut to 32 bits as it is stored in a "
+                    "kernel's argument; store it in 64 bits, or check that it "
+                    "fits"))
+      return;
+    noteCalls(Found.At->In);
+    note(Found.Use->Site, Found.Use->Start ? "it gets to the kernel here"
+                                           : "it gets to the runtime here");
+    if (Found.Twin)
+      noteSign({Magnitudes::Sign::WideProduct, Found.Twin});
+  }
+
   void examine(Program &Unit) override {
     for (const Trace *Host : Unit.launchers())
       for (const CutCount &Cut : findCutCounts(*Host, Unit))
@@ -213,8 +237,14 @@ private:
                 beginOf(Cut.Narrowed->Site),
                 "this 64-bit count is cut to 32 bits on its way to the kernel, "
                 "though the grid is made for all of it; pass it in 64 bits, or "
-                "check that it fits"))
+                "check that it fits")) {
           note(Cut.Parameter, "the kernel takes it here");
+          Unit.linkage().askAbout(*Cut.Started);
+        }
+    for (const Trace *Host : Unit.hostTraces())
+      for (const HostOverflow &Found : findHostOverflows(*Host, Unit))
+        if (AnySize || Found.Twin)
+          report(Found);
     for (const Trace *Code : Unit.deviceTraces(Outline::ThreadState)) {
       llvm::DenseMap<const Term *, const Event *> Products;
       SmallVector<const Event *> Narrowed;
@@ -226,7 +256,7 @@ private:
           Narrowed.push_back(&E);
         else if (E.Kind == Event::LoopBegin && AnySize)
           checkLoop(*E.Repeats, *Code, Unit);
-        else if (E.Kind == Event::Widened || E.Kind == Event::Indexed)
+        else if (E.Kind >= Event::Indexed && E.Kind <= Event::Divided)
           checkOffset(E, Sizes, Products, Unit);
         if (E.Kind == Event::Indexed)
           checkNarrowing(E, Narrowed, Sizes);

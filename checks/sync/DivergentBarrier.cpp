@@ -1,4 +1,5 @@
 #include "Evidence.h"
+#include "source/Formula.h"
 #include "source/Walk.h"
 
 namespace cudatidy {
@@ -10,6 +11,11 @@ public:
       : Check(Name, Context) {
     for (const StringRef Option : NameOptions)
       option(Option, StringRef());
+    for (const StringRef Option : FactOptions)
+      if (llvm::Error Wrong =
+              parseFacts(option(Option, StringRef())).takeError())
+        configurationDiag("invalid option '%0.%1': %2")
+            << Name << Option << toString(std::move(Wrong));
     option(EffortOption, 1U);
   }
 
@@ -73,7 +79,8 @@ private:
                        ? " reach this barrier"
                        : " reach the barrier in this call") +
                   ", which can hang or give wrong results; move it to where "
-                  "all of them arrive"))
+                  "all of them arrive" +
+                  unless(Found)))
       return;
     noteDivergence(*this, Found);
     if (IsInEachArm)

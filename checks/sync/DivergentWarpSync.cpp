@@ -101,7 +101,7 @@ private:
     const Event &E = *Fault.First.At;
     const Stmt &Site = siteOf(Fault);
     if ((&Site != stmtOf(E.Site) && isSilenced(beginOf(E.Site))) ||
-        !warn(Site.getBeginLoc(), messageOf(Fault)))
+        !warn(Site.getBeginLoc(), messageOf(Fault) + unless(Fault)))
       return false;
     if (&Site != stmtOf(E.Site) || (E.Behind && Fault.Cause)) {
       noteCollectiveBehind(*this, Fault);

@@ -102,7 +102,7 @@ private:
 
   bool report(const ShownViolation &Race) {
     const auto [Where, In] = placeOf(reportedAt(Race));
-    if (!warn(Where, messageOf(Race)))
+    if (!warn(Where, messageOf(Race) + unless(Race)))
       return false;
     noteCalls(In);
     for (const Party *Own : {&Race.Second, &Race.First})

@@ -48,7 +48,7 @@ private:
       if (!warn(Where, "this " + verb(Second) + " an element of " +
                            nameOfMemory(Second.Value, "shared memory") +
                            " that another thread " + verb(First) +
-                           ", with no barrier between them"))
+                           ", with no barrier between them" + unless(Race)))
         return;
       note(Second.Behind ? unit().symbols().locate(Second.Behind) : Where,
            threadName(Race.Shown.threadOf(Race.Second)) + " " + verb(Second) +
@@ -67,13 +67,14 @@ private:
         note(Also, Race.Condition.empty()
                        ? "this access lacks the same barrier"
                        : "threads meet here under the same condition");
-    noteExecution(*this, Race, "the two threads meet", Where);
+    const Fix Barrier = isSilenced(Where) ? Fix() : Barriers.separate(Race);
+    noteExecution(*this, Race, "the two threads meet", Where,
+                  /*OffersAssertion=*/Barrier.empty());
     if (Race.isWithinWarp())
       note(Where, "they are lanes of one warp, so this " + OftenWorks +
                       "; but since Volta they need not run in step, and "
                       "__syncwarp() is enough to order them");
-    if (const Fix Barrier = isSilenced(Where) ? Fix() : Barriers.separate(Race);
-        !Barrier.empty())
+    if (!Barrier.empty())
       note(Barrier.front().RemoveRange.getBegin(),
            "all threads would reach a barrier here", Barrier);
   }

@@ -1,9 +1,12 @@
 #include "analysis/Magnitudes.h"
 
+#include "analysis/WideProducts.h"
 #include "launch/Dependence.h"
+#include "source/Uses.h"
+#include "source/Walk.h"
 #include "values/Origin.h"
 #include "values/Range.h"
-#include "clang/AST/Decl.h"
+#include "clang/AST/ExprCXX.h"
 
 namespace cudatidy {
 
@@ -41,38 +44,33 @@ bool grows(const Term *Product) {
           }));
 }
 
-/// The input in `row * length`; null if there is none.
-static const Term *lengthIn(const Term &Product) {
-  for (const Term *Side : {Product.B, Product.A})
-    if (isInput(*Side))
-      return Side;
-  return nullptr;
-}
-
-/// Finds `(size_t)row * n` beside a plain `row * n`, which shows that the
-/// author expects large offsets. If n is a size_t, a wide product shows
-/// nothing.
-const Event *Magnitudes::wideTwinOf(const Term &Product) const {
-  const Term *Length = lengthIn(Product);
-  const Symbol *Named = Length ? declarationOf(*Length) : nullptr;
-  if (!Named || Named->Type.Bits != 32)
-    return nullptr;
-  // A block's number on y or z is small, whatever the number of rows.
-  const auto CountsRows = [](const Term &Each) {
-    return hasFactor(&Each, [](const Term &T) {
-      return T.is(Register::BlockX) || (T.is(Op::Load) && !isInput(T));
-    });
-  };
-  for (const Event &E : Of.Events)
-    if (E.Kind == Event::Product && E.Bytes == 8 && E.Value->is(Op::Mul) &&
-        lengthIn(*E.Value) == Length && grows(E.Value) &&
-        (E.Value == &Product || (CountsRows(*E.Value) && CountsRows(Product) &&
-                                 !hasBlockFactor(&Product))))
-      return &E;
-  return nullptr;
+/// In `(size_t)head * stride + row * n`: the cast, if the Offset is that sum's
+/// other part. Null for anything else.
+static const Expr *castInSameSum(const Event &Use) {
+  const auto *Offset = dyn_cast<ImplicitCastExpr>(stmtOf(Use.Site));
+  const auto *Sum =
+      Use.Kind == Event::Widened && Offset
+          ? dyn_cast_or_null<BinaryOperator>(
+                Uses(*functionOf(Use.In->Function)).parent(*Offset))
+          : nullptr;
+  const Expr *Found = nullptr;
+  walk(Sum && Sum->isAdditiveOp() ? Sum : nullptr, [&](const Stmt &S) {
+    if (const auto *Product = dyn_cast<BinaryOperator>(&S);
+        Product && Product->getOpcode() == BO_Mul)
+      for (const Expr *Side : {Product->getLHS(), Product->getRHS()})
+        if (isa<ExplicitCastExpr>(Side->IgnoreParenImpCasts()))
+          Found = Product;
+    return &S != Offset && isa<BinaryOperator, ParenExpr>(S);
+  });
+  return Found;
 }
 
 Magnitudes::Sign Magnitudes::signOf(const Event &Use, const Term &Product) {
+  const Expr &Site = *cast<Expr>(stmtOf(Use.Site));
+  const bool IsSigned =
+      (Use.Kind == Event::Widened ? *cast<CastExpr>(Site).getSubExpr() : Site)
+          .getType()
+          ->isSignedIntegerType();
   Ranges Hardware(Of.Shape);
   Hardware.assumeInsideLoops();
   if (Hardware.of(Use.Value).High <= INT32_MAX)
@@ -101,16 +99,26 @@ Magnitudes::Sign Magnitudes::signOf(const Event &Use, const Term &Product) {
     const auto IsConstant = [](const Term *Size) {
       return Size->is(Op::Const);
     };
-    if (Context.Started && High > UINT32_MAX && High < Range::Infinity &&
-        !IsTested && !Offset->Loops && llvm::all_of(Context.Grid, IsConstant) &&
-        Of.Shape.isKnown() &&
+    if (Context.Started &&
+        High > (IsSigned ? INT32_MAX : int64_t{UINT32_MAX}) &&
+        High < Range::Infinity && !IsTested && !Offset->Loops &&
+        llvm::all_of(Context.Grid, IsConstant) && Of.Shape.isKnown() &&
         !Offset->mentions(Term::Inputs | Term::Memory | Term::Unknowns))
       return {Sign::Launch, Context.Started->Site};
   }
   if (IsSmall)
     return {Sign::Small};
-  const Event *Twin = wideTwinOf(Product);
-  return Twin ? Sign{Sign::WideProduct, Twin->Site} : Sign{Sign::None};
+  if (const Symbol *Twin = wideTwinOf(Product, Of, Unit))
+    return {Sign::WideProduct, Twin};
+  // A block's number on y or z is small, whatever the number of rows.
+  const Expr *Cast =
+      hasFactor(&Product,
+                [](const Term &T) { return T.is(Register::BlockX); }) &&
+              hasFactor(&Product, isInput)
+          ? castInSameSum(Use)
+          : nullptr;
+  return Cast ? Sign{Sign::WideSummand, Unit.symbols().of(Cast)}
+              : Sign{Sign::None};
 }
 
 /// Whether a kernel compares the threads' global index with a parameter.
@@ -157,6 +165,17 @@ static bool mayBeLarge(const Event &Started, unsigned Position, Program &Unit) {
       });
 }
 
+/// Whether a grid is computed from a count before that is cut.
+static bool isMadeForAll(const Term *Blocks, const Term *Count) {
+  const auto HasCount = [&](const Term *Value) {
+    return anyOperand(Value, [&](const Term *T) { return T == Count; });
+  };
+  return HasCount(Blocks) && !anyOperand(Blocks, [&](const Term *T) {
+           return (T->is(Op::Div) || T->is(Op::Shr)) && T->type().Bits == 32 &&
+                  HasCount(T->A);
+         });
+}
+
 std::vector<CutCount> findCutCounts(const Trace &Host, Program &Unit) {
   std::vector<CutCount> Found;
   llvm::DenseMap<const Term *, const Event *> Cuts;
@@ -171,14 +190,12 @@ std::vector<CutCount> findCutCounts(const Trace &Host, Program &Unit) {
       const Event *Cut = Cuts.lookup(Count);
       const Symbol *Parameter =
           Unit.symbols().of(Kernel->getParamDecl(Position));
-      if (Cut &&
-          anyOperand(E.Start->Grid[0],
-                     [Count = Count](const Term *T) { return T == Count; }) &&
+      if (Cut && isMadeForAll(E.Start->Grid[0], Count) &&
           E.Start->Grid[1]->isConst(1) && Parameter->Type.Bits == 32 &&
           boundsThreads(Unit.launchedTrace(*Kernel),
                         Unit.terms().input(Parameter, /*OfKernel=*/true)) &&
           mayBeLarge(E, Position, Unit))
-        Found.push_back({Cut, Parameter});
+        Found.push_back({Cut, Parameter, &E});
     }
   }
   return Found;

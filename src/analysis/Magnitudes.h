@@ -25,8 +25,10 @@ public:
       None,
       /// The constants of a launch take it past that.
       Launch,
-      /// The kernel computes another offset from the same length in 64 bits.
+      /// The file computes the same product in 64 bits elsewhere.
       WideProduct,
+      /// A cast makes another part of the same sum 64 bits wide.
+      WideSummand,
     };
     Kinds Kind;
     const Symbol *Where = nullptr;
@@ -38,8 +40,6 @@ public:
   Sign signOf(const Event &Use, const Term &Product);
 
 private:
-  const Event *wideTwinOf(const Term &Product) const;
-
   const Trace &Of;
   Program &Unit;
   std::optional<std::vector<LaunchContext>> Contexts;
@@ -49,6 +49,7 @@ private:
 struct CutCount {
   const Event *Narrowed;
   const Symbol *Parameter;
+  const Event *Started;
 };
 
 std::vector<CutCount> findCutCounts(const Trace &Host, Program &Unit);

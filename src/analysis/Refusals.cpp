@@ -1,5 +1,6 @@
 #include "analysis/Refusals.h"
 
+#include "analysis/LaunchLimits.h"
 #include "cuda/Spaces.h"
 #include "launch/Contexts.h"
 #include "launch/Dependence.h"
@@ -12,56 +13,6 @@
 
 namespace cudatidy {
 namespace {
-
-constexpr int64_t MaxThreads = 1024, MaxDepth = 64, MaxGridRows = 65535,
-                  MaxSharedBytes = 48 << 10, MaxDynamicSharedSizeAttribute = 8;
-
-/// Whether a kernel is handed to code that may raise its limit of shared
-/// memory.
-bool mayOptIn(const Symbol &Kernel, Program &Unit) {
-  const auto Names = [&](const Term *Root) {
-    return anyTerm(Root, [&](const Term *T) {
-      return T->is(Op::Function) &&
-             functionOf(T->symbol())->getCanonicalDecl() ==
-                 functionOf(&Kernel)->getCanonicalDecl();
-    });
-  };
-  const auto OnlyAsks = [](const Event &E) {
-    const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
-    const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
-    if (!Callee || !isLibrary(*Callee) || !nameOf(*Callee).starts_with("cuda"))
-      return false;
-    Expr::EvalResult Which;
-    return nameOf(*Callee) != "cudaFuncSetAttribute" ||
-           (!Call->getArg(1)->isValueDependent() &&
-            Call->getArg(1)->EvaluateAsInt(Which, Callee->getASTContext()) &&
-            Which.Val.getInt() != MaxDynamicSharedSizeAttribute);
-  };
-  for (const FunctionDecl *Function : Unit.index().functions())
-    if (Unit.index().outline(*Function).reaches(Outline::NamesKernel) &&
-        !Function->isDependentContext())
-      if (const Trace *Code = Unit.trace(*Function))
-        for (const Event &E : Code->Events)
-          if (E.Kind == Event::Write ? Names(E.Stored)
-                                     : (E.Kind == Event::OpaqueRead ||
-                                        E.Kind == Event::OpaqueWrite) &&
-                                           Names(E.Value) && !OnlyAsks(E))
-            return true;
-  return false;
-}
-
-int64_t staticSharedBytes(const Trace &Kernel) {
-  llvm::SmallPtrSet<const Symbol *, 8> Seen;
-  int64_t Bytes = 0;
-  for (const Event &E : Kernel.Events)
-    if (const Symbol *Variable =
-            E.isAccess() && E.Kind != Event::Write && pointsToShared(E.Value)
-                ? variableAt(E.Value)
-                : nullptr;
-        Variable && !Variable->IsExtern && Seen.insert(Variable).second)
-      Bytes += Variable->size();
-  return Bytes;
-}
 
 /// The threads that a call of one of CUB's block primitives is for, and whether
 /// it is told how many have an item. 0 for anything else.
@@ -94,23 +45,12 @@ std::pair<int64_t, bool> threadsOfPrimitive(const Event &E) {
                                 })};
 }
 
-/// Such as `256` or `large ? 512 : 128`.
-bool isChosenFromConstants(const Term *Value) {
-  if (Value->is(Op::Select))
-    return isChosenFromConstants(Value->B) && isChosenFromConstants(Value->C);
-  return Value->is(Op::Const) ||
-         (Value->isBinary() && Value->Height < 12 &&
-          isChosenFromConstants(Value->A) && isChosenFromConstants(Value->B));
-}
-
-class Judge {
+class LaunchValidator {
 public:
-  Judge(const LaunchContext &Context, Program &Unit)
+  LaunchValidator(const LaunchContext &Context, Program &Unit)
       : Context(Context), Start(*Context.Started->Start), Unit(Unit),
         Pool(Unit.terms()), Kernel(functionOf(Start.Kernel)),
-        Threads(Pool.binary(
-            Op::Mul, Context.Block[0],
-            Pool.binary(Op::Mul, Context.Block[1], Context.Block[2]))) {}
+        Threads(threadsIn(Context.Block, Pool)) {}
 
   std::optional<Refusal> run() {
     if (isSwapped())
@@ -174,14 +114,6 @@ private:
 
   const Term *exceeds(const Term *Size, int64_t Limit) {
     return Pool.binary(Op::Lt, Pool.constant(Limit), Size);
-  }
-
-  /// A size that is merely unknown is no fault; `min(n, 2048)` is.
-  static bool isLimitedByProgram(const Term *Size) {
-    return isChosenFromConstants(Size) ||
-           (Size->is(Op::Min) &&
-            (Size->A->is(Op::Const) || Size->B->is(Op::Const)) &&
-            isExact(Size) && !(Size->A->is(Op::Min) || Size->B->is(Op::Min)));
   }
 
   void checkLimit(Refusal::Kinds Kind, const Term *Size, int64_t Limit,
@@ -268,7 +200,8 @@ private:
 std::vector<Refusal> findRefusals(const Event &Started, Program &Unit) {
   std::vector<Refusal> All;
   for (const LaunchContext &Context : contextsOf(Started, Unit))
-    if (const std::optional<Refusal> Found = Judge(Context, Unit).run())
+    if (const std::optional<Refusal> Found =
+            LaunchValidator(Context, Unit).run())
       All.emplace_back(*Found).SizedBy = Context.SizedBy;
   return All;
 }

@@ -130,6 +130,8 @@ FileVerdicts concludeVerdicts(Program &Unit) {
       if (auto *Own = Kernels.find(Written); Own != Kernels.end()) {
         Own->second.Answers[static_cast<unsigned>(Asked)].add(Answer);
         Own->second.IsRuledOut &= Made.IsRuledOut;
+        if (!Own->second.Sample && !Made.IsRuledOut && !Code->IsTemplate)
+          Own->second.Sample = Code;
         if (Asked == Question::Barriers)
           llvm::append_range(Own->second.Launches, Made.Launches);
       }

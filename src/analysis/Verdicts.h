@@ -23,6 +23,8 @@ struct KernelVerdicts {
   const FunctionDecl *Kernel;
   std::array<KernelAnswer, AllQuestions.size()> Answers = {};
   std::vector<const Event *> Launches = {};
+  /// The first instance that can run, or null.
+  const Trace *Sample = nullptr;
   bool HasInstance = false;
   /// As in an Exploration, for all instances.
   bool IsRuledOut = true;

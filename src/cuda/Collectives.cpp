@@ -255,6 +255,12 @@ static bool isHandshake(const FunctionDecl &Callee) {
           }));
 }
 
+bool StatedFact::isAbout(const NamedDecl &Declaration) const {
+  return Function == nameOf(Declaration) ||
+         (StringRef(Function).ends_with(nameOf(Declaration)) &&
+          Function == Declaration.getQualifiedNameAsString());
+}
+
 bool ProjectNames::has(const llvm::StringSet<> &Names,
                        const NamedDecl &Declaration) {
   return !Names.empty() &&

@@ -11,9 +11,17 @@
 
 namespace cudatidy {
 
+/// What the user says to hold whenever a function is entered.
+struct StatedFact {
+  std::string Function, Text;
+
+  bool isAbout(const NamedDecl &Declaration) const;
+};
+
 /// Names that a project adds to the table, qualified or not.
 struct ProjectNames {
   llvm::StringSet<> Uniform, WarpUniform, Barriers, WarpCollectives;
+  std::vector<StatedFact> Facts;
 
   static bool has(const llvm::StringSet<> &Names, const NamedDecl &Declaration);
 };

@@ -156,6 +156,8 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"cudaMallocManaged", Behaviour::DeviceAllocation},
       {"cudaMallocPitch", Behaviour::DeviceAllocation},
       {"cudaHostAlloc", Behaviour::DeviceAllocation},
+      {"cudaMemcpyToSymbol", Behaviour::CopyToSymbol},
+      {"cudaMemcpyToSymbolAsync", Behaviour::CopyToSymbol},
       {"cudaGetFuncBySymbol", Behaviour::KernelHandle},
       {"malloc", Behaviour::HostAllocation},
       {"calloc", Behaviour::HostAllocation},

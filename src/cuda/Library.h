@@ -64,6 +64,7 @@ enum class Behaviour : uint8_t {
   InvokeOne,
   /// Stores a new allocation that the GPU can reach through its first argument.
   DeviceAllocation,
+  CopyToSymbol,
   /// Stores the driver's handle of a kernel through its first argument.
   KernelHandle,
   /// Returns a new allocation in ordinary host memory.

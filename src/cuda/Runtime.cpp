@@ -105,7 +105,18 @@ bool isStream(QualType Type) {
 bool isTensor(const CXXRecordDecl *Class) {
   return Class &&
          (nameOf(*Class) == "Tensor" || nameOf(*Class) == "TensorBase") &&
-         outermostNamespace(*Class) == "at";
+         (outermostNamespace(*Class) == "at" ||
+          outermostNamespace(*Class) == "torch");
+}
+
+bool isSizeList(QualType Type) {
+  const CXXRecordDecl *Class = Type.getNonReferenceType()->getAsCXXRecordDecl();
+  const auto *Instance =
+      dyn_cast_or_null<ClassTemplateSpecializationDecl>(Class);
+  return Instance && outermostNamespace(*Class) == "c10" &&
+         (nameOf(*Class) == "ArrayRef" ||
+          nameOf(*Class) == "HeaderOnlyArrayRef") &&
+         Instance->getTemplateArgs()[0].getAsType()->isIntegerType();
 }
 
 bool runsInDefaultStream(const CallExpr &Call) {

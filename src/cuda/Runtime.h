@@ -29,6 +29,9 @@ bool isPageableContainer(const CXXRecordDecl *Class);
 bool isStream(QualType Type);
 bool isTensor(const CXXRecordDecl *Class);
 
+/// PyTorch's IntArrayRef.
+bool isSizeList(QualType Type);
+
 /// Whether it is one of Thrust's algorithms, on device memory and in the
 /// default stream.
 bool runsInDefaultStream(const CallExpr &Call);

@@ -37,7 +37,11 @@ void Interpreter::use(const LaneValues &Value, LaneMask Lanes, const Event &By,
                       Taints Rests) {
   if (!(Value.Undefined & Lanes))
     return;
+  if (Launch.IsFollowed)
+    Out.Reached.insert(&By);
   Violation Found = Origins[Value.Origin];
+  if (Found.Kind == Violation::Followed)
+    return;
   Found.Use = &By;
   Found.Rests |= Rests & ~FromData;
   report(Found);
@@ -167,6 +171,24 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
   return Valid;
 }
 
+void Interpreter::checkItems(Access &Now) {
+  for (const auto &[Index, Number] : Now.Does.Items) {
+    const LaneValues &Items = valueOf(Now.Who, Number);
+    LaneMask Past = 0;
+    forEachLane(Now.Lanes, [&, Limit = Launch.Limits[Index]](unsigned Lane) {
+      Past |= LaneMask{Items[Lane] >= Limit} << Lane;
+    });
+    // A copy may fill with zeros in place of reading.
+    if (!Past || Now.Who.Muted || Now.Of.IsAsync)
+      continue;
+    Violation Found{Violation::PastCount, partyOf(Now.Who, firstLane(Past))};
+    Found.Rests = Now.OfPath | Items.Rests;
+    std::tie(Found.Offset, Found.Size) =
+        std::pair(Items[firstLane(Past)], Index);
+    report(Found);
+  }
+}
+
 /// Shows one lane's access to the race detector, and returns whether it races.
 bool Interpreter::watch(Access &Now, unsigned Lane,
                         ShadowMemory::Change Stored) {
@@ -247,6 +269,18 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
   return 0;
 }
 
+/// A value is followed as an undefined one is.
+void Interpreter::follow(Access &Now, LaneValues &Loaded) {
+  forEachLane(Now.Lanes, [&](unsigned Lane) {
+    const Party Who = partyOf(Now.Who, Lane);
+    if (Memory.objectAt(Now.Addresses[Lane]).Space != MemoryObject::Global ||
+        !Launch.IsFollowed(Who.Thread))
+      return;
+    Loaded.Origin = originOf({Violation::Followed, Who});
+    Loaded.Undefined |= 1U << Lane;
+  });
+}
+
 void Interpreter::read(Access &Now) {
   const LaneMask Asked = Now.Lanes;
   Now.Lanes = checkAddresses(Now);
@@ -275,6 +309,8 @@ void Interpreter::read(Access &Now) {
                 });
     if (Value.IsUniform && Value.Undefined)
       Value.Undefined = ~0U;
+    if (Launch.IsFollowed && !Value.IsUniform)
+      follow(Now, Value);
     Out.NeedsAllValues |= (Value.Rests & NotComputed) != 0;
     latch(Now.Who, Part.Value, Value, Asked);
     Out.Steps += Value.IsUniform ? 1 : 12;
@@ -332,6 +368,7 @@ void Interpreter::write(Access &Now) {
           llvm::support::endian::read64le(&Bytes[At]),
           Rests | Now.OfAddress | Now.OfPath, In.isShared() ? Origin : 0);
     In.IsTouched |= !Origin;
+    Out.HandedOn = Origin ? &Now.Of : Out.HandedOn;
     Targets[Now.Who.Next] = &In;
     watch(Now, Lane, Stored);
     if (Now.Does.IsOnFlag) {
@@ -489,6 +526,9 @@ void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
     Launch.OnAccess({E, Now.Block, Who.Warp % WarpsOfBlock, Lanes, Addresses,
                      OfPath, Around});
   }
+  if (Launch.IsFollowed && Changes)
+    use(Addresses, Lanes, E, OfPath);
+  checkItems(Now);
   if (E.Kind == Event::Local)
     return static_cast<void>(checkAddresses(Now));
   if (Changes && Now.OfAddress) {

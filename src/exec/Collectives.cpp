@@ -243,6 +243,7 @@ void Interpreter::shuffle(Actor &Who, ArrayRef<Actor *> All) {
           Result.Rests |= Given.Rests;
           if (Given.Undefined >> Source & 1) {
             Result.Origin = Given.Origin;
+            Out.HandedOn = &E;
             Result.Undefined |= 1U << Lane;
           }
         } else if (Giver == All.end()) {
@@ -298,6 +299,8 @@ void Interpreter::tally(ArrayRef<Actor *> All) {
       if (next(*Each).Operand == NoSlot)
         continue;
       const LaneValues &Given = valueOf(*Each, next(*Each).Operand);
+      if (Launch.IsFollowed)
+        use(Given, Each->Lanes, *next(*Each).Of, 0);
       Into.Rests |=
           Given.Rests | (reached(*Each, next(*Each).Path).second & Approximate);
       forEachLane(Each->Lanes & Group, [&](unsigned Lane) {

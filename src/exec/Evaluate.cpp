@@ -131,8 +131,11 @@ void Interpreter::computePath(Actor &Who, Slot Which, LaneValues &Into) {
     return Into.setAll(0, Rests);
   const LaneValues &Condition = valueOf(Who, Own.B);
   const LaneMask Passing = Outer & Condition.mask();
-  // Data is taken to be such that an assertion on it holds.
+  // Lanes whose data breaks an assertion go on, but what that data then does is
+  // no fault.
   if (Own.Test->Kind == Guard::Assertion) {
+    Warps[Who.Warp].HasBadData |=
+        Condition.Rests & FromData ? Outer & ~Passing : 0;
     if (Passing != Outer && !(Condition.Rests | Rests) &&
         !(Condition.Undefined & Outer))
       Out.Ending = RunResult::FailedAssertion;
@@ -147,7 +150,8 @@ void Interpreter::computePath(Actor &Who, Slot Which, LaneValues &Into) {
                        (Condition.Rests ? RunResult::OnData : 0);
   Out.UsesData |= (Condition.Rests & (FromData | FromUnknownCode)) != 0;
   if (Condition.Undefined & Outer &&
-      Origins[Condition.Origin].Kind == Violation::AbsentSource)
+      (Launch.IsFollowed ||
+       Origins[Condition.Origin].Kind == Violation::AbsentSource))
     use(Condition, Outer, *next(Who).Of, Rests);
   Into.setAll(Passing, Rests | Condition.Rests |
                            (Condition.Undefined & Outer ? FromFault : 0));

@@ -91,6 +91,8 @@ private:
     std::list<Actor> Actors;
     /// The lanes that it has, and those that have not ended.
     LaneMask Lanes = 0, Running = 0;
+    /// Those whose input data has broken an assertion.
+    LaneMask HasBadData = 0;
     /// As in a WarpVisit.
     Taints Near = 0, Far = 0;
     uint64_t Meeting = 0;
@@ -188,9 +190,11 @@ private:
                                 LaneValues &Into);
   unsigned beginVisit(Actor &Who, Taints OfAddress, Taints OfPath);
   LaneMask checkAddresses(Access &Now);
+  void checkItems(Access &Now);
   bool watch(Access &Now, unsigned Lane, ShadowMemory::Change Stored = {});
   uint64_t fetch(Access &Now, unsigned Lane, const Piece &Part,
                  LaneValues &Into);
+  void follow(Access &Now, LaneValues &Loaded);
   void read(Access &Now);
   void write(Access &Now);
   void update(Access &Now);

@@ -88,6 +88,8 @@ struct LaunchSetup {
   /// One for each of the plan's inputs.
   std::vector<InputValue> Inputs;
   std::vector<HostBuffer> Buffers;
+  /// One for each of the plan's ItemBounds.
+  std::vector<int64_t> Limits;
   DataStyle Data = DataStyle::Ascending;
   unsigned Seed = 0;
   /// Whether the last block and the last warp go first.
@@ -103,6 +105,9 @@ struct LaunchSetup {
   /// A step is about one operation of one warp.
   int64_t Steps = 1000000;
   std::function<void(const WarpAccess &)> OnAccess = nullptr;
+  /// If set, the run follows what the threads with these ranks load from global
+  /// memory: see RunResult::Reached.
+  std::function<bool(unsigned Rank)> IsFollowed = nullptr;
 
   /// What a counter of tickets starts at.
   int64_t tickets() const {
@@ -166,8 +171,14 @@ struct Violation {
     Overrun,
     /// The same for the dynamic shared memory.
     DynamicOverrun,
+    /// First is for the item Offset, past the limit of the ItemBound whose
+    /// index
+    /// is Size.
+    PastCount,
     /// First's address is an Offset past an aligned one.
     Misaligned,
+    /// It is not reported: First has loaded a value that the run follows.
+    Followed,
   };
   /// What a race lacks.
   enum Lacks : uint8_t {
@@ -260,6 +271,10 @@ struct RunResult {
   bool HasUndefined = false;
   /// Whether data has decided an address or a condition.
   bool UsesData = false;
+  /// The events at which a followed value has had an effect, and the last
+  /// shuffle or store to shared memory that has handed one on.
+  llvm::DenseSet<const Event *> Reached;
+  const Event *HandedOn = nullptr;
   int64_t Steps = 0;
 };
 

@@ -241,7 +241,10 @@ int64_t DeviceMemory::draw(NumberType Type, uint64_t Source, uint64_t Index,
                              ? 0
                              : (4 * Unit) - 2);
   default:
-    const int64_t Value = drawInteger(Source, Index, IsCommon);
+    const int64_t Value =
+        drawInteger(Source, Index, IsCommon) *
+        (Launch.Data == DataStyle::Scattered && Type.Bytes > 1 ? Code.Granule
+                                                               : 1);
     return Type.extend(Type.Bytes == 1 && Value > 255 &&
                                Launch.Data != DataStyle::Random
                            ? (Value % 113) + 1

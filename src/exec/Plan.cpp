@@ -62,6 +62,9 @@ public:
     for (unsigned I = 0; I < Events.size(); ++I)
       if (Watched[I] != Watch::No || Flags.isOnFlag(Events[I]))
         add(I).Watched = Watched[I];
+    for (const auto [Index, Each] : llvm::enumerate(Out.Items))
+      add(Each.At - Events.data())
+          .Items.emplace_back(Index, slotOf(Each.Number));
     for (unsigned I = 0; Out.HasAllValues && I < Events.size(); ++I)
       if (Events[I].Kind == Event::Write || Events[I].Kind == Event::Atomic)
         needStore(I);
@@ -108,6 +111,22 @@ private:
     New.IsRelatched |= Out.Registers[Operand].IsRelatched;
   }
 
+  /// For `assert(offsets[i] % 32 == 0)`.
+  void noteGranule(const Term *Fact) {
+    constexpr int64_t Largest = 4096;
+    forEachTerm(Fact, [&](const Term *T) {
+      if (const Term *Rest = T->is(Op::Eq) && T->B->isConst(0) ? T->A : nullptr;
+          Rest && (Rest->is(Op::Rem) || Rest->is(Op::BitAnd)) &&
+          Rest->B->is(Op::Const) && Rest->B->value() <= Largest &&
+          anyOperand(Rest->A, [](const Term *Each) {
+            return Each->is(Op::Load) && !isInput(*Each);
+          }))
+        Out.Granule =
+            std::max(Out.Granule, Rest->B->value() + Rest->is(Op::BitAnd));
+      return T->is(Op::And);
+    });
+  }
+
   Slot pathOf(const Guard *Path) {
     SmallVector<const Guard *> New;
     for (; Path && !Out.Paths.contains(Path); Path = Path->Outer)
@@ -126,6 +145,8 @@ private:
                       Outer,
                       slotOf(G->Condition)});
       Out.Paths[G] = Outer;
+      if (G->Kind == Guard::Assertion)
+        noteGranule(G->Condition);
     }
     return Outer;
   }
@@ -494,8 +515,9 @@ private:
 
 } // namespace
 
-Plan::Plan(const Trace &Of, ArrayRef<Watch> Watched, bool HasAllValues)
-    : Of(Of), HasAllValues(HasAllValues) {
+Plan::Plan(const Trace &Of, ArrayRef<Watch> Watched, bool HasAllValues,
+           ArrayRef<ItemBound> Items)
+    : Of(Of), HasAllValues(HasAllValues), Items(Items) {
   const Planner Filler(*this, Watched);
 }
 

@@ -58,6 +58,24 @@ enum class Watch : uint8_t {
   Races,
 };
 
+/// An access whose buffer is believed to end at a Limit of the host's, which
+/// the kernel's Number must stay below.
+struct ItemBound {
+  const Event *At;
+  const Term *Number, *Limit;
+  /// The count behind that, and how many of those items a block has.
+  const Term *Count, *PerBlock;
+  /// The test that guards another access, or null.
+  const Guard *Sibling;
+  /// Whether the grid is rounded up from the count.
+  bool IsOfGrid;
+
+  bool operator<(const ItemBound &Other) const {
+    return std::tie(At, Number, Limit) <
+           std::tie(Other.At, Other.Number, Other.Limit);
+  }
+};
+
 struct Instruction {
   const Event *Of;
   Watch Watched = Watch::No;
@@ -69,6 +87,8 @@ struct Instruction {
   /// The array field that the address subscripts, and where that begins.
   const Symbol *Field = nullptr;
   Slot FieldStart = NoSlot;
+  /// For each of its ItemBounds: its index, and the register of its number.
+  SmallVector<std::pair<unsigned, Slot>, 0> Items = {};
   /// Those of a step's operands, in the order of Step::operands().
   std::array<Slot, 7> Operands = {};
   /// Of a poll: whether a loop repeats it until it succeeds.
@@ -128,10 +148,12 @@ struct PlanLoop {
 struct Plan {
   /// Unless it has all values, it computes a stored one only if the kernel may
   /// read that back into an address or a condition.
-  Plan(const Trace &Of, ArrayRef<Watch> Watched, bool HasAllValues);
+  Plan(const Trace &Of, ArrayRef<Watch> Watched, bool HasAllValues,
+       ArrayRef<ItemBound> Items = {});
 
   const Trace &Of;
   const bool HasAllValues;
+  const std::vector<ItemBound> Items;
   std::vector<PlanRegister> Registers;
   std::vector<Instruction> Code;
   std::vector<PlanLoop> Loops;
@@ -141,6 +163,8 @@ struct Plan {
   std::vector<std::pair<const Symbol *, Slot>> Subscripts;
   /// The numbers that data is compared with.
   std::vector<int64_t> Constants;
+  /// The greatest number that an assertion says data is a multiple of.
+  int64_t Granule = 1;
   llvm::MapVector<const Guard *, Slot> Paths;
   bool HasNarrowAtomics = false, HasTickets = false, HasSteps = false,
        HasBarrierSteps = false, UsesCluster = false;

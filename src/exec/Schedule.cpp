@@ -43,9 +43,17 @@ Party Interpreter::partyOf(const Actor &Who, unsigned Lane) const {
 }
 
 void Interpreter::report(const Violation &Found) {
+  const auto HasBadData = [&](const Party &Who) {
+    return Who.At && warpsOf(Who.Block)[Who.Thread / LaneCount].HasBadData >>
+                             Who.Thread % LaneCount &
+                         1;
+  };
+  if (Found.Rests & FromData &&
+      (HasBadData(Found.First) || HasBadData(Found.Second)))
+    return;
   if (Reported
           .insert({Found.First.At, Found.Second.At,
-                   (Found.Rests * 16) + Found.Kind})
+                   (Found.Rests * 32) + Found.Kind})
           .second)
     Out.Violations.push_back(Found);
 }

@@ -7,16 +7,16 @@ namespace cudatidy {
 
 static StringRef nameOf(Op Kind) {
   static constexpr std::array Names = {
-      "const",      "special",  "input",    "undefined", "unknown",
-      "varying",    "apply",    "below",    "opaque",    "ones",
-      "combined",   "shuffled", "variable", "temporary", "function",
-      "allocation", "storage",  "field",    "element",   "offset",
-      "punned",     "load",     "key",      "with",      "overwritten",
-      "part",       "+",        "-",        "*",         "<<",
-      "&",          "|",        "^",        "/",         "%",
-      ">>",         "min",      "max",      "<",         "==",
-      "!",          "&&",       "||",       "select",    "cast",
-      "carried",    "after"};
+      "const",       "special",  "input",    "undefined", "unknown",
+      "varying",     "apply",    "below",    "opaque",    "ones",
+      "combined",    "shuffled", "variable", "temporary", "function",
+      "allocation",  "storage",  "field",    "element",   "offset",
+      "punned",      "load",     "key",      "measure",   "with",
+      "overwritten", "part",     "+",        "-",         "*",
+      "<<",          "&",        "|",        "^",         "/",
+      "%",           ">>",       "min",      "max",       "<",
+      "==",          "!",        "&&",       "||",        "select",
+      "cast",        "carried",  "after"};
   static_assert(Names.size() == static_cast<size_t>(Op::AfterLoop) + 1);
   return Names[static_cast<size_t>(Kind)];
 }
@@ -40,6 +40,13 @@ static std::string toString(const Term *T, unsigned Depth) {
   case Op::Function:
   case Op::Key:
     return T->symbol()->name();
+  case Op::Measure:
+    return std::array{"size",        "stride", "dim",          "numel",
+                      "other_sizes", "sizes",  "element_size", "owner"}
+               [static_cast<int>(T->measure())] +
+           ("(" +
+            (T->measure() <= Measure::Stride ? std::to_string(T->axis()) : "") +
+            ")");
   case Op::Field:
     return Of(T->A) + "." + T->symbol()->name();
   case Op::Element:
@@ -115,10 +122,10 @@ static void printStep(const Step &Taken, llvm::raw_ostream &OS) {
 
 static void printEvent(const Event &E, llvm::raw_ostream &OS) {
   static constexpr std::array Words = {
-      "read",        "write",   "atomic",  "opaque read", "opaque write",
-      "opaque call", "sync",    "launch",  "status",      "loop",
-      "end of loop", "product", "indexed", "widened",     "narrowed",
-      "subscript",   "local",   "step",    "runtime"};
+      "read",        "write",     "atomic",  "opaque read", "opaque write",
+      "opaque call", "sync",      "launch",  "status",      "loop",
+      "end of loop", "product",   "indexed", "widened",     "divided",
+      "narrowed",    "subscript", "local",   "step",        "runtime"};
   static_assert(Words.size() == Event::Runtime + 1);
   static constexpr std::array Operations = {
       "none",        "barrier",        "primitive",        "vote",

@@ -58,6 +58,13 @@ std::optional<int64_t> compute(Op Kind, int64_t L, int64_t R, IntType Type) {
   }
 }
 
+const Term *ownerOf(const Term *Tensor) {
+  for (const Term *T = Tensor; T->is(Op::With); T = T->A)
+    if (T->B->is(Measure::Owner))
+      return ownerOf(T->C);
+  return Tensor;
+}
+
 void forEachTerm(const Term *Root,
                  llvm::function_ref<bool(const Term *)> Visit) {
   llvm::SmallPtrSet<const Term *, 32> Seen;
@@ -417,13 +424,16 @@ const Term *Terms::part(const Term *Aggregate, const Term *Key) {
       At == Key || (At && At->is(Op::Field) && Key->is(Op::Key) &&
                     At->symbol() == Key->symbol()))
     return Aggregate->B;
-  if (!Key->is(Op::Key) && !Key->is(Op::Const))
+  if (!Key->is(Op::Key) && !Key->is(Op::Const) && !Key->is(Op::Measure))
     return make(Op::Part, Aggregate, Key);
   for (; Aggregate->is(Op::With); Aggregate = Aggregate->A)
     if (Aggregate->B == Key)
       return Aggregate->C;
   if (Aggregate->is(Op::Undefined) || Aggregate->isConst(0))
     return Aggregate;
+  if (Aggregate->is(Op::Allocation) && Aggregate->C &&
+      Key->is(Measure::Elements))
+    return Aggregate->C;
   if (Aggregate->is(Op::Load) && Key->is(Op::Key))
     return load(field(Aggregate->A, Key->symbol()), Aggregate->version());
   if (!Aggregate->is(Op::Select) && !Aggregate->is(Op::AfterLoop))
@@ -462,7 +472,8 @@ static unsigned neededOperands(Op Kind) {
     return 2;
   return Kind >= Op::Ones &&
          !llvm::is_contained(
-             {Op::Variable, Op::Temporary, Op::Function, Op::Key}, Kind);
+             {Op::Variable, Op::Temporary, Op::Function, Op::Key, Op::Measure},
+             Kind);
 }
 
 const Term *Terms::restore(Op Kind, const Term *A, const Term *B, const Term *C,
@@ -480,6 +491,8 @@ const Term *Terms::restore(Op Kind, const Term *A, const Term *B, const Term *C,
                                      Op::Field, Op::Key},
                                     Kind)) ||
       (Kind == Op::Special && !IsUpTo(Register::ClusterRank)) ||
+      (Kind == Op::Measure &&
+       (Number & 0xFF) > static_cast<int>(Measure::Owner)) ||
       (HasType && (Number < codeOf({1, false}) || !IsUpTo(codeOf({})))))
     return nullptr;
   if (Kind == Op::Const)
@@ -511,6 +524,8 @@ const Term *Terms::rebuild(const Term &Old, const Term *A, const Term *B,
     return offset(A, B, Old.stride());
   case Op::Part:
     return part(A, B);
+  case Op::Storage:
+    return storage(A);
   default:
     return make(Old.Kind, A, B, C, Old.To, Old.Number);
   }

@@ -60,7 +60,7 @@ enum class Op : uint8_t {
   /// Of the function symbol().
   Function,
   /// New memory from the expression symbol(). A is 1 if the GPU may reach it.
-  /// Where they are known, B is its bytes, or C the elements of a tensor.
+  /// Where they are known, B is its bytes, and C the elements of a container.
   Allocation,
   /// Of the storage that the object with value A owns or refers to.
   Storage,
@@ -79,6 +79,9 @@ enum class Op : uint8_t {
   Load,
   /// Names the field symbol() in With and Part. An integer names an element.
   Key,
+  /// Names the measure() of a tensor or a container in With and Part, on its
+  /// axis().
+  Measure,
   /// The aggregate A with its part B replaced by C.
   With,
   /// The aggregate A after B was stored at the address C, somewhere in it.
@@ -122,6 +125,23 @@ enum class Op : uint8_t {
 inline bool hasSerial(Op Kind) {
   return Kind == Op::Opaque || Kind == Op::Allocation || Kind == Op::Load;
 }
+
+/// What a tensor or a container says of itself.
+enum class Measure : uint8_t {
+  /// On one axis, which counts from the end if it is negative.
+  Size,
+  Stride,
+  Rank,
+  Elements,
+  /// The product of the sizes that the program never asks for.
+  OtherSizes,
+  /// Equal for tensors with the same sizes.
+  Shape,
+  /// Of a Storage: the bytes of one element.
+  ElementBytes,
+  /// The tensor whose storage a view has.
+  Owner,
+};
 
 struct Loop;
 class Term;
@@ -171,6 +191,11 @@ public:
     const unsigned Axis = Number - static_cast<unsigned>(First);
     return is(Op::Special) && Axis < 3 ? std::optional(Axis) : std::nullopt;
   }
+  /// Whether it is such as `x.size(0)`, or else that key.
+  bool is(Measure Which) const {
+    return is(Op::Part) ? B->is(Which) : is(Op::Measure) && measure() == Which;
+  }
+  bool isMeasure() const { return is(Op::Part) && B->is(Op::Measure); }
   /// Null for any other term, and for `this`.
   const Symbol *parameter() const { return is(Op::Input) ? symbol() : nullptr; }
 
@@ -190,6 +215,10 @@ public:
   bool isRealConstant() const { return is(Op::Apply) && !A && !B && !To.Named; }
   Scope scope() const { return numberOf(is(Op::Combined) || is(Op::Shuffled)); }
   int64_t stride() const { return numberOf(is(Op::Element) || is(Op::Offset)); }
+  Measure measure() const {
+    return static_cast<Measure>(numberOf(is(Op::Measure)) & 0xFF);
+  }
+  int64_t axis() const { return numberOf(is(Op::Measure)) >> 8; }
   /// 0 until the trace writes that memory.
   int64_t version() const { return numberOf(is(Op::Load)); }
   IntType type() const {
@@ -240,6 +269,9 @@ std::optional<int64_t> compute(Op Kind, int64_t L, int64_t R,
 /// as
 /// `~mask`, `1 << n` and `hash * 2654435761u` can.
 bool mayWrap(const Term *Value);
+
+/// The tensor whose storage a view has; any other value itself.
+const Term *ownerOf(const Term *Tensor);
 
 /// Calls Visit once on each term that Root is made of, following loop-carried
 /// variables. Visit returns whether to go on into the operands.
@@ -324,7 +356,9 @@ public:
     return make(Op::Allocation, constant(OnDevice), Bytes, Elements, {Site},
                 Serial);
   }
-  const Term *storage(const Term *Object) { return make(Op::Storage, Object); }
+  const Term *storage(const Term *Object) {
+    return make(Op::Storage, ownerOf(Object));
+  }
   const Term *field(const Term *Object, const Symbol *Member) {
     return make(Op::Field, Object, nullptr, nullptr, {Member});
   }
@@ -345,6 +379,12 @@ public:
     return make(Op::Load, Address, nullptr, nullptr, {}, Version);
   }
   const Term *key(const Symbol *Member) { return leaf(Op::Key, Member); }
+  const Term *key(Measure What, int64_t Axis = 0) {
+    return leaf(Op::Measure, nullptr, (Axis * 256) + static_cast<int>(What));
+  }
+  const Term *measure(const Term *Object, Measure What, int64_t Axis = 0) {
+    return part(Object, key(What, Axis));
+  }
   const Term *with(const Term *Aggregate, const Term *Key, const Term *Value);
   const Term *overwritten(const Term *Aggregate, const Term *Address,
                           const Term *Value) {

@@ -130,6 +130,9 @@ struct Launch {
   bool IsDependent = false;
   /// Null if it is not known.
   const Term *Stream = nullptr;
+  /// The `__constant__` variables that the function has copied to: the address
+  /// of each, and its value.
+  SmallVector<std::pair<const Term *, const Term *>, 0> Constants = {};
 };
 
 /// A call or a launch, with what the caller hands over.
@@ -199,12 +202,14 @@ struct Event {
     StatusRead,
     LoopBegin,
     LoopEnd,
-    /// The integer expression Site, with a Value that depends on the grid, is a
-    /// product of so many Bytes, added to a pointer, made 64 bits wide, or cut
-    /// to 32. Host code has only the last, for any value.
+    /// The integer expression Site is a product of so many Bytes, or is added
+    /// to a pointer, made 64 bits wide, divided, or cut to 32 bits. Its Value
+    /// depends on the grid. In host code it has a product of two variables, or
+    /// is cut.
     Product,
     Indexed,
     Widened,
+    Divided,
     Narrowed,
     /// The address Value of an element of a local array, with a changing index.
     Subscript,

@@ -1,3 +1,3 @@
 cuda_tidy_library(CudaTidyLaunch CLANG_PCH
-  SOURCES Contexts.cpp Dependence.cpp Dump.cpp Sweeps.cpp Unseen.cpp
+  SOURCES Contexts.cpp Dependence.cpp Dump.cpp Extents.cpp Sweeps.cpp Unseen.cpp
   DEPENDS CudaTidyTracer)

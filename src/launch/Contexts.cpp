@@ -2,11 +2,13 @@
 
 #include "cuda/Spaces.h"
 #include "launch/Dependence.h"
+#include "launch/Extents.h"
 #include "launch/Sweeps.h"
 #include "source/Gaps.h"
 #include "values/Binding.h"
 #include "values/Origin.h"
 #include "clang/AST/Decl.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <set>
 
@@ -25,12 +27,31 @@ bool isExact(const Term *Condition) {
          });
 }
 
+/// Null unless the address is a `__constant__` variable's or a field's of one.
+const Term *InHostTerms::constantAt(const Term *Address) {
+  if (Address->is(Op::Field) && !Address->symbol()->IsInUnion) {
+    const Term *Whole = constantAt(Address->A);
+    return Whole ? Pool.part(Whole, Pool.key(Address->symbol())) : nullptr;
+  }
+  for (const auto &[Variable, Value] : Context.Constants)
+    if (Variable == Address)
+      return Value;
+  return nullptr;
+}
+
+const Term *InHostTerms::extentAround(const Term *Address) {
+  const Term *Base = baseOf(Address);
+  return isInput(*Base) ? Context.extentOf(baseOf((*this)(Base))) : nullptr;
+}
+
 const Term *InHostTerms::operator()(const Term *OfKernel) {
   const auto Given = [&](const Term *T) -> const Term * {
     if (const auto Axis = T->axisFrom(Register::BlockDimX))
       return Context.Block[*Axis];
     if (const auto Axis = T->axisFrom(Register::GridDimX))
       return Context.Grid[*Axis];
+    if (const Term *Value = T->is(Op::Load) ? constantAt(T->A) : nullptr)
+      return Value;
     if (T->is(Op::Load)) // An input has one value, however often it is loaded.
       return Pool.load((*this)(T->A));
     return T->parameter() ? Context.Arguments[T->symbol()->Position] : nullptr;
@@ -44,6 +65,14 @@ LaunchContext restated(LaunchContext Context,
            Context.Grid, Context.Block, Context.Arguments, Context.Conditions))
     Each = Replace(Each);
   Context.SharedBytes = Replace(Context.SharedBytes);
+  for (RoundedCount &Each : Context.Counts)
+    if (Each.Items)
+      Each = {Replace(Each.Items), Replace(Each.PerBlock),
+              Replace(Each.Repeats)};
+  for (const Term *&Value : llvm::make_second_range(Context.Constants))
+    Value = Replace(Value);
+  for (auto &[Base, Bytes] : Context.Extents)
+    std::tie(Base, Bytes) = std::pair(Replace(Base), Replace(Bytes));
   return Context;
 }
 
@@ -121,6 +150,18 @@ static SmallVector<unsigned> layoutOf(const Trace &Kernel) {
   return Positions;
 }
 
+/// The `__constant__` variables that a kernel reads as inputs.
+static SmallVector<const Term *> constantsOf(const Trace &Kernel) {
+  llvm::SetVector<const Term *> All;
+  for (const Event &E : Kernel.Events)
+    if (const Symbol *Named =
+            E.Kind == Event::Read ? variableAt(E.Value) : nullptr;
+        Named && Named->Space == MemorySpace::Device && namedOf(Named) &&
+        isConstant(*variableOf(Named)) && E.Result && isInput(*E.Result))
+      All.insert(baseOf(E.Value));
+  return {All.begin(), All.end()};
+}
+
 namespace {
 
 /// Restates launches in the terms of their callers.
@@ -129,8 +170,8 @@ public:
   Lifter(ArrayRef<unsigned> Layout, Program &Unit)
       : Layout(Layout), Unit(Unit) {}
 
-  void add(const Event &Started,
-           const SmallVector<const Term *, 8> &Arguments) {
+  void add(const Event &Started, const SmallVector<const Term *, 8> &Arguments,
+           ArrayRef<const Term *> Constants = {}) {
     const Launch &Start = *Started.Start;
     const Frame *Root = Started.In;
     while (Root->Caller)
@@ -140,6 +181,15 @@ public:
     for (auto [Size, Given] : llvm::zip(Context.Cluster, Start.Cluster))
       Size =
           Given ? std::clamp<int64_t>(Given->constant().value_or(0), 0, 16) : 0;
+    for (const Term *Variable : Constants) {
+      const auto *Copied =
+          llvm::find_if(Start.Constants, [&](const auto &Each) {
+            return Each.first == Variable;
+          });
+      Context.Constants.emplace_back(Variable, Copied == Start.Constants.end()
+                                                   ? Unit.terms().load(Variable)
+                                                   : Copied->second);
+    }
     visit(std::move(Context), Started.Path, *Root->Function, 0);
   }
 
@@ -156,6 +206,7 @@ private:
     llvm::append_range(Key, llvm::concat<const Term *const>(Context.Grid,
                                                             Context.Block,
                                                             Context.Arguments));
+    llvm::append_range(Key, llvm::make_second_range(Context.Constants));
     FreeValues Own;
     for (const Term *Each : Key)
       addFreeValues(Each, Own);
@@ -171,6 +222,9 @@ private:
   bool visit(LaunchContext Given, const Guard *Path, const Symbol &In,
              unsigned Depth) {
     addConditions(Given, Path);
+    for (auto [Count, Blocks] : llvm::zip(Given.Counts, Given.Grid))
+      if (!Count.Items)
+        Count = roundedCountIn(Blocks, Unit.terms());
     bool IsWhole = true;
     for (const LaunchContext &Context : iterationsOf(Given, Unit.terms())) {
       if (const auto Failed =
@@ -195,7 +249,11 @@ private:
 
   std::vector<IncomingCall> callsThatMatter(const LaunchContext &Context,
                                             const Symbol &In) {
-    bool DependsOnCaller = Context.SharedBytes->mentions(Term::Inputs);
+    bool DependsOnCaller =
+        Context.SharedBytes->mentions(Term::Inputs) ||
+        llvm::any_of(Context.Constants, [](const auto &Each) {
+          return Each.second->mentions(Term::Inputs | Term::Memory);
+        });
     LaunchSizes Sizes{Context.Started, {}, {}};
     addIntegerInputs(Context.SharedBytes, Sizes.All);
     for (const Term *Each : llvm::concat<const Term *const>(
@@ -208,6 +266,8 @@ private:
       addIntegerInputs(Size, Sizes.Decisive);
     for (const unsigned Position : Layout)
       addIntegerInputs(Context.Arguments[Position], Sizes.Decisive);
+    for (const Term *Each : Context.Arguments)
+      addPointerInputs(Each, Sizes.Buffers);
     return DependsOnCaller ? Unit.callsOf(In, Sizes)
                            : std::vector<IncomingCall>();
   }
@@ -281,19 +341,21 @@ static std::vector<LaunchContext> findContexts(const Trace &Kernel,
   Terms &Pool = Unit.terms();
   const SmallVector<unsigned> Layout =
       Unit.linkage().summarises() ? layoutOf(Kernel) : SmallVector<unsigned>();
+  const SmallVector<const Term *> Constants = constantsOf(Kernel);
   Lifter Found(Layout, Unit);
   const FunctionDecl &Function = *functionOf(Kernel.Function);
   const ArrayRef<const Event *> Starts = isKernel(Function)
                                              ? Unit.launchesOf(Function)
                                              : ArrayRef<const Event *>();
   for (const Event *Started : Starts)
-    Found.add(*Started, Started->Start->Arguments);
+    Found.add(*Started, Started->Start->Arguments, Constants);
   if (Found.IsCut)
     noteGap(Function, Limit::Launches);
   std::vector<LaunchContext> All = std::move(Found.All);
   const Triple Declared = declaredCluster(Function);
   for (LaunchContext &Context : All) {
     addTableConditions(Context, Pool);
+    addExtents(Context, Pool);
     if (llvm::is_contained(Context.Cluster, 0))
       Context.Cluster =
           Declared != Triple{1, 1, 1} || !Context.Started->Start->HasAttributes

@@ -7,6 +7,13 @@
 
 namespace cudatidy {
 
+/// What a size of the grid is rounded up from, as in
+/// `(Items + PerBlock - 1) / PerBlock * Repeats`.
+struct RoundedCount {
+  /// Null if the size is not of that form.
+  const Term *Items = nullptr, *PerBlock = nullptr, *Repeats = nullptr;
+};
+
 /// One launch, as terms over the inputs of the outermost function that is seen
 /// to lead to it.
 struct LaunchContext {
@@ -24,6 +31,21 @@ struct LaunchContext {
   Triple Cluster = {};
   /// The indices of the Conditions that are assertions.
   SmallVector<unsigned, 0> Asserted = {};
+  std::array<RoundedCount, 3> Counts = {};
+  /// The address and the value of each `__constant__` variable that the kernel
+  /// reads.
+  SmallVector<std::pair<const Term *, const Term *>, 0> Constants = {};
+  /// The base and the bytes of each buffer whose size has to do with the
+  /// launch.
+  SmallVector<std::pair<const Term *, const Term *>, 0> Extents = {};
+
+  /// Null if it is not known.
+  const Term *extentOf(const Term *Base) const {
+    for (const auto &[Own, Bytes] : Extents)
+      if (Own == Base)
+        return Bytes;
+    return nullptr;
+  }
 };
 
 /// Restates the values of a kernel in the terms of a launch. It refers to that.
@@ -34,7 +56,13 @@ public:
 
   const Term *operator()(const Term *OfKernel);
 
+  /// The bytes of the buffer that an address of the kernel's points into; null
+  /// if they are not known.
+  const Term *extentAround(const Term *Address);
+
 private:
+  const Term *constantAt(const Term *Address);
+
   const LaunchContext &Context;
   Terms &Pool;
   Terms::Memo Done;

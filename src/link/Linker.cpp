@@ -3,6 +3,7 @@
 #include "link/Effects.h"
 #include "link/Waits.h"
 #include "values/Binding.h"
+#include "values/Origin.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace cudatidy {
@@ -277,8 +278,24 @@ static bool mayBeNumber(const Term *Value) {
   return May;
 }
 
-/// Whether a call, or one on the way to it, passes a number for one of the
-/// sizes. It limits one if it rounds it, tests it, or passes it for two.
+/// Whether a pointer is into memory whose size the caller knows.
+static bool hasExtent(const Term *Pointer) {
+  const Term *Base = baseOf(Pointer);
+  const Term *Memory = Base->is(Op::Storage) ? Base->A : Base;
+  return Memory->is(Op::Allocation) && (Memory->B || Memory->C);
+}
+
+/// Whether a caller passes an `int` for a parameter of 64 bits.
+static bool widens(const Term *Size, const Term *Value) {
+  const Symbol *Taken = declarationOf(*Size), *Given = declarationOf(*Value);
+  return Taken && Given && Given->holdsInteger() &&
+         Given->Type.Bits < Taken->Type.Bits;
+}
+
+/// Whether a call, or one on the way to it, passes a constant for one of the
+/// sizes, or a buffer that it has allocated. With AlsoLimits, it is enough that
+/// it narrows a size: it passes an expression or a smaller type, guards the
+/// call by it, or passes one value for two sizes.
 bool Linker::tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes,
                      bool AlsoLimits, unsigned Depth) {
   const CallSite *Call = Sizes.empty() ? nullptr : sureCall(By);
@@ -291,8 +308,16 @@ bool Linker::tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes,
   };
   for (const Term *Size : Sizes) {
     const Term *Value = inFirstIteration(Given(Size), Pool);
+    if (const Symbol *Named = declarationOf(*Size);
+        Named && Named->Holds == Symbol::Address) {
+      if (hasExtent(Value))
+        return true;
+      addPointerInputs(Value, Inputs);
+      continue;
+    }
     if (mayBeNumber(Value) ||
-        (AlsoLimits && (IsPassed(Value) || Value->isBinary())))
+        (AlsoLimits &&
+         (IsPassed(Value) || Value->isBinary() || widens(Size, Value))))
       return true;
     Passed.push_back(Value);
     addIntegerInputs(Value, Inputs);

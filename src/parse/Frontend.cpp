@@ -1,5 +1,6 @@
 #include "parse/Frontend.h"
 #include "Checks.h"
+#include "analysis/Contract.h"
 #include "analysis/Summarise.h"
 #include "analysis/Verdicts.h"
 #include "clang-tidy/ClangTidy.h"
@@ -79,6 +80,7 @@ private:
       Row.Where = Locate(Each.Kernel->getLocation());
       Row.Name = Each.Kernel->getQualifiedNameAsString();
       Row.HasInstance = Each.HasInstance;
+      Row.Contract = Each.Sample ? contractOf(*Each.Sample, *Checked) : "";
       for (auto [Asked, Own, Given] :
            llvm::zip(AllQuestions, Row.Answers, Each.Answers)) {
         Own = {Given.Is, All.Asked.count(Asked) != 0};
@@ -134,6 +136,19 @@ private:
             Each.Launchers.push_back(Name.str());
   }
 
+  void addFacts() {
+    if (!Checked->UnreadFacts.empty())
+      Made.ParseError = *Checked->UnreadFacts.begin();
+    for (const StatedFact &Each : Checked->names().Facts)
+      (llvm::any_of(Checked->index().functions(),
+                    [&](const FunctionDecl *Function) {
+                      return Each.isAbout(*Function);
+                    })
+           ? Made.Assumed
+           : Made.Absent)
+          .push_back(Each.Function);
+  }
+
   void addSummary() {
     // Clang drops a statement that it cannot parse, which may be the one that
     // keeps two pointers apart.
@@ -152,6 +167,7 @@ private:
                          projectNames(Settings.Options),
                          &Compiler.getPreprocessor());
     const FileVerdicts Verdicts = concludeVerdicts(*Checked);
+    addFacts();
     addGaps(Verdicts, Compiler.getSourceManager());
     addKernels(Verdicts, Compiler.getSourceManager());
     Made.DropsHostWork = dropsHostWork(Made.ProjectFiles, Checked->index(),

@@ -19,7 +19,7 @@ protected:
     lists(R.Inputs, R.ProjectFiles, R.Declarations, R.Findings);
     self().text(R.ParseError);
     self().text(R.Dump);
-    lists(R.Repairs, R.Gaps, R.Kernels, R.Names, R.Layers);
+    lists(R.Repairs, R.Gaps, R.Kernels, R.Assumed, R.Absent, R.Names, R.Layers);
     lists(R.Seen.Errors, R.Seen.Findings, R.Seen.Bindings, R.Seen.Strays,
           R.Seen.Signatures, R.Seen.Strong);
     lists(R.Exports.Functions, R.Exports.Imports, R.Program);
@@ -100,6 +100,7 @@ private:
     }
     list(K.Launches);
     numbers(K.HasInstance);
+    self().text(K.Contract);
   }
   void transfer(Ref<Message> M) {
     transfer(M.Where);

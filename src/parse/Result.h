@@ -121,6 +121,9 @@ struct Result {
   bool DropsHostWork = false;
   std::vector<Gap> Gaps;
   std::vector<KernelRow> Kernels;
+  /// The functions that the options state facts about, which this file defines
+  /// and which it does not.
+  std::vector<std::string> Assumed, Absent;
   Survey Seen;
   Summary Exports;
   /// Of the entry that lists a program for the editor.

@@ -80,10 +80,12 @@ struct Finding {
   /// The functions whose callers give sizes to a launch that it rests on.
   std::vector<std::string> Launchers = {};
 
-  /// The order of output. Findings with equal keys are the same finding.
+  /// The order of output. Findings with equal keys are the same finding,
+  /// whatever condition each file has for it.
   auto key() const {
-    return std::tie(Warning.Where.File, Warning.Where.Offset, Check,
-                    Warning.Text);
+    return std::tuple(llvm::StringRef(Warning.Where.File), Warning.Where.Offset,
+                      llvm::StringRef(Check),
+                      llvm::StringRef(Warning.Text).split(" (unless ").first);
   }
 };
 
@@ -115,6 +117,8 @@ struct KernelRow {
   std::array<Answer, AllQuestions.size()> Answers = {};
   std::vector<Location> Launches = {};
   bool HasInstance = false;
+  /// What it needs from its launches, and what it touches.
+  std::string Contract = {};
 
   /// The worst of those that are asked.
   Verdict verdict() const {

@@ -51,6 +51,7 @@ static void writeKernel(const Report &R, const KernelRow &Kernel,
     for (const Question Asked : ArrayRef(AllQuestions).drop_back())
       J.attribute(wordFor(Asked), wordFor(Kernel.verdict(Asked)));
   });
+  J.attribute("contract", toUtf8(Kernel.Contract));
   J.attributeArray("launches", [&] {
     for (const Location &Each : Kernel.Launches)
       J.object([&] { WritePlace(Each); });

@@ -26,6 +26,8 @@ void writeKernels(const Report &R, raw_ostream &OS) {
                : "launched at " +
                      join(map_range(Kernel.Launches, PlaceOf), ", "))
        << '\n';
+    if (!Kernel.Contract.empty())
+      OS << "    contract: " << printable(Kernel.Contract) << '\n';
     for (const auto [Asked, Answer] : zip(AllQuestions, Kernel.Answers))
       for (const std::string &Reason : Answer.Reasons)
         OS << "    " << wordFor(Asked) << ": " << printable(Reason) << '\n';

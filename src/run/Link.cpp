@@ -80,7 +80,7 @@ public:
   }
   bool hasAllOf(const Analysed &Pass) const {
     return all_of(Pass.Made.Findings, [&](const Finding &Each) {
-      return Keys.count(Each.key()) != 0;
+      return Keys.count(decltype(Keys)::key_type(Each.key())) != 0;
     });
   }
 

@@ -88,6 +88,14 @@ struct Votes {
   void add(const Finding &Other, const Analysed &Voter) {
     if (!LastVoter)
       Merged = Other;
+    // The texts differ in a condition alone, and a finding without one is
+    // worse.
+    if (StringRef(Merged.Warning.Text).starts_with(Other.Warning.Text + " (")) {
+      Merged.Warning.Text = Other.Warning.Text;
+      Merged.Notes = Other.Notes;
+      for (Message &Note : Merged.Notes)
+        Note.Fix.clear();
+    }
     Count += std::exchange(LastVoter, &Voter) == &Voter ? 0 : 1;
     if (Other.Warning.Fix != Merged.Warning.Fix) {
       Merged.Warning.Fix.clear();
@@ -161,6 +169,8 @@ static bool showsFile(const Unit &Of, StringRef File) {
 }
 
 static void addRow(const KernelRow &Other, KernelRow &Into) {
+  if (Into.Contract.empty())
+    Into.Contract = Other.Contract;
   for (auto [Own, Theirs] : zip(Into.Answers, Other.Answers)) {
     Own.Is = std::max(Own.Is, Theirs.Is);
     Own.IsAsked |= Theirs.IsAsked;
@@ -195,6 +205,16 @@ std::vector<KernelRow> mergeKernels(ArrayRef<Analysed> Passes) {
     if (IsShown)
       Rows.push_back(std::move(Row));
   return Rows;
+}
+
+std::set<std::string> absentFunctions(ArrayRef<Analysed> Passes) {
+  std::set<std::string> All;
+  for (const Analysed &Pass : Passes)
+    All.insert(Pass.Made.Absent.begin(), Pass.Made.Absent.end());
+  for (const Analysed &Pass : Passes)
+    for (const std::string &Function : Pass.Made.Assumed)
+      All.erase(Function);
+  return All;
 }
 
 std::vector<Gap> mergeGaps(ArrayRef<Analysed> Passes) {

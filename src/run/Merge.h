@@ -4,6 +4,8 @@
 
 #include "run/Runner.h"
 
+#include <set>
+
 namespace cudatidy {
 
 /// Each finding that the user asked for, once, in the order of output.
@@ -19,6 +21,9 @@ std::vector<Gap> mergeGaps(llvm::ArrayRef<Analysed> Passes);
 /// Each kernel once, with the worst verdicts of the passes that have an
 /// instance of it.
 std::vector<KernelRow> mergeKernels(llvm::ArrayRef<Analysed> Passes);
+
+/// The functions that facts are stated about, and that no pass has.
+std::set<std::string> absentFunctions(llvm::ArrayRef<Analysed> Passes);
 
 Gap gapOfFile(llvm::StringRef File, const llvm::Twine &Reason);
 

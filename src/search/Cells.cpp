@@ -6,17 +6,6 @@
 
 namespace cudatidy {
 
-/// The parts of a condition that must all hold.
-static void addConjuncts(const Term *Condition, Terms &Pool,
-                         SmallVectorImpl<const Term *> &Into) {
-  const bool IsNegated = Condition->is(Op::Not) && Condition->A->is(Op::Or);
-  if (!IsNegated && !Condition->is(Op::And))
-    return Into.push_back(Condition);
-  const Term *Whole = IsNegated ? Condition->A : Condition;
-  for (const Term *Part : {Whole->A, Whole->B})
-    addConjuncts(IsNegated ? Pool.negate(Part) : Part, Pool, Into);
-}
-
 std::vector<InputCell>
 chooseCells(ArrayRef<const Guard *> Tests, const Plan &Code, LaunchSpace &Space,
             llvm::function_ref<int64_t(const Term *)> ValueOf, int64_t Usual) {
@@ -35,7 +24,7 @@ chooseCells(ArrayRef<const Guard *> Tests, const Plan &Code, LaunchSpace &Space,
   });
   SmallVector<const Term *> Conditions;
   for (const Guard *Test : Tests)
-    addConjuncts(Test->Condition, Pool, Conditions);
+    Conditions.append(conjunctsOf(Test->Condition, Pool));
   llvm::SetVector<const Term *> Chosen;
   for (const Term *Condition : Conditions) {
     bool IsKnown = true;

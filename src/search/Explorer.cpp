@@ -2,10 +2,12 @@
 
 #include "exec/Benign.h"
 #include "launch/Unseen.h"
+#include "search/Beliefs.h"
 #include "search/Obligations.h"
 #include "search/Shapes.h"
 #include "values/Origin.h"
 #include "llvm/ADT/SetOperations.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace cudatidy {
 
@@ -25,6 +27,7 @@ struct Progress {
   Uniformity &Facts;
   WrittenKernel &Written;
   AssumedLaunch Assumed;
+  Beliefs Believed;
   int64_t Budget;
   Exploration Out = {};
   /// By kind, events, and for a race whether it is within a warp or a block:
@@ -68,7 +71,8 @@ public:
                  bool IsWidened = false)
       : Kernel(Kernel), IsWidened(IsWidened), Of(Kernel.Runs.Of),
         Watched(chooseWatches(Of, Context, Kernel.Facts, Kernel.Runs.Pool)),
-        Code(Kernel.Runs.planFor(Watched, /*HasAllValues=*/false)),
+        Code(Kernel.Runs.planFor(Watched, /*HasAllValues=*/false,
+                                 Kernel.Believed.in(Context))),
         Space(Code, Context, Kernel.Runs.Pool),
         Owed(obligationsOf(Code, Space, Kernel.Facts)),
         Grades(Space, Kernel.Assumed.ShowsRow,
@@ -93,7 +97,7 @@ public:
       if (Owed.CallsUnseenCode)
         Kernel.require(Asked,
                        "the code that it calls, which is not seen, is right");
-    if (Owed.All.empty())
+    if (Owed.All.empty() && Code.Items.empty())
       return noteLaunch();
     // The search for a shape has a budget of its own.
     const int64_t Before = Kernel.Runs.Steps;
@@ -134,6 +138,8 @@ public:
     if (Of.IsTemplate)
       return;
     coverGuards();
+    shortenCounts();
+    outgrowArrays();
     repeatLoops();
     splitThreads();
     forceGuards();
@@ -245,6 +251,11 @@ private:
                                      : Kernel.answer(Asked, Given.Is);
       if (Given.Is == Verdict::Conditional)
         Kernel.require(Asked, Given.Condition);
+      if (Given.Cap)
+        Kernel.Out.Outgrown.push_back(
+            {*Given.Cap, Found.First.At, Found.Object, Space.Context.Started});
+      if (!Given.Assertion.empty())
+        Kernel.Out.Needs.insert(Given.Assertion);
     }
     if ((Given.Is != Verdict::Fault && !Given.IsHazard) ||
         breaksRestrict(Found)) {
@@ -269,7 +280,14 @@ private:
              [&](const Term *Input) { return Numbers.valueOf(Input); }) +
              (Blocks > 1 ? ", in clusters of " + std::to_string(Blocks) : ""),
          Made.Setup},
-        Given.Condition};
+        Given.Condition,
+        Given.Assertion,
+        Found.Kind == Violation::PastCount
+            ? std::optional(
+                  ShownItem{Code.Items[Found.Size],
+                            Numbers.valueInHost(Code.Items[Found.Size].Count),
+                            Space.nameOf(Code.Items[Found.Size].Count)})
+            : std::nullopt};
     if (Kernel.Shown.try_emplace(Key, Kernel.Out.Found.size()).second)
       Kernel.Out.Found.push_back(New);
     else if (Given.Is == Verdict::Fault)
@@ -621,6 +639,55 @@ private:
                [&] { return Sides.lookup(Test) & RunResult::Failed; });
   }
 
+  /// A grid that the host does not make from a count may be larger than that.
+  void shortenCounts() {
+    llvm::SetVector<const Term *> Counts;
+    for (const ItemBound &Each : Code.Items)
+      if (!Each.IsOfGrid && !isComputed(Each.Count))
+        Counts.insert(Each.Count);
+    for (const Term *Count : Space.untestedCounts())
+      Counts.insert(Count);
+    Recipe Wanted = Usual;
+    Wanted.IsThorough = false;
+    for (const Term *Count : Counts) {
+      Wanted.Wanted.Pins = {{Count, UsualRemainder}};
+      tryBounds(Wanted);
+    }
+  }
+
+  /// Small sizes fit any array.
+  void outgrowArrays() {
+    const auto Grows = [&](const Obligation &Each) {
+      bool IsFree = false;
+      if (Each.Asked == Question::Bounds &&
+          baseOf(Each.At->Value)->is(Op::Variable) &&
+          !baseOf(Each.At->Value)->symbol()->IsExtern)
+        for (const Term *Input : sizesBehind(*Each.At))
+          forEachLeaf(Space.Bound(Input), [&](const Term *Leaf) {
+            const FreeValue Value = Space.Values.lookup(Leaf);
+            IsFree |= Value.Role == FreeValue::Extent &&
+                      Value.Accepted.High == Range().High;
+          });
+      return IsFree;
+    };
+    Recipe Wanted = Usual;
+    Wanted.Sizes = SizeStyle::Large;
+    Wanted.Largest = Wanted.Longest = Recipe().Largest;
+    Wanted.IsThorough = Wanted.FollowsUndefined = false;
+    if (llvm::any_of(Owed.All, Grows))
+      tryBounds(Wanted);
+  }
+
+  /// A run whose sizes may be outside the contract shows nothing but that.
+  void tryBounds(const Recipe &Wanted) {
+    if (!Kernel.hasBudget())
+      return Kernel.doubt(Question::Bounds, Limit::Simulation);
+    if (const TrialRun &Made = trial(Wanted); Made.counts())
+      for (const Violation &Each : Made.Result->Violations)
+        if (questionOf(Each) == Question::Bounds)
+          record(Each, Wanted, Made);
+  }
+
   /// What one iteration leaves to the next shows only if there are two.
   void repeatLoops() {
     const auto IsLacking = [&](const Obligation &Each) {
@@ -754,6 +821,7 @@ Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
       Facts,
       Written,
       assumeLaunch(Of),
+      Beliefs(Of, Pool),
       IsLate ? 1
              : ((KernelBudget * (HasPipeline ? 3 : 1)) +
                 (LaunchBudget * static_cast<int64_t>(Contexts.size()))) *

@@ -9,12 +9,30 @@
 
 namespace cudatidy {
 
+/// The belief that an access goes against, with its count in a run.
+struct ShownItem : ItemBound {
+  int64_t Items;
+  /// Empty if the count has none.
+  std::string Name;
+};
+
 /// A violation that is a fault, or a hazard with its condition.
 struct ShownViolation : Violation {
   const Trace *Kernel;
   Witness Shown;
   /// Empty for a fault.
   std::string Condition;
+  /// As in a Grade.
+  std::string Assertion;
+  std::optional<ShownItem> Believed;
+};
+
+/// An array that a launch outgrows past some size.
+struct OutgrownArray : SizeCap {
+  const Event *Access;
+  const Symbol *Array;
+  /// Null if no launch is visible.
+  const Event *Started;
 };
 
 struct KernelAnswer {
@@ -35,6 +53,9 @@ struct Exploration {
   /// their run, the worst.
   std::vector<ShownViolation> Found;
   std::array<KernelAnswer, AllQuestions.size()> Answers;
+  /// The Assertions that would settle its conditions.
+  std::set<std::string> Needs;
+  std::vector<OutgrownArray> Outgrown;
   /// The launches that have been run.
   std::vector<const Event *> Launches;
   /// Whether no launch can happen, so that nothing has been run.

@@ -1,9 +1,13 @@
 #include "search/Grading.h"
 
 #include "exec/Benign.h"
+#include "ir/Spell.h"
 #include "search/Obligations.h"
 #include "search/Witness.h"
 #include "values/Origin.h"
+#include "llvm/ADT/SetOperations.h"
+
+#include <numeric>
 
 namespace cudatidy {
 
@@ -25,8 +29,30 @@ Limit doubtOf(Taints Rests) {
                                    : Limit::SkippedIterations;
 }
 
-static Grade conditional(std::string Condition, bool IsHazard = false) {
-  return {Verdict::Conditional, {}, std::move(Condition), IsHazard};
+static Grade conditional(std::string Condition, bool IsHazard = false,
+                         std::string Assertion = "") {
+  return {Verdict::Conditional,
+          {},
+          std::move(Condition),
+          IsHazard,
+          std::move(Assertion)};
+}
+
+/// Empty if the value has no name.
+static std::string assertMultiple(const Term *Value, int64_t Of) {
+  const std::optional<std::string> Name =
+      Value ? spell(Value, /*IsFactor=*/true) : std::nullopt;
+  return Name ? *Name + " % " + std::to_string(Of) + " == 0" : "";
+}
+
+static std::string assertBlock(const Triple &Block) {
+  std::string Text;
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    if (Axis == 0 || Block[Axis] > 1)
+      Text += (Axis ? " && " : "") +
+              registerName(onAxis(Register::BlockDimX, Axis)).str() +
+              " == " + std::to_string(Block[Axis]);
+  return Text;
 }
 
 /// Whether a run gets to the violation's events, and does not show it.
@@ -130,6 +156,67 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   return std::nullopt;
 }
 
+/// Whether a free size, or any, is one of both the grid and the buffer that is
+/// overrun. The host then provides for more than a small value.
+bool Grader::growsWithGrid(const Violation &Found, const Term *Size) {
+  const Term *Bytes = Found.Kind == Violation::Overrun
+                          ? Space.Bound.extentAround(Found.First.At->Value)
+                          : nullptr;
+  bool Does = false;
+  for (const Term *Blocks : Space.Context.Grid)
+    forEachLeaf(Blocks, [&](const Term *Leaf) {
+      Does |= (!Size || Size == Leaf) &&
+              anyOperand(Bytes, [&](const Term *T) { return T == Leaf; });
+    });
+  return Does;
+}
+
+/// For an array whose subscript grows with one free size: the greatest that
+/// fits.
+std::optional<Grade> Grader::byLimit(const Violation &Found, Recipe Used) {
+  const Event &Access = *Found.First.At;
+  if (Found.Kind != Violation::Overrun || Found.Rests & FromData ||
+      !baseOf(Access.Value)->is(Op::Variable))
+    return std::nullopt;
+  const SmallVector<const Term *> Inputs = sizesBehind(Access);
+  const SmallVector<const Term *, 8> Leaves = freeSizesIn(Inputs, Recipe());
+  if (Leaves.size() != 1)
+    return std::nullopt;
+  const Term *Leaf = Leaves.front();
+  int64_t Fits = 1, Fails = Scenario(Space, Used).valueInHost(Leaf);
+  Used.Remainder = 0;
+  Used.IsThorough = Used.FollowsUndefined = false;
+  // A size that the host refuses stands for the next that it accepts.
+  const auto IsInside = [&](int64_t Value) -> std::optional<bool> {
+    Used.Wanted.Pins = {{Leaf, Value}};
+    return Try(Used).counts()
+               ? std::optional(clears(Used, Found, /*MustReach=*/false))
+               : std::nullopt;
+  };
+  int64_t Unit = 1;
+  while (Unit < Fails && !IsInside(Unit))
+    Fits = Unit *= 2;
+  if (Fails > Recipe().Largest || Fits >= Fails || IsInside(Fits) != true)
+    return std::nullopt;
+  while (Fails - Fits > Unit) {
+    const int64_t Middle =
+        Fits + std::max((Fails - Fits) / Unit / 2 * Unit, Unit);
+    const std::optional<bool> Is = IsInside(std::min(Middle, 8 * Fits));
+    if (!Is)
+      return std::nullopt;
+    (*Is ? Fits : Fails) = std::min(Middle, 8 * Fits);
+  }
+  const std::string Name = Space.nameOf(Leaf);
+  if (Name.empty())
+    return std::nullopt;
+  const Term *Own = Space.parameterFor(Leaf);
+  Grade Given =
+      conditional("'" + Name + "' is at most " + std::to_string(Fits), false,
+                  Own ? Name + " <= " + std::to_string(Fits) : "");
+  Given.Cap = {Leaf, Name, Fits};
+  return Given;
+}
+
 std::optional<Grade> Grader::bySizes(const Violation &Found, const Recipe &Used,
                                      const TrialRun &Made) {
   if (Made.Largest == 0 || Found.Kind == Violation::StaleRead)
@@ -167,7 +254,8 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, const Recipe &Used,
       return conditional("its sizes fit each other");
   }
   Other = Used;
-  for (Other.Largest = 256; isOverrun(Found) && Other.Largest > 0;
+  for (Other.Largest = 256;
+       isOverrun(Found) && !growsWithGrid(Found) && Other.Largest > 0;
        Other.Largest /= 4)
     if (Other.Largest < Made.Largest && clears(Other, Found))
       return conditional("its sizes stay below a limit");
@@ -267,7 +355,8 @@ std::optional<Grade> Grader::byOneSize(const Violation &Found, Recipe Used) {
   for (const Term *Leaf : Leaves)
     for (const int64_t Factor : {16, 0}) {
       Used.Scaled = {Leaf, Factor};
-      if ((Factor ? Leaves.size() > 1 : isOverrun(Found)) &&
+      if ((Factor ? Leaves.size() > 1
+                  : isOverrun(Found) && !growsWithGrid(Found, Leaf)) &&
           clears(Used, Found))
         return conditional("its sizes fit each other");
     }
@@ -308,11 +397,71 @@ std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
   for (Used.Remainder = 2;
        Used.Remainder <= std::min<int64_t>(2 * Multiple, 512);
        Used.Remainder *= 2)
-    if (!clears(Used, Found))
-      Multiple = 2 * Used.Remainder;
+    // The input may be a sum or a multiple of the sizes that have moved.
+    if (!clears(Used, Found) && Try(Used).counts())
+      Multiple = std::max(Multiple, 2 * std::gcd<int64_t>(Scenario(Space, Used).valueOf(Named), 512));
   return conditional("'" + inputName(*Named) + "' is a multiple of " +
                          std::to_string(Multiple),
-                     /*IsHazard=*/true);
+                     /*IsHazard=*/true, assertMultiple(Named, Multiple));
+}
+
+/// The buffer may be larger than the code believes, so this is never a fault.
+Grade Grader::byBelief(const Violation &Found, const Recipe &Used) {
+  const ItemBound &Believed = Space.Items[Found.Size];
+  bool MayBeRounded = false;
+  forEachLeaf(Believed.Count, [&](const Term *Leaf) {
+    const FreeValue Value = Space.Values.lookup(Leaf);
+    MayBeRounded |= Value.IsTestedUnseen || Value.IsComputed;
+  });
+  if (Found.Rests || MayBeRounded)
+    return conditional("its pointers lead to enough memory");
+  Scenario Numbers(Space, Used);
+  const int64_t PerBlock = Numbers.valueInHost(Believed.PerBlock);
+  const std::string Name = Space.nameOf(Believed.Count);
+  const bool NeedsRemainder =
+      PerBlock > 1 && !Believed.Count->is(Op::Const) &&
+      Numbers.valueInHost(Believed.Count) % PerBlock != 0;
+  if (!NeedsRemainder || Name.empty() || !Believed.PerBlock->is(Op::Const))
+    return conditional("the buffer is padded to whole blocks",
+                       /*IsHazard=*/true);
+  return conditional(
+      "'" + Name + "' is a multiple of " + std::to_string(PerBlock) +
+          " or the buffer is padded",
+      /*IsHazard=*/true,
+      assertMultiple(Space.parameterFor(Believed.Count), PerBlock));
+}
+
+/// With `cudaMalloc(&p, n)` and `p[i * m]`, a caller may know how n stands to
+/// m.
+std::optional<Grade> Grader::byExtent(const Violation &Found,
+                                      const Recipe &Used) {
+  const Term *Bytes = Found.Kind == Violation::Overrun
+                          ? Space.Bound.extentAround(Found.First.At->Value)
+                          : nullptr;
+  if (!Bytes)
+    return std::nullopt;
+  SmallVector<const Term *> Inputs = inputsOf(Found.First.At);
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    Inputs.append({Space.Pool.special(onAxis(Register::GridDimX, Axis)),
+                   Space.Pool.special(onAxis(Register::BlockDimX, Axis))});
+  llvm::DenseSet<const Term *> OfAccess, OfExtent;
+  for (const Term *Input : Inputs)
+    forEachLeaf(Space.Bound(Input),
+                [&](const Term *Leaf) { OfAccess.insert(Leaf); });
+  forEachLeaf(Bytes, [&](const Term *Leaf) { OfExtent.insert(Leaf); });
+  for (const auto &[Count, Value] : Used.Wanted.Pins)
+    if (OfExtent.contains(Count) &&
+        Found.First.At->Value->mentions(Term::Block) &&
+        llvm::is_contained(Space.untestedCounts(), Count))
+      return conditional("its grid has no more threads than '" +
+                             Space.nameOf(Count) + "'",
+                         /*IsHazard=*/!Found.Rests);
+  const bool IsForeign =
+      !llvm::set_is_subset(OfExtent, OfAccess) ||
+      llvm::any_of(freeSizesIn(inputsIn(Found.First.At->Value), Recipe()),
+                   [&](const Term *Leaf) { return !OfExtent.contains(Leaf); });
+  return IsForeign ? std::optional(conditional("its sizes fit each other"))
+                   : std::nullopt;
 }
 
 /// Whether a run takes these Sides of each test that another one does.
@@ -389,9 +538,10 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
         "its blocks have " + describeBlock(Block) + " threads";
     if ((!IsIdle || (Found.Kind == Violation::AbsentSource && !Found.Cause)) &&
         !HasOtherFault)
-      return conditional(Shape);
+      return conditional(Shape, /*IsHazard=*/false, assertBlock(Block));
     if (!Result && !HasOtherFault)
-      Result = conditional(Shape, isOfCollective(Found) || Found.isRace());
+      Result = conditional(Shape, isOfCollective(Found) || Found.isRace(),
+                           assertBlock(Block));
   }
   return Result;
 }
@@ -402,6 +552,12 @@ Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
   Used.FollowsUndefined = Made.Result->Steps < Cheap ||
                           Found.Kind == Violation::UnwrittenRead ||
                           Found.Kind == Violation::AbsentSource;
+  if (Found.Kind == Violation::PastCount)
+    return byBelief(Found, Used);
+  if (std::optional<Grade> Milder = byExtent(Found, Used))
+    return *Milder;
+  if (std::optional<Grade> Milder = byLimit(Found, Used))
+    return *Milder;
   const Grade InDoubt{Verdict::Undecided, doubtOf(Found.Rests)};
   if (Found.Rests & Approximate && Found.isRace() && mayBeElected(Found))
     return conditional("its data allows it");

@@ -8,6 +8,13 @@
 
 namespace cudatidy {
 
+/// The greatest value of a free size with which an access is inside its array.
+struct SizeCap {
+  const Term *Size;
+  std::string Name;
+  int64_t Greatest;
+};
+
 struct Grade {
   Verdict Is = Verdict::Fault;
   Limit Why = Limit::Simulation;
@@ -16,6 +23,9 @@ struct Grade {
   /// Whether the code shows no sign of being meant for the values with which it
   /// is right. That makes it a hazard; otherwise it is a part of the contract.
   bool IsHazard = false;
+  /// The condition as the kernel could assert it, or empty.
+  std::string Assertion = {};
+  std::optional<SizeCap> Cap = std::nullopt;
 };
 
 class Grader {
@@ -32,6 +42,10 @@ public:
 private:
   bool clears(const Recipe &Other, const Violation &Found,
               bool MustReach = true);
+  bool growsWithGrid(const Violation &Found, const Term *Size = nullptr);
+  std::optional<Grade> byLimit(const Violation &Found, Recipe Used);
+  Grade byBelief(const Violation &Found, const Recipe &Used);
+  std::optional<Grade> byExtent(const Violation &Found, const Recipe &Used);
   std::optional<Grade> byData(const Violation &Found, Recipe Used);
   std::optional<Grade> bySizes(const Violation &Found, const Recipe &Used,
                                const TrialRun &Made);

@@ -54,10 +54,8 @@ public:
 
 private:
   bool hasSize(const Term *Address) {
-    const Term *Base = baseOf(Address);
-    const Term *Given = baseOf(isInput(*Base) ? Space.Bound(Base) : Base);
-    const Term *Memory = Given->is(Op::Storage) ? Given->A : Given;
-    return Base->is(Op::Variable) || (Memory->is(Op::Allocation) && Memory->B);
+    return baseOf(Address)->is(Op::Variable) ||
+           Space.Bound.extentAround(Address);
   }
 
   void addOptional(const Guard *Path) {

@@ -1,6 +1,8 @@
 #include "search/Provenance.h"
 
+#include "ir/Spell.h"
 #include "search/Inputs.h"
+#include "search/Obligations.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -12,7 +14,8 @@ static void makeExtent(FreeValue &Value) {
 
 LaunchSpace::LaunchSpace(const Plan &Code, const LaunchContext &Context,
                          Terms &Pool)
-    : Of(Code.Of), Context(Context), Pool(Pool), Bound(Context, Pool) {
+    : Of(Code.Of), Context(Context), Pool(Pool), Items(Code.Items),
+      Bound(Context, Pool) {
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     First[Axis] = Pool.constant(0);
     Last[Axis] =
@@ -27,7 +30,51 @@ LaunchSpace::LaunchSpace(const Plan &Code, const LaunchContext &Context,
     forEachLeaf(Bound(Code.Registers[Input].Of), Use);
   readLaunch();
   readKernel(Code);
+  for (const ItemBound &Each : Items) {
+    forEachLeaf(Each.Count, Use);
+    mark(Each.Count, [](FreeValue &Value) {
+      makeExtent(Value);
+      Value.IsProvidedFor = true;
+    });
+  }
   addWishes(Code);
+}
+
+const Term *LaunchSpace::parameterFor(const Term *OfHost) {
+  const auto *Found = llvm::find(Context.Arguments, OfHost);
+  return Found == Context.Arguments.end()
+             ? nullptr
+             : Of.Frames.front().Arguments[Found - Context.Arguments.begin()];
+}
+
+std::string LaunchSpace::nameOf(const Term *OfHost) {
+  const Term *Own = parameterFor(OfHost);
+  return Own || (!OfHost->is(Op::Const) && OfHost->Height <= 3)
+             ? spell(Own ? Own : OfHost).value_or("")
+             : "";
+}
+
+SmallVector<const Term *> LaunchSpace::untestedCounts() {
+  SmallVector<const Term *> All;
+  if (isComputed(Context.Grid[0]))
+    return All;
+  for (const auto [Given, Own] :
+       llvm::zip(Context.Arguments, Of.Frames.front().Arguments)) {
+    const auto Is = [](const Term *Wanted) {
+      return [=](const Term *T) { return T == Wanted; };
+    };
+    const auto Uses = [&, Own = Own](const Event &E) {
+      return anyTerm(E.Value, Is(Own)) || anyTerm(E.Stored, Is(Own));
+    };
+    if (!isComputed(Given) && !isUsed(Given) &&
+        llvm::any_of(Context.Extents,
+                     [&, Given = Given](const auto &Each) {
+                       return anyOperand(Each.second, Is(Given));
+                     }) &&
+        llvm::none_of(Of.Events, Uses))
+      All.push_back(Given);
+  }
+  return All;
 }
 
 bool LaunchSpace::has(FreeValue::Roles Role) const {
@@ -290,8 +337,11 @@ void LaunchSpace::addWishes(const Plan &Code) {
     if (G->Kind == Guard::Assertion)
       for (const Term *Each :
            {inFirstThread(G->Condition), inLastThread(G->Condition)})
-        if (Each && !Each->is(Op::Const))
+        if (Each && !Each->is(Op::Const)) {
           Assertions.push_back(Each);
+          if (guardsOf(G).empty() && !G->Condition->mentions(Term::Thread))
+            accept(Each, /*Holds=*/true);
+        }
     if (G->Repeats && G->Repeats->Test && has(FreeValue::Extent))
       wish(inLastThread(Pool.substitute(G->Repeats->Test, [&](const Term *T) {
         return T->is(Op::Carried)

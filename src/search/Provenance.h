@@ -63,6 +63,15 @@ public:
     return inThread(Condition, Last, InLastBlock);
   }
 
+  /// The kernel's parameter that is given a value of the host's, or null.
+  const Term *parameterFor(const Term *OfHost);
+  /// That parameter's name, or else a short one of the host's; empty if there
+  /// is none.
+  std::string nameOf(const Term *OfHost);
+  /// The free values that size a buffer, and that the kernel is given and never
+  /// uses, although its grid is free.
+  SmallVector<const Term *> untestedCounts();
+
   bool has(FreeValue::Roles Role) const;
   /// Whether the kernel's run depends on a leaf.
   bool isUsed(const Term *Leaf) const { return Used.contains(Leaf); }
@@ -73,6 +82,7 @@ public:
   const Trace &Of;
   const LaunchContext &Context;
   Terms &Pool;
+  const std::vector<ItemBound> &Items;
   InHostTerms Bound;
   llvm::MapVector<const Term *, FreeValue> Values;
   /// What makes a run worth its name, if sizes can be raised until it holds:

@@ -17,8 +17,11 @@ bool TrialRun::ran(const Event *E) const {
 }
 
 const Plan &RunCache::planFor(const std::vector<Watch> &Watched,
-                              bool HasAllValues) {
-  return Plans.try_emplace({Watched, HasAllValues}, Of, Watched, HasAllValues)
+                              bool HasAllValues,
+                              const std::vector<ItemBound> &Items) {
+  return Plans
+      .try_emplace({Watched, HasAllValues, Items}, Of, Watched, HasAllValues,
+                   Items)
       .first->second;
 }
 
@@ -105,6 +108,7 @@ static std::vector<int64_t> keyOf(const LaunchSetup &Launch) {
   for (const InputCell &Each : Launch.Cells)
     Key.insert(Key.end(), {reinterpret_cast<intptr_t>(Each.At), Each.Value});
   llvm::append_range(Key, Launch.Forced);
+  llvm::append_range(Key, Launch.Limits);
   return Key;
 }
 
@@ -125,7 +129,7 @@ TrialRun RunCache::run(LaunchSpace &Space, const std::vector<Watch> &Watched,
          Wanted.WithValues) &&
         !HasAllValues)
       continue;
-    Made.Code = &planFor(Watched, HasAllValues);
+    Made.Code = &planFor(Watched, HasAllValues, Space.Items);
     Made.Setup = Numbers.setup(*Made.Code);
     auto &[Known, Blocks] = Results[{Made.Code, keyOf(Made.Setup)}];
     const size_t Chosen = Made.Setup.Blocks.size();
@@ -188,15 +192,15 @@ const Term *objectAround(const Term *Address, Ranges &Values) {
   return Address;
 }
 
-BaseFacts factsOf(const Term *Base, InHostTerms &Bound) {
+BaseFacts factsOf(const Term *Base, const LaunchContext &Context,
+                  InHostTerms &Bound) {
   if (Base->is(Op::Variable))
     return {pointsToShared(Base) && Base->symbol()->IsExtern ? nullptr : Base,
             true, false};
   const Term *Given = isInput(*Base) ? Bound(Base) : Base, *Object = nullptr;
   bool HasSize = false;
   forEachBase(Given, [&](const Term *Each) {
-    const Term *Memory = Each->is(Op::Storage) ? Each->A : Each;
-    HasSize |= Memory->is(Op::Allocation) && Memory->B;
+    HasSize |= Context.extentOf(Each) != nullptr;
     Object = Each->is(Op::Const) ? Object : Each;
   });
   return {Object ? Object : Base, HasSize, !keepsAlignment(Given, 16)};
@@ -212,7 +216,7 @@ std::vector<Watch> chooseWatches(const Trace &Of, const LaunchContext &Context,
   const auto ForEachObject = [&](const Event &E, auto Visit) {
     forEachBase(E.Value, [&](const Term *Base) {
       if (!Known.contains(Base))
-        Known[Base] = factsOf(Base, Bound);
+        Known[Base] = factsOf(Base, Context, Bound);
       Visit(Known[Base]);
     });
   };

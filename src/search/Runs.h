@@ -41,7 +41,8 @@ public:
   RunCache(const Trace &Of, Terms &Pool, unsigned Effort, bool IsShort = false)
       : Of(Of), Pool(Pool), Effort(Effort), IsShort(IsShort) {}
 
-  const Plan &planFor(const std::vector<Watch> &Watched, bool HasAllValues);
+  const Plan &planFor(const std::vector<Watch> &Watched, bool HasAllValues,
+                      const std::vector<ItemBound> &Items = {});
   TrialRun run(LaunchSpace &Space, const std::vector<Watch> &Watched,
                const Recipe &Wanted);
 
@@ -56,7 +57,8 @@ private:
   RunResult runWithinBudget(const Plan &Code, LaunchSetup &Launch,
                             bool IsThorough);
 
-  std::map<std::pair<std::vector<Watch>, bool>, Plan> Plans;
+  std::map<std::tuple<std::vector<Watch>, bool, std::vector<ItemBound>>, Plan>
+      Plans;
   /// Each with the blocks that have run.
   std::map<std::pair<const Plan *, std::vector<int64_t>>,
            std::pair<std::shared_ptr<const RunResult>, std::vector<Triple>>>

@@ -468,8 +468,9 @@ InputValue Scenario::pointerFor(const Term &Input,
   }
   const Term *Memory = Given->is(Op::Storage) ? Given->A : Given;
   HostBuffer New;
-  if (Memory->is(Op::Allocation) && Memory->B)
-    New = {std::max<int64_t>(Chooser.valueOf(Memory->B), -1), Memory->symbol()};
+  if (const Term *Bytes = Space.Context.extentOf(Given))
+    New = {std::max<int64_t>(Chooser.valueOf(Bytes), -1),
+           Memory->is(Op::Allocation) ? Memory->symbol() : nullptr};
   if (Given->is(Op::Undefined) || Given->is(Op::Const))
     Given = &Input;
   const unsigned Index = llvm::find(Bases, Given) - Bases.begin();
@@ -511,6 +512,8 @@ LaunchSetup Scenario::setup(const Plan &Code) {
                          Input.Type.extend(Chooser.valueOf(Given))}
             : InputValue());
   }
+  for (const ItemBound &Each : Code.Items)
+    Launch.Limits.push_back(Chooser.valueOf(Each.Limit));
   Launch.Data = Wanted.Data;
   Launch.Seed = Wanted.Seed;
   if (!Wanted.Steered.empty())

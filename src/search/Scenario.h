@@ -100,6 +100,7 @@ public:
   int64_t valueOf(const Term *Value) {
     return Chooser.valueOf(Space.Bound(Value));
   }
+  int64_t valueInHost(const Term *OfHost) { return Chooser.valueOf(OfHost); }
   /// The largest of the free sizes, or of the extents alone.
   int64_t largest(bool OnlyExtents = false);
   LaunchSetup setup(const Plan &Code);

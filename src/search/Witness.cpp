@@ -1,6 +1,7 @@
 #include "search/Witness.h"
 
 #include "ir/Print.h"
+#include "ir/Spell.h"
 #include "values/Origin.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -39,12 +40,7 @@ std::string Witness::nameOf(const Party &Who) const {
 }
 
 std::string inputName(const Term &Input) {
-  if (Input.is(Op::Load) || Input.is(Op::Part) || Input.is(Op::Field))
-    return inputName(*Input.A) + (Input.is(Op::Load) ? ""
-                                  : Input.is(Op::Part)
-                                      ? "." + toString(Input.B)
-                                      : "." + Input.symbol()->name());
-  return StringRef(toString(&Input)).ltrim('&').str();
+  return spell(&Input).value_or(toString(&Input));
 }
 
 SmallVector<const Term *> inputsIn(const Term *Value) {
@@ -53,7 +49,9 @@ SmallVector<const Term *> inputsIn(const Term *Value) {
     if (!isInput(*T))
       return T->isOperator() || T->isDerived() || T->is(Op::Carried) ||
              T->is(Op::Apply) || T->is(Op::AfterLoop);
-    if (const Symbol *Named = declarationOf(*T); Named && Named->holdsInteger())
+    if (const Symbol *Named = declarationOf(*T);
+        Named ? Named->holdsInteger()
+              : T->is(Op::Part) && T->B->is(Op::Const) && T != baseOf(Value))
       Inputs.push_back(T);
     return false;
   });
@@ -74,6 +72,25 @@ SmallVector<const Term *> inputsOf(ArrayRef<const Event *> Events) {
       llvm::for_each(E->Takes->operands(), Collect);
   }
   return {Inputs.begin(), Inputs.end()};
+}
+
+SmallVector<const Term *> sizesBehind(const Event &Access) {
+  SmallVector<const Term *> Inputs = inputsIn(Access.Value);
+  llvm::DenseSet<const Term *> Counters;
+  forEachTerm(Access.Value, [&](const Term *T) {
+    if (T->is(Op::Carried) || T->is(Register::ThreadX))
+      Counters.insert(T);
+    return !T->is(Op::Load) && !T->is(Op::Rem) && !T->is(Op::BitAnd) &&
+           !T->is(Op::Carried);
+  });
+  for (const Guard *G = Access.Path; G; G = G->Outer) {
+    const Term *Test =
+        G->Condition->is(Op::Not) ? G->Condition->A : G->Condition;
+    if (Test->is(Op::Lt) &&
+        (Counters.contains(Test->A) || Counters.contains(Test->B)))
+      Inputs.append(inputsIn(Test));
+  }
+  return Inputs;
 }
 
 std::string describeLaunch(bool IsVisible, const Triple &Grid,

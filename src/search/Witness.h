@@ -39,6 +39,10 @@ SmallVector<const Term *> inputsIn(const Term *Value);
 /// The integer inputs that events depend on.
 SmallVector<const Term *> inputsOf(ArrayRef<const Event *> Events);
 
+/// Those that an address grows with: its own, and the bounds of the loops and
+/// tests of what changes in it.
+SmallVector<const Term *> sizesBehind(const Event &Access);
+
 /// A Witness's description. It names the first few of the Inputs.
 std::string describeLaunch(bool IsVisible, const Triple &Grid,
                            const Triple &Block, ArrayRef<const Term *> Inputs,

@@ -1,6 +1,7 @@
 // Memory for the GPU whose size the host code shows.
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
+#include "values/Origin.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 
@@ -40,14 +41,30 @@ const Term *Tracer::makeVector(const Expr &Site, QualType Type,
       Count);
 }
 
+/// The pointer to the elements of a tensor or a vector, which checks their
+/// type.
+const Term *Tracer::dataOf(const Expr &Site, const Term *Object,
+                           QualType Element) {
+  const Term *Data = storageOf(Object, QualType());
+  if (!isOfHostState() && Data->is(Op::Storage) && !Element.isNull() &&
+      !Element->isVoidType() && !Element->isDependentType())
+    assume(Pool.binary(Op::Eq, Pool.measure(Data, Measure::ElementBytes),
+                       Pool.constant(sizeOf(Element))),
+           Site);
+  return Data;
+}
+
 /// Null for a method that says nothing of the size.
 const Term *Tracer::vectorCall(const CallExpr &E, const CXXMethodDecl &Method,
                                const Term *Object, QualType Type,
                                const Arguments &Values) {
   const StringRef Name = nameOf(Method);
   const Term *Vector = peek(Object);
-  if (Name == "size" && Vector->is(Op::Allocation))
-    return Vector->C;
+  const bool IsKnown = !Vector->is(Op::Undefined) && !Vector->is(Op::Const);
+  if (Name == "size" && IsKnown)
+    return Pool.measure(Vector, Measure::Elements);
+  if (Name == "data" && IsKnown && !Vector->is(Op::Allocation))
+    return dataOf(E, Vector, elementOf(Type));
   if (Name == "end")
     return Pool.unknown();
   if (Name != "resize" || Values.empty())
@@ -56,66 +73,38 @@ const Term *Tracer::vectorCall(const CallExpr &E, const CXXMethodDecl &Method,
   return Pool.undefined();
 }
 
-/// The `{rows, columns}` that a factory of PyTorch takes; else null.
-static const InitListExpr *shapeIn(const Expr *Argument) {
-  for (Argument = Argument->IgnoreImplicit();;
-       Argument = Argument->IgnoreImplicit()) {
-    const auto *Made = dyn_cast<CXXConstructExpr>(Argument);
-    if (Made && Made->getNumArgs() == 1)
-      Argument = Made->getArg(0);
-    else if (const auto *List = dyn_cast<CXXStdInitializerListExpr>(Argument))
-      Argument = List->getSubExpr();
-    else
-      return dyn_cast<InitListExpr>(Argument);
-  }
+static bool isConstantMemory(const Term *Base) {
+  const VarDecl *Variable = Base->is(Op::Variable) && namedOf(Base->symbol())
+                                ? variableOf(Base->symbol())
+                                : nullptr;
+  return Variable && isConstant(*Variable);
 }
 
-const Term *Tracer::numelOf(const Term *Tensor) {
-  return Tensor->is(Op::Allocation) && Tensor->C ? Tensor->C
-                                                 : Pool.opaque(Tensor, nullptr);
+/// No kernel can change `__constant__` memory, so it keeps what the host copies
+/// there.
+const Term *Tracer::copyToSymbol(const CallExpr &E, const Arguments &Values) {
+  const Term *Source = Values[1]->is(Op::Punned) ? Values[1]->A : Values[1];
+  const Term *Copied = peek(Source, /*IsPointer=*/false);
+  const Term *Result = skip(E, E.getDirectCallee(), nullptr, Values);
+  const Term *Target = baseOf(Values[0]);
+  if (!isConstantMemory(Target))
+    return Result;
+  const QualType From =
+      E.getArg(1)->IgnoreParenCasts()->getType()->getPointeeType();
+  const bool IsWhole =
+      !From.isNull() && Context.hasSameUnqualifiedType(From, typeAt(Target)) &&
+      Values[2]->isConst(sizeOf(From)) && Values[3]->isConst(0);
+  poke(Target, IsWhole ? Copied : Pool.unknown());
+  return Result;
 }
 
-/// Null for a call that says nothing of the size of a PyTorch tensor.
-const Term *Tracer::tensorCall(const CallExpr &E, const FunctionDecl &Callee,
-                               const Term *Object, const Arguments &Values) {
-  StringRef Name = nameOf(Callee);
-  const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
-  if (Method && Object && isTensor(Method->getParent())) {
-    const Term *Tensor = peek(Object);
-    if (Name == "numel")
-      return numelOf(Tensor);
-    if (Name == "resize_" || Name == "resize_as_" || Name == "set_") {
-      poke(Object, Pool.unknown());
-      return Object;
-    }
-    if (const QualType Element = E.getType()->getPointeeType();
-        Name.ends_with("data_ptr") && Tensor->is(Op::Allocation) && Tensor->C &&
-        !Element.isNull() && !Element->isVoidType())
-      return Pool.allocation(
-          Tensor->symbol(), /*OnDevice=*/true, Tensor->number(),
-          Pool.binary(Op::Mul, Tensor->C, Pool.constant(sizeOf(Element))));
-    if (!Name.consume_front("new_"))
-      return nullptr;
-  }
-  if (!isTensor(E.getType()->getAsCXXRecordDecl()) || !isLibrary(Callee) ||
-      Values.empty())
-    return nullptr;
-  const bool IsLike = Name.consume_back("_like");
-  if (!llvm::is_contained({"empty", "zeros", "ones", "full", "rand", "randn"},
-                          Name))
-    return nullptr;
-  const Term *Count =
-      IsLike ? numelOf(argumentValue(Callee, Values, 0)) : Pool.constant(1);
-  const InitListExpr *Shape = IsLike ? nullptr : shapeIn(E.getArg(0));
-  if (!IsLike && !Shape)
-    return nullptr;
-  for (const Expr *Size : Shape ? Shape->inits() : ArrayRef<Expr *>()) {
-    if (Size->HasSideEffects(Context, /*IncludePossibleEffects=*/false))
-      return nullptr;
-    Count = Pool.binary(Op::Mul, Count, value(Size));
-  }
-  return Pool.allocation(Named.of(&E), /*OnDevice=*/true, Pool.fresh(), nullptr,
-                         Count);
+SmallVector<std::pair<const Term *, const Term *>, 0>
+Tracer::copiedConstants() {
+  SmallVector<std::pair<const Term *, const Term *>, 0> All;
+  for (const Term *Base : PublicBases)
+    if (isConstantMemory(Base))
+      All.emplace_back(Base, read(Base));
+  return All;
 }
 
 } // namespace cudatidy

@@ -318,6 +318,7 @@ void Tracer::enter(const Frame &In) {
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&function());
       Constructor && Current.This)
     initializeMembers(*Constructor);
+  assumeStated();
   execute(function().getBody(), Current.IsTail);
 }
 
@@ -361,6 +362,11 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
        outermostNamespace(*Callee).starts_with("cub") &&
        !(Method && isCubCollective(*Method->getParent()))))
     emit(Event::OpaqueCall, Site);
+  // It may copy to constant memory again.
+  if (!OnDevice && !IsLibrary &&
+      (IsHidden || Summary->reaches(Outline::Runtime)))
+    for (const auto &[Variable, Value] : copiedConstants())
+      poke(Variable, Pool.unknown());
   if (Summary && Summary->reaches(Outline::ReadsStatus))
     emit(Event::StatusRead, Site);
   const Term *Operands = nullptr;

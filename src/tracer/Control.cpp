@@ -84,9 +84,9 @@ void Tracer::depart(Guard::Kinds Kind, const void *Target, const Stmt *Cause,
   bool Matters = Kind != Guard::Assertion;
   if (!Matters && Path)
     forEachTerm(Path->Condition, [&](const Term *T) {
-      Matters |= T->is(Op::Eq) &&
-                 (!T->B->is(Op::Const) || T->A->is(Op::Rem) ||
-                  T->A->is(Op::BitAnd) || !T->mentions(Term::Unknowns));
+      Matters |= T->is(Op::Eq) && (!T->B->is(Op::Const) || T->A->is(Op::Rem) ||
+                                   T->A->is(Op::BitAnd) || T->A->isMeasure() ||
+                                   !T->mentions(Term::Unknowns));
       Matters |= T->is(Op::Lt) && !T->mentions(Term::Thread);
       return T->Kind >= Op::Not && T->Kind <= Op::Or;
     });

@@ -56,6 +56,19 @@ const Term *Tracer::self() {
   return Capture->getType()->isPointerType() ? peek(Address) : Address;
 }
 
+/// Of a variable, or of its capture in the current lambda.
+const Term *Tracer::addressOf(const VarDecl &Variable) {
+  const FieldDecl *Capture = captureOf(function(), &Variable);
+  if (!Capture || !Current.This)
+    return variable(Variable);
+  const Term *Address = field(Current.This, Capture);
+  return Capture->getType()->isReferenceType() ==
+                 Variable.getType()->isReferenceType()
+             ? Address
+         : Capture->getType()->isReferenceType() ? peek(Address)
+                                                 : Pool.unknown();
+}
+
 const Term *Tracer::reference(const DeclRefExpr &E) {
   const ValueDecl *Declared = E.getDecl();
   if (const auto *Function = dyn_cast<FunctionDecl>(Declared))
@@ -170,11 +183,15 @@ const Term *Tracer::shortRead(const CastExpr &E) {
   return mayBeConstant(Operand) ? folded(E) : nullptr;
 }
 
-/// True of `blockIdx.x * n`, and of `rows[i]`, which may be the number of a
-/// row.
-static bool growsWithGrid(const Term *Value) {
-  return Value->mentions(Term::Block) ||
-         (Value->mentions(Term::Memory) && Value->mentions(Term::Inputs));
+/// In device code, it is true of `blockIdx.x * n`, and of `rows[i]`, which may
+/// be the number of a row. In host code it is true of `rows * n + 1`.
+bool Tracer::mayGetLarge(const Term *Value) const {
+  if (OnDevice)
+    return Value->mentions(Term::Block) ||
+           (Value->mentions(Term::Memory) && Value->mentions(Term::Inputs));
+  return isOfHostState() && anyOperand(Value, [](const Term *T) {
+           return T->is(Op::Mul) && !T->B->is(Op::Const);
+         });
 }
 
 const Term *Tracer::cast(const CastExpr &E) {
@@ -207,7 +224,7 @@ const Term *Tracer::cast(const CastExpr &E) {
   case CK_IntegralCast:
     if (const unsigned Old = intType(From).Bits, New = intType(To).Bits;
         Old + New == 96 &&
-        (OnDevice ? growsWithGrid(Value) : New < Old && !Value->is(Op::Const)))
+        (OnDevice || Old < New ? mayGetLarge(Value) : !Value->is(Op::Const)))
       emit(Old < New ? Event::Widened : Event::Narrowed, E, Value);
     return convert(Value, From, To);
   case CK_IntegralToBoolean:
@@ -227,7 +244,7 @@ const Term *Tracer::cast(const CastExpr &E) {
 
 const Term *Tracer::advance(const Term *Pointer, QualType Type,
                             const Expr &Index, const Term *By) {
-  if (OnDevice && growsWithGrid(By) && intType(Index.getType()).Bits == 32)
+  if (mayGetLarge(By) && intType(Index.getType()).Bits == 32)
     emit(Event::Indexed, Index, By);
   if (OnDevice && intType(Index.getType()).Bits == 32 && mayWrap(By))
     By = Pool.cast(By, intType(Index.getType()));
@@ -324,11 +341,14 @@ const Term *Tracer::arithmetic(const BinaryOperator &E, const Term *L,
   switch (Kind) {
   case BO_Mul: {
     const Term *Product = Make(Op::Mul, L, R);
-    if (OnDevice && growsWithGrid(Product))
+    if (mayGetLarge(Product))
       emit(Event::Product, E, Product).Bytes = intType(Type).Bits / 8;
     return Product;
   }
   case BO_Div:
+    if (OnDevice && L->is(Op::Mul) && L->mentions(Term::Block) &&
+        intType(Type).Bits == 32)
+      emit(Event::Divided, *E.getLHS(), L);
     return Make(Op::Div, L, R);
   case BO_Rem:
     return Make(Op::Rem, L, R);
@@ -574,6 +594,15 @@ const Term *Tracer::evaluateKnown(const Expr &E) {
   if (const auto *Real = dyn_cast<FloatingLiteral>(&E))
     return Pool.real(Real->getValueAsApproximateDouble(),
                      numberType(E.getType()));
+  if (const auto *List = dyn_cast<CXXStdInitializerListExpr>(&E);
+      List && !OnDevice &&
+      List->getSubExpr()
+          ->getType()
+          ->getBaseElementTypeUnsafe()
+          ->isIntegerType())
+    return peek(evaluate(List->getSubExpr()));
+  if (const auto *Text = dyn_cast<StringLiteral>(&E))
+    assumeDisabled(*Text);
   if (isa<StringLiteral, PredefinedExpr>(E))
     return Pool.apply(Named.of(&E), nullptr);
   if (const auto *New = dyn_cast<CXXNewExpr>(&E))

@@ -70,7 +70,7 @@ void Tracer::noteContainer(const CallExpr &E, const CXXMethodDecl &Method,
     Made.Kind = Name.ends_with("data_ptr") || Name == "data"
                     ? HostCall::TensorData
                     : HostCall::TensorLayout;
-    Made.Handle = peek(Object);
+    Made.Handle = ownerOf(peek(Object));
     if (Made.Kind == HostCall::TensorData || Name.contains("contiguous") ||
         Name.contains("stride") || Name.contains("dense"))
       ask(Made, E);

@@ -181,6 +181,7 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
   }
   if (Kernel && Start.Arguments.size() == Kernel->getNumParams())
     Start.Kernel = Named.of(Kernel);
+  Start.Constants = copiedConstants();
   if (Now.Live && isOfHostState())
     emit(Event::Launched, E).Start = &Start;
   else if (Now.Live && Target->is(Op::Select))

@@ -70,6 +70,8 @@ const Term *Tracer::knownConstruction(const CXXConstructExpr &E,
                : Values.front();
   if (Values.empty() || (Constructor.hasBody() && !isLibrary(Constructor)))
     return nullptr;
+  if (isSizeList(E.getType()))
+    return makeShape(E, Values);
   if (isAtomicRef(E.getType()))
     return Values.front();
   const Term *First = argumentValue(Constructor, Values, 0);
@@ -393,6 +395,8 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return Pool.unknown();
   case Behaviour::DeviceAllocation:
     return Values.size() < 2 ? nullptr : allocateOnDevice(E, Object, Values);
+  case Behaviour::CopyToSymbol:
+    return Values.size() < 4 || OnDevice ? nullptr : copyToSymbol(E, Values);
   case Behaviour::KernelHandle:
     if (Values.size() != 2)
       return nullptr;
@@ -402,9 +406,7 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return noteOrigin(Pool.allocation(Named.of(&E), OnDevice, Pool.fresh()),
                       HostMemory::Malloc);
   case Behaviour::Assume:
-    branch(
-        Pool.truth(Argument(0)), &E, &E, /*Tail=*/false, [] {},
-        [&] { depart(Guard::Assertion, nullptr, &E); });
+    assume(Pool.truth(Argument(0)), E);
     return Pool.undefined();
   case Behaviour::Abort:
     if (!Path)

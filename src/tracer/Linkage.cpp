@@ -97,7 +97,8 @@ ArrayRef<const Event *> Linkage::launchesOf(const FunctionDecl &Kernel) {
 
 std::vector<IncomingCall> Linkage::callsOf(const FunctionDecl &Function,
                                            const LaunchSizes &Sizes) {
-  if (Sizes.All.empty() || !mayBeCalledElsewhere(Function))
+  if ((Sizes.All.empty() && Sizes.Buffers.empty()) ||
+      !mayBeCalledElsewhere(Function))
     return {};
   Launches[Function.getCanonicalDecl()].push_back(Sizes);
   if (!Joined)
@@ -133,7 +134,8 @@ Linkage::Question Linkage::questionAbout(const FunctionDecl &Function) const {
   for (const LaunchSizes &Each : Launches.lookup(Function.getCanonicalDecl())) {
     const bool IsShown = Shown.contains(Each.Started);
     About.Flags |= IsShown ? FunctionEntry::ShowsFinding : 0;
-    for (const Term *Size : IsShown ? Each.All : Each.Decisive)
+    for (const Term *Size : llvm::concat<const Term *const>(
+             IsShown ? Each.All : Each.Decisive, Each.Buffers))
       if (!llvm::is_contained(About.Sizes, Size))
         About.Sizes.push_back(Size);
   }

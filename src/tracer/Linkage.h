@@ -28,6 +28,8 @@ struct LaunchSizes {
   /// Those that decide the block, or an address in shared memory. A number for
   /// any other shows no fault that leaving it free does not.
   SmallVector<const Term *> Decisive;
+  /// The pointers that it hands to the kernel, whose extents a caller may know.
+  SmallVector<const Term *> Buffers = {};
 };
 
 class Linkage {

@@ -11,6 +11,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 namespace cudatidy {
 
@@ -24,6 +25,8 @@ public:
 
   /// It scales every budget.
   unsigned Effort = 1;
+  /// What is wrong with the stated facts that traces have met so far.
+  std::set<std::string> UnreadFacts;
 
   ASTContext &context() const { return Context; }
   const ProjectNames &names() const { return Names; }

@@ -153,9 +153,11 @@ private:
   const Term *folded(const Expr &E) { return Unit.constants().of(E); }
   const Term *reference(const DeclRefExpr &E);
   const Term *variable(const ValueDecl &Declaration);
+  const Term *addressOf(const VarDecl &Variable);
   const Term *self();
   const Term *member(const MemberExpr &E);
   const Term *shortRead(const CastExpr &E);
+  bool mayGetLarge(const Term *Value) const;
   const Term *cast(const CastExpr &E);
   const Term *convert(const Term *Value, QualType From, QualType To);
   const Term *convertReal(const Term *Value, QualType From, QualType To);
@@ -267,10 +269,31 @@ private:
   const Term *vectorCall(const CallExpr &E, const CXXMethodDecl &Method,
                          const Term *Object, QualType Type,
                          const Arguments &Values);
+  const Term *dataOf(const Expr &Site, const Term *Object, QualType Element);
+  const Term *noteOrigin(const Term *Base, HostMemory Memory);
+  const Term *copyToSymbol(const CallExpr &E, const Arguments &Values);
+  SmallVector<std::pair<const Term *, const Term *>, 0> copiedConstants();
+
+  // Tensors.cpp
+  const Term *shapeOf(ArrayRef<const Term *> Sizes);
+  const Term *makeShape(const CXXConstructExpr &E, const Arguments &Values);
+  const Term *sizeOn(const Term *Tensor, Measure What, const Term *Axis);
+  Arguments sizesOf(const Term *Shape);
+  const Term *haveSameShape(const Term *Left, const Term *Right);
+  const Term *viewOf(const Term *Tensor, const Term *Shape);
+  const Term *accessorOf(const CallExpr &E, const Term *Tensor);
+  const Term *measureNamed(StringRef Name, const Term *Tensor,
+                           ArrayRef<const Term *> Values);
+  const Term *tensorMethod(const CallExpr &E, const FunctionDecl &Callee,
+                           const Term *Object, const Arguments &Values);
   const Term *tensorCall(const CallExpr &E, const FunctionDecl &Callee,
                          const Term *Object, const Arguments &Values);
-  const Term *numelOf(const Term *Tensor);
-  const Term *noteOrigin(const Term *Base, HostMemory Memory);
+
+  // Facts.cpp
+  class FactReader;
+  void assume(const Term *Condition, const Stmt &Site);
+  void assumeDisabled(const StringLiteral &Assertion);
+  void assumeStated();
 
   // Collectives.cpp
   const Term *special(Register Which);

@@ -116,4 +116,13 @@ void addIntegerInputs(const Term *Value, SmallVectorImpl<const Term *> &Into) {
   });
 }
 
+void addPointerInputs(const Term *Address,
+                      SmallVectorImpl<const Term *> &Into) {
+  const Term *Base = baseOf(Address);
+  if (const Symbol *Named = isInput(*Base) ? declarationOf(*Base) : nullptr;
+      Named && Named->Holds == Symbol::Address &&
+      !llvm::is_contained(Into, Base))
+    Into.push_back(Base);
+}
+
 } // namespace cudatidy

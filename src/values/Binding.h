@@ -52,6 +52,9 @@ const Term *inFirstIteration(const Term *Value, Terms &Pool);
 /// each once.
 void addIntegerInputs(const Term *Value, SmallVectorImpl<const Term *> &Into);
 
+/// The same for the pointer parameter that an address is based on.
+void addPointerInputs(const Term *Address, SmallVectorImpl<const Term *> &Into);
+
 } // namespace cudatidy
 
 #endif

@@ -1,3 +1,3 @@
 cuda_tidy_library(CudaTidyValues
-  SOURCES Binding.cpp Origin.cpp Range.cpp TripCount.cpp Uniformity.cpp
+  SOURCES Binding.cpp Items.cpp Origin.cpp Polynomial.cpp Range.cpp TripCount.cpp Uniformity.cpp
   DEPENDS CudaTidyIr)

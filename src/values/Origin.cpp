@@ -1,6 +1,7 @@
 #include "values/Origin.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace cudatidy {
 
@@ -113,6 +114,36 @@ void LinearForm::mergeProducts() {
     add(Plain, Factor);
     add(Size, wrapped(Op::Mul, Factor, Sum->B->value()));
   }
+}
+
+const Term *LinearForm::toTerm(Terms &Pool) const {
+  const Term *Sum = Pool.constant(0);
+  for (const bool Adds : {true, false})
+    for (const auto &[T, Factor] : Multiples)
+      if ((Factor > 0) == Adds)
+        Sum = Pool.binary(
+            Adds ? Op::Add : Op::Sub, Sum,
+            Pool.binary(
+                Op::Mul, T,
+                Pool.constant(Adds ? Factor : wrapped(Op::Sub, 0, Factor))));
+  return Pool.binary(Op::Add, Sum, Pool.constant(Constant));
+}
+
+SmallVector<const Term *> conjunctsOf(const Term *Condition, Terms &Pool) {
+  SmallVector<const Term *> All, Work = {Condition};
+  llvm::SmallPtrSet<const Term *, 8> Seen;
+  while (!Work.empty()) {
+    const Term *T = Work.pop_back_val();
+    if (!Seen.insert(T).second)
+      continue;
+    if (T->is(Op::And))
+      Work.append({T->B, T->A});
+    else if (T->is(Op::Not) && T->A->is(Op::Or))
+      Work.append({Pool.negate(T->A->B), Pool.negate(T->A->A)});
+    else
+      All.push_back(T);
+  }
+  return All;
 }
 
 Origin originOf(const Term *Address, Terms &Pool) {

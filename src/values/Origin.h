@@ -38,7 +38,11 @@ struct LinearForm {
   /// Rewrites `(i + 1) * n` as `i * n + n`, where `i * n` is a part too.
   void mergeProducts();
   bool isConstant() const { return Multiples.empty(); }
+  const Term *toTerm(Terms &Pool) const;
 };
+
+/// The parts of a condition that must all hold.
+SmallVector<const Term *> conjunctsOf(const Term *Condition, Terms &Pool);
 
 struct Origin {
   /// Unlike with baseOf, a pointer that a loop changes is a base of its own.

@@ -4,7 +4,7 @@ if(NOT EXISTS ${LLVM_LIBRARY_DIR}/libclangdMain.a)
 endif()
 
 cuda_tidy_executable(cuda-tidy-clangd
-  SOURCES Commands.cpp CostHovers.cpp Declarations.cpp HeaderFixes.cpp Main.cpp Protocol.cpp
+  SOURCES Commands.cpp Hovers.cpp Declarations.cpp HeaderFixes.cpp Main.cpp Protocol.cpp
     Summaries.cpp TidyOptions.cpp
   DEPENDS CudaTidyRun CudaTidyModule CudaTidyStockChecks)
 # The refactorings register themselves.

@@ -2,9 +2,9 @@
 #include "Checks.h"
 #include "compile/Files.h"
 #include "compile/Installation.h"
-#include "tools/clangd/CostHovers.h"
 #include "tools/clangd/HeaderFixes.h"
 #include "tools/clangd/Hooks.h"
+#include "tools/clangd/Hovers.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -197,7 +197,7 @@ private:
   std::unique_ptr<Transport> Stock;
   Transport::MessageHandler *Server = nullptr;
   HeaderFixes Fixes;
-  CostHovers Costs;
+  Hovers Costs;
   std::mutex Lock;
   /// Our own actions or hover, for each request that clangd has yet to answer.
   std::vector<std::pair<json::Value, json::Value>> ToAdd;

@@ -1,8 +1,8 @@
 // Turns the cuda-* checks on in clangd.
 #include "project/Config.h"
-#include "tools/clangd/CostHovers.h"
 #include "tools/clangd/HeaderFixes.h"
 #include "tools/clangd/Hooks.h"
+#include "tools/clangd/Hovers.h"
 #include "tools/clangd/Summaries.h"
 
 using namespace llvm;
@@ -17,7 +17,7 @@ ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
     return Options;
 
   collectHeaderFixes();
-  collectCosts();
+  collectHovers();
   useStoredSummaries();
   selectChecks(Options, "");
   return Options;

@@ -331,6 +331,9 @@ private:
   ExitCode conclude() const {
     for (const std::string &Each : Problems)
       say("error", Each);
+    for (const std::string &Each : absentFunctions(Passes))
+      say("note", "a fact is stated about '" + Each +
+                      "', which no linted file defines");
     const std::vector<Failure> Failures = failures();
     const Conclusion Run{{Findings, Failures, Here, Gaps, Kernels},
                          Passes,

@@ -1,7 +1,9 @@
 #include "tools/command/Options.h"
 #include "compile/Files.h"
 #include "run/Cache.h"
+#include "source/Formula.h"
 #include "support/Errors.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Process.h"
@@ -49,6 +51,9 @@ cl::list<std::string>
 cl::list<std::string>
     ExtraArgsBefore("extra-arg-before", cl::cat(Files), cl::value_desc("FLAG"),
                     cl::desc("The same, ahead of the command's own flags"));
+cl::list<std::string>
+    Facts("assume", cl::cat(Checks), cl::value_desc("'FUNCTION: CONDITION'"),
+          cl::desc("Take a condition to hold whenever a function is entered"));
 Switch Strict(Files, "strict", "",
               "Exit with 2 for a function that was analysed only in part");
 Flag<bool>
@@ -212,6 +217,8 @@ Error rejectConflicts() {
       return failure("--" + Folder->ArgStr + " is empty; give it a folder");
   if (Effort.ifGiven() && (Effort < 1 || Effort > 1000))
     return failure("--effort is out of range; give it a number from 1 to 1000");
+  if (Error Wrong = parseFacts(join(Facts, ";")).takeError())
+    return failure("--assume: " + toString(std::move(Wrong)));
   if (ChangedSince.ifGiven() == "")
     return failure("--changed-since is empty; give it a revision");
   return Error::success();
@@ -265,6 +272,9 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   if (Effort.ifGiven())
     Overrides.CheckOptions["cuda-divergent-barrier.Effort"].Value =
         std::to_string(Effort);
+  if (!Facts.empty())
+    Overrides.CheckOptions["cuda-divergent-barrier.AlsoAssume"].Value =
+        join(Facts, ";");
 
   RunOptions &Running = Made.Running;
   Running.Translation = Made.Sources.Translation;

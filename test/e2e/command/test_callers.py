@@ -61,3 +61,18 @@ def test_a_changed_size_shows_the_fault_that_it_causes_elsewhere(project):
     project.write({"app.cpp": caller(100)})
     found = project.lint("--changed-since=HEAD").findings
     assert found == ["k.cu:1:cuda-divergent-barrier"]
+
+
+@pytest.mark.parametrize(("count", "status"), [("n + 1", 0), ("n", 1)])
+def test_an_allocation_counts_in_another_file(project, count, status):
+    build(
+        project,
+        {
+            "k.cu": "__global__ void ends(int *p, int n) { p[0] = p[n]; }\n"
+            "void wrap(int *p, int n) { ends<<<1, 1>>>(p, n); }\n",
+            "app.cpp": "#include <cuda_runtime.h>\nvoid wrap(int *, int);\n"
+            f"void app(int n) {{ int *p; cudaMalloc(&p, ({count}) * sizeof(int)); wrap(p, n); }}\n",
+        },
+    )
+    found = project.lint(status=status).findings
+    assert found == ["k.cu:1:cuda-out-of-bounds"] * status

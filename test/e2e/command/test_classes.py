@@ -25,7 +25,7 @@ def test_the_line_format_has_the_warnings_alone(lint):
 
 def test_the_summary_counts_by_class_and_check(lint):
     assert lint().err.splitlines()[-5:-1] == [
-        "cuda-tidy: 3 kernels: 1 checked, 1 with faults, 1 conditional",
+        "cuda-tidy: 3 kernels: 1 with faults, 2 conditional",
         "cuda-tidy: fault: 1 divergent-barrier",
         "cuda-tidy: hazard: 1 restrict-aliasing",
         "cuda-tidy: advice: 1 const-parameter",

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 KERNELS = """\
 __device__ int elsewhere(int);
 __global__ void right(int *p) { p[threadIdx.x] = 0; }
@@ -11,7 +13,7 @@ __global__ void strided(int *p, int n) {
   __syncthreads();
 }
 __global__ void hidden(int *p) { p[elsewhere(threadIdx.x)] = threadIdx.x; }
-void run(int *p, int n) {
+void run(int *p, int n) { cudaMalloc(&p, 256);
   right<<<1, 64>>>(p);
   racy<<<1, 64>>>(p);
   strided<<<1, 64>>>(p, n);
@@ -40,7 +42,47 @@ def test_the_table_names_launches_and_conditions(project):
     [row] = [n for n, line in enumerate(lines) if "strided (a.cu:4)" in line]
     assert lines[row].startswith("conditional")
     assert lines[row].endswith("launched at a.cu:12")
-    assert lines[row + 1] == "    barriers: right if 'n' is a multiple of 64"
+    assert lines[row + 1 : row + 3] == [
+        "    contract: needs `n % 64 == 0`",
+        "    barriers: right if 'n' is a multiple of 64",
+    ]
+
+
+CONTRACTS = {
+    "rows": (
+        "int r = blockIdx.x; if (r < rows) for (int c = threadIdx.x; c < cols; c += 64) y[r * cols + c] = x[c];",
+        "reads `x[0, cols)`; writes `y[0, rows * cols)`",
+    ),
+    "asserted": (
+        "assert(blockDim.x == 256 && cols % 4 == 0); y[threadIdx.x] = 0;",
+        "needs `blockDim.x == 256` and `cols % 4 == 0`; writes `y[0, blockDim.x)`",
+    ),
+    "vectors": (
+        "if (threadIdx.x < cols) ((float4 *)y)[threadIdx.x] = {};",
+        "writes `y[0, cols * 4)`",
+    ),
+    "neighbours": (
+        "int i = threadIdx.x; if (i > 0 && i < cols - 1) y[i] = x[i - 1] + x[i + 1];",
+        "reads `x[?, cols)`; writes `y[0, cols - 1)`",
+    ),
+    "gathered": (
+        "y[0] = x[(int)x[0]];",
+        "needs `blockDim.x == 1`; reads `x[?]`; writes `y[0, 1)`",
+    ),
+    "array": (
+        "float held[8]; for (int c = 0; c < cols; ++c) held[c] = 1; y[threadIdx.x] = held[0];",
+        "needs `cols <= 8`; writes `y[0, blockDim.x)`",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CONTRACTS)
+def test_the_contract_says_what_a_kernel_needs_and_touches(project, case):
+    body, contract = CONTRACTS[case]
+    kernel = "__global__ void k(const float *x, float *y, int rows, int cols)"
+    project.write({"a.cu": f"#include <cassert>\n{kernel} {{ {body} }}\n"})
+    made = report(project, "--checks=-*,cuda-out-of-bounds", status=0)
+    assert made["kernels"][0]["contract"] == contract
 
 
 def test_json_has_verdicts_and_a_gap_for_the_undecided(project):

@@ -179,7 +179,7 @@ def test_through_a_helper_of_a_plain_file(project):
 
 
 def test_sound_calls_are_not_parsed_again(project):
-    sound = DEVICE + "upload(p, out, 64); scale(p, 64); cudaFree(p);"
+    sound = DEVICE + "upload(p, out, 64); cudaFree(p);"
     program(project, "app.cu", function("sound", sound))
     assert "again" not in project.lint("--verbose", status=0).err
     program(project, "app.cu", function("faulty", HOST + "scale(p, 64);"))

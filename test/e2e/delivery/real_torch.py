@@ -92,3 +92,46 @@ def test_a_factory_gives_the_size_of_a_tensor(tmp_path, test, found):
     arguments = ["--output-format=json", "--checks=cuda-out-of-bounds"]
     output = run(CUDA_TIDY, *arguments, cwd=tmp_path, status=len(found))
     assert [each["check"] for each in json.loads(output)["findings"]] == found
+
+
+SIZES = """\
+#include <torch/extension.h>
+#include <torch/csrc/stable/ops.h>
+#include <torch/csrc/stable/tensor.h>
+using Matrix = torch::PackedTensorAccessor32<float, 2, torch::RestrictPtrTraits>;
+
+__global__ void by_accessor(Matrix m) {
+  for (int c = threadIdx.x; c < m.size(1) + EXCESS; c += 64) m[blockIdx.x][c] = 0;
+}
+template <class T> __global__ void dispatched(T *out, int n) {
+  const int i = blockIdx.x * 64 + threadIdx.x;
+  if (i < n + EXCESS) out[i] = 0;
+}
+__global__ void viewed(float *rows, int width) {
+  for (int c = threadIdx.x; c < width + EXCESS; c += 64) rows[blockIdx.x * width + c] = 0;
+}
+__global__ void of_stable(float *out, int n) {
+  const int i = blockIdx.x * 64 + threadIdx.x;
+  if (i < n + EXCESS) out[i] = 0;
+}
+void run(torch::Tensor x, torch::Tensor y, torch::stable::Tensor z) {
+  by_accessor<<<x.size(0), 64>>>(x.packed_accessor32<float, 2, torch::RestrictPtrTraits>());
+  auto out = torch::empty_like(y);
+  AT_DISPATCH_FLOATING_TYPES(y.scalar_type(), "run", [&] {
+    dispatched<<<(y.numel() + 63) / 64, 64>>>(out.data_ptr<scalar_t>(), y.numel());
+  });
+  auto rows = y.view({-1, y.size(-1)});
+  viewed<<<rows.size(0), 64>>>(rows.data_ptr<float>(), rows.size(1));
+  of_stable<<<(z.numel() + 63) / 64, 64>>>(z.mutable_data_ptr<float>(), z.numel());
+}
+"""
+
+
+@pytest.mark.parametrize("excess", [0, 1])
+def test_tensors_have_extents(tmp_path, excess):
+    write(tmp_path, {"a.cu": SIZES.replace("EXCESS", str(excess))})
+    arguments = ["--output-format=json", "--checks=-*,cuda-out-of-bounds"]
+    report = json.loads(run(CUDA_TIDY, *arguments, cwd=tmp_path, status=excess))
+    assert [each["verdicts"]["bounds"] for each in report["kernels"]] == [
+        "fault" if excess else "tested"
+    ] * 4

@@ -145,6 +145,8 @@ void start(float *out) { kernel<<<1, 32>>>(out); }
     assert hover(2, "tile").endswith("32 wavefronts a request, where 1 would do")
     assert hover(2, "out").endswith("A warp writes 'out': 4 sectors a request")
     assert "wavefronts" not in hover(1, "tile")
+    for line in (0, 4):
+        assert hover(line, "kernel").endswith("Contract: writes `out[0, 32)`")
 
 
 @pytest.mark.parametrize(("encoding", "width"), [("utf-8", 1), ("utf-16", 2)])

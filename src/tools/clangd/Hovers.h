@@ -1,6 +1,6 @@
-// Adds the cost of an access to the editor's hover.
-#ifndef CUDA_TIDY_TOOLS_CLANGD_COSTHOVERS_H
-#define CUDA_TIDY_TOOLS_CLANGD_COSTHOVERS_H
+// Adds the cost of an access, and a kernel's contract, to the editor's hover.
+#ifndef CUDA_TIDY_TOOLS_CLANGD_HOVERS_H
+#define CUDA_TIDY_TOOLS_CLANGD_HOVERS_H
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/JSON.h"
@@ -9,8 +9,8 @@
 
 namespace cudatidy {
 
-/// An access, on the line where it begins.
-struct CostHover {
+/// An access or a kernel's name, on the line where it begins.
+struct HoverText {
   int64_t Line;
   /// That line up to its begin and its end. ToEnd is empty if it goes on.
   std::string ToBegin, ToEnd;
@@ -18,15 +18,15 @@ struct CostHover {
 };
 
 /// Call it on the thread that is about to check a file.
-void collectCosts();
+void collectHovers();
 
 /// Those of the open files. Any thread may call it.
-class CostHovers {
+class Hovers {
 public:
   /// Learns how columns count, if this is clangd's reply to `initialize`.
   void noticeEncoding(const llvm::json::Object &Reply);
 
-  /// Takes the costs of the file that this thread checked last.
+  /// Takes the texts of the file that this thread checked last.
   void publish(llvm::StringRef Uri);
 
   /// Of the innermost access at a position; empty if there is none.
@@ -35,7 +35,7 @@ public:
 private:
   std::mutex Lock;
   std::string Encoding = "utf-16";
-  llvm::StringMap<std::vector<CostHover>> Published;
+  llvm::StringMap<std::vector<HoverText>> Published;
 };
 
 /// Appends a paragraph to clangd's answer, which may be null.

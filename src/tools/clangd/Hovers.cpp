@@ -1,8 +1,11 @@
-#include "tools/clangd/CostHovers.h"
+#include "tools/clangd/Hovers.h"
 
+#include "analysis/Contract.h"
+#include "analysis/Verdicts.h"
 #include "compile/Files.h"
 #include "costs/Explanation.h"
 #include "source/Text.h"
+#include "clang/AST/ExprCXX.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 
@@ -11,8 +14,8 @@ namespace json = llvm::json;
 namespace cudatidy {
 
 /// clangd checks a file and publishes its findings on one thread.
-static std::vector<CostHover> &collectedCosts() {
-  static thread_local std::vector<CostHover> Hovers;
+static std::vector<HoverText> &collectedHovers() {
+  static thread_local std::vector<HoverText> Hovers;
   return Hovers;
 }
 
@@ -34,32 +37,50 @@ static int64_t lengthIn(StringRef Encoding, StringRef Text) {
   });
 }
 
-static void collect(Program &Unit) {
-  const SourceManager &Sources = Unit.context().getSourceManager();
-  collectedCosts().clear();
-  for (const KernelCosts &Kernel : findCosts(Unit))
-    for (const AccessCost &Cost : Kernel.Accesses) {
-      const SourceRange Range = stmtOf(Cost.At->Site)->getSourceRange();
-      if (Cost.Requests.empty() || !isWritten(Range) ||
-          !Sources.isWrittenInMainFile(Range.getBegin()))
-        continue;
-      const unsigned Line = Sources.getSpellingLineNumber(Range.getBegin());
-      collectedCosts().push_back(
-          {Line - 1, lineBefore(Range.getBegin(), Sources),
-           Line == Sources.getSpellingLineNumber(Range.getEnd())
-               ? lineBefore(afterToken(Range.getEnd(), Unit.context()), Sources)
-               : "",
-           "A warp " + describe(Cost)});
-    }
+static void add(SourceRange Range, std::string Text,
+                const ASTContext &Context) {
+  const SourceManager &Sources = Context.getSourceManager();
+  if (!isWritten(Range) || !Sources.isWrittenInMainFile(Range.getBegin()))
+    return;
+  const unsigned Line = Sources.getSpellingLineNumber(Range.getBegin());
+  collectedHovers().push_back(
+      {Line - 1, lineBefore(Range.getBegin(), Sources),
+       Line == Sources.getSpellingLineNumber(Range.getEnd())
+           ? lineBefore(afterToken(Range.getEnd(), Context), Sources)
+           : "",
+       std::move(Text)});
 }
 
-void collectCosts() {
+static void collect(Program &Unit) {
+  collectedHovers().clear();
+  for (const KernelCosts &Kernel : findCosts(Unit))
+    for (const AccessCost &Cost : Kernel.Accesses)
+      if (!Cost.Requests.empty())
+        add(stmtOf(Cost.At->Site)->getSourceRange(), "A warp " + describe(Cost),
+            Unit.context());
+  for (const KernelVerdicts &Each : concludeVerdicts(Unit).Kernels) {
+    const std::string Contract =
+        Each.Sample ? contractOf(*Each.Sample, Unit) : "";
+    if (Contract.empty())
+      continue;
+    add(Each.Kernel->getLocation(), "Contract: " + Contract, Unit.context());
+    for (const Event *Started : Each.Launches)
+      if (const auto *Launch =
+              Started->Site->IsStored
+                  ? nullptr
+                  : dyn_cast<CUDAKernelCallExpr>(stmtOf(Started->Site)))
+        add(Launch->getCallee()->getExprLoc(), "Contract: " + Contract,
+            Unit.context());
+  }
+}
+
+void collectHovers() {
   static std::once_flag Once;
   std::call_once(Once, [] { Check::WatchUnit = collect; });
-  collectedCosts().clear();
+  collectedHovers().clear();
 }
 
-void CostHovers::noticeEncoding(const json::Object &Reply) {
+void Hovers::noticeEncoding(const json::Object &Reply) {
   // The first is the protocol's, and the second clangd's older extension.
   const json::Object *Capabilities = Reply.getObject("capabilities");
   if (!Capabilities)
@@ -70,18 +91,18 @@ void CostHovers::noticeEncoding(const json::Object &Reply) {
           .value_or(Reply.getString("offsetEncoding").value_or("utf-16"));
 }
 
-void CostHovers::publish(StringRef Uri) {
+void Hovers::publish(StringRef Uri) {
   const std::scoped_lock Held(Lock);
-  Published[realPath(pathInUri(Uri))] = collectedCosts();
+  Published[realPath(pathInUri(Uri))] = collectedHovers();
 }
 
-std::string CostHovers::textAt(StringRef Uri, const json::Object &Position) {
+std::string Hovers::textAt(StringRef Uri, const json::Object &Position) {
   const int64_t Character = Position.getInteger("character").value_or(-1);
   const std::scoped_lock Held(Lock);
   int64_t Innermost = -1;
   SmallVector<StringRef, 2> Texts;
   // An update has two costs, and a template may have one for each instance.
-  for (const CostHover &Each : Published[realPath(pathInUri(Uri))]) {
+  for (const HoverText &Each : Published[realPath(pathInUri(Uri))]) {
     if (Position.getInteger("line") != Each.Line)
       continue;
     const int64_t Begin = lengthIn(Encoding, Each.ToBegin);
