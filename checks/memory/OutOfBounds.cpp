@@ -19,9 +19,10 @@ private:
     if (const std::optional<ShownItem> &Item = Found.Believed)
       return "this " + verb(Access).str() + " " + Pointer + " for items past " +
              (Item->Name.empty() ? "their count" : "'" + Item->Name + "'") +
-             (Item->Sibling
-                  ? ", although another access is guarded"
-                  : ", as the grid is rounded up and no test guards it");
+             (Item->Sibling ? ", although another access is guarded"
+              : Item->IsOfGrid
+                  ? ", as the grid is rounded up and no test guards it"
+                  : ", which the grid is made from and the kernel never tests");
     return "this " + verb(Access).str() +
            (Found.Offset < 0 ? " before the start of " : " past the end of ") +
            (Found.Kind == Violation::DynamicOverrun

@@ -34,7 +34,14 @@ static bool mayBound(const Term *Condition, const FreeValues &Own,
 static bool mayExceed(const Term *Size, const Term *Limit,
                       const LaunchContext &Context, Terms &Pool) {
   FreeValues Own;
-  addFreeValues(Size, Own);
+  // The `p` of `p ? p->rows : 0` is no size.
+  forEachTerm(Size, [&](const Term *T) {
+    if (T->is(Op::Eq) && T->B->isConst(0) && !isComputed(T->A))
+      return false;
+    if (!isComputed(T))
+      Own.insert(T);
+    return isComputed(T);
+  });
   if (Own.empty() || llvm::any_of(Context.Conditions, [&](const Term *Each) {
         return mayBound(Each, Own, Pool);
       }))

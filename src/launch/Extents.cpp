@@ -179,6 +179,8 @@ RoundedCount roundedCountIn(const Term *Blocks, Terms &Pool) {
     return roundedReal(*unconverted(T->A), Pool);
   if (T->is(Op::Max) && (T->A == One || T->B == One))
     return roundedCountIn(T->A == One ? T->B : T->A, Pool);
+  if (T->is(Op::Select) && (T->B == One || T->C == One))
+    return roundedCountIn(T->B == One ? T->C : T->B, Pool);
   if (T->is(Op::Select) && (T->B->A == T->C || T->C->A == T->B))
     return roundedCountIn(T->B->A == T->C ? T->B : T->C, Pool);
   if (T->is(Op::Mul)) {

@@ -73,6 +73,20 @@ const Beliefs::Sibling *Beliefs::siblingOf(const Suspect &Unguarded) const {
   return Found == Siblings.end() ? nullptr : &*Found;
 }
 
+/// The `n` of `kernel<<<blocksFor(n), 256>>>(p, n)`, where that function is not
+/// seen; else null.
+static const Term *countBehind(const LaunchContext &Context, unsigned Axis) {
+  const Term *Blocks = Context.Grid[Axis], *Count = nullptr;
+  Blocks = Blocks->is(Op::Part) ? Blocks->A : Blocks;
+  for (const Term *Operands = Blocks->is(Op::Unknown) ? Blocks->A : nullptr;
+       Operands && Operands->is(Op::Opaque); Operands = Operands->A)
+    Count = Operands->B;
+  return Count && !Count->is(Op::Const) &&
+                 llvm::is_contained(Context.Arguments, Count)
+             ? Count
+             : nullptr;
+}
+
 std::vector<ItemBound> Beliefs::in(const LaunchContext &Context) const {
   InHostTerms Bound(Context, Pool);
   std::vector<ItemBound> All;
@@ -103,6 +117,10 @@ std::vector<ItemBound> Beliefs::in(const LaunchContext &Context) const {
     if (Count.Items && Count.Repeats == Bound(Item.Repeats)) {
       if (Other || !(Compared >> Item.Axis & 1))
         Add(Count.Items, Count.PerBlock, /*IsOfGrid=*/true);
+    } else if (const Term *Given = Compared >> Item.Axis & 1
+                                       ? nullptr
+                                       : countBehind(Context, Item.Axis)) {
+      Add(Given, Bound(Item.PerBlock), /*IsOfGrid=*/false);
     } else if (Other && !(Stored >> Item.Axis & 1)) {
       // With `if (i < m) a[i] = 0; b[i] = 0;` the grid would be made for `b`.
       Add(Bound(Other->Test.Limit), Bound(Other->Test.Of.PerBlock),

@@ -4,6 +4,7 @@
 #include "ir/Spell.h"
 #include "search/Obligations.h"
 #include "search/Witness.h"
+#include "values/Binding.h"
 #include "values/Origin.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -55,19 +56,25 @@ static std::string assertBlock(const Triple &Block) {
   return Text;
 }
 
+/// A grid that is rounded up from a count provides for more than one block. So
+/// an overrun is not excused by a count that leaves the first block half empty.
+bool Grader::isTooSmall(const TrialRun &Other, const Violation &Found) {
+  for (unsigned Axis = 0; Axis < 3 && isOverrun(Found); ++Axis)
+    if (Space.Context.Counts[Axis].Items && Other.Setup.Grid[Axis] == 1 &&
+        GradedGrid[Axis] > 1)
+      return true;
+  return false;
+}
+
 /// Whether a run gets to the violation's events, and does not show it.
 bool Grader::clears(const Recipe &Other, const Violation &Found,
                     bool MustReach) {
   const TrialRun &Made = Try(Other);
-  return Made.isWhole() && !Made.Result->Lost &&
+  return Made.isWhole() && !Made.Result->Lost && !isTooSmall(Made, Found) &&
          (!MustReach ||
           (Made.ran(Found.First.At) && Made.ran(Found.Second.At))) &&
          llvm::none_of(Made.Result->Violations, [&](const Violation &Each) {
-           return (Found.Kind == Violation::GlobalRace && isOverrun(Each) &&
-                   Each.Rests & FromData && Found.OfAddress & FromData &&
-                   (Each.First.At == Found.First.At ||
-                    Each.First.At == Found.Second.At)) ||
-                  (Each.isMiscount() &&
+           return (Each.isMiscount() &&
                    (Found.isMiscount() || Found.isOfProtocol())) ||
                   (Each.isRace() && Found.isRace() && Each.isOfProtocol() &&
                    Found.isOfProtocol()) ||
@@ -124,6 +131,7 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   const bool IsOneBlock = Found.First.Block == Found.Second.Block;
   if (A.Value == B.Value && (IsOneBlock || !hasPartOfBlock(A.Value)) &&
       (expectsCollisions(A) || expectsCollisions(B) ||
+ (B.Kind == Event::Atomic && isUpdate(A, B)) || (A.Kind == Event::Atomic && isUpdate(B, A)) ||
        (A.Kind == Event::Atomic && B.Kind == Event::Atomic)))
     return std::nullopt;
   const bool BothWrite = A.Kind == Event::Write && B.Kind == Event::Write;
@@ -189,7 +197,7 @@ std::optional<Grade> Grader::byLimit(const Violation &Found, Recipe Used) {
   // A size that the host refuses stands for the next that it accepts.
   const auto IsInside = [&](int64_t Value) -> std::optional<bool> {
     Used.Wanted.Pins = {{Leaf, Value}};
-    return Try(Used).counts()
+    return Try(Used).counts() && !isTooSmall(Try(Used), Found)
                ? std::optional(clears(Used, Found, /*MustReach=*/false))
                : std::nullopt;
   };
@@ -399,7 +407,9 @@ std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
        Used.Remainder *= 2)
     // The input may be a sum or a multiple of the sizes that have moved.
     if (!clears(Used, Found) && Try(Used).counts())
-      Multiple = std::max(Multiple, 2 * std::gcd<int64_t>(Scenario(Space, Used).valueOf(Named), 512));
+      Multiple = std::max(
+          Multiple,
+          2 * std::gcd<int64_t>(Scenario(Space, Used).valueOf(Named), 512));
   return conditional("'" + inputName(*Named) + "' is a multiple of " +
                          std::to_string(Multiple),
                      /*IsHazard=*/true, assertMultiple(Named, Multiple));
@@ -411,7 +421,9 @@ Grade Grader::byBelief(const Violation &Found, const Recipe &Used) {
   bool MayBeRounded = false;
   forEachLeaf(Believed.Count, [&](const Term *Leaf) {
     const FreeValue Value = Space.Values.lookup(Leaf);
-    MayBeRounded |= Value.IsTestedUnseen || Value.IsComputed;
+    // A loop that reads options replaces a default, and rounds nothing.
+    MayBeRounded |= Value.IsTestedUnseen ||
+                    (Value.IsComputed && !(Leaf->is(Op::AfterLoop) && inFirstIteration(Leaf->A, Space.Pool)->is(Op::Const)));
   });
   if (Found.Rests || MayBeRounded)
     return conditional("its pointers lead to enough memory");
@@ -547,6 +559,7 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
 }
 
 Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
+  GradedGrid = Made.Setup.Grid;
   // Another fault in another run may matter, where it is cheap to see.
   constexpr int64_t Cheap = 200000;
   Used.FollowsUndefined = Made.Result->Steps < Cheap ||

@@ -42,6 +42,7 @@ public:
 private:
   bool clears(const Recipe &Other, const Violation &Found,
               bool MustReach = true);
+  bool isTooSmall(const TrialRun &Other, const Violation &Found);
   bool growsWithGrid(const Violation &Found, const Term *Size = nullptr);
   std::optional<Grade> byLimit(const Violation &Found, Recipe Used);
   Grade byBelief(const Violation &Found, const Recipe &Used);
@@ -62,6 +63,8 @@ private:
   LaunchSpace &Space;
   const bool ShowsRow;
   Trier Try;
+  /// Of the run that is being graded.
+  Triple GradedGrid = {};
 };
 
 Question questionOf(const Violation &Found);

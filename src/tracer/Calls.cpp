@@ -405,8 +405,14 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
         Pool.unknownOf(Named.of(Callee)));
   if (IsPure)
     return Pool.opaque(Operands, nullptr, Pool.fresh());
-  // The host's tests keep their operands, as they may rule some values out.
-  return OnDevice || Site.getType()->isBooleanType()
+  // The host's tests keep their operands, as they may rule some values out. So
+  // does `blocksFor(n)`.
+  const bool IsOfNumbers =
+      Callee && !IsLibrary && !Object && !Values.empty() &&
+      llvm::all_of(Callee->parameters(), [](const ParmVarDecl *Each) {
+        return Each->getType()->isIntegerType();
+      });
+  return OnDevice || Site.getType()->isBooleanType() || IsOfNumbers
              ? Pool.unknownFrom(Operands, numberType(Site.getType()))
              : Pool.unknown();
 }

@@ -1,6 +1,6 @@
 #include "values/Items.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace cudatidy {
 
@@ -44,6 +44,12 @@ static std::optional<GridItem> itemAt(const Term *Start, int64_t Factor,
   }
   if (Number->is(Op::Div) && isOfLaunch(Number->B))
     std::tie(Number, Repeats) = std::pair(Number->A, Number->B);
+  // `blockIdx.y * gridDim.x + blockIdx.x` folds a long row of blocks.
+  for (const auto &[Own, Rows] :
+       {std::pair(Number->A, Number->B), {Number->B, Number->A}})
+    if (Number->is(Op::Add) && Own->is(Register::BlockX) && Rows->is(Op::Mul) &&
+        (Rows->A->is(Register::GridDimX) || Rows->B->is(Register::GridDimX)))
+      Number = Own;
   const std::optional<unsigned> Axis = Number->axisFrom(Register::BlockX);
   if (!Axis || Factor == INT64_MIN)
     return std::nullopt;
@@ -97,6 +103,31 @@ bool GridItem::isLike(const GridItem &Other) const {
          });
 }
 
+/// The `first + j` of `first * pitch + j * pitch`, for each pitch that a sum
+/// has more than once. `j * (pitch / 8) * 8` counts as `j * pitch`.
+static SmallVector<const Term *> rowsIn(const LinearForm &Sum, Terms &Pool) {
+  llvm::SmallMapVector<const Term *, std::pair<LinearForm, unsigned>, 4> Rows;
+  for (auto [T, Factor] : Sum.Multiples) {
+    if (!T->is(Op::Mul) || isOfLaunch(T->A) == isOfLaunch(T->B))
+      continue;
+    const Term *Pitch = isOfLaunch(T->A) ? T->A : T->B,
+               *Row = Pitch == T->A ? T->B : T->A;
+    if (const int64_t Unit =
+            Pitch->is(Op::Div) ? Pitch->B->constant().value_or(0) : 0;
+        Unit > 0 && Factor % Unit == 0)
+      std::tie(Pitch, Factor) = std::pair(Pitch->A, Factor / Unit);
+    if (!Pitch->mentions(Term::Inputs))
+      continue;
+    Rows[Pitch].first.add(Row, Factor);
+    ++Rows[Pitch].second;
+  }
+  SmallVector<const Term *> All;
+  for (const auto &[Row, Count] : llvm::make_second_range(Rows))
+    if (Count > 1)
+      All.push_back(Row.toTerm(Pool));
+  return All;
+}
+
 SmallVector<GridItem, 1> itemsIn(const Term *Address, Terms &Pool) {
   constexpr size_t MaxSums = 16;
   SmallVector<GridItem, 1> All;
@@ -104,6 +135,7 @@ SmallVector<GridItem, 1> itemsIn(const Term *Address, Terms &Pool) {
   for (size_t Done = 0; Done < std::min(Sums.size(), MaxSums); ++Done) {
     LinearForm Sum;
     Sum.add(Sums[Done]);
+    Sums.append(rowsIn(Sum, Pool));
     for (const auto &[T, Factor] : Sum.Multiples) {
       if (!T->mentions(Term::Block))
         continue;

@@ -135,3 +135,33 @@ void free_grid(int n, int blocks) {
   ignores_count<<<blocks, 64>>>(out, n);
   uses_count<<<blocks, 64>>>(out, n);
 }
+
+// The block's row and the thread's row are added in separate steps.
+__global__ void in_two_steps(float *out, const char *in, int rows, int pitch) {
+  const float2 *own = (const float2 *)(in + pitch * (blockIdx.x * 4));
+  const float2 value = own[threadIdx.y * (pitch / sizeof(float2)) + threadIdx.x]; // expect: out-of-bounds
+  if (blockIdx.x * 4 + threadIdx.y < rows) out[(blockIdx.x * 4 + threadIdx.y) * 32 + threadIdx.x] = value.x;
+}
+// A count that fits the array would not need a second block.
+__global__ void staged(float *out, int n) {
+  __shared__ float row[64];
+  if (ITEM < n) out[ITEM] = row[threadIdx.x] = 1; // expect: out-of-bounds
+}
+void more(float *out, const char *in, int rows, int pitch) {
+  in_two_steps<<<(rows + 3) / 4, dim3(32, 4)>>>(out, in, rows, pitch);
+  staged<<<(rows + 127) / 128, 128>>>(out, rows);
+}
+
+// The grid comes from the count, by a function that is not seen.
+dim3 grid_for(int count);
+#define FOLDED ((blockIdx.x + blockIdx.y * gridDim.x) * blockDim.x + threadIdx.x)
+__global__ void forgets(float *out, int n) { out[FOLDED] = 0; } // expect: out-of-bounds
+__global__ void remembers(float *out, int n) {
+  if (FOLDED < n) out[FOLDED] = 0;
+}
+__global__ void not_told(float *out) { out[FOLDED] = 0; }
+void by_function(float *out, int n) {
+  forgets<<<grid_for(n), 256>>>(out, n);
+  remembers<<<grid_for(n), 256>>>(out, n);
+  not_told<<<grid_for(n), 256>>>(out);
+}
