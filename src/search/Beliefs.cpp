@@ -22,7 +22,7 @@ Beliefs::Beliefs(const Trace &Kernel, Terms &Pool) : Pool(Pool) {
       if ((!T->mentions(Term::Block) && !T->Loops) || !Done.insert(T).second)
         return false;
       if ((T->is(Op::Lt) || T->is(Op::Min)) &&
-          T->mentions(Term::Inputs | Term::Memory) &&
+          T->mentions(Term::Inputs | Term::Memory) && !isScattered(T) &&
           !(T->is(Op::Lt) && inclusiveLimit(Pool.negate(T), Pool)))
         Compared |= blockAxesIn(T);
       return !T->is(Op::Load);
