@@ -139,6 +139,17 @@ private:
     });
   }
 
+  /// Whether a call may pass the end of a buffer that is given to the function.
+  /// An allocation in a larger unit than its pointer's loses nothing, and what
+  /// is copied to or from one is compared with its size.
+  static bool touchesGivenMemory(const HostCall &Own) {
+    return Own.Kind != HostCall::Allocate &&
+           ((!elementOf(Own.ToText, false).isNull() && Own.To &&
+             isInput(*baseOf(Own.To))) ||
+            (!elementOf(Own.FromText, false).isNull() && Own.From &&
+             isInput(*baseOf(Own.From))));
+  }
+
   void checkUnit(const Event &Call, const HostState &State,
                  const ASTContext &Context) {
     const HostCall &Own = *Call.Asks;
@@ -170,7 +181,8 @@ private:
              "this is the size of a pointer, but each " + Each);
       else if (isNumber(Measured) && isNumber(Element) &&
                SizeOf(Measured) != Size && SizeOf(Measured) > 1 &&
-               Parts.HasName && !Parts.HasLiteral)
+               Parts.HasName && !Parts.HasLiteral &&
+               (SizeOf(Measured) < Size || touchesGivenMemory(Own)))
         warn(Unit->getBeginLoc(),
              "this is the size of another type than the pointer's; each " +
                  Each);

@@ -95,6 +95,33 @@ static bool hasPartOfBlock(const Term *Address) {
   });
 }
 
+/// Whether loaded values move all threads' addresses by the same amount, as in
+/// `table[first[0] + threadIdx.x]`. A loaded stride does not.
+static bool isOnlyShiftedByData(const Term *Address) {
+  LinearForm Form;
+  Form.add(Address);
+  return llvm::none_of(Form.Multiples, [](const auto &Each) {
+    // What a loop adds to a variable is not among the variable's mentions.
+    const auto Has = [&](Term::Mention What) {
+      return anyTerm(Each.first,
+                     [&](const Term *T) { return T->mentions(What); });
+    };
+    return Has(Term::Thread) && Has(Term::Memory);
+  });
+}
+
+/// Whether a loaded count says how far a block gets in a row of its own:
+/// `if (i < length[row]) table[row * pitch + i]`.
+static bool endsAtLoadedCount(const Event &Access) {
+  return Access.Value->mentions(Term::Block) &&
+         llvm::any_of(guardsOf(Access.Path), [](const Guard *G) {
+           const Term *Test = G->Condition;
+           return Test->is(Op::Lt) && Test->B->mentions(Term::Memory) &&
+                  !Test->B->mentions(Term::Thread) &&
+                  (Test->A->mentions(Term::Thread) || Test->A->Loops);
+         });
+}
+
 /// Whether a test of each thread's own values may let just one of them write:
 /// `if (hash < target) *winner = nonce`.
 static bool mayBeElected(const Violation &Race) {
@@ -131,7 +158,8 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   const bool IsOneBlock = Found.First.Block == Found.Second.Block;
   if (A.Value == B.Value && (IsOneBlock || !hasPartOfBlock(A.Value)) &&
       (expectsCollisions(A) || expectsCollisions(B) ||
- (B.Kind == Event::Atomic && isUpdate(A, B)) || (A.Kind == Event::Atomic && isUpdate(B, A)) ||
+       (B.Kind == Event::Atomic && isUpdate(A, B)) ||
+       (A.Kind == Event::Atomic && isUpdate(B, A)) ||
        (A.Kind == Event::Atomic && B.Kind == Event::Atomic)))
     return std::nullopt;
   const bool BothWrite = A.Kind == Event::Write && B.Kind == Event::Write;
@@ -139,8 +167,13 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   // its block has just filled.
   if (Found.Kind == Violation::GlobalRace && Found.OfAddress & FromData &&
       !(IsOneBlock &&
-        ((A.Value == B.Value && !isScattered(A.Value)) ||
+        ((A.Value == B.Value && isOnlyShiftedByData(A.Value)) ||
          (BothWrite && !isScattered(A.Value) && isScattered(B.Value)))))
+    return OnData;
+  if (!IsOneBlock && Found.Kind == Violation::GlobalRace &&
+      baseOf(A.Value) == baseOf(B.Value) &&
+      (Found.First.Thread != Found.Second.Thread || A.Value->Loops) &&
+      (endsAtLoadedCount(A) || endsAtLoadedCount(B)))
     return OnData;
   const bool MayBeElected = mayBeElected(Found);
   // Data that is chosen for a test is the same for all who make it.
@@ -423,7 +456,9 @@ Grade Grader::byBelief(const Violation &Found, const Recipe &Used) {
     const FreeValue Value = Space.Values.lookup(Leaf);
     // A loop that reads options replaces a default, and rounds nothing.
     MayBeRounded |= Value.IsTestedUnseen ||
-                    (Value.IsComputed && !(Leaf->is(Op::AfterLoop) && inFirstIteration(Leaf->A, Space.Pool)->is(Op::Const)));
+                    (Value.IsComputed &&
+                     !(Leaf->is(Op::AfterLoop) &&
+                       inFirstIteration(Leaf->A, Space.Pool)->is(Op::Const)));
   });
   if (Found.Rests || MayBeRounded)
     return conditional("its pointers lead to enough memory");

@@ -155,3 +155,33 @@ void start(float *a, float *b, int *i, int *j, int *k, int *l, unsigned *u, int 
   lastBlock<<<4, 64>>>(a, u, b);
   ticketTooEarly<<<4, 64>>>(a, u, b);
 }
+
+// Loaded strides may well keep the threads apart. A loaded start cannot.
+__global__ void loadedStrides(float *out, const float *in, const int *strides, int axes) {
+  int rest = threadIdx.x, at = 0;
+  for (int a = 0; a < axes; ++a) {
+    at += rest / strides[a] * strides[axes + a];
+    rest %= strides[a];
+  }
+  out[at] = in[threadIdx.x];
+}
+__global__ void loadedStart(float *out, const float *in, const int *first) {
+  out[first[0] + threadIdx.x / 2] = in[threadIdx.x]; // expect: global-race
+}
+
+// A loaded length may well end within its row, if there are rows.
+__global__ void loadedLength(float *out, const float *in, const int *lengths) {
+  for (int i = threadIdx.x; i < lengths[blockIdx.x]; i += blockDim.x)
+    out[blockIdx.x * 48 + i] = in[i];
+}
+__global__ void loadedLengthWithoutRows(float *out, const float *in, const int *lengths) {
+  for (int i = threadIdx.x; i < lengths[blockIdx.x]; i += blockDim.x)
+    out[i] = in[blockIdx.x]; // expect: global-race
+}
+
+void startLoaded(float *a, float *b, int *i, int axes) {
+  loadedStrides<<<1, 64>>>(a, b, i, axes);
+  loadedStart<<<1, 64>>>(a, b, i);
+  loadedLength<<<4, 64>>>(a, b, i);
+  loadedLengthWithoutRows<<<4, 64>>>(a, b, i);
+}
