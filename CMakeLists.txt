@@ -19,6 +19,7 @@ include(cmake/Z3.cmake)
 
 add_subdirectory(src/ir)
 add_subdirectory(src/cuda)
+add_subdirectory(src/models)
 add_subdirectory(src/source)
 add_subdirectory(src/values)
 add_subdirectory(src/link)

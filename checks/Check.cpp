@@ -35,6 +35,10 @@ ProjectNames projectNames(const tidy::ClangTidyOptions &Options) {
   return Names;
 }
 
+bool seesRuntime(Preprocessor &PP) {
+  return PP.isMacroDefined("CUDART_VERSION") || PP.isMacroDefined("CUDA_VERSION");
+}
+
 void Check::registerMatchers(ast_matchers::MatchFinder *Finder) {
   Finder->addMatcher(ast_matchers::translationUnitDecl(), this);
 }
@@ -46,10 +50,13 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
   if (Shared && &Shared->context() == Result.Context)
     return;
   ProjectNames Names = projectNames(Tidy.getOptions());
+  LinkSetup Alone;
+  Alone.IsPlain = !Result.Context->getLangOpts().CUDA;
+  if (!MakeProgram && Alone.IsPlain && !(Macros && seesRuntime(*Macros)))
+    return Shared.reset();
   Current = Shared =
       MakeProgram ? MakeProgram(*Result.Context, std::move(Names), Macros)
-                  : std::make_shared<Program>(*Result.Context, std::move(Names),
-                                              Macros);
+                  : std::make_shared<Program>(*Result.Context, std::move(Names), Macros, Alone);
   if (unsigned Effort = 0;
       Shared && llvm::to_integer(
                     optionOf((NamesOwner + "." + EffortOption).str()), Effort))

@@ -22,6 +22,9 @@ constexpr std::array<StringRef, 2> FactOptions = {"Assume", "AlsoAssume"};
 
 ProjectNames projectNames(const tidy::ClangTidyOptions &Options);
 
+/// Whether a file has included the header of the runtime or of the driver.
+bool seesRuntime(Preprocessor &PP);
+
 class Check : public tidy::ClangTidyCheck {
 public:
   Check(StringRef Name, tidy::ClangTidyContext *Context)
@@ -61,7 +64,7 @@ public:
 
   static inline bool FixesAreProved = false;
   /// If set, it makes the facts about a unit, or null to skip the unit. By
-  /// default, each CUDA file is analysed alone.
+  /// default, each file that sees CUDA is analysed alone.
   static inline std::function<std::shared_ptr<Program>(
       ASTContext &, ProjectNames, Preprocessor *)>
       MakeProgram;
@@ -105,7 +108,7 @@ private:
   }
   SourceLocation shownPlace(SourceLocation Where) const;
   bool isLanguageVersionSupported(const LangOptions &Language) const final {
-    return Language.CUDA || MakeProgram;
+    return Language.CUDA || MakeProgram || examinesPlainFiles();
   }
   void registerPPCallbacks(const SourceManager &, Preprocessor *PP,
                            Preprocessor *) final {

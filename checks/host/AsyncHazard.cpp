@@ -1,5 +1,6 @@
-#include "analysis/Streams.h"
+#include "analysis/host/Streams.h"
 #include "host/HostCheck.h"
+#include "host/Names.h"
 
 namespace cudatidy {
 namespace {
@@ -9,35 +10,43 @@ public:
   using HostCheck::HostCheck;
 
 private:
-  bool examinesPlainFiles() const override { return true; }
+  static std::string messageOf(const StreamHazard &Found, const HostState &State) {
+    const Moment &First = *Found.First, &Second = *Found.Second;
+    const std::string Does =
+        (Second.is(HostCall::Release) ? "frees "
+         : Found.SecondUse.Writes     ? "writes "
+                                      : "reads ") +
+        nameOfBuffer(Found.SecondUse.Pointer, Second, State);
+    std::string Other = nameOfStream(First, State);
+    if (Found.Kind == StreamHazard::TwoStreams &&
+        Other == nameOfStream(Second, State))
+      Other = "the stream of an earlier iteration";
+    const std::string While = " while " + Other + " may still " +
+                              (First.is(HostCall::Allocate) ? "allocate"
+                               : Found.FirstUse.Writes      ? "write"
+                                                            : "read") +
+                              " it; ";
+    if (Found.Kind == StreamHazard::Host)
+      return "the host " + Does + While + "wait for that stream first";
+    return "this " + Does + " in " + nameOfStream(Second, State) + While +
+           "make this stream wait for an event of that one";
+  }
 
-  void examine(const HostState &State, Program &) override {
-    for (const StreamHazard &Each : findStreamHazards(State)) {
-      if (Each.Kind == StreamHazard::Omitted)
+  void examine(const HostState &State, Program &Unit) override {
+    for (const StreamHazard &Each : findStreamHazards(State, Unit)) {
+      const Moment &First = *Each.First, &Second = *Each.Second;
+      if (Each.Kind == StreamHazard::Omitted ||
+          !warnAt(*Second.At, First.At, messageOf(Each, State)))
         continue;
-      const bool Frees = Each.Kind == StreamHazard::Host && Each.Second->Asks;
-      const StringRef Does = Frees                   ? "frees "
-                             : Each.SecondUse.Writes ? "writes "
-                                                     : "reads ";
-      const StringRef Did = Each.FirstUse.Writes ? "write" : "read";
-      const std::string Message =
-          Each.Kind == StreamHazard::Host
-              ? ("the host " + Does +
-                 describe(State.memoryOf(Each.SecondUse.Pointer)) +
-                 " while a stream may still " + Did +
-                 " it; wait for that stream first")
-                    .str()
-              : ("this " + Does + "memory that another stream may still " +
-                 Did + "; make this stream wait for an event of that one")
-                    .str();
-      if (!warnAt(*Each.Second, Each.First, Message))
-        continue;
-      note(whereItIs(*Each.First),
-           Each.First < Each.Second
-               ? "that work is queued here"
-               : "that work is queued here, in the previous iteration");
-      if (Frees && !isPageable(Each.Second->Asks->Memory))
-        note(Each.Second->Site,
+      note(whereItIs(*First.At),
+           areInOtherIterations(First, Second)
+               ? "that work is queued here, in an earlier iteration"
+           : First.is(HostCall::Copy) && !First->Asks->IsAsync
+               ? "this copy may return before its data has arrived"
+               : "that work is queued here");
+      if (Second.is(HostCall::Release) && !Second->Asks->IsAsync &&
+          !isPageable(Second->Asks->Memory))
+        note(Second->Site,
              "this " + OftenWorks + ", as the runtime may wait by itself");
     }
   }

@@ -6,17 +6,12 @@ namespace cudatidy {
 
 void HostCheck::examine(Program &Unit) {
   Seen.clear();
-  IsPlain = Unit.linkage().isPlain();
-  if (IsPlain && !Unit.linkage().linker())
-    return;
   for (const HostState &State : HostState::all(Unit))
     examine(State, Unit);
 }
 
 bool HostCheck::warnAt(const Event &At, const Event *Other,
                        const Twine &Message) {
-  if (IsPlain && !At.Behind && !(Other && Other->Behind))
-    return false;
   const Frame *In = At.In;
   while (In->Caller && !isOwnCode(*In) && !(Other && siteWithin(*Other, In)))
     In = In->Caller;

@@ -3,7 +3,7 @@
 #define CUDA_TIDY_CHECKS_HOST_HOSTCHECK_H
 
 #include "Evidence.h"
-#include "analysis/HostState.h"
+#include "analysis/host/HostState.h"
 
 namespace cudatidy {
 
@@ -14,17 +14,17 @@ public:
 protected:
   virtual void examine(const HostState &State, Program &Unit) = 0;
   void examine(Program &Unit) override;
+  bool examinesPlainFiles() const final { return true; }
 
   /// Adds a finding about an event, in the innermost function that also leads
   /// to the Other; without one, in the traced function. A caller's trace does
-  /// not repeat it. In plain C++, one of the two must lie in another file.
+  /// not repeat it.
   bool warnAt(const Event &At, const Event *Other, const Twine &Message);
 
   /// Adds a note at the allocation of a pointer, or at its variable.
   void noteOrigin(const Term *Pointer, const HostState &State);
 
 private:
-  bool IsPlain = false;
   llvm::DenseSet<std::pair<const Symbol *, const Symbol *>> Seen;
 };
 

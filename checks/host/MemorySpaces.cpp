@@ -1,4 +1,5 @@
 #include "host/HostCheck.h"
+#include "host/Names.h"
 #include "source/Walk.h"
 #include "values/Origin.h"
 #include "clang/AST/ASTLambda.h"
@@ -37,8 +38,6 @@ public:
   using HostCheck::HostCheck;
 
 private:
-  bool examinesPlainFiles() const override { return true; }
-
   void checkArguments(const Event &Started, const HostState &State) {
     const auto *Method = dyn_cast<CXXMethodDecl>(functionOf(State.Of.Function));
     for (const PointerUse &Use : State.usesOf(Started)) {
@@ -55,7 +54,7 @@ private:
           Memory == HostMemory::DeviceSymbol
               ? "the kernel gets the host's address of a device variable; "
                 "get the device's with cudaGetSymbolAddress"
-              : "the kernel gets a pointer to " +
+              : (Started.Start || Started.Behind ? "the kernel" : nameOfCall(Started)) + " gets a pointer to " +
                     (IsThis ? "the host's 'this'" : describe(Memory).str()) +
                     ", which the GPU cannot reach without HMM or ATS";
       const Event *Made = State.allocationOf(Base);

@@ -1,4 +1,5 @@
 #include "host/HostCheck.h"
+#include "host/Names.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -25,7 +26,7 @@ StringRef releaseOf(HostMemory Memory) {
 
 /// A mix of malloc and new is left to other checks.
 bool suits(HostMemory Release, HostMemory Memory) {
-  return Memory == HostMemory::Unknown ||
+  return Memory == HostMemory::Unknown || Release == HostMemory::Unknown ||
          releaseOf(Release) == releaseOf(Memory) ||
          (isPageable(Release) && isPageable(Memory));
 }
@@ -35,8 +36,6 @@ public:
   using HostCheck::HostCheck;
 
 private:
-  bool examinesPlainFiles() const override { return true; }
-
   bool warnOfMismatch(const Event &Release, const Event *Made,
                       HostMemory Memory) {
     return !suits(Release.Asks->Memory, Memory) &&
@@ -48,46 +47,65 @@ private:
                            : "; use " + releaseOf(Memory).str()));
   }
 
+  void checkAllocator(const Event &Release, const Term *Pointer,
+                      const HostState &State) {
+    const Event *Made = State.allocationOf(Pointer);
+    const HostMemory Memory = Made ? Made->Asks->Memory : State.allocatorOf(Pointer);
+    const HostMemory Way = Release.Asks->Memory;
+    if (Pointer->is(Op::Undefined) && !isPageable(Way))
+      warnAt(Release, &Release,
+             "this releases " + nameOfBuffer(Pointer, {&Release}, State, "a pointer") +
+                 ", which has never been set");
+    else if (Memory == HostMemory::Unknown && !isPageable(Way) &&
+             State.memoryOf(Pointer) == HostMemory::Pinned)
+      warnAt(Release, &Release,
+             "this releases memory that was only registered with " +
+                 releaseOf(Way) +
+                 "; use cudaHostUnregister, and then its own allocator");
+    else if (warnOfMismatch(Release, Made, Memory))
+      noteOrigin(Pointer, State);
+  }
+
   void examine(const HostState &State, Program &Unit) override {
-    llvm::DenseMap<const Term *, const Event *> Released;
-    const auto Use = [&](const Event &E, const Term *Pointer, bool Releases) {
-      const Event *Old = Released.lookup(
-          Releases ? Pointer : originOf(Pointer, State.Pool).Base);
-      if (!Old || !State.canFollow(*Old, E) ||
-          (isPageable(Old->Asks->Memory) && !streamOf(E)))
+    const Timeline &Order = State.timeline();
+    llvm::DenseMap<const Term *, const Moment *> Released;
+    const auto Use = [&](const Moment &Now, const Term *Pointer, bool Releases) {
+      const Term *Base = Releases ? Pointer : originOf(Pointer, State.Pool).Base;
+      const Moment *Old = Released.lookup(Base);
+      if (!Old || !Order.canFollow(*Old, Now) ||
+          (isPageable((*Old)->Asks->Memory) && !streamOf(*Now.At)))
         return;
-      if (warnAt(E, Old,
-                 Releases ? "this releases memory a second time"
-                          : "this uses memory that has been released"))
-        note(whereItIs(*Old),
-             Old < &E ? "it is released here"
-                      : "it is released here, in the previous iteration");
-      Released.erase(Old->Asks->To);
+      const std::string Name = nameOfBuffer(Pointer, Now, State);
+      if (warnAt(*Now.At, Old->At,
+                 Releases ? "this releases " + Name + " a second time"
+                          : "this uses " + Name + " after its release"))
+        note(whereItIs(*Old->At),
+             areInOtherIterations(*Old, Now)
+                 ? "it is released here, in an earlier iteration"
+                 : "it is released here");
+      Released.erase(Base);
     };
-    State.replay([&](const Event &E) {
-      for (const PointerUse &Each : State.usesOf(E))
-        Use(E, Each.Pointer, /*Releases=*/false);
+    for (const Moment &Now : Order.moments()) {
+      for (const PointerUse &Each : State.usesAt(Now))
+        Use(Now, Each.Pointer, /*Releases=*/false);
       // What a function in another file does with it is not known yet.
-      if (const auto *Call = dyn_cast<CallExpr>(stmtOf(E.Site));
+      if (const auto *Call = dyn_cast<CallExpr>(stmtOf(Now->Site));
           Call && Call->getDirectCallee() &&
-          (E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite) &&
-          Released.contains(baseOf(E.Value)))
+          (Now->Kind == Event::OpaqueRead || Now->Kind == Event::OpaqueWrite) &&
+          Released.contains(baseOf(Now->Value)))
         Unit.linkage().askForBodyOf(*Call->getDirectCallee());
-      if (E.Asks && E.Asks->Kind == HostCall::Allocate)
-        Released.erase(E.Asks->To);
-      if (!E.Asks || E.Asks->Kind != HostCall::Release)
-        return;
-      const Term *Pointer = E.Asks->To;
-      const Event *Made = State.allocationOf(Pointer);
-      if (warnOfMismatch(E, Made,
-                         Made ? Made->Asks->Memory : State.memoryOf(Pointer)))
-        noteOrigin(Pointer, State);
-      Use(E, Pointer, /*Releases=*/true);
-      // Another stream may go on using what one frees in its order.
-      if (!E.Asks->IsAsync &&
-          (Pointer->is(Op::Allocation) || Pointer->parameter()))
-        Released[Pointer] = &E;
-    });
+      if (Now.is(HostCall::Allocate))
+        Released.erase(Now->Asks->To);
+      if (!Now.is(HostCall::Release))
+        continue;
+      checkAllocator(*Now.At, Now->Asks->To, State);
+      const Term *Pointer = Order.valueAt(Now->Asks->To, Now);
+      Use(Now, Pointer, /*Releases=*/true);
+      // One term stands for what a loop allocates in all its iterations.
+      if (Pointer->parameter() ||
+          (Pointer->is(Op::Allocation) && Pointer == Now->Asks->To))
+        Released[Pointer] = &Now;
+    }
     noteFields(State);
   }
 

@@ -1,5 +1,7 @@
+#include "analysis/host/Overruns.h"
 #include "cuda/Library.h"
 #include "host/HostCheck.h"
+#include "host/Names.h"
 #include "source/Text.h"
 #include "source/Walk.h"
 #include "values/Origin.h"
@@ -120,8 +122,6 @@ public:
   using HostCheck::HostCheck;
 
 private:
-  bool examinesPlainFiles() const override { return true; }
-
   /// Whether the trace has the same number as a count of such elements.
   static bool isCountElsewhere(const Event &Call, int64_t Size,
                                const HostState &State,
@@ -211,63 +211,32 @@ private:
                                        " * sizeof(" + Name + ")")});
   }
 
-  void checkRoom(const Event &Call, const Term *Pointer, const HostState &State,
-                 const ASTContext &Context) {
-    const Origin From = originOf(Pointer, State.Pool);
-    const Event *Made = State.allocationOf(Pointer);
-    const Term *Room =
-        Made && Made->Asks->To == From.Base ? Made->Asks->Bytes : nullptr;
-    if (const VarDecl *Array = From.Base->is(Op::Variable)
-                                   ? variableOf(From.Base->symbol())
-                                   : nullptr;
-        Array && !Array->getType()->isIncompleteType() &&
-        Array->getType()->isConstantSizeType())
-      Room = State.Pool.constant(
-          Context.getTypeSizeInChars(Array->getType()).getQuantity());
-    // A test such as `typeid(T) == typeid(float)` may go with the size.
-    const Guard *Test = Call.Path;
-    while (Test && (Test->Kind != Guard::Branch ||
-                    !Test->Condition->mentions(Term::Unknowns)))
-      Test = Test->Outer;
-    if (!Room ||
-        (Test && Made && !(Made->Path && Made->Path->Depth >= Test->Depth)))
-      return;
-    LinearForm Excess, Whole;
-    Excess.add(Call.Asks->Bytes);
-    Excess.add(From.Offset);
-    Excess.add(Room, -1);
-    Whole.add(Room);
-    // Copying `2 * n` bytes overruns an allocation of `n` for every n. With `m`
-    // bytes, nothing is known.
-    const bool Overruns =
-        Excess.Constant >= (Excess.isConstant() ? 1 : 0) &&
-        llvm::all_of(Excess.Multiples, [&](const auto &Part) {
-          return Part.second > 0 &&
-                 llvm::is_contained(llvm::make_first_range(Whole.Multiples),
-                                    Part.first);
-        });
-    if (Overruns &&
-        (Call.Behind || !hasWarned(beginOf(Call.Asks->BytesText))) &&
-        !(Made && Made->Asks->BytesText &&
-          hasWarned(beginOf(Made->Asks->BytesText))) &&
+  void checkRoom(const Event &Call, const PointerUse &Use,
+                 const HostState &State) {
+    const std::optional<HostOverrun> Found =
+        findOverrun(Call, Use.Pointer, State);
+    const Event *Made = State.allocationOf(Use.Pointer);
+    const auto IsBlamed = [&](const Event *Each) {
+      return Each && Each->Asks->BytesText &&
+             hasWarned(beginOf(Each->Asks->BytesText));
+    };
+    if (Found && !IsBlamed(&Call) && !IsBlamed(Made) &&
         warnAt(Call, Made ? Made : &Call,
-               Twine("this ") +
-                   (Pointer == Call.Asks->To ? "writes " : "reads ") +
-                   (Excess.isConstant()
-                        ? std::to_string(Excess.Constant) + " bytes "
-                        : "") +
-                   "past the end of its memory"))
-      noteOrigin(Pointer, State);
+               Twine("this ") + (Use.Writes ? "writes " : "reads ") +
+                   (Found->Bytes ? std::to_string(*Found->Bytes) + " bytes " : "") +
+                   "past the end of " +
+                   nameOfBuffer(Use.Pointer, {&Call}, State, "its memory")))
+      noteOrigin(Use.Pointer, State);
   }
 
   void examine(const HostState &State, Program &Unit) override {
     for (const Event &E : State.Of.Events) {
-      if (!E.Asks || !E.Asks->Bytes)
+      if (!E.Asks || !E.Asks->Bytes || E.Asks->Kind == HostCall::Run)
         continue;
-      if (E.Asks->BytesText && !Unit.linkage().isPlain())
+      if (E.Asks->BytesText)
         checkUnit(E, State, Unit.context());
       for (const PointerUse &Use : State.usesOf(E))
-        checkRoom(E, Use.Pointer, State, Unit.context());
+        checkRoom(E, Use, State);
     }
   }
 };

@@ -1,6 +1,6 @@
 #include "host/StreamChoice.h"
 
-#include "cuda/Runtime.h"
+#include "models/Runtime.h"
 #include "cuda/Spaces.h"
 #include "source/Uses.h"
 #include "source/Walk.h"
@@ -155,8 +155,7 @@ bool suitsWork(const VarDecl &Stream, const Event &Work, const CallExpr &Call,
          KeepsOrder(All.drop_front(At + 1));
 }
 
-Fix passStream(const VarDecl &Stream, const CallExpr &Call,
-               const FunctionDecl &In) {
+Fix passStream(StringRef Stream, const CallExpr &Call, const FunctionDecl *In) {
   const auto *Launch = dyn_cast<CUDAKernelCallExpr>(&Call);
   const CallExpr &List = Launch ? *Launch->getConfig() : Call;
   const auto First =
@@ -164,13 +163,13 @@ Fix passStream(const VarDecl &Stream, const CallExpr &Call,
   const SourceLocation End = List.getRParenLoc();
   if (First == List.arg_end() || First == List.arg_begin() || End.isMacroID() ||
       (!Launch && !isStream((*First)->getType())) ||
-      (isLambdaCallOperator(&In) &&
-       cast<CXXMethodDecl>(In).getParent()->getLambdaCaptureDefault() ==
+      (In && isLambdaCallOperator(In) &&
+       cast<CXXMethodDecl>(In)->getParent()->getLambdaCaptureDefault() ==
            LCD_None))
     return {};
   const bool LacksBytes = Launch && First - List.arg_begin() == 2;
   return {FixItHint::CreateInsertion(End, (LacksBytes ? ", 0, " : ", ") +
-                                              nameOf(Stream).str())};
+                                              Stream.str())};
 }
 
 } // namespace cudatidy

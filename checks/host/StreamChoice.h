@@ -2,7 +2,7 @@
 #ifndef CUDA_TIDY_CHECKS_HOST_STREAMCHOICE_H
 #define CUDA_TIDY_CHECKS_HOST_STREAMCHOICE_H
 
-#include "analysis/HostState.h"
+#include "analysis/host/HostState.h"
 #include "fixes/Lines.h"
 
 namespace cudatidy {
@@ -19,9 +19,9 @@ bool mayBeCurrentStream(const VarDecl &Stream);
 bool suitsWork(const VarDecl &Stream, const Event &Work, const CallExpr &Call,
                const HostState &State);
 
-/// Adds the stream to the arguments of a call, or to `<<<>>>`.
-Fix passStream(const VarDecl &Stream, const CallExpr &Call,
-               const FunctionDecl &In);
+/// Adds a stream to the arguments of a call, or to `<<<>>>`. If it is a
+/// variable, In is the function with the call.
+Fix passStream(StringRef Stream, const CallExpr &Call, const FunctionDecl *In);
 
 } // namespace cudatidy
 

@@ -1,5 +1,7 @@
-#include "analysis/Streams.h"
+#include "analysis/host/Streams.h"
+#include "fixes/Assertions.h"
 #include "host/HostCheck.h"
+#include "host/Names.h"
 #include "host/StreamChoice.h"
 #include "values/Origin.h"
 
@@ -11,6 +13,9 @@ namespace {
 std::pair<const CallExpr *, const Frame *> callThatOmits(const Event &Work) {
   const Stmt *Missing = stmtOf(streamOf(Work)->symbol());
   const Stmt *Site = stmtOf(Work.Site);
+  // The stream is a handle's, or comes from getDefaultCUDAStream().
+  if (isa<CallExpr>(Missing))
+    return {dyn_cast<CallExpr>(Site), Work.In};
   for (const Frame *In = Work.In; In; In = In->Caller) {
     const auto *Call = dyn_cast_or_null<CallExpr>(Site);
     const auto *Launch = dyn_cast_or_null<CUDAKernelCallExpr>(Site);
@@ -31,26 +36,85 @@ bool isStored(const Term &Stream) {
          Stream.is(Op::AfterLoop);
 }
 
+/// Whether a stream is a parameter for which all callers pass the default one.
+bool isAlwaysDefault(const Term *Stream, const Symbol &Function, Program &Unit,
+                     unsigned Depth = 0) {
+  if (Stream->isConst(0) || isOmitted(Stream))
+    return true;
+  const FunctionDecl &Own = *functionOf(&Function);
+  constexpr unsigned MaxWrappers = 8;
+  if (!Stream->parameter() || Own.isExternallyVisible() || Depth > MaxWrappers ||
+      Unit.index().isAddressTaken(writtenForm(Own)))
+    return false;
+  bool IsCalled = false;
+  for (const Trace *Host : Unit.hostTraces())
+    for (const Frame &Call : Host->Frames) {
+      if (Call.Function != &Function || !Call.Caller)
+        continue;
+      IsCalled = true;
+      if (!isAlwaysDefault(Call.Arguments[Stream->parameter()->Position],
+                           *Host->Function, Unit, Depth + 1))
+        return false;
+    }
+  return IsCalled;
+}
+
 class StreamMismatch : public HostCheck {
 public:
   using HostCheck::HostCheck;
 
 private:
-  /// Stream is the one to offer, or null.
-  bool warnAbout(const Event &Work, const Twine &Why, const VarDecl *Stream,
-                 const HostState &State) {
+  /// The call of the user's that a finding about some work goes to; null if it
+  /// is not to be reported.
+  const CallExpr *warnAbout(const Event &Work, const Twine &Why) {
     const auto [Call, In] = callThatOmits(Work);
-    if (!Call || !isOwnCode(*In) ||
-        !warn(Call->getBeginLoc(), "this goes to the default stream, " + Why))
-      return false;
-    if (const Fix Edits =
-            Stream && suitsWork(*Stream, Work, *Call, State)
-                ? passStream(*Stream, *Call, *functionOf(In->Function))
-                : Fix();
-        !Edits.empty())
+    const bool HasHandle = Work.Asks && Work.Asks->HandleText;
+    return Call && isOwnCode(*In) &&
+                   warn(Call->getBeginLoc(),
+                        "this goes to the default stream, " +
+                            Twine(HasHandle ? "as its handle has not been given one, " : "") +
+                            Why)
+               ? Call
+               : nullptr;
+  }
+
+  /// Returns whether the stream, which may be null, suits the work.
+  bool offer(const VarDecl *Stream, const Event &Work, const CallExpr &Call,
+             const HostState &State) {
+    const Fix Edits =
+        Stream && suitsWork(*Stream, Work, Call, State)
+            ? passStream(nameOf(*Stream), Call, functionAround(Work))
+            : Fix();
+    if (!Edits.empty())
       note(Edits.front().RemoveRange.getBegin(), "pass " + quoted(*Stream),
            Edits);
-    return true;
+    return !Edits.empty();
+  }
+
+  static const FunctionDecl *functionAround(const Event &Work) {
+    return functionOf(callThatOmits(Work).second->Function);
+  }
+
+  void offerCurrentStream(const Event &Work, const CallExpr &Call) {
+    const auto *Asks = dyn_cast<CallExpr>(stmtOf(streamOf(Work)->symbol()));
+    const auto *Name = Asks && Asks != &Call
+                           ? dyn_cast<DeclRefExpr>(Asks->getCallee()->IgnoreImpCasts())
+                           : nullptr;
+    if (Name && nameOf(*Name->getDecl()) == "getDefaultCUDAStream" &&
+        Name->getLocation().isFileID())
+      return note(Name->getLocation(), "ask for the current stream",
+                  {FixItHint::CreateReplacement(SourceRange(Name->getLocation()),
+                                                "getCurrentCUDAStream")});
+    Fix Edits = passStream("at::cuda::getCurrentCUDAStream()", Call, nullptr);
+    if (Edits.empty() || !Macros)
+      return;
+    const SourceLocation Where = Edits.front().RemoveRange.getBegin();
+    const StringRef Text = unit().context().getSourceManager().getBufferData(
+        unit().context().getSourceManager().getFileID(Where));
+    if (!Text.contains("c10/cuda/CUDAStream.h") &&
+        !Text.contains("ATen/cuda/CUDAContext.h"))
+      Edits.push_back(insertInclude("<c10/cuda/CUDAStream.h>", Where, unit().context()));
+    note(Where, "pass PyTorch's current stream", Edits);
   }
 
   /// Whether the file creates streams, and only such as keep order with the
@@ -70,43 +134,67 @@ private:
     HostCheck::examine(Unit);
   }
 
-  void examine(const HostState &State, Program &) override {
+  void checkOrder(const StreamHazard &Found, const VarDecl *Only,
+                  const HostState &State, Program &Unit) {
+    const bool IsFirst = isOmitted(streamOf(*Found.First->At));
+    const Moment &Own = IsFirst ? *Found.First : *Found.Second,
+                 &Other = IsFirst ? *Found.Second : *Found.First;
+    const Term *Given = streamOf(*Other.At);
+    if ((AreAllBlocking && isStored(*Given)) ||
+        isAlwaysDefault(Given, *State.Of.Function, Unit))
+      return;
+    if (const CallExpr *Call = warnAbout(
+            *Own.At, "but other work on " +
+                         nameOfBuffer(Found.SecondUse.Pointer, Own, State,
+                                      "the same memory") +
+                         " goes to " + nameOfStream(Other, State) +
+                         ", which need not keep order with it; pass that stream")) {
+      offer(Only, *Own.At, *Call, State);
+      note(Other->Site, "that work is queued here");
+    }
+  }
+
+  void checkTensors(const Event &Work, const Term *Tensor, const VarDecl *Only,
+                    const HostState &State) {
+    const CallExpr *Call = warnAbout(
+        Work, "but PyTorch works on " +
+                  nameOfBuffer(Tensor, {&Work}, State, "these tensors") +
+                  " in its current one; pass at::cuda::getCurrentCUDAStream()");
+    if (Call && !(Only && mayBeCurrentStream(*Only) &&
+                  offer(Only, Work, *Call, State)))
+      offerCurrentStream(Work, *Call);
+  }
+
+  void examine(const HostState &State, Program &Unit) override {
     const FunctionDecl &Function = *functionOf(State.Of.Function);
     const VarDecl *Only = onlyStreamOf(Function);
-    for (const StreamHazard &Each : findStreamHazards(State)) {
-      const bool IsFirst = Each.Kind == StreamHazard::Omitted &&
-                           isOmitted(streamOf(*Each.First));
-      if (Each.Kind == StreamHazard::Omitted &&
-          !(AreAllBlocking &&
-            isStored(*streamOf(IsFirst ? *Each.Second : *Each.First))) &&
-          warnAbout(
-              IsFirst ? *Each.First : *Each.Second,
-              "but other work on the same memory goes to another one, which "
-              "need not keep order with it; pass the stream",
-              Only, State))
-        note((IsFirst ? Each.Second : Each.First)->Site,
-             "that work is queued here");
-    }
+    for (const StreamHazard &Each : findStreamHazards(State, Unit))
+      if (Each.Kind == StreamHazard::Omitted)
+        checkOrder(Each, Only, State, Unit);
+    const auto *Parameter = dyn_cast_or_null<ParmVarDecl>(Only);
     const bool IsIgnored =
-        isa_and_nonnull<ParmVarDecl>(Only) && !Only->isReferenced();
+        Parameter && !Only->isReferenced() &&
+        !isAlwaysDefault(State.Of.Frames.front()
+                             .Arguments[Parameter->getFunctionScopeIndex()],
+                         *State.Of.Function, Unit);
     llvm::DenseSet<const Term *> Tensors;
     for (const Event &E : State.Of.Events) {
       if (E.Asks && E.Asks->Kind == HostCall::TensorData)
         Tensors.insert(E.Asks->To);
       const Term *Stream = streamOf(E);
-      if (!Stream || !isOmitted(Stream) || (E.Asks && !E.Asks->StreamText))
+      if (!Stream || !isOmitted(Stream))
         continue;
-      if (IsIgnored)
-        warnAbout(
-            E, "and the parameter " + quoted(*Only) + " is never used; pass it",
-            Only, State);
-      else if (llvm::any_of(State.usesOf(E), [&](const PointerUse &Use) {
-                 return Tensors.contains(baseOf(Use.Pointer));
-               }))
-        warnAbout(E,
-                  "but PyTorch works on these tensors in its current one; pass "
-                  "at::cuda::getCurrentCUDAStream()",
-                  Only && mayBeCurrentStream(*Only) ? Only : nullptr, State);
+      const ArrayRef<PointerUse> Uses = State.usesOf(E);
+      const auto *Tensor = llvm::find_if(Uses, [&](const PointerUse &Use) {
+        return Tensors.contains(baseOf(Use.Pointer));
+      });
+      if (IsIgnored && (!E.Asks || E.Asks->StreamText)) {
+        if (const CallExpr *Call = warnAbout(
+                E, "and the parameter " + quoted(*Only) + " is never used; pass it"))
+          offer(Only, E, *Call, State);
+      } else if (Tensor != Uses.end()) {
+        checkTensors(E, Tensor->Pointer, Only, State);
+      }
     }
   }
 };

@@ -1,6 +1,6 @@
 #include "Check.h"
 #include "cuda/Launches.h"
-#include "cuda/Runtime.h"
+#include "models/Runtime.h"
 #include "source/Text.h"
 #include "source/Uses.h"
 #include "source/Walk.h"

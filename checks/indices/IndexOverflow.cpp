@@ -1,5 +1,5 @@
 #include "Check.h"
-#include "analysis/HostOverflows.h"
+#include "analysis/host/HostOverflows.h"
 #include "analysis/Magnitudes.h"
 #include "fixes/Widening.h"
 #include "source/Uses.h"

@@ -1,12 +1,15 @@
-#include "Evidence.h"
+#include "analysis/host/Overruns.h"
+#include "host/HostCheck.h"
+#include "host/Names.h"
+#include "ir/Spell.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
 namespace {
 
-class OutOfBounds : public Check {
+class OutOfBounds : public HostCheck {
 public:
-  using Check::Check;
+  using HostCheck::HostCheck;
 
 private:
   static bool isAllocated(const Violation &Found) {
@@ -121,7 +124,38 @@ private:
            Found.Shown.Description + ", " + whatHappens(Found));
   }
 
+  /// For the matrices that a library is given.
+  void checkOperand(const Event &Call, const HostState &State) {
+    const PointerUse &Use = State.usesOf(Call).back();
+    const std::optional<HostOverrun> Found = findOverrun(Call, Use.Pointer, State);
+    if (!Found ||
+        !warnAt(Call, State.allocationOf(Use.Pointer),
+                nameOfCall(Call) + (Use.Writes ? " writes " : " reads ") +
+                    (Found->Bytes ? std::to_string(*Found->Bytes) + " bytes " : "") +
+                    "past the end of " +
+                    nameOfBuffer(Use.Pointer, {&Call}, State, "an operand") +
+                    ", by its sizes, leading dimension and transposition"))
+      return;
+    noteOrigin(Use.Pointer, State);
+    std::string Sizes;
+    for (const auto &[Size, Value] : Found->Sizes)
+      Sizes += (Sizes.empty() ? "" : ", ") + spell(Size).value_or("?") + " = " +
+               std::to_string(Value);
+    if (!Sizes.empty())
+      note(Call.Site, "that is with " + Sizes + "; it " + OftenWorks +
+                          " where the sizes are equal");
+  }
+
+  void examine(const HostState &State, Program & /*Unit*/) override {
+    for (const Event &E : State.Of.Events)
+      if (E.Asks && E.Asks->Kind == HostCall::Run && E.Asks->Bytes)
+        checkOperand(E, State);
+  }
+
   void examine(Program &Unit) override {
+    HostCheck::examine(Unit);
+    if (Unit.linkage().isPlain())
+      return;
     std::vector<SmallVector<const ShownViolation *, 2>> Groups;
     for (const ShownViolation *Found :
          violationsOf(Question::Bounds,

@@ -1,5 +1,5 @@
 #include "Evidence.h"
-#include "analysis/EarlyUses.h"
+#include "analysis/host/EarlyUses.h"
 
 namespace cudatidy {
 namespace {
@@ -37,8 +37,8 @@ private:
     if (const unsigned Target = architecture();
         Target && Target < FirstWithOverlap)
       return;
-    for (const Trace *Host : Unit.launchers())
-      for (const EarlyUse &Each : findEarlyUses(*Host, Unit))
+    for (const HostState &State : HostState::all(Unit))
+      for (const EarlyUse &Each : findEarlyUses(State, Unit))
         report(Each);
   }
 };

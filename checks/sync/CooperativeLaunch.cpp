@@ -78,9 +78,46 @@ private:
               E.In);
   }
 
+  /// All blocks must be resident at once, and how many can be depends on the
+  /// kernel's registers and on its block.
+  void checkGrid(const Event &Started, const Trace &Host) {
+    const Launch &Start = *Started.Start;
+    const Event *Asked = nullptr;
+    const auto IsOwn = [&](const Term *Kernel) {
+      return !Kernel->is(Op::Function) ||
+             functionOf(Kernel->symbol())->getCanonicalDecl() ==
+                 functionOf(Start.Kernel)->getCanonicalDecl();
+    };
+    for (const Event &E : ArrayRef(Host.Events.data(), &Started)) {
+      if (!E.Asks || E.Asks->Kind != HostCall::Occupancy ||
+          !anyTerm(Start.Grid[0], [&](const Term *T) { return T == E.Asks->To; }))
+        continue;
+      const Term *Threads = E.Asks->Flags;
+      if (IsOwn(E.Asks->Handle) &&
+          !(Threads && Threads->is(Op::Const) &&
+            Threads->value() < Start.Block[0]->constant().value_or(0)))
+        return;
+      Asked = &E;
+    }
+    if (!Asked ||
+        !warn(beginOf(Started.Site),
+              "the grid is sized by the occupancy of " +
+                  Twine(IsOwn(Asked->Asks->Handle) ? "a smaller block" : "another kernel") +
+                  ", so the launch fails if fewer blocks of " +
+                  quoted(*Start.Kernel) + " fit; ask for the one that is launched"))
+      return;
+    note(Asked->Site, "it is asked for here, which " + OftenWorks +
+                          " where both need the same resources");
+  }
+
   bool examinesPlainFiles() const override { return true; }
 
   void examine(Program &Unit) override {
+    for (const Trace *Host : Unit.hostTraces())
+      for (const Event &E : Host->Events)
+        if (E.Start && E.Start->Kernel && E.Start->IsCooperative == true &&
+            E.Start->Kind != LaunchKind::Graph)
+          checkGrid(E, *Host);
     if (llvm::none_of(Unit.index().functions(),
                       [&](const FunctionDecl *Each) {
                         return Unit.index().outline(*Each).reaches(

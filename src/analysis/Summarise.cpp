@@ -1,6 +1,6 @@
 #include "analysis/Summarise.h"
 
-#include "analysis/HostEffects.h"
+#include "analysis/host/HostEffects.h"
 #include "cuda/Spaces.h"
 #include "link/Waits.h"
 #include "link/Writer.h"
@@ -173,10 +173,11 @@ private:
       name(Function, Entry);
     if (WithCode && Unit.isAnalysed(Function)) {
       addCalls(Function, Entry, Kept);
+      if (IsExported)
+        addEffects(Function, Kept);
       if (IsExported && !Unit.linkage().isPlain()) {
         addPromises(Function, Kept);
         addWaits(Function, Kept);
-        addEffects(Function, Kept);
         Entry.Flags |= addTrace(Function) ? FunctionEntry::Runs : 0;
         const Linkage::Question Asked = Unit.linkage().questionAbout(Function);
         Entry.Flags |= Asked.Flags;

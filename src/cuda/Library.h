@@ -62,8 +62,6 @@ enum class Behaviour : uint8_t {
   ActiveMask,
   /// cg::invoke_one.
   InvokeOne,
-  /// Stores a new allocation that the GPU can reach through its first argument.
-  DeviceAllocation,
   CopyToSymbol,
   /// Stores the driver's handle of a kernel through its first argument.
   KernelHandle,

@@ -44,6 +44,13 @@ static SourceLocation topOf(FileID File, const SourceManager &Sources) {
   return Sources.getComposedLoc(File, Rest.front().Text.data() - Text.data());
 }
 
+FixItHint insertInclude(StringRef Header, SourceLocation Where,
+                        const ASTContext &Context) {
+  const SourceManager &Sources = Context.getSourceManager();
+  return insertBefore(topOf(Sources.getFileID(Where), Sources),
+                      {("#include " + Header).str()}, Context);
+}
+
 Fix insertAssertion(const Stmt &Before, const FunctionDecl &In,
                     StringRef Condition, Preprocessor &PP) {
   Fix Edits = insertCall("assert", Before, In, Condition);
@@ -55,8 +62,7 @@ Fix insertAssertion(const Stmt &Before, const FunctionDecl &In,
   if (const StringRef Text = Sources.getBufferData(Sources.getFileID(Where));
       !Text.contains("<cassert>") && !Text.contains("<assert.h>") &&
       !(Text.contains("assert(") && macroAt("assert", Where, PP)))
-    Edits.push_back(insertBefore(topOf(Sources.getFileID(Where), Sources),
-                                 {"#include <cassert>"}, In.getASTContext()));
+    Edits.push_back(insertInclude("<cassert>", Where, In.getASTContext()));
   return Edits;
 }
 

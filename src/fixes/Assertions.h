@@ -10,6 +10,10 @@ class Preprocessor;
 
 namespace cudatidy {
 
+/// Includes a header, such as `<cassert>`, at the top of the file with a place.
+FixItHint insertInclude(StringRef Header, SourceLocation Where,
+                        const ASTContext &Context);
+
 /// Puts `assert(Condition);` before a statement of a block, and includes its
 /// header if need be.
 Fix insertAssertion(const Stmt &Before, const FunctionDecl &In,

@@ -47,40 +47,77 @@ struct HostCall {
     /// Flags is the direction, if the call gives one.
     Copy,
     Fill,
-    /// A kernel that another file launches in Stream writes To, or reads From.
+    /// A library, or a kernel that another file launches, writes To or reads
+    /// From in Stream. Bytes is how far, if that is known.
     Run,
     /// A library works in Stream. The call's opaque accesses follow.
     Work,
-    /// Flags is 0 for a stream that the default one waits for.
+    /// The host waits for Stream, or for the event Handle; with neither, for
+    /// all streams.
+    Wait,
+    /// It may wait for anything, and order any streams.
+    Unknown,
+
+    // A summary has none of the following.
+    Unpin,
+    /// To is the new stream or event, which is stored at Handle.
     CreateStream,
+    CreateEvent,
     /// The event Handle is recorded in Stream, or Stream waits for it.
     Record,
     Enqueue,
-    /// The host waits for Stream, or for the event Handle; with neither, it may
-    /// wait for anything.
-    Wait,
-    /// To is the data of the PyTorch tensor Handle.
+    /// The time of the event Handle is read.
+    Elapsed,
+    /// Flags is the mode in which Stream is captured.
+    BeginCapture,
+    /// To is the graph that Stream has captured.
+    EndCapture,
+    /// The graph Handle is launched in Stream.
+    LaunchGraph,
+    /// To is how many blocks of the kernel Handle fit, with Flags threads each.
+    Occupancy,
+    /// Flags is the device's number, if the call gives one.
+    ChooseDevice,
+    /// Code that is not followed gets to the allocation To.
+    Expose,
+    /// To is the data of the PyTorch tensor Handle, in Memory.
     TensorData,
     /// The code asks how the tensor Handle is laid out, or makes it dense.
     TensorLayout,
-    ChooseDevice,
+
+    // These only give values, and leave no event.
+    /// What is stored at Handle stands for From.
+    Alias,
+    /// From has the properties of the new pool of memory.
+    CreatePool,
+    /// A library's handle is made, or is given Stream.
+    CreateHandle,
+    BindStream,
+    Inert,
   };
 
   Kinds Kind;
   HostMemory Memory = HostMemory::Unknown;
-  /// Whether it returns before its work is done.
+  /// Whether it is the form of a call that takes a stream.
   bool IsAsync = false;
   /// Whether a Run may use only a part of the memory.
   bool IsPartial = false;
+  /// Whether an allocation is a container's, and not a call of the runtime.
+  bool IsOwned = false;
+  /// Whether nothing has written the memory of an allocation.
+  bool IsFresh = false;
   const Term *To = nullptr, *From = nullptr, *Bytes = nullptr;
   const Term *Stream = nullptr, *Handle = nullptr, *Flags = nullptr;
-  /// The expressions that give To, From, Bytes and Stream.
+  /// What the call returns, which is 0 on success.
+  const Term *Status = nullptr;
+  /// The expressions that give those terms.
   const Symbol *ToText = nullptr, *FromText = nullptr, *BytesText = nullptr,
-               *StreamText = nullptr;
+               *StreamText = nullptr, *HandleText = nullptr;
 };
 
 /// The tag of the term for a stream that nobody wrote. Its symbol is the
-/// default argument, or the call that has no parameter for one.
+/// default argument, the call that has no parameter for one, the one that has
+/// made a library's handle, or the one that asks PyTorch for its default.
 constexpr int64_t OmittedStream = -1;
 
 inline bool isOmitted(const Term *Stream) {

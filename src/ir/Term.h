@@ -139,6 +139,8 @@ enum class Measure : uint8_t {
   Shape,
   /// Of a Storage: the bytes of one element.
   ElementBytes,
+  /// Whether it is in a GPU's memory.
+  IsOnDevice,
   /// The tensor whose storage a view has.
   Owner,
 };

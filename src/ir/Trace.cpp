@@ -28,6 +28,20 @@ const Symbol *siteWithin(const Event &Happened, const Frame *Within) {
   return nullptr;
 }
 
+SmallVector<const Guard *, 16> guardsOf(const Guard *Path) {
+  SmallVector<const Guard *, 16> Result;
+  for (; Path; Path = Path->Outer) {
+    if (Path->Repeats)
+      Result.append(Path->Repeats->Stays.rbegin(), Path->Repeats->Stays.rend());
+    else
+      Result.push_back(Path);
+  }
+  std::reverse(Result.begin(), Result.end());
+  llvm::erase_if(Result,
+                 [](const Guard *G) { return G->Kind == Guard::Assertion; });
+  return Result;
+}
+
 bool areInOtherArms(const Event &A, const Event &B) {
   const Guard *L = A.Path, *R = B.Path;
   while (L && R && L->Outer != R->Outer)

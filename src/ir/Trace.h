@@ -327,6 +327,10 @@ inline const Guard *iterationOf(const Guard *Path) {
   return Path;
 }
 
+/// The guards on a path, outermost first, with those of each loop's later
+/// iterations in place of its Iteration guard, and without assertions.
+SmallVector<const Guard *, 16> guardsOf(const Guard *Path);
+
 /// Whether no thread gets to both events in one iteration.
 bool areInOtherArms(const Event &A, const Event &B);
 

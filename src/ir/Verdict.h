@@ -73,6 +73,7 @@ enum class Limit : uint8_t {
   HostTest,
   Unreached,
   Launches,
+  UnknownWait,
 };
 
 } // namespace cudatidy

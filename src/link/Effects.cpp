@@ -8,6 +8,7 @@ bool isEffect(const HostCall &Does) {
   switch (Does.Kind) {
   case HostCall::Allocate:
   case HostCall::Wait:
+  case HostCall::Unknown:
     return !Does.To && !Does.From && !Does.Stream;
   case HostCall::Release:
   case HostCall::Pin:
@@ -51,7 +52,7 @@ void addEffect(std::vector<HostEffect> &All, HostEffect New, const Guard *Path,
     if (*Pointer && !isCallers(*Pointer))
       *Pointer = Pool.unknown();
   if (Does.Stream && !isUpToCaller(Does.Stream))
-    Does.Stream = isOmitted(Does.Stream) ? Pool.constant(0) : Pool.unknown();
+    Does.Stream = Pool.unknown();
   // Memory that may be pinned counts as pinned.
   const bool IsKept = (isCallers(Does.To) || isCallers(Does.From) ||
                        Does.Kind == HostCall::Allocate) &&
@@ -69,8 +70,9 @@ void addEffect(std::vector<HostEffect> &All, HostEffect New, const Guard *Path,
           : llvm::is_contained({HostCall::Release, HostCall::Record,
                                 HostCall::Enqueue, HostCall::Wait},
                                Does.Kind);
-  if (MayWait && !All.empty())
-    Add({{HostCall::Wait}, New.Site, Pool.constant(1)});
+  if (Does.Kind == HostCall::Wait ||
+      ((MayWait || Does.Kind == HostCall::Unknown) && !All.empty()))
+    Add({{MayWait ? HostCall::Wait : HostCall::Unknown}, New.Site, Pool.constant(1)});
 }
 
 HostEffect restate(HostEffect OfCallee, Binding &Given) {

@@ -224,7 +224,7 @@ ArrayRef<HostEffect> Linker::effectsOf(Node Function) {
   if (!Code)
     return {};
   std::vector<HostEffect> Found = effectsHandedUp(Function);
-  addEffect(Found, {{HostCall::Wait}, Code->Function, Pool.constant(1)},
+  addEffect(Found, {{HostCall::Unknown}, Code->Function, Pool.constant(1)},
             nullptr, Pool);
   llvm::append_range(Found, Code->Effects);
   return Effects.emplace(std::move(Found));

@@ -220,7 +220,7 @@ void Reader::readFunction() {
   }
   for (unsigned Left = count(); Left != 0; --Left) {
     HostEffect &Each = Code.Effects.emplace_back(
-        HostEffect{{upTo(HostCall::Wait), upTo(HostMemory::Automatic),
+        HostEffect{{upTo(HostCall::Unknown), upTo(HostMemory::Automatic),
                     upTo(true), upTo(true)},
                    required(SymbolList),
                    term()});

@@ -160,7 +160,7 @@ private:
   void finish(CompilerInstance &Compiler) override {
     if (Allowed.any() && Errors.mayBeOfShortcuts())
       return; // The file will be parsed again.
-    if (Links.IsPlain ? !Links.Summarises : Allowed.SkipLibraryBodies)
+    if (Links.IsPlain || Allowed.SkipLibraryBodies)
       runCudaChecks(Tidy.Context, Command.Filename, Compiler);
     if (!Checked)
       Check::MakeProgram(Compiler.getASTContext(),

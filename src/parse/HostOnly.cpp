@@ -1,6 +1,6 @@
 #include "parse/HostOnly.h"
 #include "compile/Files.h"
-#include "cuda/Runtime.h"
+#include "models/Runtime.h"
 #include "cuda/Spaces.h"
 #include "source/Names.h"
 #include "clang/AST/ASTContext.h"

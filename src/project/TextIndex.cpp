@@ -135,6 +135,12 @@ bool TextIndex::mayCall(const CompileCommand &Command,
                 [&](const auto &Header) { return Declares(Header.Path); });
 }
 
+bool TextIndex::names(StringRef File, const WantedNames &Wanted) {
+  return any_of(wordsIn(File).Bodies, [&](const Words::Body &Each) {
+    return !wantedIn(Each.Inside, Wanted).empty();
+  });
+}
+
 void TextIndex::claimHeaders(CompileCommand &Command,
                              const WantedNames &Wanted) {
   for (const auto &Header : Sources.headersOf(Command, /*OnlyNew=*/false))

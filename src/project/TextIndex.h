@@ -39,6 +39,8 @@ public:
 
   /// Whether the file names a wanted function, and sees it declared.
   bool mayCall(const CompileCommand &Command, const WantedNames &Wanted);
+  /// Whether a function or a macro in the file itself names one.
+  bool names(llvm::StringRef File, const WantedNames &Wanted);
   /// Has a command read the headers that mention a wanted function as the
   /// project's, though -isystem names their folder.
   void claimHeaders(CompileCommand &Command, const WantedNames &Wanted);

@@ -139,6 +139,8 @@ void Link::takeStock(const LinkedPasses &Joined) {
       Report.Unparsed.push_back(gapOfFile(
           Pass.Of.Command.Filename,
           "its calls of CUDA code could not be followed (" + Cause + ")"));
+    else if (isAskedFor(Pass))
+      append_range(Report.Unparsed, Pass.Made.Gaps);
 }
 
 void Link::relink(ArrayRef<LinkJob> Jobs, ArrayRef<Analysed *> Members) {
@@ -235,7 +237,7 @@ bool Link::restsOnChange(const Finding &Found, const Analysed &In) const {
 void Link::addFindings(std::vector<Finding> &Sorted) const {
   std::vector<Analysed> Shown;
   for (const Analysed &Pass : Others.found()) {
-    if (Pass.LinkedWith.empty() &&
+    if (Pass.LinkedWith.empty() && !isAskedFor(Pass) &&
         !CalledByChange.contains(Pass.Of.Command.Filename))
       continue;
     Analysed &Copy = Shown.emplace_back(Pass);

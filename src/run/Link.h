@@ -17,7 +17,7 @@ struct LinkReport {
   double Seconds = 0;
   /// Files that may bear on the findings, and have no current summary.
   std::vector<std::string> Lacking;
-  /// Further files whose calls were not followed.
+  /// What was not followed in the further files.
   std::vector<Gap> Unparsed;
   /// Functions with several definitions, of which any may be meant.
   std::vector<std::string> Undecided;

@@ -1,5 +1,7 @@
 #include "run/Relatives.h"
 #include "compile/Files.h"
+#include "models/Runtime.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -76,7 +78,8 @@ LinkedPasses Relatives::join(MutableArrayRef<Analysed> Passes) {
 }
 
 /// Takes in the C++ files that may call a function that matters, or one of a
-/// file without a summary. Returns whether there were any.
+/// file without a summary, and the selected ones that call the runtime. Returns
+/// whether there were any.
 bool Relatives::addPlainFiles(const Graph &Whole) {
   if (Plain.empty())
     return false;
@@ -89,19 +92,24 @@ bool Relatives::addPlainFiles(const Graph &Whole) {
     for (const Word Name : Texts.wordsIn(Each.Command.Filename).Defined)
       if (Name != hashWord("main"))
         Wanted.add(Name);
-  if (Wanted.empty())
-    return false;
-  if (!std::exchange(HasPlainHeaders, true))
+  if (!Wanted.empty() && !std::exchange(HasPlainHeaders, true))
     Texts.addHeadersOf(Plain);
-  Texts.addWrappers(Wanted);
+  if (!Wanted.empty())
+    Texts.addWrappers(Wanted);
+  WantedNames OfRuntime;
+  for (const std::string &Name : runtimeNames())
+    OfRuntime.add(hashWord(Name));
+  const auto IsSelected = [&](const CompileCommand &Command) {
+    return Scope.covers(Command.Filename) && Scope.Selects(Command);
+  };
   std::vector<Unit> Selected, Others;
   erase_if(Plain, [&](const CompileCommand &Command) {
-    if (!Texts.mayCall(Command, Wanted))
+    if ((Wanted.empty() || !Texts.mayCall(Command, Wanted)) &&
+        !(IsSelected(Command) && Texts.names(Command.Filename, OfRuntime)))
       return false;
     if (std::optional<Unit> Made = Sources.plainUnit(Command)) {
       Texts.claimHeaders(Made->Command, Wanted);
-      Made->IsSelected =
-          Scope.covers(Command.Filename) && Scope.Selects(Command);
+      Made->IsSelected = IsSelected(Command);
       (Made->IsSelected ? Selected : Others).push_back(std::move(*Made));
     }
     return true;
@@ -161,7 +169,10 @@ std::vector<Unit> Relatives::takeRelated(const LinkedPasses &Joined) {
 Expected<LinkedPasses> Relatives::gather(MutableArrayRef<Analysed> Passes) {
   if (!HasSearched) {
     // A run on a part of the files may have nothing but C++ files to report on.
-    if (!Scope.ParsesMissing && none_of(Passes, isOpen))
+    if (!Scope.ParsesMissing && none_of(Passes, isOpen) &&
+        !Scope.Paths.empty() && none_of(Scope.Paths, [](StringRef Path) {
+          return sys::fs::is_directory(Path);
+        }))
       return join(Passes);
     HasSearched = true;
     if (Error Failed = list(Passes))

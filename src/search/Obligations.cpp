@@ -4,20 +4,6 @@
 
 namespace cudatidy {
 
-SmallVector<const Guard *, 16> guardsOf(const Guard *Path) {
-  SmallVector<const Guard *, 16> Result;
-  for (; Path; Path = Path->Outer) {
-    if (Path->Repeats)
-      Result.append(Path->Repeats->Stays.rbegin(), Path->Repeats->Stays.rend());
-    else
-      Result.push_back(Path);
-  }
-  std::reverse(Result.begin(), Result.end());
-  llvm::erase_if(Result,
-                 [](const Guard *G) { return G->Kind == Guard::Assertion; });
-  return Result;
-}
-
 bool isReachedByAll(const Guard *Path, Scope Threads, Uniformity &Facts) {
   return llvm::all_of(guardsOf(Path), [&](const Guard *G) {
     return G->Kind == Guard::Exit ||

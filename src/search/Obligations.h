@@ -35,10 +35,6 @@ struct Obligations {
 Obligations obligationsOf(const Plan &Code, LaunchSpace &Space,
                           Uniformity &Facts);
 
-/// The guards on a path, outermost first, with those of each loop's later
-/// iterations in place of its Iteration guard, and without assertions.
-SmallVector<const Guard *, 16> guardsOf(const Guard *Path);
-
 /// Whether all threads of the scope that still run are known to get there.
 bool isReachedByAll(const Guard *Path, Scope Threads, Uniformity &Facts);
 

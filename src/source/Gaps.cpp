@@ -61,6 +61,8 @@ StringRef describe(Limit Reached) {
     return "its threads wait for each other in a way that is not modelled";
   case Limit::SkippedIterations:
     return "one of its loops is too long to run to its end";
+  case Limit::UnknownWait:
+    return "it is right only if a call that is not followed waits for the GPU";
   case Limit::HostTest:
     return "a test of its sizes on the host could not be read";
   case Limit::Unreached:

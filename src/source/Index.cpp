@@ -2,7 +2,7 @@
 
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
-#include "cuda/Runtime.h"
+#include "models/Runtime.h"
 #include "cuda/Spaces.h"
 #include "cuda/Steps.h"
 #include "source/Destructors.h"
@@ -196,6 +196,8 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
     if (Operation.Kind == Collective::DependencyWait)
       Result.Own |= Outline::DependencyWait;
   }
+  if (nameOf(*Callee) == "cudaTriggerProgrammaticLaunchCompletion")
+    Result.Own |= Outline::Triggers;
   if (outermostNamespace(*Callee) == "thrust")
     Result.Own |= Outline::CallsThrust;
   if (concernsRuntime(*Callee))
@@ -214,7 +216,7 @@ void Index::scanCall(const CallExpr &Call, Outline &Result,
       Result.Own |= Outline::ThreadState;
     if (Does >= Behaviour::MatrixLoad && Does <= Behaviour::MatrixProduct)
       Result.Own |= Outline::Collectives;
-    if (Does == Behaviour::DeviceAllocation)
+    if (allocatesForDevice(*Callee))
       Result.Own |= Outline::Allocates;
     if (Does == Behaviour::AsyncCopy || isOfProtocol(stepsOf(*Callee)) ||
         mapsAddress(*Callee))
@@ -240,6 +242,7 @@ static unsigned statementFeatures(const Stmt &S) {
     });
     return Outline::Assembly | Outline::ThreadState |
            (IsProtocol ? Outline::Protocol : 0) |
+           (StringRef(Text).contains("launch_dependents") ? Outline::Triggers : 0) |
            (Operation ? Outline::Collectives : 0) |
            (Operation.Kind == Collective::DependencyWait
                 ? Outline::DependencyWait

@@ -53,6 +53,8 @@ struct Outline {
     Assembly = 1 << 20,
     /// Allocates or copies with the CUDA runtime, or hands a stream on.
     Runtime = 1 << 21,
+    /// Lets a dependent kernel begin.
+    Triggers = 1 << 22,
   };
 
   /// The features of the function's own body and parameters.

@@ -13,16 +13,15 @@ const Term *Tracer::noteOrigin(const Term *Base, HostMemory Memory) {
   return Base;
 }
 
-const Term *Tracer::allocateOnDevice(const CallExpr &E, const Term *Object,
+/// For the traces that are not of the host's state, and have no event for it.
+const Term *Tracer::allocateOnDevice(const CallExpr &E,
                                      const Arguments &Values) {
-  skip(E, E.getDirectCallee(), Object, Values);
-  const Term *Target = Values[0]->is(Op::Punned) ? Values[0]->A : Values[0];
-  // cudaMallocPitch chooses the size itself.
-  const Term *Made = Pool.allocation(
-      Named.of(&E), /*OnDevice=*/true, Pool.fresh(),
-      E.getArg(1)->getType()->isIntegerType() ? Values[1] : nullptr);
-  const std::optional<RuntimeForm> Form = runtimeFormOf(*E.getDirectCallee());
-  poke(Target, noteOrigin(Made, Form ? Form->Memory : HostMemory::Device));
+  const HostCall Made =
+      readCall(E, *runtimeFormOf(*E.getDirectCallee()), Values);
+  skip(E, E.getDirectCallee(), nullptr, Values);
+  poke(Made.Handle, noteOrigin(Pool.allocation(Named.of(&E), /*OnDevice=*/true,
+                                               Pool.fresh(), Made.Bytes),
+                               Made.Memory));
   return Pool.unknown();
 }
 

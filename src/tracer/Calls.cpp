@@ -352,6 +352,7 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
   const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
   const bool IsHidden = !Callee || (!Callee->hasBody() && !IsLibrary) ||
                         (OnDevice && Method && Method->isVirtual());
+  const size_t Before = Out.Events.size();
   // The table knows every method of CUB's collectives that waits.
   if (IsHidden || Summary->reaches(Outline::Collectives) ||
       (isOfHostState() && !IsLibrary &&
@@ -362,6 +363,14 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
        outermostNamespace(*Callee).starts_with("cub") &&
        !(Method && isCubCollective(*Method->getParent()))))
     emit(Event::OpaqueCall, Site);
+  // It may give a library another stream.
+  for (const Term *Handle : Out.Events.size() > Before
+                                ? LibraryHandles.takeVector()
+                                : SmallVector<const Term *, 0>())
+    poke(Handle, Pool.unknown());
+  if (isOfHostState() && !(Callee && onlyDescribes(*Callee)))
+    for (const Term *Each : llvm::concat<const Term *const>(ArrayRef(Object), Values))
+      expose(Each, Site);
   // It may copy to constant memory again.
   if (!OnDevice && !IsLibrary &&
       (IsHidden || Summary->reaches(Outline::Runtime)))

@@ -1,9 +1,10 @@
 // What only a trace of the host's state has: calls of the CUDA runtime, `new`
-// and `delete`, and the data of containers.
+// and `delete`.
 #include "cuda/Spaces.h"
 #include "tracer/Tracer.h"
 #include "values/Origin.h"
 #include "clang/AST/ExprCXX.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace cudatidy {
 
@@ -11,73 +12,166 @@ void Tracer::ask(const HostCall &Call, const Stmt &Site) {
   emit(Event::Runtime, Site).Asks = new (Out.Arena) HostCall(Call);
 }
 
-const Term *Tracer::runtimeCall(const CallExpr &E, const RuntimeForm &Form,
-                                HostCall Made, const Arguments &Values) {
-  const FunctionDecl &Callee = *E.getDirectCallee();
-  Made.Kind = Form.Kind;
-  Made.Memory = Form.Memory;
-  Made.IsAsync =
-      nameOf(Callee).contains("Async") || Form.Kind == HostCall::Fill;
-  for (const auto [Letter, Value, Written] :
-       llvm::zip(Form.Parameters, Values, E.arguments())) {
-    const auto Given = std::pair(Value, Named.of(Written));
-    if (Letter == 't')
+/// Gives a call's arguments the roles that its row names.
+HostCall Tracer::readCall(const CallExpr &E, const RuntimeForm &Form,
+                          const Arguments &Values) {
+  HostCall Made{Form.Kind, Form.Memory, Form.IsAsync};
+  const unsigned First = E.getNumArgs() - Values.size();
+  for (const auto [I, Parameter] :
+       llvm::enumerate(E.getDirectCallee()->parameters())) {
+    if (I >= Values.size())
+      break;
+    const Term *Value = Values[I];
+    const auto Given = std::pair(Value, Named.of(E.getArg(First + I)));
+    if (isStream(Parameter->getType())) {
+      std::tie(Made.Stream, Made.StreamText) = Given;
+      continue;
+    }
+    switch (I < Form.Parameters.size() ? Form.Parameters[I] : '-') {
+    case 't':
+    case 'r':
       std::tie(Made.To, Made.ToText) = Given;
-    else if (Letter == 'f')
+      break;
+    case 'f':
       std::tie(Made.From, Made.FromText) = Given;
-    else if (Letter == 'b')
+      break;
+    case 'b':
       std::tie(Made.Bytes, Made.BytesText) = Given;
-    else if (Letter == 'g')
+      break;
+    case 'o':
+      Made.To = Pool.offset(Made.To, Value, 1);
+      break;
+    case 'O':
+      Made.From = Pool.offset(Made.From, Value, 1);
+      break;
+    case 'g':
       Made.Flags = Value;
-    else if (Letter == 'h')
+      break;
+    case 'h':
       Made.Handle = Value->is(Op::Punned) ? Value->A : Value;
+      Made.HandleText = Given.second;
+      break;
+    case 'p':
+      if (Value->is(Op::Allocation) && Value->A->isConst(1))
+        Made.Memory = HostMemory::Device;
+      break;
+    default:
+      break;
+    }
   }
-  if (!Made.Stream &&
-      (Form.Kind == HostCall::Copy || Form.Kind == HostCall::Fill))
+  if (!Form.Parameters.empty() && llvm::isDigit(Form.Parameters.back()))
+    Made.Flags = Pool.constant(Form.Parameters.back() - '0');
+  return Made;
+}
+
+/// A new pointer, stream, event, graph or handle, which is stored where the
+/// call says.
+const Term *Tracer::makeHandle(const CallExpr &E, const HostCall &Made,
+                               bool OnDevice) {
+  const Term *New = Pool.allocation(Named.of(&E), OnDevice, Pool.fresh());
+  if (Made.Handle)
+    poke(Made.Handle, New);
+  return New;
+}
+
+const Term *Tracer::runtimeCall(const CallExpr &E, const RuntimeForm &Form,
+                                const Arguments &Values) {
+  const FunctionDecl &Callee = *E.getDirectCallee();
+  HostCall Made = readCall(E, Form, Values);
+  const Term *Result = Made.Status = Pool.unknown();
+  if (!Made.Stream && Form.Kind >= HostCall::Copy &&
+      Form.Kind <= HostCall::Work)
     Made.Stream = omittedStream(E);
-  const Term *Result = Pool.unknown();
-  if (Form.Kind == HostCall::Allocate) {
-    Made.To =
-        Pool.allocation(Named.of(&E), !isPageable(Form.Memory), Pool.fresh());
-    Made.ToText = Made.Handle ? Named.of(E.getArg(0)) : nullptr;
-    if (Made.Handle)
-      poke(Made.Handle, Made.To);
-    else
-      Result = Made.To;
-    // cudaMallocPitch also gives the pitch.
-    if (Made.Handle && !Made.Bytes && Values.size() > 1)
-      poke(Values[1], Pool.unknown());
-  } else if (Form.Kind == HostCall::CreateStream) {
-    Made.Stream =
-        Pool.allocation(Named.of(&E), /*OnDevice=*/false, Pool.fresh());
-    poke(Made.Handle, Made.Stream);
-  } else if (Form.Kind == HostCall::Copy && Made.To) {
-    const Term *Base = baseOf(Made.To);
-    poke(Base,
-         isPrivateBase(Base) ? Pool.unknown() : Pool.load(Base, Pool.fresh()));
+  // Its other results, such as a pitch or a time.
+  for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values))
+    if (const QualType Type = Parameter->getType()->getPointeeType();
+        !Type.isNull() && Type->isArithmeticType() && !Type.isConstQualified())
+      poke(Value, Pool.unknown());
+  switch (Form.Kind) {
+  case HostCall::Allocate:
+    Made.To = makeHandle(E, Made, !isPageable(Form.Memory));
+    Made.ToText = Made.HandleText;
+    Made.IsFresh = Made.Bytes || Form.Memory == HostMemory::Device;
+    Result = Made.Handle ? Result : Made.To;
+    break;
+  case HostCall::CreateStream:
+  case HostCall::CreateEvent:
+  case HostCall::EndCapture:
+    Made.To = makeHandle(E, Made);
+    break;
+  case HostCall::Copy:
+    // It may copy pointers.
+    if (Made.From && isPrivateBase(baseOf(Made.From)))
+      expose(Made.From, E);
+    if (const Term *Base = Made.To ? baseOf(Made.To) : nullptr)
+      poke(Base, isPrivateBase(Base) ? Pool.unknown()
+                                     : Pool.load(Base, Pool.fresh()));
+    break;
+  case HostCall::Elapsed:
+    ask(readCall(E, {Form.Kind, "-h"}, Values), E);
+    break;
+  case HostCall::Occupancy:
+    Made.To = Pool.unknown();
+    poke(Values[0], Made.To);
+    break;
+  case HostCall::Work:
+  case HostCall::Unknown:
+    ask(Made, E);
+    skip(E, &Callee, nullptr, Values);
+    if (Form.Kind == HostCall::Work && !Form.IsAsync)
+      ask({HostCall::Unknown}, E);
+    return Result;
+  case HostCall::Alias:
+    poke(Made.Handle, Made.From);
+    return Result;
+  case HostCall::CreatePool: {
+    const QualType Type = E.getArg(1)->getType()->getPointeeType();
+    const Term *Place =
+        Made.From ? namedPart(peek(Made.From), Type, "location") : nullptr;
+    // cudaMemLocationTypeDevice is 1.
+    while (Place && Place->is(Op::With) && Place->B->is(Op::Key) &&
+           Place->B->symbol()->name() != "type")
+      Place = Place->A;
+    makeHandle(E, Made, !Place || (Place->is(Op::With) && Place->C->isConst(1)));
+    return Result;
+  }
+  case HostCall::CreateHandle:
+    Made.Handle = makeHandle(E, Made);
+    Made.Stream = omittedStream(E);
+    [[fallthrough]];
+  case HostCall::BindStream:
+    if (Made.Stream && !Made.Handle->is(Op::Const)) {
+      LibraryHandles.insert(Made.Handle);
+      poke(Made.Handle, Made.Stream);
+    }
+    return Result;
+  case HostCall::Inert:
+    return skip(E, &Callee, nullptr, Values);
+  default:
+    break;
   }
   ask(Made, E);
   return Result;
 }
 
-/// Says what a method of a std::vector or of a tensor has given.
-void Tracer::noteContainer(const CallExpr &E, const CXXMethodDecl &Method,
-                           const Term *Object, const Term *Result) {
-  const StringRef Name = nameOf(Method);
-  HostCall Made{HostCall::Allocate, HostMemory::Automatic};
-  Made.To = baseOf(Result);
-  if (isTensor(Method.getParent())) {
-    Made.Kind = Name.ends_with("data_ptr") || Name == "data"
-                    ? HostCall::TensorData
-                    : HostCall::TensorLayout;
-    Made.Handle = ownerOf(peek(Object));
-    if (Made.Kind == HostCall::TensorData || Name.contains("contiguous") ||
-        Name.contains("stride") || Name.contains("dense"))
-      ask(Made, E);
-  } else if (Made.To->is(Op::Storage) &&
-             isPageableContainer(Method.getParent())) {
-    ask(Made, E);
-  }
+/// Says that code that is not followed gets to what the runtime has made, and
+/// what a value holds or leads to.
+void Tracer::expose(const Term *Value, const Stmt &Site) {
+  llvm::SmallSetVector<const Term *, 8> Roots;
+  Roots.insert(Value);
+  for (size_t I = 0; I < Roots.size(); ++I)
+    forEachTerm(Roots[I], [&](const Term *T) {
+      if (T->is(Op::Allocation)) {
+        HostCall Made{HostCall::Expose};
+        Made.To = T;
+        ask(Made, Site);
+      } else if (const auto Slot = Slots.find(T);
+                 Slot != Slots.end() && isPrivateBase(T)) {
+        if (const Term *Contents = Now.Values.get(Slot->second))
+          Roots.insert(Contents);
+      }
+      return !T->is(Op::Allocation);
+    });
 }
 
 static bool touchesBytes(const FunctionDecl &Callee) {
@@ -89,15 +183,11 @@ static bool touchesBytes(const FunctionDecl &Callee) {
 /// Null for a call that is to be traced as usual.
 const Term *Tracer::hostCall(const CallExpr &E, const FunctionDecl &Callee,
                              const Term *Object, const Arguments &Values) {
-  HostCall Made{HostCall::Work};
-  const unsigned First = E.getNumArgs() - Values.size();
-  for (const auto [I, Parameter] : llvm::enumerate(Callee.parameters()))
-    if (I < Values.size() && isStream(Parameter->getType())) {
-      Made.Stream = Values[I];
-      Made.StreamText = Named.of(E.getArg(First + I));
-    }
-  if (const std::optional<RuntimeForm> Form = runtimeFormOf(Callee))
-    return runtimeCall(E, *Form, Made, Values);
+  if (const std::optional<RuntimeForm> Form = runtimeFormOf(Callee);
+      Form && Values.size() >= Form->Parameters.find_last_of("tfhr") + 1)
+    return runtimeCall(E, *Form, Values);
+  if (const Term *Value = torchCall(E, Callee, Object))
+    return result(E, Value);
   if (isLibrary(Callee) && touchesBytes(Callee))
     for (const auto [Parameter, Value] : llvm::zip(Callee.parameters(), Values))
       if (const QualType Type = Parameter->getType();
@@ -112,18 +202,16 @@ const Term *Tracer::hostCall(const CallExpr &E, const FunctionDecl &Callee,
   const Term *Known = knownCall(E, Callee, Object, Values);
   if (const auto *Method = dyn_cast<CXXMethodDecl>(&Callee); Method && Object)
     noteContainer(E, *Method, Object, Known ? Known : Pool.undefined());
+  if (Known && isTensor(E.getType()->getAsCXXRecordDecl()))
+    noteNewTensor(E, Known);
   if (Known || (Callee.hasBody() && !isLibrary(Callee)))
     return Known;
-  if (runsInDefaultStream(E))
-    Made.Stream = omittedStream(E);
-  if (Made.Stream)
+  if (isLibrary(Callee))
+    return libraryCall(E, Callee, Object, Values);
+  // A function that is handed a stream is taken to queue its work there.
+  if (const HostCall Made = readCall(E, {HostCall::Work}, Values); Made.Stream)
     ask(Made, E);
-  const Term *Result = skipOnHost(E, Callee, Object, Values);
-  // A library that is handed a stream is taken to queue its work there.
-  if (isLibrary(Callee) && mayWaitForDevice(Callee) &&
-      (!Made.StreamText || outermostNamespace(Callee) != "cub"))
-    ask({HostCall::Wait}, E);
-  return Result;
+  return skipOnHost(E, Callee, Object, Values);
 }
 
 const Term *Tracer::hostNew(const CXXNewExpr &E, const Term *Address) {
@@ -144,7 +232,7 @@ const Term *Tracer::hostDelete(const CXXDeleteExpr &E) {
   // A destructor may wait, and a class may have an operator delete of its own.
   if (const QualType Type = E.getDestroyedType();
       Type.isNull() || Type.isDestructedType())
-    ask({HostCall::Wait}, E);
+    ask({HostCall::Unknown}, E);
   if (E.getOperatorDelete() &&
       E.getOperatorDelete()->isReplaceableGlobalAllocationFunction())
     ask(Made, E);

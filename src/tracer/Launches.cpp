@@ -143,6 +143,7 @@ const Term *Tracer::launch(const CallExpr &E, LaunchKind Kind) {
       Start.Block[Axis] = value(E.getArg(4 + Axis));
     }
     Start.SharedBytes = value(E.getArg(7));
+    Start.Stream = isOfHostState() ? value(E.getArg(8)) : nullptr;
   } else {
     const Expr *Grid = Configuration->getArg(Chevrons ? 0 : 1);
     const Term *GridValue = value(Grid);

@@ -25,7 +25,7 @@ const Term *Tracer::identityOf(const Term *Address, QualType Type) {
 
 /// The pointer to the storage of an object with that identity.
 const Term *Tracer::storageOf(const Term *Object, QualType Type) {
-  if (!Type.isNull() && isFancyPointer(Type))
+  if (!Type.isNull() && (isFancyPointer(Type) || Type->isPointerType()))
     return Object;
   if (Object->is(Op::Select) && !Object->B->is(Op::Select) &&
       !Object->C->is(Op::Select))
@@ -33,7 +33,7 @@ const Term *Tracer::storageOf(const Term *Object, QualType Type) {
                        storageOf(Object->C, Type));
   if (Object->is(Op::Undefined) || Object->is(Op::Const))
     return Pool.unknown();
-  return !Type.isNull() && isPageableContainer(Type->getAsCXXRecordDecl())
+  return !Type.isNull() && isPageable(memoryOfContainer(Type->getAsCXXRecordDecl()))
              ? noteOrigin(Pool.storage(Object), HostMemory::Automatic)
              : Pool.storage(Object);
 }
@@ -393,8 +393,6 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     return invokeOne(E, Values);
   case Behaviour::ActiveMask:
     return Pool.unknown();
-  case Behaviour::DeviceAllocation:
-    return Values.size() < 2 ? nullptr : allocateOnDevice(E, Object, Values);
   case Behaviour::CopyToSymbol:
     return Values.size() < 4 || OnDevice ? nullptr : copyToSymbol(E, Values);
   case Behaviour::KernelHandle:
@@ -414,7 +412,9 @@ const Term *Tracer::knownCall(const CallExpr &E, const FunctionDecl &Callee,
     depart(Guard::Assertion, nullptr, &E);
     return Pool.undefined();
   case Behaviour::Unknown:
-    return nullptr;
+    return allocatesForDevice(Callee) && Values.size() >= 2
+               ? allocateOnDevice(E, Values)
+               : nullptr;
   }
   return nullptr;
 }

@@ -185,6 +185,10 @@ bool Program::isCalledOnlyInDroppedCode(const FunctionDecl &Function) {
          Functions.mentions().unexplained(Name) == Mention::Call;
 }
 
+bool Program::hasPerThreadStreams() const {
+  return PP && PP->isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM");
+}
+
 bool Program::isNeverLaunched(const FunctionDecl &Kernel) {
   const StringRef Name = nameOf(Kernel);
   return isKernel(Kernel) && !Kernel.isExternallyVisible() &&
@@ -251,6 +255,16 @@ ArrayRef<const Trace *> Program::hostTraces() {
   for (const auto &[Size, Order, Function] : Wanted)
     if (!isLambdaCallOperator(Function))
       All.push_back(keep(*Function, {}, Trace::HostState));
+  // A lambda may be given to a thread, or be kept in a std::function.
+  llvm::DenseSet<const Symbol *> Followed;
+  for (const Trace *Each : All)
+    Followed.insert(Each->Followed.begin(), Each->Followed.end());
+  for (const auto &[Size, Order, Function] : llvm::reverse(Wanted))
+    if (isLambdaCallOperator(Function) &&
+        !Followed.contains(Named.of(Function))) {
+      const Trace *Made = All.emplace_back(keep(*Function, {}, Trace::HostState));
+      Followed.insert(Made->Followed.begin(), Made->Followed.end());
+    }
   return OfHost.emplace(std::move(All));
 }
 

@@ -114,6 +114,9 @@ public:
   /// Whether no other file can launch a kernel, and this one does not name it.
   bool isNeverLaunched(const FunctionDecl &Kernel);
 
+  /// Whether the stream 0 is each thread's own, and not the legacy stream.
+  bool hasPerThreadStreams() const;
+
 private:
   const FunctionDecl *standIn(const FunctionDecl &Kernel);
   BlockShape shapeOf(const FunctionDecl &Kernel);

@@ -248,6 +248,27 @@ void Tracer::executeSwitch(const SwitchStmt &Switch, bool Tail) {
   leave(Entry, Mark);
 }
 
+/// A trace of the host's state also has the handlers, each as a dead end. It
+/// does not know how far the block has got before.
+void Tracer::executeTry(const CXXTryStmt &Try) {
+  const State Before = Now;
+  const Guard *Entry = Path;
+  execute(Try.getTryBlock());
+  const size_t Mark = Pending.size();
+  for (unsigned I = 0; isOfHostState() && I < Try.getNumHandlers(); ++I) {
+    const llvm::SaveAndRestore After(Now);
+    const llvm::SaveAndRestore End(Path, Entry);
+    const CXXCatchStmt *Handler = Try.getHandler(I);
+    join(Pool.truth(Pool.unknown()), Before);
+    push(Guard::Branch, Pool.truth(Pool.unknown()), Named.of(Handler),
+         Named.of(Handler));
+    if (const VarDecl *Caught = Handler->getExceptionDecl())
+      create(variable(*Caught), Pool.unknown());
+    execute(Handler->getHandlerBlock());
+    Pending.erase(Pending.begin() + static_cast<ptrdiff_t>(Mark), Pending.end());
+  }
+}
+
 void Tracer::execute(const Stmt *S, bool Tail) {
   if (const auto *Label = dyn_cast_or_null<LabelStmt>(S))
     executeLabel(*Label);
@@ -295,7 +316,7 @@ void Tracer::execute(const Stmt *S, bool Tail) {
   } else if (const auto *Ptx = dyn_cast<GCCAsmStmt>(S)) {
     executeAsm(*Ptx);
   } else if (const auto *Try = dyn_cast<CXXTryStmt>(S)) {
-    execute(Try->getTryBlock());
+    executeTry(*Try);
   } else if (const auto *Attributed = dyn_cast<AttributedStmt>(S)) {
     execute(Attributed->getSubStmt(), Tail);
   } else if (const auto *Label = dyn_cast<LabelStmt>(S)) {

@@ -11,7 +11,9 @@
 #include "cuda/Atomics.h"
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
-#include "cuda/Runtime.h"
+#include "models/Libraries.h"
+#include "models/Runtime.h"
+#include "models/Torch.h"
 #include "cuda/Steps.h"
 #include "source/Destructors.h"
 #include "source/Gaps.h"
@@ -141,6 +143,7 @@ private:
   void executeLoop(const Stmt &S, bool Tail);
   void executeSwitch(const SwitchStmt &Switch, bool Tail);
   void executeLabel(const LabelStmt &Label);
+  void executeTry(const CXXTryStmt &Try);
   void declare(const VarDecl &Variable, const Stmt &Site);
 
   // Expressions.cpp
@@ -263,8 +266,7 @@ private:
                          const Arguments &Values, unsigned First);
 
   // Allocations.cpp
-  const Term *allocateOnDevice(const CallExpr &E, const Term *Object,
-                               const Arguments &Values);
+  const Term *allocateOnDevice(const CallExpr &E, const Arguments &Values);
   const Term *makeVector(const Expr &Site, QualType Type, const Term *Count);
   const Term *vectorCall(const CallExpr &E, const CXXMethodDecl &Method,
                          const Term *Object, QualType Type,
@@ -338,12 +340,29 @@ private:
   }
   const Term *hostCall(const CallExpr &E, const FunctionDecl &Callee,
                        const Term *Object, const Arguments &Values);
+  HostCall readCall(const CallExpr &E, const RuntimeForm &Form,
+                    const Arguments &Values);
   const Term *runtimeCall(const CallExpr &E, const RuntimeForm &Form,
-                          HostCall Made, const Arguments &Values);
-  void noteContainer(const CallExpr &E, const CXXMethodDecl &Method,
-                     const Term *Object, const Term *Result);
+                          const Arguments &Values);
+  const Term *makeHandle(const CallExpr &E, const HostCall &Made,
+                         bool OnDevice = false);
+  void expose(const Term *Value, const Stmt &Site);
   const Term *hostNew(const CXXNewExpr &E, const Term *Address);
   const Term *hostDelete(const CXXDeleteExpr &E);
+
+  // HostLibraries.cpp
+  const Term *libraryCall(const CallExpr &E, const FunctionDecl &Callee,
+                          const Term *Object, const Arguments &Values);
+  const Term *handleCall(const CallExpr &E, const FunctionDecl &Callee,
+                         const Arguments &Values);
+  const Term *bytesOfMatrix(const ParmVarDecl &Matrix, const Arguments &Values);
+  const Term *thrustCall(const CallExpr &E, const FunctionDecl &Callee,
+                         const Arguments &Values);
+  const Term *torchCall(const CallExpr &E, const FunctionDecl &Callee,
+                        const Term *Object);
+  void noteContainer(const CallExpr &E, const CXXMethodDecl &Method,
+                     const Term *Object, const Term *Result);
+  void noteNewTensor(const CallExpr &E, const Term *Tensor);
 
   // Unions.cpp
   struct BitRange {
@@ -425,6 +444,8 @@ private:
   std::vector<std::pair<const Term *, unsigned>> Bases;
   /// The bases that are no locals, and that something was stored at.
   llvm::SetVector<const Term *> PublicBases;
+  /// The handles of libraries. What is stored at each is its stream.
+  llvm::SetVector<const Term *> LibraryHandles;
   /// Versions of the memory whose contents are not tracked.
   llvm::DenseMap<const Term *, int64_t> Versions;
   int64_t Epoch = 0;

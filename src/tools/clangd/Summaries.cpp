@@ -16,7 +16,7 @@ makeProgram(ASTContext &Context, ProjectNames Names, Preprocessor *PP) {
                              defaultCacheFolder())
            : LinkSetup();
   Setup.IsPlain = !Context.getLangOpts().CUDA;
-  if (Setup.IsPlain && !Setup.Whole)
+  if (Setup.IsPlain && !Setup.Whole && !(PP && seesRuntime(*PP)))
     return nullptr;
   return std::make_shared<Program>(Context, std::move(Names), PP,
                                    std::move(Setup));

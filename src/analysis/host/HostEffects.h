@@ -1,9 +1,9 @@
 // What a host function's summary says of its caller's memory.
 
-#ifndef CUDA_TIDY_ANALYSIS_HOSTEFFECTS_H
-#define CUDA_TIDY_ANALYSIS_HOSTEFFECTS_H
+#ifndef CUDA_TIDY_ANALYSIS_HOST_HOSTEFFECTS_H
+#define CUDA_TIDY_ANALYSIS_HOST_HOSTEFFECTS_H
 
-#include "analysis/HostState.h"
+#include "analysis/host/HostState.h"
 #include "link/Records.h"
 
 namespace cudatidy {

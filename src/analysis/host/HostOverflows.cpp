@@ -1,4 +1,4 @@
-#include "analysis/HostOverflows.h"
+#include "analysis/host/HostOverflows.h"
 
 #include "analysis/WideProducts.h"
 #include "values/Origin.h"
@@ -92,7 +92,8 @@ private:
 
   void checkCall(const Event &Use) {
     const HostCall &Call = *Use.Asks;
-    if (Call.Kind == HostCall::Allocate && isPageable(Call.Memory))
+    if (Call.Kind > HostCall::Fill ||
+        (Call.Kind == HostCall::Allocate && isPageable(Call.Memory)))
       return;
     check(HostOverflow::Size, Event::Widened, Call.Bytes, Use);
     for (const Term *Pointer : {Call.To, Call.From})

@@ -1,4 +1,4 @@
-#include "analysis/KernelUses.h"
+#include "analysis/host/KernelUses.h"
 
 #include "values/Origin.h"
 #include "clang/AST/Decl.h"
@@ -53,6 +53,21 @@ static bool isShifted(const Term *Address, Terms &Pool) {
       });
 }
 
+/// Where an access of `p[2]`, or an untested one of `p[threadIdx.x]`, ends;
+/// else null.
+static const Term *endOf(const Event &Access, Terms &Pool) {
+  LinearForm Offset;
+  Offset.add(originOf(Access.Value, Pool).Offset);
+  if (Offset.isConstant())
+    return Pool.constant(Offset.Constant + Access.Bytes);
+  return !Access.Path && Offset.Constant == 0 && Offset.Multiples.size() == 1 &&
+                 Offset.Multiples.front() ==
+                     std::pair(Pool.special(Register::ThreadX), Access.Bytes)
+             ? Pool.binary(Op::Mul, Pool.special(Register::BlockDimX),
+                           Pool.constant(Access.Bytes))
+             : nullptr;
+}
+
 /// In the kernel's own terms.
 static ArrayRef<PointerUse> ownUses(const Trace &Kernel, Program &Unit) {
   auto &Known =
@@ -67,8 +82,13 @@ static ArrayRef<PointerUse> ownUses(const Trace &Kernel, Program &Unit) {
     if (!isGlobalAccess(E))
       continue;
     const Term *Base = baseOf(E.Value);
+    const Term *End = endOf(E, Unit.terms());
     PointerUse &Use =
-        All.insert({Base, {Base, false, false, &E}}).first->second;
+        All.insert({Base, {Base, false, false, &E, End}}).first->second;
+    if (End != Use.Bytes)
+      Use.Bytes = End && Use.Bytes
+                      ? Unit.terms().binary(Op::Max, Use.Bytes, End, {64, true})
+                      : nullptr;
     Use.Writes |= E.Kind != Event::Read;
     // Two kernels may well update one counter side by side.
     Use.IsPartial = Use.IsPartial || E.Kind == Event::Atomic ||
@@ -85,6 +105,7 @@ SmallVector<PointerUse> usesOf(const Event &Started, Program &Unit) {
   if (const Trace *Kernel = kernelOf(Started, Unit)) {
     for (PointerUse Each : ownUses(*Kernel, Unit)) {
       Each.Pointer = Bound(Each.Pointer);
+      Each.Bytes = Each.Bytes ? Bound(Each.Bytes) : nullptr;
       All.push_back(Each);
     }
   } else if (Started.Start->Kernel) {

@@ -1,10 +1,12 @@
 // What the analyses of host code share: where each pointer leads, what each
 // event touches, and which events can follow which.
 
-#ifndef CUDA_TIDY_ANALYSIS_HOSTSTATE_H
-#define CUDA_TIDY_ANALYSIS_HOSTSTATE_H
+#ifndef CUDA_TIDY_ANALYSIS_HOST_HOSTSTATE_H
+#define CUDA_TIDY_ANALYSIS_HOST_HOSTSTATE_H
 
-#include "analysis/KernelUses.h"
+#include "analysis/host/Handles.h"
+#include "analysis/host/KernelUses.h"
+#include "analysis/host/Timeline.h"
 
 namespace cudatidy {
 
@@ -15,7 +17,12 @@ public:
   /// Of all traces of the host's state, computed once.
   static ArrayRef<HostState> all(Program &Unit);
 
+  /// Memory that is registered anywhere in the trace counts as pinned.
   HostMemory memoryOf(const Term *Pointer) const;
+  /// The same for the allocator alone.
+  HostMemory allocatorOf(const Term *Pointer) const;
+  /// The same at an event.
+  HostMemory memoryAt(const Term *Pointer, const Event &When) const;
   /// Null if the trace does not show it.
   const Event *allocationOf(const Term *Pointer) const;
 
@@ -25,25 +32,24 @@ public:
     return Known == Uses.end() ? ArrayRef<PointerUse>() : Known->second;
   }
 
-  /// Shows the events in order, and those of a loop twice.
-  void replay(llvm::function_ref<void(const Event &)> Visit) const {
-    replay(Of.Events, /*Repeats=*/true, Visit);
-  }
+  /// The same with the values that the pointers have at a moment.
+  SmallVector<PointerUse, 2> usesAt(const Moment &When) const;
 
-  /// Whether some run surely has both, in this order. One of them must bring
-  /// the other along, since two conditions may exclude each other in a way that
-  /// we do not see.
-  bool canFollow(const Event &First, const Event &Second) const;
+  const Timeline &timeline() const;
+
+  /// Whether the host waits for a copy or a fill to be done.
+  bool isAwaited(const Moment &Work) const;
 
   const Trace &Of;
   Terms &Pool;
+  const Handles Named;
 
 private:
-  void replay(ArrayRef<Event> Events, bool Repeats,
-              llvm::function_ref<void(const Event &)> Visit) const;
-
+  mutable std::unique_ptr<Timeline> Order;
+  llvm::DenseMap<const Term *, HostMemory> Tensors;
+  /// The calls that register and unregister each piece of memory.
+  llvm::DenseMap<const Term *, SmallVector<const Event *, 2>> Pins;
   llvm::DenseMap<const Term *, const Event *> Allocations;
-  llvm::DenseSet<const Term *> Pinned;
   llvm::DenseMap<const Event *, SmallVector<PointerUse, 2>> Uses;
 };
 

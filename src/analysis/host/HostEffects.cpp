@@ -1,4 +1,4 @@
-#include "analysis/HostEffects.h"
+#include "analysis/host/HostEffects.h"
 
 #include "link/Effects.h"
 #include "values/Origin.h"
@@ -32,7 +32,7 @@ static std::optional<const Term *> exitOf(const Event &Made,
         : E.Asks && E.Asks->Kind == HostCall::Allocate         ? E.Asks->Handle
                                                                : nullptr;
     if (E.Kind == Event::Write && isCallers(Written) && E.Stored &&
-        isOrNull(E.Stored, Pointer) && State.canFollow(Made, E))
+        isOrNull(E.Stored, Pointer) && State.timeline().canFollow({&Made}, {&E}))
       Place = Written;
     else if (Place && Written &&
              (E.Kind == Event::OpaqueWrite ? baseOf(Written) == baseOf(Place)
@@ -58,7 +58,7 @@ static void addLaunch(std::vector<HostEffect> &All, const Event &Started,
     New.Does.IsPartial = Use.IsPartial;
     (Use.Writes ? New.Does.To : New.Does.From) = Use.Pointer;
     New.Does.Stream =
-        Started.Start->Stream ? Started.Start->Stream : Pool.unknown();
+        Started.Start->Stream ? State.Named.named(Started.Start->Stream) : Pool.unknown();
     for (const Guard *G = Use.By ? Use.By->Path : nullptr; G; G = G->Outer)
       if (const Term *Test = Bound(G->Condition); isUpToCaller(Test))
         New.Condition = Pool.both(Test, New.Condition);
@@ -73,10 +73,16 @@ std::vector<HostEffect> effectsOf(const HostState &State) {
       addLaunch(All, E, State);
     if (!E.Asks && E.Kind != Event::OpaqueCall && !E.IsVolatile)
       continue;
-    HostEffect New{E.Asks ? *E.Asks : HostCall{HostCall::Wait}, E.Site,
-                   State.Pool.constant(1)};
+    HostEffect New{E.Asks ? *E.Asks
+                          : HostCall{E.IsVolatile ? HostCall::Wait
+                                                  : HostCall::Unknown},
+                   E.Site, State.Pool.constant(1)};
     HostCall &Does = New.Does;
-    Does.ToText = Does.FromText = Does.BytesText = Does.StreamText = nullptr;
+    if (Does.IsOwned)
+      continue;
+    Does.ToText = Does.FromText = Does.BytesText = nullptr;
+    Does.StreamText = Does.HandleText = nullptr;
+    Does.Stream = Does.Stream ? State.Named.named(Does.Stream) : nullptr;
     if (Does.Kind == HostCall::Allocate) {
       const std::optional<const Term *> Exit =
           isPageable(Does.Memory) ? std::nullopt : exitOf(E, State);
@@ -86,8 +92,7 @@ std::vector<HostEffect> effectsOf(const HostState &State) {
       Does.To = Does.Stream = Does.Flags = nullptr;
     }
     // A copy to pageable memory is done on return.
-    Does.IsAsync &= Does.Kind != HostCall::Copy || !Does.To ||
-                    !isPageable(State.memoryOf(Does.To));
+    Does.IsAsync &= !State.isAwaited({&E});
     addEffect(All, New, E.Path, State.Pool);
   }
   if (All.size() > MaxEffects)

@@ -1,7 +1,7 @@
 // Sizes and offsets that host code computes or stores in 32 bits, on their way
 // to the GPU.
-#ifndef CUDA_TIDY_ANALYSIS_HOSTOVERFLOWS_H
-#define CUDA_TIDY_ANALYSIS_HOSTOVERFLOWS_H
+#ifndef CUDA_TIDY_ANALYSIS_HOST_HOSTOVERFLOWS_H
+#define CUDA_TIDY_ANALYSIS_HOST_HOSTOVERFLOWS_H
 
 #include "tracer/Program.h"
 

@@ -1,6 +1,5 @@
-#include "analysis/EarlyUses.h"
+#include "analysis/host/EarlyUses.h"
 
-#include "analysis/KernelUses.h"
 #include "values/Origin.h"
 
 namespace cudatidy {
@@ -11,27 +10,43 @@ static bool hasCondition(const Guard *Path, const Term *Condition) {
   return Path != nullptr;
 }
 
-/// The launches that may come right before one: the last that does not exclude
-/// it, and the last of its loop.
-static SmallVector<const Event *, 2>
-producersOf(const Event &Started, const Trace &Host, Terms &Pool) {
+/// What may come right before a launch in its stream: the last work or wait
+/// that does not exclude it, and the last of its loop.
+static SmallVector<const Event *, 2> predecessorsOf(const Event &Started,
+                                                    const HostState &State) {
+  const auto MayShareStream = [&](const Term *Stream) {
+    return !Stream || !Started.Start->Stream ||
+           State.Named.compare(Stream, Started.Start->Stream) !=
+               Handles::Different;
+  };
   const auto LastIn = [&](ArrayRef<Event> Events) -> const Event * {
-    for (const Event &E : llvm::reverse(Events)) {
-      const Guard *G = E.Path;
-      while (E.Start && G &&
-             !hasCondition(Started.Path, Pool.negate(G->Condition)))
-        G = G->Outer;
-      if (E.Start && !G)
+    for (const Event &E : llvm::reverse(Events))
+      if ((E.Start ? MayShareStream(E.Start->Stream)
+                   : E.Asks && MayShareStream(E.Asks->Stream) &&
+                         (E.Asks->Kind == HostCall::Wait || streamOf(E))) &&
+          llvm::none_of(guardsOf(E.Path), [&](const Guard *G) {
+            return hasCondition(Started.Path, State.Pool.negate(G->Condition));
+          }) &&
+          (E.Start || State.timeline().brings({&Started}, {&E})))
         return &E;
-    }
     return nullptr;
   };
+  const Trace &Host = State.Of;
   SmallVector<const Event *, 2> All = {LastIn({Host.Events.data(), &Started})};
-  for (const Guard *G = Started.Path; G && All.size() < 2; G = G->Outer)
-    if (G->Repeats)
-      All.push_back(LastIn(Host.eventsOf(*G->Repeats)));
+  if (const Guard *In = iterationOf(Started.Path);
+      In && (!All.front() || All.front() < &Host.Events[In->Repeats->Begin]))
+    All.push_back(LastIn(Host.eventsOf(*In->Repeats)));
   llvm::erase(All, nullptr);
   return All;
+}
+
+/// Without a trigger, the next kernel begins when all blocks have ended. Their
+/// reads are done by then, though their writes may not be visible.
+static bool mayTrigger(const Event &Started, Program &Unit) {
+  return !kernelOf(Started, Unit) ||
+         Unit.index()
+             .outline(*functionOf(Started.Start->Kernel))
+             .reaches(Outline::Triggers | Outline::CallsOut);
 }
 
 /// The accesses that some thread makes without having waited. A wait by other
@@ -67,7 +82,7 @@ static SmallVector<const Event *> unguardedIn(const Trace &Kernel) {
 }
 
 static std::optional<EarlyUse> findEarlyUse(const Event &Started,
-                                            const Trace &Host, Program &Unit) {
+                                            const HostState &State, Program &Unit) {
   const Trace *Kernel = kernelOf(Started, Unit);
   if (!Kernel)
     return std::nullopt;
@@ -76,13 +91,14 @@ static std::optional<EarlyUse> findEarlyUse(const Event &Started,
   });
   const Event *Wait = First == Kernel->Events.end() ? nullptr : &*First;
   const SmallVector<const Event *> Early = unguardedIn(*Kernel);
-  const auto Producers = producersOf(Started, Host, Unit.terms());
+  const auto Producers = predecessorsOf(Started, State);
   const LaunchContext Context = ownContext(Started);
   InHostTerms Bound(Context, Unit.terms());
   for (const Event *Producer : Producers)
-    for (const PointerUse &Use : usesOf(*Producer, Unit))
+    for (const PointerUse &Use : State.usesOf(*Producer))
       for (const Event *Access : Early)
-        if (Access->Kind != (Use.Writes ? Event::Atomic : Event::Read) &&
+        if (Producer->Start && (Use.Writes || mayTrigger(*Producer, Unit)) &&
+            Access->Kind != (Use.Writes ? Event::Atomic : Event::Read) &&
             Bound(baseOf(Access->Value)) == Use.Pointer)
           return EarlyUse{Access, &Started, Wait, Producer, Use.Writes};
   // What a kernel reads before its wait may be weights, which nobody writes.
@@ -93,11 +109,11 @@ static std::optional<EarlyUse> findEarlyUse(const Event &Started,
   return std::nullopt;
 }
 
-std::vector<EarlyUse> findEarlyUses(const Trace &Host, Program &Unit) {
+std::vector<EarlyUse> findEarlyUses(const HostState &State, Program &Unit) {
   std::vector<EarlyUse> Found;
-  for (const Event &E : Host.Events)
+  for (const Event &E : State.Of.Events)
     if (E.Start && E.Start->IsDependent)
-      if (const std::optional<EarlyUse> Use = findEarlyUse(E, Host, Unit))
+      if (const std::optional<EarlyUse> Use = findEarlyUse(E, State, Unit))
         Found.push_back(*Use);
   return Found;
 }

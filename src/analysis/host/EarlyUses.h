@@ -1,9 +1,9 @@
 // Finds what a programmatic dependent touches while its producer may still run.
 
-#ifndef CUDA_TIDY_ANALYSIS_EARLYUSES_H
-#define CUDA_TIDY_ANALYSIS_EARLYUSES_H
+#ifndef CUDA_TIDY_ANALYSIS_HOST_EARLYUSES_H
+#define CUDA_TIDY_ANALYSIS_HOST_EARLYUSES_H
 
-#include "tracer/Program.h"
+#include "analysis/host/HostState.h"
 
 namespace cudatidy {
 
@@ -17,7 +17,7 @@ struct EarlyUse {
 };
 
 /// At most one for each launch in the trace of a host function.
-std::vector<EarlyUse> findEarlyUses(const Trace &Host, Program &Unit);
+std::vector<EarlyUse> findEarlyUses(const HostState &State, Program &Unit);
 
 } // namespace cudatidy
 

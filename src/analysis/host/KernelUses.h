@@ -1,7 +1,7 @@
 // Which of the host's pointers a launch reads and writes.
 
-#ifndef CUDA_TIDY_ANALYSIS_KERNELUSES_H
-#define CUDA_TIDY_ANALYSIS_KERNELUSES_H
+#ifndef CUDA_TIDY_ANALYSIS_HOST_KERNELUSES_H
+#define CUDA_TIDY_ANALYSIS_HOST_KERNELUSES_H
 
 #include "launch/Contexts.h"
 
@@ -15,6 +15,8 @@ struct PointerUse {
   bool IsPartial;
   /// An access in the kernel; null if its body is elsewhere.
   const Event *By;
+  /// How far it gets at least; null if that is not known.
+  const Term *Bytes = nullptr;
 };
 
 /// Without a body, they go by the types of the kernel's parameters.

@@ -1,0 +1,49 @@
+// Which streams and events are the same, and how each was created.
+#ifndef CUDA_TIDY_ANALYSIS_HOST_HANDLES_H
+#define CUDA_TIDY_ANALYSIS_HOST_HANDLES_H
+
+#include "ir/Trace.h"
+
+namespace cudatidy {
+
+class Handles {
+public:
+  /// With IsPerThread, the stream 0 is cudaStreamPerThread.
+  Handles(const Trace &Of, Terms &Pool, bool IsPerThread);
+
+  /// A stream, with cudaStreamLegacy or cudaStreamPerThread for the default.
+  const Term *named(const Term *Stream) const;
+  bool isLegacy(const Term *Stream) const { return named(Stream)->isConst(1); }
+
+  enum Relation : uint8_t { Same, Different, MayBeSame };
+  /// Of two streams, or of two events.
+  Relation compare(const Term *A, const Term *B) const;
+
+  /// The call that has created a stream or an event; null if it is not seen.
+  const Event *creationOf(const Term *Handle) const;
+  /// The subscript of one that is in an array; else null.
+  const Term *indexOf(const Term *Handle) const;
+
+  /// Whether it surely keeps no order with the legacy stream.
+  bool isNonBlocking(const Term *Stream) const;
+  /// Whether it surely does.
+  bool isBlocking(const Term *Stream) const;
+
+private:
+  /// An array, or any other object, and a handle's place in it.
+  struct Place {
+    const Term *Whole = nullptr;
+    SmallVector<const Term *, 2> Keys = {};
+  };
+  Place placeOf(const Term *Handle) const;
+
+  Terms &Pool;
+  const bool IsPerThread;
+  /// By the new handle, and by the memory that it is stored in.
+  llvm::DenseMap<const Term *, SmallVector<const Event *, 1>> Creations;
+  mutable llvm::DenseMap<const Term *, const Event *> Known;
+};
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,3 @@
+cuda_tidy_library(CudaTidyModels CLANG_PCH
+  SOURCES Libraries.cpp Runtime.cpp Torch.cpp
+  DEPENDS CudaTidyCuda)
