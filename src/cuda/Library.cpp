@@ -152,6 +152,7 @@ static Behaviour libraryBehaviour(const FunctionDecl &Function) {
       {"cudaMemcpyToSymbol", Behaviour::CopyToSymbol},
       {"cudaMemcpyToSymbolAsync", Behaviour::CopyToSymbol},
       {"cudaGetFuncBySymbol", Behaviour::KernelHandle},
+      {"cudaGetKernel", Behaviour::KernelHandle},
       {"malloc", Behaviour::HostAllocation},
       {"calloc", Behaviour::HostAllocation},
       {"__builtin_assume", Behaviour::Assume},

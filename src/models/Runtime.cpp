@@ -1,6 +1,7 @@
 #include "models/Runtime.h"
 
 #include "cuda/Spaces.h"
+#include "models/Libraries.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -60,7 +61,7 @@ static bool matters(const RuntimeForm &Form) {
 bool concernsRuntime(const FunctionDecl &Callee) {
   if (const std::optional<RuntimeForm> Form = runtimeFormOf(Callee))
     return matters(*Form);
-  return llvm::any_of(Callee.parameters(), [](const ParmVarDecl *Each) {
+  return takesHandle(Callee) || llvm::any_of(Callee.parameters(), [](const ParmVarDecl *Each) {
     return isStream(Each->getType());
   });
 }

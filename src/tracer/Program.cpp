@@ -236,7 +236,7 @@ ArrayRef<const Trace *> Program::hostTraces() {
     return *OfHost;
   const auto Concerns = [&](const FunctionDecl &Function) {
     return Functions.outline(Function).reaches(Outline::Runtime |
-                                               Outline::Launches);
+                                               Outline::Launches | Outline::CallsThrust);
   };
   llvm::DenseSet<const DeclContext *> Classes;
   for (const FunctionDecl *Function : Functions.functions())
