@@ -44,6 +44,8 @@ private:
            : First.is(HostCall::Copy) && !First->Asks->IsAsync
                ? "this copy may return before its data has arrived"
                : "that work is queued here");
+      if (State.isAwaited(First))
+        note(First->Site, "this " + OftenWorks + ", as only its last part is late");
       if (Second.is(HostCall::Release) && !Second->Asks->IsAsync &&
           !isPageable(Second->Asks->Memory))
         note(Second->Site,

@@ -52,12 +52,16 @@ private:
     const Event *Made = State.allocationOf(Pointer);
     const HostMemory Memory = Made ? Made->Asks->Memory : State.allocatorOf(Pointer);
     const HostMemory Way = Release.Asks->Memory;
+    const auto IsRegistered = [&](const Event &E) {
+      return E.Asks && E.Asks->Kind == HostCall::Pin && E.Asks->To == Pointer &&
+             State.timeline().canFollow({&E}, {&Release});
+    };
     if (Pointer->is(Op::Undefined) && !isPageable(Way))
       warnAt(Release, &Release,
              "this releases " + nameOfBuffer(Pointer, {&Release}, State, "a pointer") +
                  ", which has never been set");
     else if (Memory == HostMemory::Unknown && !isPageable(Way) &&
-             State.memoryOf(Pointer) == HostMemory::Pinned)
+             llvm::any_of(ArrayRef(State.Of.Events.data(), &Release), IsRegistered))
       warnAt(Release, &Release,
              "this releases memory that was only registered with " +
                  releaseOf(Way) +

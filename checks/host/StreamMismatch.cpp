@@ -11,7 +11,8 @@ namespace {
 /// The call that leaves the stream out, with its frame: the work's own, or that
 /// of a wrapper whose parameter has a default.
 std::pair<const CallExpr *, const Frame *> callThatOmits(const Event &Work) {
-  const Stmt *Missing = stmtOf(streamOf(Work)->symbol());
+  const Stmt *Missing =
+      stmtOf((Work.Start ? Work.Start->Stream : Work.Asks->Stream)->symbol());
   const Stmt *Site = stmtOf(Work.Site);
   // The stream is a handle's, or comes from getDefaultCUDAStream().
   if (isa<CallExpr>(Missing))
@@ -36,27 +37,34 @@ bool isStored(const Term &Stream) {
          Stream.is(Op::AfterLoop);
 }
 
-/// Whether a stream is a parameter for which all callers pass the default one.
-bool isAlwaysDefault(const Term *Stream, const Symbol &Function, Program &Unit,
-                     unsigned Depth = 0) {
+/// Whether the stream of some work is a parameter for which all callers pass
+/// the default one. Of an exported function, only a link shows all.
+bool isAlwaysDefault(const Term *Stream, const Symbol &Function,
+                     const Event &Work, Program &Unit, unsigned Depth = 0) {
+  constexpr unsigned MaxWrappers = 8;
   if (Stream->isConst(0) || isOmitted(Stream))
     return true;
-  const FunctionDecl &Own = *functionOf(&Function);
-  constexpr unsigned MaxWrappers = 8;
-  if (!Stream->parameter() || Own.isExternallyVisible() || Depth > MaxWrappers ||
-      Unit.index().isAddressTaken(writtenForm(Own)))
+  const FunctionDecl *Own = Function.IsStored ? nullptr : functionOf(&Function);
+  if (!Stream->parameter() || Depth > MaxWrappers ||
+      (Own && Unit.index().isAddressTaken(writtenForm(*Own))))
     return false;
-  bool IsCalled = false;
+  const unsigned Position = Stream->parameter()->Position;
+  SmallVector<std::pair<const Term *, const Symbol *>> Given;
+  for (const IncomingCall &Each :
+       !Own || Own->isExternallyVisible()
+           ? Unit.callsOf(Function, {&Work, {Stream}, {Stream}})
+           : std::vector<IncomingCall>())
+    if (Each.Caller->IsStored)
+      Given.emplace_back(Each.Call->Arguments[Position], Each.Caller);
+  if (Own && Own->isExternallyVisible() && Given.empty())
+    return false;
   for (const Trace *Host : Unit.hostTraces())
-    for (const Frame &Call : Host->Frames) {
-      if (Call.Function != &Function || !Call.Caller)
-        continue;
-      IsCalled = true;
-      if (!isAlwaysDefault(Call.Arguments[Stream->parameter()->Position],
-                           *Host->Function, Unit, Depth + 1))
-        return false;
-    }
-  return IsCalled;
+    for (const Frame &Call : Host->Frames)
+      if (Call.Function == &Function && Call.Caller)
+        Given.emplace_back(Call.Arguments[Position], Host->Function);
+  return !Given.empty() && llvm::all_of(Given, [&](const auto &Each) {
+    return isAlwaysDefault(Each.first, *Each.second, Work, Unit, Depth + 1);
+  });
 }
 
 class StreamMismatch : public HostCheck {
@@ -68,7 +76,7 @@ private:
   /// is not to be reported.
   const CallExpr *warnAbout(const Event &Work, const Twine &Why) {
     const auto [Call, In] = callThatOmits(Work);
-    const bool HasHandle = Work.Asks && Work.Asks->HandleText;
+    const bool HasHandle = streamOf(Work) && Work.Asks && Work.Asks->HandleText;
     return Call && isOwnCode(*In) &&
                    warn(Call->getBeginLoc(),
                         "this goes to the default stream, " +
@@ -134,14 +142,20 @@ private:
     HostCheck::examine(Unit);
   }
 
+  /// Whether the stream of some work need not keep order with the default one.
+  bool mayBeUnordered(const Event &Work, const HostState &State, Program &Unit) const {
+    const Term *Stream = streamOf(Work);
+    return !State.Named.isBlocking(Stream) && !(Work.Asks && Work.Asks->HasUnseenStream) &&
+           !(AreAllBlocking && isStored(*Stream)) &&
+           !isAlwaysDefault(Stream, *State.Of.Function, Work, Unit);
+  }
+
   void checkOrder(const StreamHazard &Found, const VarDecl *Only,
                   const HostState &State, Program &Unit) {
     const bool IsFirst = isOmitted(streamOf(*Found.First->At));
     const Moment &Own = IsFirst ? *Found.First : *Found.Second,
                  &Other = IsFirst ? *Found.Second : *Found.First;
-    const Term *Given = streamOf(*Other.At);
-    if ((AreAllBlocking && isStored(*Given)) ||
-        isAlwaysDefault(Given, *State.Of.Function, Unit))
+    if (!mayBeUnordered(*Other.At, State, Unit))
       return;
     if (const CallExpr *Call = warnAbout(
             *Own.At, "but other work on " +
@@ -154,15 +168,59 @@ private:
     }
   }
 
+  /// PyTorch's current stream may be any, so a null stream is wrong even if it
+  /// is written out, and in whichever function that is.
   void checkTensors(const Event &Work, const Term *Tensor, const VarDecl *Only,
                     const HostState &State) {
-    const CallExpr *Call = warnAbout(
-        Work, "but PyTorch works on " +
-                  nameOfBuffer(Tensor, {&Work}, State, "these tensors") +
-                  " in its current one; pass at::cuda::getCurrentCUDAStream()");
+    const std::string Why =
+        "but PyTorch works on " +
+        nameOfBuffer(Tensor, {&Work}, State, "these tensors") +
+        " in its current one; pass at::cuda::getCurrentCUDAStream()";
+    const CallExpr *Call =
+        isOmitted(streamOf(Work)) ? warnAbout(Work, Why) : nullptr;
+    if (!Call && !hasWarned(beginOf(Work.Site)) &&
+        !(isOmitted(streamOf(Work)) && callThatOmits(Work).first &&
+          hasWarned(callThatOmits(Work).first->getBeginLoc())))
+      warnAt(Work, nullptr, "this goes to the default stream, " + Why);
     if (Call && !(Only && mayBeCurrentStream(*Only) &&
                   offer(Only, Work, *Call, State)))
       offerCurrentStream(Work, *Call);
+  }
+
+  /// Whether the caller's later work in its stream may overtake some work.
+  static bool outlastsCall(const Event &Work, const HostState &State) {
+    return !State.isAwaited({&Work}) &&
+           llvm::any_of(State.usesOf(Work),
+                        [](const PointerUse &Use) {
+                          return isInput(*baseOf(Use.Pointer));
+                        }) &&
+           llvm::none_of(ArrayRef(State.Of.Events).drop_front(&Work - State.Of.Events.data()),
+                         [&](const Event &E) {
+                           const Moment Later{&E};
+                           return Later.is(HostCall::Wait) || Later.is(HostCall::Record) ||
+                                  Later.is(HostCall::Release) ||
+                                  Later.isUnknown() || State.isAwaited(Later);
+                         });
+  }
+
+  /// For two events in the default stream around work that is all elsewhere.
+  void checkTimer(const Event &Start, const HostState &State, Program &Unit) {
+    const Event *Timed = nullptr;
+    for (const Event &E :
+         ArrayRef(State.Of.Events).drop_front(&Start - State.Of.Events.data() + 1)) {
+      const Moment Now{&E};
+      if (Now.is(HostCall::Record) && Timed && isOmitted(E.Asks->Stream) &&
+          State.timeline().canFollow({&Start}, Now) &&
+          warnAbout(Start, "but the work that it times goes to " +
+                               nameOfStream({Timed}, State) +
+                               ", which need not keep order with it; pass that stream"))
+        note(Timed->Site, "that work is queued here");
+      if (Now.is(HostCall::Record) || Now.is(HostCall::Wait) || Now.is(HostCall::Enqueue))
+        return;
+      if (streamOf(E) && !mayBeUnordered(E, State, Unit))
+        return;
+      Timed = streamOf(E) ? &E : Timed;
+    }
   }
 
   void examine(const HostState &State, Program &Unit) override {
@@ -172,25 +230,29 @@ private:
       if (Each.Kind == StreamHazard::Omitted)
         checkOrder(Each, Only, State, Unit);
     const auto *Parameter = dyn_cast_or_null<ParmVarDecl>(Only);
-    const bool IsIgnored =
-        Parameter && !Only->isReferenced() &&
-        !isAlwaysDefault(State.Of.Frames.front()
-                             .Arguments[Parameter->getFunctionScopeIndex()],
-                         *State.Of.Function, Unit);
+    const Term *Given = Parameter ? State.Of.Frames.front()
+                                        .Arguments[Parameter->getFunctionScopeIndex()]
+                                  : nullptr;
     llvm::DenseSet<const Term *> Tensors;
     for (const Event &E : State.Of.Events) {
       if (E.Asks && E.Asks->Kind == HostCall::TensorData)
         Tensors.insert(E.Asks->To);
+      if (E.Asks && E.Asks->Kind == HostCall::Record && isOmitted(E.Asks->Stream))
+        checkTimer(E, State, Unit);
       const Term *Stream = streamOf(E);
-      if (!Stream || !isOmitted(Stream))
+      if (!Stream || !State.Named.named(Stream)->is(Op::Const))
         continue;
       const ArrayRef<PointerUse> Uses = State.usesOf(E);
       const auto *Tensor = llvm::find_if(Uses, [&](const PointerUse &Use) {
         return Tensors.contains(baseOf(Use.Pointer));
       });
-      if (IsIgnored && (!E.Asks || E.Asks->StreamText)) {
+      if (Given && isOmitted(Stream) && (!E.Asks || E.Asks->StreamText) &&
+          (!Only->isReferenced() || outlastsCall(E, State)) &&
+!isAlwaysDefault(Given, *State.Of.Function, E, Unit)) {
         if (const CallExpr *Call = warnAbout(
-                E, "and the parameter " + quoted(*Only) + " is never used; pass it"))
+                E, Only->isReferenced()
+                       ? "although the function is given " + quoted(*Only) + "; pass it"
+                       : "and the parameter " + quoted(*Only) + " is never used; pass it"))
           offer(Only, E, *Call, State);
       } else if (Tensor != Uses.end()) {
         checkTensors(E, Tensor->Pointer, Only, State);

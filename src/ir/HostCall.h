@@ -106,6 +106,8 @@ struct HostCall {
   bool IsOwned = false;
   /// Whether nothing has written the memory of an allocation.
   bool IsFresh = false;
+  /// Whether Stream is that of a library's handle, which other code has set up.
+  bool HasUnseenStream = false;
   const Term *To = nullptr, *From = nullptr, *Bytes = nullptr;
   const Term *Stream = nullptr, *Handle = nullptr, *Flags = nullptr;
   /// What the call returns, which is 0 on success.

@@ -121,7 +121,10 @@ bool hasSuspect(ArrayRef<HostEffect> All,
           isPageable(Memory) || Memory == HostMemory::DeviceSymbol;
       const bool IsShared =
           Memory == HostMemory::Pinned || Memory == HostMemory::Managed;
-      if ((IsShared && !IsAwaited) || mayOverrun(baseOf(Pointer), Does.Bytes) ||
+      // The data of a tensor, in the default stream.
+      const bool MayBeInOtherStream = Does.Stream && Does.Stream->is(Op::Const) &&
+                                      baseOf(Pointer)->is(Op::Storage);
+      if (MayBeInOtherStream || (IsShared && !IsAwaited) || mayOverrun(baseOf(Pointer), Does.Bytes) ||
           (Does.Kind == HostCall::Copy
                ? Does.Flags && contradicts(Does.Flags->constant().value_or(-1),
                                            IsSource, Memory)

@@ -54,6 +54,7 @@ const Term *Tracer::handleCall(const CallExpr &E, const FunctionDecl &Callee,
   HostCall Made{HostCall::Work};
   Made.Stream = peek(Values[0]);
   Made.HandleText = Named.of(E.getArg(0));
+  Made.HasUnseenStream = !LibraryHandles.contains(Values[0]);
   const Term *Beta = argumentNamed("beta", Callee, Values);
   Beta = Beta ? peek(Beta->is(Op::Punned) ? Beta->A : Beta) : nullptr;
   const bool Accumulates = (Beta && Beta->isRealConstant() && Beta->tag()) ||

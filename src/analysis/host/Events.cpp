@@ -118,8 +118,8 @@ private:
     if (Own == Recorded.end())
       return Recorded.push_back({Event, &Now});
     // A call, or the Rest of a loop, may give another event each time.
-    const bool IsOne = !Event->Loops && !(Event->mentions(Term::Unknowns) &&
-                                          areInOtherIterations(*Own->Last, Now));
+    const bool IsOne = !Event->Loops && (State.Named.creationOf(Event) || !Event->mentions(Term::Unknowns) ||
+                                          !areInOtherIterations(*Own->Last, Now));
     const Queues::Item *Old = itemOf(Own->Last, Surely);
     if (Own->IsUsed) {
       Own->Lost.clear();
@@ -174,10 +174,11 @@ private:
   void use(const Moment &Now, const Term *Event) {
     const cudatidy::Event *Made = State.Named.creationOf(Event);
     const Marks *Own = nullptr;
-    bool MayBeRecorded = false;
+    bool MayBeRecorded = false, WasUsed = false;
     for (Marks &Each : Recorded) {
       const Handles::Relation Is = State.Named.compare(Each.Event, Event);
       Own = Is == Handles::Same ? &Each : Own;
+      WasUsed |= Is == Handles::Same && Each.IsUsed;
       MayBeRecorded |= Is != Handles::Different;
       Each.IsUsed |= Is != Handles::Different;
     }
@@ -188,7 +189,7 @@ private:
       Found.push_back({EventMisuse::NeverRecorded, &Now, Made});
     else if (Now.is(HostCall::Elapsed))
       checkTime(Now, Made, Own);
-    else if (Own)
+    else if (Own && !WasUsed)
       checkLost(Now, *Own);
   }
 

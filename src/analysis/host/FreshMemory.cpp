@@ -1,5 +1,6 @@
 #include "analysis/host/FreshMemory.h"
 
+#include "analysis/host/Captures.h"
 #include "values/Binding.h"
 #include "values/Origin.h"
 #include "llvm/ADT/MapVector.h"
@@ -20,14 +21,6 @@ static bool isPlainBase(const Term *Base) {
 static bool mayWrite(const Event &E) {
   return E.Kind == Event::Write || E.Kind == Event::Atomic ||
          E.Kind == Event::OpaqueWrite || E.Kind == Event::Protocol;
-}
-
-/// Whether a loop goes on for as long as an access gives some value.
-static bool polls(const Event &Access) {
-  const Guard *In = iterationOf(Access.Path);
-  return In && Access.Result && !Access.Value->Loops &&
-         In->Repeats->endDependsOn(
-             [&](const Term *T) { return T == Access.Result; });
 }
 
 namespace {
@@ -128,13 +121,14 @@ public:
       : State(State), Unit(Unit), Order(State.timeline()) {}
 
   std::vector<FreshRead> run() {
+    const Captures Graphs(State);
     for (const Moment &Now : Order.moments()) {
       if (Now.is(HostCall::Allocate))
         allocate(Now);
-      else if (Now->Start && !Fresh.empty())
-        launch(Now);
-      else if (!Fresh.empty())
-        touch(Now);
+      else if (Now.is(HostCall::LaunchGraph))
+        launchGraph(Now, Graphs);
+      else if (!Graphs.captureOf(Now))
+        take(Now);
     }
     return std::move(Found);
   }
@@ -152,6 +146,28 @@ private:
         Call.Memory != HostMemory::Pinned)
       Fresh[Call.To] = {&Now,
                         Call.Handle && !isPrivateBase(baseOf(Call.Handle))};
+  }
+
+  void take(const Moment &Now) {
+    if (Now->Start && !Fresh.empty())
+      launch(Now);
+    else if (!Fresh.empty())
+      touch(Now);
+  }
+
+  /// Captured work happens when its graph is launched. A graph that is not
+  /// known may have any of it, in any order.
+  void launchGraph(const Moment &Now, const Captures &Graphs) {
+    const Capture *Own = Graphs.launchedBy(Now);
+    const size_t Before = Found.size();
+    for (const Capture &Each : Graphs.all())
+      for (const Moment *Work : Each.Work)
+        if (Work < &Now && (!Own || Own == &Each))
+          take(*Work);
+    if (Own)
+      return;
+    Found.resize(Before);
+    dropStored();
   }
 
   /// A tensor is known by the allocation that owns its storage.
@@ -206,8 +222,14 @@ private:
   }
 
   void touch(const Moment &Now) {
-    if ((Now.is(HostCall::Copy) || Now.is(HostCall::Run)) && Now->Asks->From &&
-        !Now->Behind)
+    // A copy within the device moves the bytes, and uses none of them.
+    const auto GoesToHost = [&](const HostCall &Copy) {
+      const HostMemory Side = Copy.To ? State.memoryOf(Copy.To) : HostMemory::Unknown;
+      return (Copy.Flags && Copy.Flags->isConst(2)) || isPageable(Side) ||
+             Side == HostMemory::Pinned;
+    };
+    if (((Now.is(HostCall::Copy) && GoesToHost(*Now->Asks)) || Now.is(HostCall::Run)) &&
+        Now->Asks->From && !Now->Behind)
       add(Now, {nullptr, Now.At, Order.valueAt(Now->Asks->From, Now), nullptr,
                 Now.is(HostCall::Run) && Now->Asks->To ? FreshRead::Updates
                                                        : FreshRead::Reads});
@@ -216,7 +238,7 @@ private:
       drop(Now->Asks->To);
     if (Now->Kind == Event::OpaqueWrite)
       drop(Now->Value);
-    if (Now->Kind == Event::OpaqueCall || Now.is(HostCall::LaunchGraph) ||
+    if (Now->Kind == Event::OpaqueCall ||
         (Now->Kind == Event::OpaqueWrite && !isPlainBase(baseOf(Now->Value))))
       dropStored();
     if (Now->Kind == Event::Write && Now->Stored)

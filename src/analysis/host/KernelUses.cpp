@@ -14,6 +14,13 @@ bool isGlobalAccess(const Event &E) {
                                 : isInput(*Base);
 }
 
+bool polls(const Event &Access) {
+  const Guard *In = iterationOf(Access.Path);
+  return In && Access.Result && !Access.Value->Loops &&
+         In->Repeats->endDependsOn(
+             [&](const Term *T) { return T == Access.Result; });
+}
+
 LaunchContext ownContext(const Event &Started) {
   const Launch &Start = *Started.Start;
   return {&Started, Start.Grid, Start.Block, Start.Arguments, {}};
@@ -90,8 +97,9 @@ static ArrayRef<PointerUse> ownUses(const Trace &Kernel, Program &Unit) {
                       ? Unit.terms().binary(Op::Max, Use.Bytes, End, {64, true})
                       : nullptr;
     Use.Writes |= E.Kind != Event::Read;
-    // Two kernels may well update one counter side by side.
-    Use.IsPartial = Use.IsPartial || E.Kind == Event::Atomic ||
+    // Two kernels may well update one counter side by side, and a flag is there
+    // to be set while the kernel runs.
+    Use.IsPartial = Use.IsPartial || E.Kind == Event::Atomic || E.IsVolatile || polls(E) ||
                     isShifted(E.Value, Unit.terms());
   }
   llvm::append_range(Entry->second, llvm::make_second_range(All));

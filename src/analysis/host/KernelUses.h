@@ -32,6 +32,9 @@ const Trace *kernelOf(const Event &Started, Program &Unit);
 /// The launch as it is written, without its callers.
 LaunchContext ownContext(const Event &Started);
 
+/// Whether a loop goes on for as long as an access gives some value.
+bool polls(const Event &Access);
+
 /// Whether a kernel's event is an access through an argument, or of a global.
 bool isGlobalAccess(const Event &E);
 

@@ -130,7 +130,10 @@ private:
     const Term *Old = streamOf(*First.At), *New = streamOf(*Second.At);
     if (!Old || !New || isOmitted(Old) == isOmitted(New))
       return false;
-    const Term *Given = streamAt(isOmitted(Old) ? Second : First, State);
+    const Moment &Other = isOmitted(Old) ? Second : First;
+    const Term *Given = streamAt(Other, State);
+    if (Other->Asks && Other->Asks->HasUnseenStream)
+      return false;
     // A cudaMemcpy is taken for finished. No stream was forgotten there.
     return !State.Named.isBlocking(Given) &&
            !(First.is(HostCall::Copy) && !First->Asks->IsAsync &&
@@ -166,6 +169,7 @@ private:
     Into.waitFor(Stream);
     if (isOnlyStaged(Now)) {
       Staged.insert(&Now);
+      llvm::erase_if(Uses[&Now], [](const PointerUse &Use) { return !Use.Writes; });
       Into.queue(Stream, &Now);
     }
   }

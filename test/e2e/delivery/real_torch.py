@@ -135,3 +135,55 @@ def test_tensors_have_extents(tmp_path, excess):
     assert [each["verdicts"]["bounds"] for each in report["kernels"]] == [
         "fault" if excess else "tested"
     ] * 4
+
+
+HOST = """\
+#include <torch/types.h>
+__global__ void add(float *out) { out[threadIdx.x] += 1; }
+void omits(torch::Tensor x) { add<<<1, 32>>>(x.data_ptr<float>()); }
+"""
+SIDES = """\
+#include <torch/types.h>
+#include <c10/cuda/CUDAStream.h>
+#define ON_GPU(x) add<<<1, 32, 0, c10::cuda::getCurrentCUDAStream()>>>(x.data_ptr<float>())
+__global__ void add(float *out) { out[threadIdx.x] += 1; }
+void asks(torch::Tensor x) {
+  add<<<1, 32, 0, c10::cuda::getDefaultCUDAStream()>>>(x.data_ptr<float>()); // stream-mismatch
+}
+void fresh(torch::Tensor x) {
+  auto left = torch::empty_like(x), zeros = torch::zeros_like(x), cleared = torch::empty_like(x);
+  TORCH_CHECK(left.scalar_type() == torch::kFloat);
+  cleared.zero_();
+  ON_GPU(left); // uninitialized-global
+  ON_GPU(zeros);
+  ON_GPU(cleared);
+}
+float sides(torch::Tensor x, torch::Tensor any) {
+  TORCH_CHECK(x.device().is_cuda());
+  const auto options = torch::TensorOptions().dtype(torch::kFloat);
+  auto host = torch::zeros({32}, options), pinned = torch::zeros({32}, options.pinned_memory(true));
+  ON_GPU(host); // memory-space
+  ON_GPU(pinned);
+  const float sum = any.is_cuda() ? 0 : *any.data_ptr<float>();
+  return sum + *x.data_ptr<float>(); // memory-space
+}
+"""
+
+
+def test_tensors_have_a_side_a_stream_and_contents(tmp_path):
+    write(tmp_path, {"a.cu": SIDES})
+    arguments = ["--output-format=json", "--checks=-cuda-out-of-bounds"]
+    report = json.loads(run(CUDA_TIDY, *arguments, cwd=tmp_path, status=1))
+    assert [(each["line"], each["check"]) for each in report["findings"]] == [
+        (number, "cuda-" + line.split("// ")[1])
+        for number, line in enumerate(SIDES.splitlines(), 1)
+        if "// " in line
+    ]
+
+
+def test_the_fix_passes_the_current_stream(tmp_path):
+    write(tmp_path, {"a.cu": HOST, "b.cu": SIDES.split("void fresh")[0]})
+    run(CUDA_TIDY, "--fix-notes", cwd=tmp_path)
+    assert "<<<1, 32, 0, at::cuda::getCurrentCUDAStream()>>>" in (tmp_path / "a.cu").read_text()
+    assert "getDefault" not in (tmp_path / "b.cu").read_text()
+    assert run(CUDA_TIDY, "--strict", cwd=tmp_path) == ""
