@@ -36,7 +36,8 @@ ProjectNames projectNames(const tidy::ClangTidyOptions &Options) {
 }
 
 bool seesRuntime(Preprocessor &PP) {
-  return PP.isMacroDefined("CUDART_VERSION") || PP.isMacroDefined("CUDA_VERSION");
+  return PP.isMacroDefined("CUDART_VERSION") ||
+         PP.isMacroDefined("CUDA_VERSION");
 }
 
 void Check::registerMatchers(ast_matchers::MatchFinder *Finder) {
@@ -56,7 +57,8 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
     return Shared.reset();
   Current = Shared =
       MakeProgram ? MakeProgram(*Result.Context, std::move(Names), Macros)
-                  : std::make_shared<Program>(*Result.Context, std::move(Names), Macros, Alone);
+                  : std::make_shared<Program>(*Result.Context, std::move(Names),
+                                              Macros, Alone);
   if (unsigned Effort = 0;
       Shared && llvm::to_integer(
                     optionOf((NamesOwner + "." + EffortOption).str()), Effort))

@@ -10,7 +10,8 @@ public:
   using HostCheck::HostCheck;
 
 private:
-  static std::string messageOf(const StreamHazard &Found, const HostState &State) {
+  static std::string messageOf(const StreamHazard &Found,
+                               const HostState &State) {
     const Moment &First = *Found.First, &Second = *Found.Second;
     const std::string Does =
         (Second.is(HostCall::Release) ? "frees "
@@ -45,7 +46,8 @@ private:
                ? "this copy may return before its data has arrived"
                : "that work is queued here");
       if (State.isAwaited(First))
-        note(First->Site, "this " + OftenWorks + ", as only its last part is late");
+        note(First->Site,
+             "this " + OftenWorks + ", as only its last part is late");
       if (Second.is(HostCall::Release) && !Second->Asks->IsAsync &&
           !isPageable(Second->Asks->Memory))
         note(Second->Site,

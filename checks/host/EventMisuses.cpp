@@ -10,7 +10,8 @@ public:
   using HostCheck::HostCheck;
 
 private:
-  static std::string messageOf(const EventMisuse &Found, const HostState &State) {
+  static std::string messageOf(const EventMisuse &Found,
+                               const HostState &State) {
     const std::string Name = nameOfEvent(*Found.At->At);
     switch (Found.Kind) {
     case EventMisuse::RecordedOver:

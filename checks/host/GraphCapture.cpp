@@ -10,7 +10,8 @@ public:
   using HostCheck::HostCheck;
 
 private:
-  static std::string messageOf(const CaptureFault &Found, const HostState &State) {
+  static std::string messageOf(const CaptureFault &Found,
+                               const HostState &State) {
     const std::string Own = nameOfStream(*Found.Begin, State);
     switch (Found.Kind) {
     case CaptureFault::OfLegacyStream:
@@ -20,11 +21,13 @@ private:
              " is captured, so it fails and no graph is made; move it out of "
              "the capture";
     case CaptureFault::Escapes:
-      return "this goes to " + nameOfStream(*Found.At, State) + " while " + Own +
+      return "this goes to " + nameOfStream(*Found.At, State) + " while " +
+             Own +
              " is captured, so it is not in the graph; queue it in that stream";
     case CaptureFault::WaitsOutside:
-      return nameOfEvent(*Found.At->At) + " is recorded outside the capture of " +
-             Own + ", so this wait fails and no graph is made";
+      return nameOfEvent(*Found.At->At) +
+             " is recorded outside the capture of " + Own +
+             ", so this wait fails and no graph is made";
     case CaptureFault::Unjoined:
       return nameOfStream(*Found.Other, State) + " has not joined " + Own +
              " again, so no graph is made; make " + Own +
@@ -48,8 +51,8 @@ private:
       if (Each.At != Each.Begin)
         note(Each.Begin->At->Site, "the capture begins here");
       if (!State.timeline().brings(*Each.Begin, *Each.At))
-        note(Each.At->At->Site, "this " + OftenWorks +
-                                    ", as not every capture gets here");
+        note(Each.At->At->Site,
+             "this " + OftenWorks + ", as not every capture gets here");
     }
   }
 };

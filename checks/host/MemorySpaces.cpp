@@ -54,7 +54,9 @@ private:
           Memory == HostMemory::DeviceSymbol
               ? "the kernel gets the host's address of a device variable; "
                 "get the device's with cudaGetSymbolAddress"
-              : (Started.Start || Started.Behind ? "the kernel" : nameOfCall(Started)) + " gets a pointer to " +
+              : (Started.Start || Started.Behind ? "the kernel"
+                                                 : nameOfCall(Started)) +
+                    " gets a pointer to " +
                     (IsThis ? "the host's 'this'" : describe(Memory).str()) +
                     ", which the GPU cannot reach without HMM or ATS";
       const Event *Made = State.allocationOf(Base);

@@ -50,7 +50,8 @@ private:
   void checkAllocator(const Event &Release, const Term *Pointer,
                       const HostState &State) {
     const Event *Made = State.allocationOf(Pointer);
-    const HostMemory Memory = Made ? Made->Asks->Memory : State.allocatorOf(Pointer);
+    const HostMemory Memory =
+        Made ? Made->Asks->Memory : State.allocatorOf(Pointer);
     const HostMemory Way = Release.Asks->Memory;
     const auto IsRegistered = [&](const Event &E) {
       return E.Asks && E.Asks->Kind == HostCall::Pin && E.Asks->To == Pointer &&
@@ -58,10 +59,12 @@ private:
     };
     if (Pointer->is(Op::Undefined) && !isPageable(Way))
       warnAt(Release, &Release,
-             "this releases " + nameOfBuffer(Pointer, {&Release}, State, "a pointer") +
+             "this releases " +
+                 nameOfBuffer(Pointer, {&Release}, State, "a pointer") +
                  ", which has never been set");
     else if (Memory == HostMemory::Unknown && !isPageable(Way) &&
-             llvm::any_of(ArrayRef(State.Of.Events.data(), &Release), IsRegistered))
+             llvm::any_of(ArrayRef(State.Of.Events.data(), &Release),
+                          IsRegistered))
       warnAt(Release, &Release,
              "this releases memory that was only registered with " +
                  releaseOf(Way) +
@@ -73,8 +76,10 @@ private:
   void examine(const HostState &State, Program &Unit) override {
     const Timeline &Order = State.timeline();
     llvm::DenseMap<const Term *, const Moment *> Released;
-    const auto Use = [&](const Moment &Now, const Term *Pointer, bool Releases) {
-      const Term *Base = Releases ? Pointer : originOf(Pointer, State.Pool).Base;
+    const auto Use = [&](const Moment &Now, const Term *Pointer,
+                         bool Releases) {
+      const Term *Base =
+          Releases ? Pointer : originOf(Pointer, State.Pool).Base;
       const Moment *Old = Released.lookup(Base);
       if (!Old || !Order.canFollow(*Old, Now) ||
           (isPageable((*Old)->Asks->Memory) && !streamOf(*Now.At)))

@@ -95,7 +95,8 @@ std::string nameOfStream(const Moment &Work, const HostState &State) {
 }
 
 std::string nameOfEvent(const Event &Call) {
-  return inQuotes(*exprOf(Call.Asks->HandleText)->IgnoreUnlessSpelledInSource());
+  return inQuotes(
+      *exprOf(Call.Asks->HandleText)->IgnoreUnlessSpelledInSource());
 }
 
 std::string nameOfCall(const Event &Call) {

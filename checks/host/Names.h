@@ -8,7 +8,8 @@ namespace cudatidy {
 
 /// The variable or field that an event gets a pointer from, in quotes.
 std::string nameOfBuffer(const Term *Pointer, const Moment &By,
-                         const HostState &State, StringRef Otherwise = "memory");
+                         const HostState &State,
+                         StringRef Otherwise = "memory");
 
 /// Such as "the stream 'side'" or "the default stream".
 std::string nameOfStream(const Moment &Work, const HostState &State);

@@ -223,7 +223,8 @@ private:
     if (Found && !IsBlamed(&Call) && !IsBlamed(Made) &&
         warnAt(Call, Made ? Made : &Call,
                Twine("this ") + (Use.Writes ? "writes " : "reads ") +
-                   (Found->Bytes ? std::to_string(*Found->Bytes) + " bytes " : "") +
+                   (Found->Bytes ? std::to_string(*Found->Bytes) + " bytes "
+                                 : "") +
                    "past the end of " +
                    nameOfBuffer(Use.Pointer, {&Call}, State, "its memory")))
       noteOrigin(Use.Pointer, State);

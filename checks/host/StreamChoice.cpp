@@ -1,7 +1,7 @@
 #include "host/StreamChoice.h"
 
-#include "models/Runtime.h"
 #include "cuda/Spaces.h"
+#include "models/Runtime.h"
 #include "source/Uses.h"
 #include "source/Walk.h"
 #include "tracer/Program.h"

@@ -80,7 +80,9 @@ private:
     return Call && isOwnCode(*In) &&
                    warn(Call->getBeginLoc(),
                         "this goes to the default stream, " +
-                            Twine(HasHandle ? "as its handle has not been given one, " : "") +
+                            Twine(HasHandle
+                                      ? "as its handle has not been given one, "
+                                      : "") +
                             Why)
                ? Call
                : nullptr;
@@ -105,14 +107,16 @@ private:
 
   void offerCurrentStream(const Event &Work, const CallExpr &Call) {
     const auto *Asks = dyn_cast<CallExpr>(stmtOf(streamOf(Work)->symbol()));
-    const auto *Name = Asks && Asks != &Call
-                           ? dyn_cast<DeclRefExpr>(Asks->getCallee()->IgnoreImpCasts())
-                           : nullptr;
+    const auto *Name =
+        Asks && Asks != &Call
+            ? dyn_cast<DeclRefExpr>(Asks->getCallee()->IgnoreImpCasts())
+            : nullptr;
     if (Name && nameOf(*Name->getDecl()) == "getDefaultCUDAStream" &&
         Name->getLocation().isFileID())
-      return note(Name->getLocation(), "ask for the current stream",
-                  {FixItHint::CreateReplacement(SourceRange(Name->getLocation()),
-                                                "getCurrentCUDAStream")});
+      return note(
+          Name->getLocation(), "ask for the current stream",
+          {FixItHint::CreateReplacement(SourceRange(Name->getLocation()),
+                                        "getCurrentCUDAStream")});
     Fix Edits = passStream("at::cuda::getCurrentCUDAStream()", Call, nullptr);
     if (Edits.empty() || !Macros)
       return;
@@ -121,7 +125,8 @@ private:
         unit().context().getSourceManager().getFileID(Where));
     if (!Text.contains("c10/cuda/CUDAStream.h") &&
         !Text.contains("ATen/cuda/CUDAContext.h"))
-      Edits.push_back(insertInclude("<c10/cuda/CUDAStream.h>", Where, unit().context()));
+      Edits.push_back(
+          insertInclude("<c10/cuda/CUDAStream.h>", Where, unit().context()));
     note(Where, "pass PyTorch's current stream", Edits);
   }
 
@@ -143,9 +148,11 @@ private:
   }
 
   /// Whether the stream of some work need not keep order with the default one.
-  bool mayBeUnordered(const Event &Work, const HostState &State, Program &Unit) const {
+  bool mayBeUnordered(const Event &Work, const HostState &State,
+                      Program &Unit) const {
     const Term *Stream = streamOf(Work);
-    return !State.Named.isBlocking(Stream) && !(Work.Asks && Work.Asks->HasUnseenStream) &&
+    return !State.Named.isBlocking(Stream) &&
+           !(Work.Asks && Work.Asks->HasUnseenStream) &&
            !(AreAllBlocking && isStored(*Stream)) &&
            !isAlwaysDefault(Stream, *State.Of.Function, Work, Unit);
   }
@@ -158,11 +165,12 @@ private:
     if (!mayBeUnordered(*Other.At, State, Unit))
       return;
     if (const CallExpr *Call = warnAbout(
-            *Own.At, "but other work on " +
-                         nameOfBuffer(Found.SecondUse.Pointer, Own, State,
-                                      "the same memory") +
-                         " goes to " + nameOfStream(Other, State) +
-                         ", which need not keep order with it; pass that stream")) {
+            *Own.At,
+            "but other work on " +
+                nameOfBuffer(Found.SecondUse.Pointer, Own, State,
+                             "the same memory") +
+                " goes to " + nameOfStream(Other, State) +
+                ", which need not keep order with it; pass that stream")) {
       offer(Only, *Own.At, *Call, State);
       note(Other->Site, "that work is queued here");
     }
@@ -182,8 +190,8 @@ private:
         !(isOmitted(streamOf(Work)) && callThatOmits(Work).first &&
           hasWarned(callThatOmits(Work).first->getBeginLoc())))
       warnAt(Work, nullptr, "this goes to the default stream, " + Why);
-    if (Call && !(Only && mayBeCurrentStream(*Only) &&
-                  offer(Only, Work, *Call, State)))
+    if (Call &&
+        !(Only && mayBeCurrentStream(*Only) && offer(Only, Work, *Call, State)))
       offerCurrentStream(Work, *Call);
   }
 
@@ -194,10 +202,12 @@ private:
                         [](const PointerUse &Use) {
                           return isInput(*baseOf(Use.Pointer));
                         }) &&
-           llvm::none_of(ArrayRef(State.Of.Events).drop_front(&Work - State.Of.Events.data()),
+           llvm::none_of(ArrayRef(State.Of.Events)
+                             .drop_front(&Work - State.Of.Events.data()),
                          [&](const Event &E) {
                            const Moment Later{&E};
-                           return Later.is(HostCall::Wait) || Later.is(HostCall::Record) ||
+                           return Later.is(HostCall::Wait) ||
+                                  Later.is(HostCall::Record) ||
                                   Later.is(HostCall::Release) ||
                                   Later.isUnknown() || State.isAwaited(Later);
                          });
@@ -207,15 +217,19 @@ private:
   void checkTimer(const Event &Start, const HostState &State, Program &Unit) {
     const Event *Timed = nullptr;
     for (const Event &E :
-         ArrayRef(State.Of.Events).drop_front(&Start - State.Of.Events.data() + 1)) {
+         ArrayRef(State.Of.Events)
+             .drop_front(&Start - State.Of.Events.data() + 1)) {
       const Moment Now{&E};
       if (Now.is(HostCall::Record) && Timed && isOmitted(E.Asks->Stream) &&
           State.timeline().canFollow({&Start}, Now) &&
-          warnAbout(Start, "but the work that it times goes to " +
-                               nameOfStream({Timed}, State) +
-                               ", which need not keep order with it; pass that stream"))
+          warnAbout(
+              Start,
+              "but the work that it times goes to " +
+                  nameOfStream({Timed}, State) +
+                  ", which need not keep order with it; pass that stream"))
         note(Timed->Site, "that work is queued here");
-      if (Now.is(HostCall::Record) || Now.is(HostCall::Wait) || Now.is(HostCall::Enqueue))
+      if (Now.is(HostCall::Record) || Now.is(HostCall::Wait) ||
+          Now.is(HostCall::Enqueue))
         return;
       if (streamOf(E) && !mayBeUnordered(E, State, Unit))
         return;
@@ -230,14 +244,16 @@ private:
       if (Each.Kind == StreamHazard::Omitted)
         checkOrder(Each, Only, State, Unit);
     const auto *Parameter = dyn_cast_or_null<ParmVarDecl>(Only);
-    const Term *Given = Parameter ? State.Of.Frames.front()
-                                        .Arguments[Parameter->getFunctionScopeIndex()]
-                                  : nullptr;
+    const Term *Given = Parameter
+                            ? State.Of.Frames.front()
+                                  .Arguments[Parameter->getFunctionScopeIndex()]
+                            : nullptr;
     llvm::DenseSet<const Term *> Tensors;
     for (const Event &E : State.Of.Events) {
       if (E.Asks && E.Asks->Kind == HostCall::TensorData)
         Tensors.insert(E.Asks->To);
-      if (E.Asks && E.Asks->Kind == HostCall::Record && isOmitted(E.Asks->Stream))
+      if (E.Asks && E.Asks->Kind == HostCall::Record &&
+          isOmitted(E.Asks->Stream))
         checkTimer(E, State, Unit);
       const Term *Stream = streamOf(E);
       if (!Stream || !State.Named.named(Stream)->is(Op::Const))
@@ -248,11 +264,12 @@ private:
       });
       if (Given && isOmitted(Stream) && (!E.Asks || E.Asks->StreamText) &&
           (!Only->isReferenced() || outlastsCall(E, State)) &&
-!isAlwaysDefault(Given, *State.Of.Function, E, Unit)) {
+          !isAlwaysDefault(Given, *State.Of.Function, E, Unit)) {
         if (const CallExpr *Call = warnAbout(
-                E, Only->isReferenced()
-                       ? "although the function is given " + quoted(*Only) + "; pass it"
-                       : "and the parameter " + quoted(*Only) + " is never used; pass it"))
+                E, Only->isReferenced() ? "although the function is given " +
+                                              quoted(*Only) + "; pass it"
+                                        : "and the parameter " + quoted(*Only) +
+                                              " is never used; pass it"))
           offer(Only, E, *Call, State);
       } else if (Tensor != Uses.end()) {
         checkTensors(E, Tensor->Pointer, Only, State);

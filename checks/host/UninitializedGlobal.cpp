@@ -18,8 +18,8 @@ private:
                              : Each.Kind == FreshRead::Updates ? " updates "
                                                                : " reads ";
       if (!warnAt(By, Each.Allocation,
-                  (By.Start ? quoted(*By.Start->Kernel) : nameOfCall(By)) + Does +
-                      Name + " before anything has written it; " +
+                  (By.Start ? quoted(*By.Start->Kernel) : nameOfCall(By)) +
+                      Does + Name + " before anything has written it; " +
                       (Each.Kind == FreshRead::Reads ? "fill it first"
                        : Each.Allocation->Asks->IsOwned
                            ? "make it with zeros"

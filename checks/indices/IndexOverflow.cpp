@@ -1,6 +1,6 @@
 #include "Check.h"
-#include "analysis/host/HostOverflows.h"
 #include "analysis/Magnitudes.h"
+#include "analysis/host/HostOverflows.h"
 #include "fixes/Widening.h"
 #include "source/Uses.h"
 #include "values/Origin.h"

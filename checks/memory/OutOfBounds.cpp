@@ -127,11 +127,13 @@ private:
   /// For the matrices that a library is given.
   void checkOperand(const Event &Call, const HostState &State) {
     const PointerUse &Use = State.usesOf(Call).back();
-    const std::optional<HostOverrun> Found = findOverrun(Call, Use.Pointer, State);
+    const std::optional<HostOverrun> Found =
+        findOverrun(Call, Use.Pointer, State);
     if (!Found ||
         !warnAt(Call, State.allocationOf(Use.Pointer),
                 nameOfCall(Call) + (Use.Writes ? " writes " : " reads ") +
-                    (Found->Bytes ? std::to_string(*Found->Bytes) + " bytes " : "") +
+                    (Found->Bytes ? std::to_string(*Found->Bytes) + " bytes "
+                                  : "") +
                     "past the end of " +
                     nameOfBuffer(Use.Pointer, {&Call}, State, "an operand") +
                     ", by its sizes, leading dimension and transposition"))

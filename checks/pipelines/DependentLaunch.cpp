@@ -9,6 +9,19 @@ public:
   using Check::Check;
 
 private:
+  /// A launch, or the call of the helper that is handed its kernel.
+  static const Symbol *siteOf(const Event &Started) {
+    const Symbol *Site = Started.Site;
+    for (const Frame *In = Started.In;
+         In->Caller && llvm::any_of(In->Arguments,
+                                    [](const Term *Each) {
+                                      return Each->is(Op::Function);
+                                    });
+         In = In->Caller)
+      Site = In->Call;
+    return Site;
+  }
+
   void report(const EarlyUse &Found) {
     const auto [Where, In] = placeOf(*Found.Access);
     const std::string Which =
@@ -26,8 +39,8 @@ private:
     if (Found.Wait)
       note(Found.Wait->Site, "the wait is here");
     if (Found.Producer && Found.Producer != Found.Started)
-      note(Found.Producer->Site, "the producer is launched here");
-    note(Found.Started->Site,
+      note(siteOf(*Found.Producer), "the producer is launched here");
+    note(siteOf(*Found.Started),
          "this launch lets the kernel begin before the one ahead of it ends");
   }
 

@@ -90,7 +90,8 @@ private:
     };
     for (const Event &E : ArrayRef(Host.Events.data(), &Started)) {
       if (!E.Asks || E.Asks->Kind != HostCall::Occupancy ||
-          !anyTerm(Start.Grid[0], [&](const Term *T) { return T == E.Asks->To; }))
+          !anyTerm(Start.Grid[0],
+                   [&](const Term *T) { return T == E.Asks->To; }))
         continue;
       const Term *Threads = E.Asks->Flags;
       if (IsOwn(E.Asks->Handle) &&
@@ -102,9 +103,11 @@ private:
     if (!Asked ||
         !warn(beginOf(Started.Site),
               "the grid is sized by the occupancy of " +
-                  Twine(IsOwn(Asked->Asks->Handle) ? "a smaller block" : "another kernel") +
+                  Twine(IsOwn(Asked->Asks->Handle) ? "a smaller block"
+                                                   : "another kernel") +
                   ", so the launch fails if fewer blocks of " +
-                  quoted(*Start.Kernel) + " fit; ask for the one that is launched"))
+                  quoted(*Start.Kernel) +
+                  " fit; ask for the one that is launched"))
       return;
     note(Asked->Site, "it is asked for here, which " + OftenWorks +
                           " where both need the same resources");

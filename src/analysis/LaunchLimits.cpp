@@ -23,7 +23,9 @@ bool mayOptIn(const Symbol &Kernel, Program &Unit) {
     if (!Callee || !isLibrary(*Callee) || !nameOf(*Callee).starts_with("cuda"))
       return false;
     Expr::EvalResult Which;
-    return !llvm::is_contained({"cudaFuncSetAttribute", "cudaKernelSetAttributeForDevice"}, nameOf(*Callee)) ||
+    return !llvm::is_contained(
+               {"cudaFuncSetAttribute", "cudaKernelSetAttributeForDevice"},
+               nameOf(*Callee)) ||
            (!Call->getArg(1)->isValueDependent() &&
             Call->getArg(1)->EvaluateAsInt(Which, Callee->getASTContext()) &&
             Which.Val.getInt() != MaxDynamicSharedSizeAttribute);

@@ -72,7 +72,9 @@ void addEffect(std::vector<HostEffect> &All, HostEffect New, const Guard *Path,
                                Does.Kind);
   if (Does.Kind == HostCall::Wait ||
       ((MayWait || Does.Kind == HostCall::Unknown) && !All.empty()))
-    Add({{MayWait ? HostCall::Wait : HostCall::Unknown}, New.Site, Pool.constant(1)});
+    Add({{MayWait ? HostCall::Wait : HostCall::Unknown},
+         New.Site,
+         Pool.constant(1)});
 }
 
 HostEffect restate(HostEffect OfCallee, Binding &Given) {
@@ -122,9 +124,11 @@ bool hasSuspect(ArrayRef<HostEffect> All,
       const bool IsShared =
           Memory == HostMemory::Pinned || Memory == HostMemory::Managed;
       // The data of a tensor, in the default stream.
-      const bool MayBeInOtherStream = Does.Stream && Does.Stream->is(Op::Const) &&
+      const bool MayBeInOtherStream = Does.Stream &&
+                                      Does.Stream->is(Op::Const) &&
                                       baseOf(Pointer)->is(Op::Storage);
-      if (MayBeInOtherStream || (IsShared && !IsAwaited) || mayOverrun(baseOf(Pointer), Does.Bytes) ||
+      if (MayBeInOtherStream || (IsShared && !IsAwaited) ||
+          mayOverrun(baseOf(Pointer), Does.Bytes) ||
           (Does.Kind == HostCall::Copy
                ? Does.Flags && contradicts(Does.Flags->constant().value_or(-1),
                                            IsSource, Memory)

@@ -293,9 +293,9 @@ static bool widens(const Term *Size, const Term *Value) {
 }
 
 /// Whether a call, or one on the way to it, passes a constant for one of the
-/// sizes, or a buffer that it has allocated. With AlsoLimits, it is enough that
-/// it narrows a size: it passes an expression or a smaller type, guards the
-/// call by it, or passes one value for two sizes.
+/// sizes, a null pointer, or a buffer that it has allocated. With AlsoLimits,
+/// it is enough that it narrows a size: it passes an expression or a smaller
+/// type, guards the call by it, or passes one value for two sizes.
 bool Linker::tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes,
                      bool AlsoLimits, unsigned Depth) {
   const CallSite *Call = Sizes.empty() ? nullptr : sureCall(By);
@@ -310,7 +310,7 @@ bool Linker::tellsOf(Graph::Caller By, ArrayRef<const Term *> Sizes,
     const Term *Value = inFirstIteration(Given(Size), Pool);
     if (const Symbol *Named = declarationOf(*Size);
         Named && Named->Holds == Symbol::Address) {
-      if (hasExtent(Value))
+      if (hasExtent(Value) || Value->isConst(0))
         return true;
       addPointerInputs(Value, Inputs);
       continue;

@@ -61,9 +61,10 @@ static bool matters(const RuntimeForm &Form) {
 bool concernsRuntime(const FunctionDecl &Callee) {
   if (const std::optional<RuntimeForm> Form = runtimeFormOf(Callee))
     return matters(*Form);
-  return takesHandle(Callee) || llvm::any_of(Callee.parameters(), [](const ParmVarDecl *Each) {
-    return isStream(Each->getType());
-  });
+  return takesHandle(Callee) ||
+         llvm::any_of(Callee.parameters(), [](const ParmVarDecl *Each) {
+           return isStream(Each->getType());
+         });
 }
 
 std::vector<std::string> runtimeNames() {

@@ -103,7 +103,8 @@ HostMemory
 memoryOfNewTensor(const CallExpr &Call,
                   llvm::function_ref<bool(const VarDecl &)> IsFixed) {
   const StringRef Name = nameOf(*Call.getDirectCallee());
-  const bool IsLikeAnother = Name.starts_with("new_") || Name.ends_with("_like");
+  const bool IsLikeAnother =
+      Name.starts_with("new_") || Name.ends_with("_like");
   for (const Expr *Each : Call.arguments())
     if (classOf(Each->getType()) == "TensorOptions")
       return deviceIn(Each, IsFixed)

@@ -1,7 +1,7 @@
 #include "parse/HostOnly.h"
 #include "compile/Files.h"
-#include "models/Runtime.h"
 #include "cuda/Spaces.h"
+#include "models/Runtime.h"
 #include "source/Names.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Lex/Preprocessor.h"

@@ -24,8 +24,8 @@ bool learnsFromCallee(const Graph &Whole, Node Caller, Node Callee) {
 
 /// The checks that look at what host functions in other files do.
 constexpr std::array HostChecks = {"cuda-async-hazard", "cuda-memory-space",
-                                   "cuda-mismatched-free",
-                                   "cuda-size-mismatch", "cuda-stream-mismatch"};
+                                   "cuda-mismatched-free", "cuda-size-mismatch",
+                                   "cuda-stream-mismatch"};
 
 /// What the other summaries may do to the findings that a module has alone.
 enum class Effect : uint8_t { None, MayClear, MayChange };

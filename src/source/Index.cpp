@@ -2,9 +2,9 @@
 
 #include "cuda/Launches.h"
 #include "cuda/Library.h"
-#include "models/Runtime.h"
 #include "cuda/Spaces.h"
 #include "cuda/Steps.h"
+#include "models/Runtime.h"
 #include "source/Destructors.h"
 #include "source/Walk.h"
 #include "clang/AST/ASTContext.h"
@@ -242,7 +242,8 @@ static unsigned statementFeatures(const Stmt &S) {
     });
     return Outline::Assembly | Outline::ThreadState |
            (IsProtocol ? Outline::Protocol : 0) |
-           (StringRef(Text).contains("launch_dependents") ? Outline::Triggers : 0) |
+           (StringRef(Text).contains("launch_dependents") ? Outline::Triggers
+                                                          : 0) |
            (Operation ? Outline::Collectives : 0) |
            (Operation.Kind == Collective::DependencyWait
                 ? Outline::DependencyWait

@@ -369,7 +369,8 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
                                 : SmallVector<const Term *, 0>())
     poke(Handle, Pool.unknown());
   if (isOfHostState() && !(Callee && onlyDescribes(*Callee)))
-    for (const Term *Each : llvm::concat<const Term *const>(ArrayRef(Object), Values))
+    for (const Term *Each :
+         llvm::concat<const Term *const>(ArrayRef(Object), Values))
       expose(Each, Site);
   // It may copy to constant memory again.
   if (!OnDevice && !IsLibrary &&

@@ -132,7 +132,8 @@ const Term *Tracer::runtimeCall(const CallExpr &E, const RuntimeForm &Form,
     while (Place && Place->is(Op::With) && Place->B->is(Op::Key) &&
            Place->B->symbol()->name() != "type")
       Place = Place->A;
-    makeHandle(E, Made, !Place || (Place->is(Op::With) && Place->C->isConst(1)));
+    makeHandle(E, Made,
+               !Place || (Place->is(Op::With) && Place->C->isConst(1)));
     return Result;
   }
   case HostCall::CreateHandle:

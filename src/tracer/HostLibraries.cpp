@@ -24,8 +24,8 @@ const Term *Tracer::bytesOfMatrix(const ParmVarDecl &Matrix,
   if (!Form)
     return nullptr;
   const auto Given = [&](StringRef Name) {
-    return argumentNamed(Name, *llvm::cast<FunctionDecl>(Matrix.getDeclContext()),
-                         Values);
+    return argumentNamed(
+        Name, *llvm::cast<FunctionDecl>(Matrix.getDeclContext()), Values);
   };
   const Term *Rows = Given(Form->Rows), *Columns = Given(Form->Columns),
              *Pitch = Given(Form->Pitch), *Turned = Given(Form->Transposed),
@@ -120,7 +120,8 @@ const Term *Tracer::libraryCall(const CallExpr &E, const FunctionDecl &Callee,
     ask(Made, E);
   const Term *Result = skipOnHost(E, Callee, Object, Values);
   if (mayWaitForDevice(Callee) && !onlyDescribes(Callee) &&
-      !(Made.Stream && (Namespace == "cub" || nameOf(Callee).starts_with("nccl"))))
+      !(Made.Stream &&
+        (Namespace == "cub" || nameOf(Callee).starts_with("nccl"))))
     ask({HostCall::Unknown}, E);
   return Result;
 }

@@ -33,7 +33,8 @@ const Term *Tracer::storageOf(const Term *Object, QualType Type) {
                        storageOf(Object->C, Type));
   if (Object->is(Op::Undefined) || Object->is(Op::Const))
     return Pool.unknown();
-  return !Type.isNull() && isPageable(memoryOfContainer(Type->getAsCXXRecordDecl()))
+  return !Type.isNull() &&
+                 isPageable(memoryOfContainer(Type->getAsCXXRecordDecl()))
              ? noteOrigin(Pool.storage(Object), HostMemory::Automatic)
              : Pool.storage(Object);
 }

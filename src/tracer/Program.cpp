@@ -235,8 +235,8 @@ ArrayRef<const Trace *> Program::hostTraces() {
   if (OfHost)
     return *OfHost;
   const auto Concerns = [&](const FunctionDecl &Function) {
-    return Functions.outline(Function).reaches(Outline::Runtime |
-                                               Outline::Launches | Outline::CallsThrust);
+    return Functions.outline(Function).reaches(
+        Outline::Runtime | Outline::Launches | Outline::CallsThrust);
   };
   llvm::DenseSet<const DeclContext *> Classes;
   for (const FunctionDecl *Function : Functions.functions())
@@ -262,7 +262,8 @@ ArrayRef<const Trace *> Program::hostTraces() {
   for (const auto &[Size, Order, Function] : llvm::reverse(Wanted))
     if (isLambdaCallOperator(Function) &&
         !Followed.contains(Named.of(Function))) {
-      const Trace *Made = All.emplace_back(keep(*Function, {}, Trace::HostState));
+      const Trace *Made =
+          All.emplace_back(keep(*Function, {}, Trace::HostState));
       Followed.insert(Made->Followed.begin(), Made->Followed.end());
     }
   return OfHost.emplace(std::move(All));

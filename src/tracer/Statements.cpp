@@ -265,7 +265,8 @@ void Tracer::executeTry(const CXXTryStmt &Try) {
     if (const VarDecl *Caught = Handler->getExceptionDecl())
       create(variable(*Caught), Pool.unknown());
     execute(Handler->getHandlerBlock());
-    Pending.erase(Pending.begin() + static_cast<ptrdiff_t>(Mark), Pending.end());
+    Pending.erase(Pending.begin() + static_cast<ptrdiff_t>(Mark),
+                  Pending.end());
   }
 }
 

@@ -53,3 +53,17 @@ template <class T> void by_type(const void *host) {
   if (typeid(T) == typeid(double)) cudaMemcpy(a, host, 32, cudaMemcpyHostToDevice);
 }
 template void by_type<float>(const void *);
+
+// Words that hold wider numbers are counted in those.
+void raw_storage(int n, const void *seeds, const unsigned *given) {
+  unsigned *words;
+  cudaMalloc(&words, n * sizeof(long long));
+  cudaMemcpy(words, seeds, n * sizeof(long long), cudaMemcpyHostToDevice);
+  cudaMemcpy(words, given, n * sizeof(long long), cudaMemcpyHostToDevice); // expect: size-mismatch
+}
+
+void wider_than_allocated(int n, const void *seeds) {
+  unsigned *words;
+  cudaMalloc(&words, n * sizeof(unsigned));
+  cudaMemcpy(words, seeds, n * sizeof(long long), cudaMemcpyHostToDevice); // expect: size-mismatch
+}

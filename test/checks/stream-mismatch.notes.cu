@@ -27,7 +27,7 @@ void omits(float *a, float *b, float *c, float *d, float *unrelated, cudaStream_
   cudaMemsetAsync(a, 0, 128, stream); // expect: stream-mismatch
   copy<<<1, 32, 0, stream>>>(b, a);
   fill<<<1, 32, 0, stream>>>(b); // expect: stream-mismatch
-  fill<<<1, 32>>>(unrelated);
+  fill<<<1, 32, 0, stream>>>(unrelated); // expect: stream-mismatch
   clear(c, stream); // expect: stream-mismatch
   cudaMemset(d, 0, 128); // expect: stream-mismatch
   copy<<<1, 32, 0, stream>>>(d, c);
@@ -47,6 +47,7 @@ void in_turn(float *a, float *host, cudaStream_t stream) {
   fill<<<1, 32, 0, stream>>>(a);
   cudaStreamSynchronize(stream);
   fill<<<1, 32>>>(a);
+  cudaDeviceSynchronize();
 }
 
 // The default stream keeps order with one that is created in the plain way.

@@ -12,9 +12,13 @@ GROUPS = re.compile(r"_(MEM|MEMORY\w*|MEMOP|MALLOC_ASYNC|STREAM|EVENT|GRAPH)$")
 
 def rows():
     names = set()
-    for strings, kind in re.findall(r'CALLS\(((?:\s*"[^"]*")+),\s*C::(\w+)', TABLE.read_text()):
+    for strings, kind in re.findall(
+        r'CALLS\(((?:\s*"[^"]*")+),\s*C::(\w+)', TABLE.read_text()
+    ):
         for name in strings.replace('"', " ").split():
-            forms = [name[2:]] if name.startswith("::") else ["cuda" + name, "cu" + name]
+            forms = (
+                [name[2:]] if name.startswith("::") else ["cuda" + name, "cu" + name]
+            )
             names.update(forms)
             if kind in ("Copy", "Fill", "Work"):
                 names.update(form + "Async" for form in forms)

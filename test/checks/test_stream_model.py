@@ -100,7 +100,9 @@ class Model:
             self.before["host"] |= self.before[event]
         elif kind == "wait for stream":
             is_legacy = stream == "cudaStreamLegacy"
-            self.before["host"] |= self.ahead_of(stream) if is_legacy else self.before[stream]
+            self.before["host"] |= (
+                self.ahead_of(stream) if is_legacy else self.before[stream]
+            )
         elif kind == "wait":
             self.before["host"] = set(range(len(self.work)))
         else:

@@ -114,10 +114,9 @@ private:
       return has(Own.Streams, Stream);
     case HostCall::Wait:
       // A summary's waits are only possible ones.
-      return !Now->Behind &&
-             (IsStrict || (!Stream && !Call.Handle) ||
-              has(Own.Streams, Stream) ||
-              has(Own.Events, Order.valueAt(Call.Handle, Now)));
+      return !Now->Behind && (IsStrict || (!Stream && !Call.Handle) ||
+                              has(Own.Streams, Stream) ||
+                              has(Own.Events, Order.valueAt(Call.Handle, Now)));
     default:
       return false;
     }
@@ -148,7 +147,8 @@ private:
          llvm::reverse(ArrayRef(Order.moments().begin(), &Wait))) {
       const Handles::Relation Is =
           Old.is(HostCall::Record)
-              ? State.Named.compare(Order.valueAt(Old->Asks->Handle, Old), Event)
+              ? State.Named.compare(Order.valueAt(Old->Asks->Handle, Old),
+                                    Event)
               : Handles::Different;
       if (Is == Handles::Same && !Graphs.captureOf(Old) &&
           Order.canFollow(Old, Wait))
@@ -186,15 +186,16 @@ private:
   void checkResults() {
     llvm::DenseMap<const Term *, const Moment *> Results;
     llvm::DenseSet<const Term *> Others;
-    const bool IsLaunched = llvm::any_of(Order.moments(), [&](const Moment &Each) {
-      return Each.is(HostCall::LaunchGraph) ||
-             (Each.is(HostCall::Expose) && Own.End &&
-              Each->Asks->To == (*Own.End)->Asks->To);
-    });
+    const bool IsLaunched =
+        llvm::any_of(Order.moments(), [&](const Moment &Each) {
+          return Each.is(HostCall::LaunchGraph) ||
+                 (Each.is(HostCall::Expose) && Own.End &&
+                  Each->Asks->To == (*Own.End)->Asks->To);
+        });
     for (const Moment &Now : Order.moments()) {
-      if (&Now > Own.Begin && (Now.is(HostCall::LaunchGraph) ||
-                               Now->Kind == Event::OpaqueCall ||
-                               Now.is(HostCall::BeginCapture)))
+      if (&Now > Own.Begin &&
+          (Now.is(HostCall::LaunchGraph) || Now->Kind == Event::OpaqueCall ||
+           Now.is(HostCall::BeginCapture)))
         return;
       if (const Term *Read = readAt(Now))
         if (const Moment *By = Results.lookup(baseOf(Read));

@@ -22,7 +22,9 @@ public:
 
   const std::deque<Capture> &all() const { return All; }
   /// The capture that a call in a stream may go to; null for none.
-  const Capture *captureOf(const Moment &Now) const { return Owners.lookup(&Now); }
+  const Capture *captureOf(const Moment &Now) const {
+    return Owners.lookup(&Now);
+  }
   /// Null unless the trace has captured the graph that is launched.
   const Capture *launchedBy(const Moment &Launch) const;
 
@@ -44,7 +46,8 @@ struct CaptureFault {
     Escapes,
     /// At makes a captured stream wait for an event from before the capture.
     WaitsOutside,
-    /// At ends the capture, and the Other work is in a fork that has not joined.
+    /// At ends the capture, and the Other work is in a fork that has not
+    /// joined.
     Unjoined,
     /// At reads what the Other work writes, before the graph has run.
     ReadsEarly,
@@ -56,7 +59,8 @@ struct CaptureFault {
   const Term *Pointer = nullptr;
 };
 
-std::vector<CaptureFault> findCaptureFaults(const HostState &State, Program &Unit);
+std::vector<CaptureFault> findCaptureFaults(const HostState &State,
+                                            Program &Unit);
 
 } // namespace cudatidy
 

@@ -24,9 +24,11 @@ static SmallVector<const Event *, 2> predecessorsOf(const Event &Started,
       if ((E.Start ? MayShareStream(E.Start->Stream)
                    : E.Asks && MayShareStream(E.Asks->Stream) &&
                          (E.Asks->Kind == HostCall::Wait || streamOf(E))) &&
-          llvm::none_of(guardsOf(E.Path), [&](const Guard *G) {
-            return hasCondition(Started.Path, State.Pool.negate(G->Condition));
-          }) &&
+          llvm::none_of(guardsOf(E.Path),
+                        [&](const Guard *G) {
+                          return hasCondition(Started.Path,
+                                              State.Pool.negate(G->Condition));
+                        }) &&
           (E.Start || State.timeline().brings({&Started}, {&E})))
         return &E;
     return nullptr;
@@ -81,8 +83,8 @@ static SmallVector<const Event *> unguardedIn(const Trace &Kernel) {
   return Early;
 }
 
-static std::optional<EarlyUse> findEarlyUse(const Event &Started,
-                                            const HostState &State, Program &Unit) {
+static std::optional<EarlyUse>
+findEarlyUse(const Event &Started, const HostState &State, Program &Unit) {
   const Trace *Kernel = kernelOf(Started, Unit);
   if (!Kernel)
     return std::nullopt;

@@ -85,7 +85,8 @@ private:
                : nullptr;
   }
 
-  /// After `cudaSetDevice(i); cudaEventCreate(&events[i])`, it is the subscript.
+  /// After `cudaSetDevice(i); cudaEventCreate(&events[i])`, it is the
+  /// subscript.
   const Term *deviceOf(const Term *Handle) const {
     const Event *Made = State.Named.creationOf(Handle);
     const Moment *On = Created.lookup(Made).second;
@@ -94,14 +95,16 @@ private:
     const Term *Device = (*On)->Asks->Flags, *Place = Made->Asks->Handle;
     if (!Device->Loops || Handle->is(Op::Allocation))
       return Order.valueAt(Device, *On);
-    return (Place->is(Op::Element) || Place->is(Op::Offset)) && Place->B == Device
+    return (Place->is(Op::Element) || Place->is(Op::Offset)) &&
+                   Place->B == Device
                ? State.Named.indexOf(Handle)
                : nullptr;
   }
 
   void checkDevice(const Moment &Now, const Term *Event, const Term *Stream) {
-    const Term *Own = deviceOf(Event),
-               *Theirs = Stream->is(Op::Const) ? deviceAt(Now) : deviceOf(Stream);
+    const Term *Own = deviceOf(Event), *Theirs = Stream->is(Op::Const)
+                                                     ? deviceAt(Now)
+                                                     : deviceOf(Stream);
     if (Own && Theirs && Own->is(Op::Const) && Theirs->is(Op::Const) &&
         Own != Theirs)
       Found.push_back({EventMisuse::OtherDevice, &Now,
@@ -118,8 +121,10 @@ private:
     if (Own == Recorded.end())
       return Recorded.push_back({Event, &Now});
     // A call, or the Rest of a loop, may give another event each time.
-    const bool IsOne = !Event->Loops && (State.Named.creationOf(Event) || !Event->mentions(Term::Unknowns) ||
-                                          !areInOtherIterations(*Own->Last, Now));
+    const bool IsOne =
+        !Event->Loops &&
+        (State.Named.creationOf(Event) || !Event->mentions(Term::Unknowns) ||
+         !areInOtherIterations(*Own->Last, Now));
     const Queues::Item *Old = itemOf(Own->Last, Surely);
     if (Own->IsUsed) {
       Own->Lost.clear();
@@ -136,8 +141,8 @@ private:
                       const Frame *Maker) const {
     for (const Moment &Later : ArrayRef(&Wait, Order.moments().end()))
       if (Later.is(HostCall::Record) &&
-          State.Named.compare(Order.valueAt(Later->Asks->Handle, Later), Event) !=
-              Handles::Different &&
+          State.Named.compare(Order.valueAt(Later->Asks->Handle, Later),
+                              Event) != Handles::Different &&
           (Wait.In || Wait->In != Maker))
         return true;
     return Wait->In != Maker && !llvm::is_contained(Wait->In->Arguments, Event);
@@ -201,7 +206,8 @@ private:
   /// The choice of the current device; null if it is not known.
   const Moment *Chosen = nullptr;
   /// The last time that a call has created a handle, and the choice then.
-  llvm::DenseMap<const Event *, std::pair<const Moment *, const Moment *>> Created;
+  llvm::DenseMap<const Event *, std::pair<const Moment *, const Moment *>>
+      Created;
   llvm::DenseSet<const Term *> Exposed, Stored;
   std::vector<EventMisuse> Found;
 };

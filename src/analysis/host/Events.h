@@ -28,7 +28,8 @@ struct EventMisuse {
   int64_t Events = 0, Streams = 0;
 };
 
-std::vector<EventMisuse> findEventMisuses(const HostState &State, Program &Unit);
+std::vector<EventMisuse> findEventMisuses(const HostState &State,
+                                          Program &Unit);
 
 } // namespace cudatidy
 

@@ -45,9 +45,10 @@ public:
           !mentions(bound(baseOf(E.Value)), Base) || isRuledOut(E))
         continue;
       const bool IsExact = baseOf(bound(baseOf(E.Value))) == Base;
-      const bool Loads = E.Kind == Event::Read ||
-                         (E.Kind == Event::Atomic && E.Does != Event::OnlyWrites &&
-                          (E.Does != Event::Replaces || polls(E)));
+      const bool Loads =
+          E.Kind == Event::Read ||
+          (E.Kind == Event::Atomic && E.Does != Event::OnlyWrites &&
+           (E.Does != Event::Replaces || polls(E)));
       if (Loads && IsExact)
         Reads.push_back(&E);
       else if (mayWrite(E) && !loadsFrom(baseOf(E.Value)))
@@ -80,9 +81,9 @@ private:
   bool mayClear(const Event &Write, const Event &Poll) const {
     return &Write < &Poll &&
            (Write.Kind == Event::OpaqueWrite || Write.Stored->isConst(0) ||
-            llvm::any_of(ArrayRef(&Write, &Poll), [](const Event &E) {
-              return E.Operation.waits();
-            }));
+            llvm::any_of(
+                ArrayRef(&Write, &Poll),
+                [](const Event &E) { return E.Operation.waits(); }));
   }
 
   bool isRuledOut(const Event &E) {
@@ -195,10 +196,12 @@ private:
     const auto ValueNow = [&](const Term *T) { return Order.valueAt(T, Now); };
     // A graph's node runs later, after nodes that may be added later.
     const bool Runs = Kernel && Now->Start->Kind != LaunchKind::Graph;
-    for (const PointerUse &Use : Runs ? State.usesAt(Now) : SmallVector<PointerUse, 2>())
+    for (const PointerUse &Use :
+         Runs ? State.usesAt(Now) : SmallVector<PointerUse, 2>())
       if (const Term *Base = baseOf(Use.Pointer); Fresh.contains(Base))
         if (const auto Read =
-                FirstAccess(*Now.At, *Kernel, Base, ValueNow, State.Pool).find())
+                FirstAccess(*Now.At, *Kernel, Base, ValueNow, State.Pool)
+                    .find())
           add(Now, {nullptr, Now.At, Use.Pointer, Read->first, Read->second});
     if (!Kernel || llvm::any_of(Kernel->Events, [](const Event &E) {
           return mayWrite(E) && E.Value && !pointsToShared(E.Value) &&
@@ -224,11 +227,13 @@ private:
   void touch(const Moment &Now) {
     // A copy within the device moves the bytes, and uses none of them.
     const auto GoesToHost = [&](const HostCall &Copy) {
-      const HostMemory Side = Copy.To ? State.memoryOf(Copy.To) : HostMemory::Unknown;
+      const HostMemory Side =
+          Copy.To ? State.memoryOf(Copy.To) : HostMemory::Unknown;
       return (Copy.Flags && Copy.Flags->isConst(2)) || isPageable(Side) ||
              Side == HostMemory::Pinned;
     };
-    if (((Now.is(HostCall::Copy) && GoesToHost(*Now->Asks)) || Now.is(HostCall::Run)) &&
+    if (((Now.is(HostCall::Copy) && GoesToHost(*Now->Asks)) ||
+         Now.is(HostCall::Run)) &&
         Now->Asks->From && !Now->Behind)
       add(Now, {nullptr, Now.At, Order.valueAt(Now->Asks->From, Now), nullptr,
                 Now.is(HostCall::Run) && Now->Asks->To ? FreshRead::Updates

@@ -32,7 +32,8 @@ static std::optional<const Term *> exitOf(const Event &Made,
         : E.Asks && E.Asks->Kind == HostCall::Allocate         ? E.Asks->Handle
                                                                : nullptr;
     if (E.Kind == Event::Write && isCallers(Written) && E.Stored &&
-        isOrNull(E.Stored, Pointer) && State.timeline().canFollow({&Made}, {&E}))
+        isOrNull(E.Stored, Pointer) &&
+        State.timeline().canFollow({&Made}, {&E}))
       Place = Written;
     else if (Place && Written &&
              (E.Kind == Event::OpaqueWrite ? baseOf(Written) == baseOf(Place)
@@ -57,8 +58,9 @@ static void addLaunch(std::vector<HostEffect> &All, const Event &Started,
     HostEffect New{{HostCall::Run}, Started.Site, Pool.constant(1)};
     New.Does.IsPartial = Use.IsPartial;
     (Use.Writes ? New.Does.To : New.Does.From) = Use.Pointer;
-    New.Does.Stream =
-        Started.Start->Stream ? State.Named.named(Started.Start->Stream) : Pool.unknown();
+    New.Does.Stream = Started.Start->Stream
+                          ? State.Named.named(Started.Start->Stream)
+                          : Pool.unknown();
     for (const Guard *G = Use.By ? Use.By->Path : nullptr; G; G = G->Outer)
       if (const Term *Test = Bound(G->Condition); isUpToCaller(Test))
         New.Condition = Pool.both(Test, New.Condition);
@@ -73,10 +75,10 @@ std::vector<HostEffect> effectsOf(const HostState &State) {
       addLaunch(All, E, State);
     if (!E.Asks && E.Kind != Event::OpaqueCall && !E.IsVolatile)
       continue;
-    HostEffect New{E.Asks ? *E.Asks
-                          : HostCall{E.IsVolatile ? HostCall::Wait
-                                                  : HostCall::Unknown},
-                   E.Site, State.Pool.constant(1)};
+    HostEffect New{
+        E.Asks ? *E.Asks
+               : HostCall{E.IsVolatile ? HostCall::Wait : HostCall::Unknown},
+        E.Site, State.Pool.constant(1)};
     HostCall &Does = New.Does;
     if (Does.IsOwned)
       continue;

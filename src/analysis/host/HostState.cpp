@@ -26,8 +26,8 @@ HostState::HostState(const Trace &Of, Program &Unit)
     } else if (IsOpaque && Work && Work->Site == E.Site) {
       Uses[Work].push_back({E.Value, false, true, nullptr});
     } else if (E.isAccess()) {
-      Uses[&E].push_back({E.Value, E.Kind != Event::Read, false, &E,
-                          Pool.constant(E.Bytes)});
+      Uses[&E].push_back(
+          {E.Value, E.Kind != Event::Read, false, &E, Pool.constant(E.Bytes)});
     } else if (!E.Asks) {
       continue;
     } else if (E.Asks->Kind == HostCall::Allocate) {

@@ -99,8 +99,8 @@ static ArrayRef<PointerUse> ownUses(const Trace &Kernel, Program &Unit) {
     Use.Writes |= E.Kind != Event::Read;
     // Two kernels may well update one counter side by side, and a flag is there
     // to be set while the kernel runs.
-    Use.IsPartial = Use.IsPartial || E.Kind == Event::Atomic || E.IsVolatile || polls(E) ||
-                    isShifted(E.Value, Unit.terms());
+    Use.IsPartial = Use.IsPartial || E.Kind == Event::Atomic || E.IsVolatile ||
+                    polls(E) || isShifted(E.Value, Unit.terms());
   }
   llvm::append_range(Entry->second, llvm::make_second_range(All));
   return Entry->second;

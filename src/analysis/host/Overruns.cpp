@@ -10,13 +10,15 @@ namespace cudatidy {
 static const Term *roomAt(const Term *Base, const Event &Call,
                           const HostState &State) {
   const Event *Made = State.allocationOf(Base);
-  const Term *Room = Made && Made->Asks->To == Base ? Made->Asks->Bytes : nullptr;
+  const Term *Room =
+      Made && Made->Asks->To == Base ? Made->Asks->Bytes : nullptr;
   if (const VarDecl *Array =
           Base->is(Op::Variable) ? variableOf(Base->symbol()) : nullptr;
       Array && !Array->getType()->isIncompleteType() &&
       Array->getType()->isConstantSizeType())
-    Room = State.Pool.constant(
-        Array->getASTContext().getTypeSizeInChars(Array->getType()).getQuantity());
+    Room = State.Pool.constant(Array->getASTContext()
+                                   .getTypeSizeInChars(Array->getType())
+                                   .getQuantity());
   // A test such as `typeid(T) == typeid(float)` may go with the size.
   const Guard *Test = Call.Path;
   while (Test && (Test->Kind != Guard::Branch ||
@@ -51,7 +53,8 @@ trySizes(const Term *Excess, const Event &Call, const HostState &State) {
         llvm::any_of(guardsOf(Call.Path),
                      [&](const Guard *G) { return Has(G->Condition); }) ||
         llvm::none_of(State.Of.Events, [&](const Event &E) {
-          return E.Asks && E.Asks->Kind == HostCall::Allocate && Has(E.Asks->Bytes);
+          return E.Asks && E.Asks->Kind == HostCall::Allocate &&
+                 Has(E.Asks->Bytes);
         }))
       return std::nullopt;
   }

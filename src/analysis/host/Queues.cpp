@@ -22,7 +22,8 @@ void noteDoubt(const Event &Call, const HostState &State, Program &Unit) {
 
 bool Queues::areOne(const Term *A, const Term *B) const {
   const Handles::Relation Are = State.Named.compare(A, B);
-  return Are == Handles::Same || (Are == Handles::MayBeSame && Assumed == MayBeOne);
+  return Are == Handles::Same ||
+         (Are == Handles::MayBeSame && Assumed == MayBeOne);
 }
 
 /// The legacy stream keeps order with all that are not made otherwise. A stream

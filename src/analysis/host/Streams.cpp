@@ -28,13 +28,15 @@ namespace {
 class StreamOrder {
 public:
   StreamOrder(const HostState &State, Program &Unit)
-      : State(State), Unit(Unit), Graphs(State), Running(State, Queues::MayBeOne) {}
+      : State(State), Unit(Unit), Graphs(State),
+        Running(State, Queues::MayBeOne) {}
 
   std::vector<StreamHazard> run() {
     for (const Moment &Now : State.timeline().moments()) {
       // The work in a graph keeps its order, and races with itself alone.
       if (const Capture *In = Graphs.captureOf(Now))
-        take(Now, Captured.try_emplace(In, State, Queues::MayBeOne).first->second);
+        take(Now,
+             Captured.try_emplace(In, State, Queues::MayBeOne).first->second);
       else if (Now.is(HostCall::LaunchGraph))
         launch(Now);
       else
@@ -75,8 +77,9 @@ private:
     });
   }
 
-  void forEachUse(const Moment &Now, const PointerUse &Own, const Queues &In,
-                  llvm::function_ref<void(const Item &, const PointerUse &)> Visit) {
+  void
+  forEachUse(const Moment &Now, const PointerUse &Own, const Queues &In,
+             llvm::function_ref<void(const Item &, const PointerUse &)> Visit) {
     const Term *Base = baseOf(Own.Pointer);
     for (const Item &Old : In.Items)
       for (const PointerUse &Use : Uses.at(Old.By))
@@ -95,8 +98,8 @@ private:
       noteDoubt(*Old.Doubt, State, Unit);
       return true;
     }
-    const bool BlamesFirst =
-        New.Kind == StreamHazard::Omitted && isOmitted(streamOf(*New.First->At));
+    const bool BlamesFirst = New.Kind == StreamHazard::Omitted &&
+                             isOmitted(streamOf(*New.First->At));
     if (Reported.insert({New.Kind, (BlamesFirst ? New.First : New.Second)->At})
             .second)
       Found.push_back(New);
@@ -141,9 +144,11 @@ private:
   }
 
   void compare(const Moment &Now, const Term *Stream, const Queues &In) {
-    for (const PointerUse &Own : Uses.try_emplace(&Now, usesAt(Now)).first->second)
+    for (const PointerUse &Own :
+         Uses.try_emplace(&Now, usesAt(Now)).first->second)
       forEachUse(Now, Own, In, [&](const Item &Old, const PointerUse &Use) {
-        if (!Old.IsJoined && lacksStream(*Old.By, Now) && !Staged.contains(Old.By))
+        if (!Old.IsJoined && lacksStream(*Old.By, Now) &&
+            !Staged.contains(Old.By))
           report({StreamHazard::Omitted, Old.By, &Now, Use, Own}, Old);
         else if (!In.isAfter(Stream, Old) && overlap(Use, Own, State.Pool))
           report({StreamHazard::TwoStreams, Old.By, &Now, Use, Own}, Old);
@@ -169,7 +174,8 @@ private:
     Into.waitFor(Stream);
     if (isOnlyStaged(Now)) {
       Staged.insert(&Now);
-      llvm::erase_if(Uses[&Now], [](const PointerUse &Use) { return !Use.Writes; });
+      llvm::erase_if(Uses[&Now],
+                     [](const PointerUse &Use) { return !Use.Writes; });
       Into.queue(Stream, &Now);
     }
   }

@@ -24,7 +24,8 @@ struct StreamHazard {
 };
 
 /// The uses have the pointers as they are at those moments.
-std::vector<StreamHazard> findStreamHazards(const HostState &State, Program &Unit);
+std::vector<StreamHazard> findStreamHazards(const HostState &State,
+                                            Program &Unit);
 
 /// Whether two pieces of work, one of which writes, surely share some memory.
 bool overlap(const PointerUse &First, const PointerUse &Second, Terms &Pool);

@@ -75,15 +75,16 @@ void Timeline::add(ArrayRef<Event> Events, const Iteration *In) {
       if (!isDead(E->Path, In))
         addLoop(*E->Repeats, In);
       E = &Of.Events[E->Repeats->End];
-    } else if ((E->Kind <= Event::Launched || E->Asks) && !isDead(E->Path, In)) {
+    } else if ((E->Kind <= Event::Launched || E->Asks) &&
+               !isDead(E->Path, In)) {
       Moments.push_back({E, In});
     }
 }
 
 void Timeline::addLoop(const Loop &Repeats, const Iteration *Outer) {
   const ArrayRef<Event> Body = Of.eventsOf(Repeats);
-  const bool Queues = llvm::any_of(
-      Body, [](const Event &E) { return E.Start || E.Asks; });
+  const bool Queues =
+      llvm::any_of(Body, [](const Event &E) { return E.Start || E.Asks; });
   const unsigned Count = Outer && Outer->Number == Iteration::Rest ? 0
                          : Queues && Moments.size() < ManyMoments  ? 3
                                                                    : 1;

@@ -184,6 +184,9 @@ def test_tensors_have_a_side_a_stream_and_contents(tmp_path):
 def test_the_fix_passes_the_current_stream(tmp_path):
     write(tmp_path, {"a.cu": HOST, "b.cu": SIDES.split("void fresh")[0]})
     run(CUDA_TIDY, "--fix-notes", cwd=tmp_path)
-    assert "<<<1, 32, 0, at::cuda::getCurrentCUDAStream()>>>" in (tmp_path / "a.cu").read_text()
+    assert (
+        "<<<1, 32, 0, at::cuda::getCurrentCUDAStream()>>>"
+        in (tmp_path / "a.cu").read_text()
+    )
     assert "getDefault" not in (tmp_path / "b.cu").read_text()
     assert run(CUDA_TIDY, "--strict", cwd=tmp_path) == ""
