@@ -13,10 +13,9 @@ private:
   static const Symbol *siteOf(const Event &Started) {
     const Symbol *Site = Started.Site;
     for (const Frame *In = Started.In;
-         In->Caller && llvm::any_of(In->Arguments,
-                                    [](const Term *Each) {
-                                      return Each->is(Op::Function);
-                                    });
+         In->Caller &&
+         llvm::any_of(In->Arguments,
+                      [](const Term *Each) { return Each->is(Op::Function); });
          In = In->Caller)
       Site = In->Call;
     return Site;
