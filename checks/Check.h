@@ -25,6 +25,9 @@ ProjectNames projectNames(const tidy::ClangTidyOptions &Options);
 /// Whether a file has included the header of the runtime or of the driver.
 bool seesRuntime(Preprocessor &PP);
 
+struct Recording;
+struct ShownViolation;
+
 class Check : public tidy::ClangTidyCheck {
 public:
   Check(StringRef Name, tidy::ClangTidyContext *Context)
@@ -56,6 +59,11 @@ public:
     Shared->linkage().askAbout(Started);
     note(Started.Site, Message);
   }
+  /// Says that a run shows the last finding.
+  void show(const ShownViolation &Found, const Recording &Run) const {
+    if (WatchWitness)
+      WatchWitness(CheckName, LastFinding, Found, Run);
+  }
   /// Makes `assert(condition)` the first statement of a function. There is no
   /// fix for an empty condition.
   Fix assertOnEntry(const FunctionDecl &Function, StringRef Condition) const;
@@ -70,6 +78,10 @@ public:
       MakeProgram;
   /// If set, it is shown each unit once the last check has examined that.
   static inline void (*WatchUnit)(Program &Unit) = nullptr;
+  /// If set, it is shown the run of each finding that has one.
+  static inline std::function<void(StringRef Check, SourceLocation Finding,
+                                   const ShownViolation &, const Recording &)>
+      WatchWitness;
   /// If set, it is shown each fix that note() adds, with the place of its
   /// finding.
   static inline void (*WatchFixOnNote)(StringRef Check, SourceLocation Finding,

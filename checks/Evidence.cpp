@@ -1,6 +1,7 @@
 #include "Evidence.h"
 
 #include "Checks.h"
+#include "search/Recording.h"
 #include "source/Walk.h"
 #include "values/Origin.h"
 
@@ -18,13 +19,35 @@ const Stmt &siteUnder(const Event &Reached, const Guard &Cause) {
   return *stmtOf(siteWithin(Reached, commonFrame(Reached, Cause)));
 }
 
+/// The names in an expression, but for those that it divides by a multiple of
+/// the threads' number: `threadIdx.x / 32` is the same in a whole warp.
+static void
+forEachVaryingName(const Stmt *Root, Scope Threads, const ASTContext &Context,
+                   llvm::function_ref<void(const DeclRefExpr &)> Visit) {
+  walk(Root, [&](const Stmt &S) {
+    if (const auto *Name = dyn_cast<DeclRefExpr>(&S))
+      Visit(*Name);
+    const auto *Binary = dyn_cast<BinaryOperator>(&S);
+    Expr::EvalResult By;
+    if (!Binary || Threads == 0 || Threads > WarpScope ||
+        !llvm::is_contained({BO_Div, BO_Shr}, Binary->getOpcode()) ||
+        Binary->getRHS()->isValueDependent() ||
+        !Binary->getRHS()->EvaluateAsInt(By, Context))
+      return true;
+    const uint64_t Number = By.Val.getInt().getLimitedValue(1 << 30);
+    return (Binary->getOpcode() == BO_Div ? Number : uint64_t{1} << (Number % 64)) %
+               Threads != 0;
+  });
+}
+
 /// Finds where a condition gets a special register from, following the first
 /// values of variables and the arguments of calls.
 static const Stmt *originOfRegister(const Stmt *Root, const Frame *In,
-                                    StringRef Variable,
+                                    StringRef Variable, Scope Threads,
+                                    const ASTContext &Context,
                                     llvm::DenseSet<const Decl *> &Seen) {
   const Stmt *Result = nullptr;
-  forEach<DeclRefExpr>(Root, [&](const DeclRefExpr &Name) {
+  forEachVaryingName(Root, Threads, Context, [&](const DeclRefExpr &Name) {
     const ValueDecl *Named = Name.getDecl();
     if (Result || Seen.size() > 64 || !Seen.insert(Named).second)
       return;
@@ -34,12 +57,12 @@ static const Stmt *originOfRegister(const Stmt *Root, const Frame *In,
     if (nameOf(*Named) == Variable)
       Result = &Name;
     else if (Parameter && Call)
-      Result = originOfRegister(Call, In->Caller, Variable, Seen);
+      Result = originOfRegister(Call, In->Caller, Variable, Threads, Context, Seen);
     else if (const auto *Local = dyn_cast<VarDecl>(Named))
-      Result = originOfRegister(Local->getInit(), In, Variable, Seen);
+      Result = originOfRegister(Local->getInit(), In, Variable, Threads, Context, Seen);
     else if (const auto *Function = dyn_cast<FunctionDecl>(Named);
              Function && !isLibrary(*Function))
-      Result = originOfRegister(Function->getBody(), nullptr, Variable, Seen);
+      Result = originOfRegister(Function->getBody(), nullptr, Variable, Threads, Context, Seen);
   });
   return Result;
 }
@@ -66,7 +89,7 @@ void noteSplit(Check &Out, const ShownViolation &Found) {
   const StringRef Name = registerName(Source->reg());
   llvm::DenseSet<const Decl *> Seen;
   const Stmt *Origin =
-      originOfRegister(stmtOf(At.Site), At.In, Name.split('.').first, Seen);
+      originOfRegister(stmtOf(At.Site), At.In, Name.split('.').first, Threads, Out.unit().context(), Seen);
   Out.note(Origin ? Origin->getBeginLoc() : beginOf(At.Site),
            "it depends on " + Name);
 }
@@ -104,10 +127,27 @@ std::string unless(const ShownViolation &Found) {
   return Found.Condition.empty() ? "" : " (unless " + Found.Condition + ")";
 }
 
+/// Such as "; they meet at element 3, after loading index[0] = 3".
+static std::string detailsOf(const ShownViolation &Found, const Recording &Run) {
+  constexpr size_t MaxLoads = 4;
+  const int64_t Bytes = std::max<int64_t>(Found.First.At->Bytes, 1);
+  std::string Text;
+  if (Found.isRace() && Run.Touched)
+    Text = Run.Touched->Offset % Bytes == 0
+               ? " at element " + std::to_string(Run.Touched->Offset / Bytes)
+               : " at byte " + std::to_string(Run.Touched->Offset);
+  for (const auto [I, Cell] : llvm::enumerate(ArrayRef(Run.Loads).take_front(MaxLoads)))
+    Text += (I == 0 ? ", where " : " and ") + Run.nameOf(Cell) + " = " +
+            std::to_string(Run.valueOf(Cell));
+  return Text;
+}
+
 void noteExecution(Check &Out, const ShownViolation &Found,
                    const Twine &Happens, SourceLocation Otherwise,
                    bool OffersAssertion) {
-  noteExecution(Out, Found.Shown, Happens, Otherwise);
+  const Recording Run = record(Found);
+  Out.show(Found, Run);
+  noteExecution(Out, Found.Shown, Happens + detailsOf(Found, Run), Otherwise);
   const FunctionDecl &Kernel = *functionOf(Found.Kernel->Function);
   if (!Found.Condition.empty())
     Out.note(Otherwise,
@@ -127,10 +167,28 @@ void noteExecution(Check &Out, const Witness &Shown, const Twine &Happens,
     Out.note(Otherwise, Text);
 }
 
+/// Whether a function does nothing but the access, at an address that it is
+/// given: `void put(float *to, float x) { *to = x; }`.
+static bool onlyCarriesOut(const Event &Access, const Frame &In) {
+  const auto *Body = dyn_cast_or_null<CompoundStmt>(functionOf(In.Function)->getBody());
+  const Term *Address = Access.isAccess() && !Access.Behind ? Access.Value : nullptr;
+  const auto IsGiven = [&](const Term *Value) {
+    return llvm::is_contained(In.Arguments, Value);
+  };
+  while (Address && Address->is(Op::Punned) && !IsGiven(Address))
+    Address = Address->A;
+  return Address && Body && Body->size() == 1 &&
+         isa<Expr, ReturnStmt>(Body->body_front()) &&
+         (IsGiven(Address) || (Address->is(Op::Offset) && IsGiven(Address->A) &&
+                               IsGiven(Address->B)));
+}
+
 std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
   auto [Site, In] = projectSite(Access);
-  for (; In->Caller && !functionOf(In->Function)->getIdentifier() &&
-         functionOf(In->Function)->getOverloadedOperator() != OO_Call;
+  for (; In->Caller &&
+         (onlyCarriesOut(Access, *In) ||
+          (!functionOf(In->Function)->getIdentifier() &&
+           functionOf(In->Function)->getOverloadedOperator() != OO_Call));
        In = In->Caller)
     Site = stmtOf(In->Call);
   return {Site->getBeginLoc(), In};

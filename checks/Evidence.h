@@ -36,7 +36,7 @@ void noteExecution(Check &Out, const ShownViolation &Found,
                    bool OffersAssertion = true);
 
 /// Where to report an access, and the frame of that place. One inside an
-/// operator or a constructor is shown where that is used.
+/// operator, a constructor or a mere helper is shown where that is used.
 std::pair<SourceLocation, const Frame *> placeOf(const Event &Access);
 
 /// Where to report an event, and the frame of that place. A step is shown at

@@ -69,6 +69,9 @@ private:
                  : "this takes a lock, but no fence of its scope follows, so " +
                        Element + " may be stale; put __threadfence() after it";
     case Unordered:
+      if (&First == &Second && First.Kind == Event::Write)
+        return "several threads write " + Element +
+               "; give each thread an index of its own, or let only one write";
       return ("this " + verb(Second) + " " + Element + " that " +
               (Race.First.Block == Race.Second.Block
                    ? "another thread " + verb(First) +
@@ -113,12 +116,7 @@ private:
                    ? ""
                    : " of " + blockName(Race.Shown.Setup.Blocks[Own->Block])) +
               " " + verb(*Own->At) + " it here");
-    noteExecution(*this, Race,
-                  Race.OfAddress & FromData &&
-                          isScattered(Race.Second.At->Value)
-                      ? "the two threads meet if they load the same index"
-                      : "the two threads meet",
-                  Where);
+    noteExecution(*this, Race, "the two threads meet", Where);
     if (Race.isWithinWarp() && causeOf(Race) == Unordered)
       note(Where, "they are lanes of one warp, so this " + OftenWorks +
                       "; but since Volta they need not run in step");

@@ -1,3 +1,4 @@
+#include "exec/Benign.h"
 #include "pipelines/ProtocolRaces.h"
 #include "sync/BarrierPlacer.h"
 
@@ -15,6 +16,22 @@ private:
     const ShownViolation *Race;
     SmallVector<const ShownViolation *, 2> Others = {};
   };
+
+  /// No barrier helps threads that meet in one statement, at one address.
+  static std::string messageOf(const Violation &Race) {
+    const Event &First = *Race.First.At, &Second = *Race.Second.At;
+    const std::string Element =
+        "an element of " + nameOfMemory(Second.Value, "shared memory");
+    if (!Race.SpansIterations && (isUpdate(First, Second) || isUpdate(Second, First)))
+      return "several threads update " + Element +
+             " with a plain read and write, so updates are lost; use an atomic";
+    if (!Race.SpansIterations && &First == &Second)
+      return "several threads write " + Element +
+             "; give each thread an index of its own, or let only one write";
+    return ("this " + verb(Second) + " " + Element + " that another thread " +
+            verb(First) + ", with no barrier between them")
+        .str();
+  }
 
   void report(const MissingBarrier &Found, BarrierPlacer &Barriers) {
     const ShownViolation &Race = *Found.Race;
@@ -45,10 +62,7 @@ private:
       noteCalls(In);
       note(Earlier, "it was last used here" + When);
     } else {
-      if (!warn(Where, "this " + verb(Second) + " an element of " +
-                           nameOfMemory(Second.Value, "shared memory") +
-                           " that another thread " + verb(First) +
-                           ", with no barrier between them" + unless(Race)))
+      if (!warn(Where, messageOf(Race) + unless(Race)))
         return;
       note(Second.Behind ? unit().symbols().locate(Second.Behind) : Where,
            threadName(Race.Shown.threadOf(Race.Second)) + " " + verb(Second) +

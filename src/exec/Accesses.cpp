@@ -241,6 +241,8 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
           if (Each.At == Load->A && Memory.wordAt(Address).Rests & FromData)
             Memory.write(Address, Bytes, Each.Value, FromData, 0);
       Bits = Memory.read(Address, Bytes, Into, Lane);
+      if (Launch.OnCell && In.Contents.empty())
+        Launch.OnCell({Address, Part.Type, Bytes, Bits.value_or(0), In.Named});
     }
     IsWritten |= Bits.has_value();
     Value = Size > 8 ? mixBits(Value, Bits.value_or(0)) : Bits.value_or(0);

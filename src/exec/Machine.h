@@ -77,6 +77,16 @@ struct WarpAccess {
   ArrayRef<std::pair<const Loop *, uint64_t>> Iterations;
 };
 
+/// A cell of input memory, when it gets its value.
+struct DrawnCell {
+  int64_t Address;
+  NumberType Type;
+  unsigned Bytes;
+  uint64_t Bits;
+  /// What names its memory; null if nothing does.
+  const Symbol *Object;
+};
+
 /// A launch, and all else that decides a run.
 struct LaunchSetup {
   Triple Grid = {1, 1, 1}, Block = {LaneCount, 1, 1}, Cluster = {1, 1, 1};
@@ -105,6 +115,7 @@ struct LaunchSetup {
   /// A step is about one operation of one warp.
   int64_t Steps = 1000000;
   std::function<void(const WarpAccess &)> OnAccess = nullptr;
+  std::function<void(const DrawnCell &)> OnCell = nullptr;
   /// If set, the run follows what the threads with these ranks load from global
   /// memory: see RunResult::Reached.
   std::function<bool(unsigned Rank)> IsFollowed = nullptr;

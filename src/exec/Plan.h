@@ -145,7 +145,7 @@ struct PlanLoop {
   bool Polls = false;
 };
 
-struct Plan {
+struct Plan : std::enable_shared_from_this<Plan> {
   /// Unless it has all values, it computes a stored one only if the kernel may
   /// read that back into an address or a condition.
   Plan(const Trace &Of, ArrayRef<Watch> Watched, bool HasAllValues,

@@ -6,4 +6,4 @@ cuda_tidy_library(CudaTidyResult
 cuda_tidy_library(CudaTidyParse CLANG_PCH
   SOURCES Cures.cpp Diagnostics.cpp Frontend.cpp Functions.cpp HostOnly.cpp LibraryBodies.cpp
           Parse.cpp ParseErrors.cpp Precompile.cpp Survey.cpp
-  DEPENDS CudaTidyAnalysis CudaTidyConfig CudaTidyDialect CudaTidyResult)
+  DEPENDS CudaTidyScenario CudaTidyConfig CudaTidyDialect CudaTidyResult)

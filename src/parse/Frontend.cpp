@@ -9,6 +9,8 @@
 #include "compile/Files.h"
 #include "costs/Explanation.h"
 #include "launch/Dump.h"
+#include "reproduce/Scenario.h"
+#include "reproduce/Setup.h"
 #include "parse/Functions.h"
 #include "parse/HostOnly.h"
 #include "parse/Parse.h"
@@ -59,6 +61,13 @@ public:
                                 Preprocessor *PP) {
       return Checked = std::make_shared<Program>(AST, std::move(Names), PP,
                                                  this->Links);
+    };
+    Check::WatchWitness = [this](StringRef Name, SourceLocation Where,
+                                 const ShownViolation &Found, const Recording &Run) {
+      const Place At = Converter.placeOf(Where, Checked->context().getSourceManager());
+      Runs.try_emplace({Name.str(), At.File.str(), At.Offset},
+                       describeScenario(Found, Run, *Checked),
+                       writeSetup(Found, Run, *Checked));
     };
   }
 
@@ -136,6 +145,16 @@ private:
             Each.Launchers.push_back(Name.str());
   }
 
+  void addRuns() {
+    for (Finding &Each : Made.Findings)
+      if (const auto Run = Runs.find({Each.Check, Each.Warning.Where.File,
+                                      Each.Warning.Where.Offset});
+          Run != Runs.end()) {
+        std::tie(Each.Scenario, Each.Setup) = Run->second;
+        Each.Unit = Converter.pathOf(Command.Filename);
+      }
+  }
+
   void addFacts() {
     if (!Checked->UnreadFacts.empty())
       Made.ParseError = *Checked->UnreadFacts.begin();
@@ -187,6 +206,7 @@ private:
       if (Finding Next = Converter.convert(Each);
           Project.contains(Next.Warning.Where.File))
         Made.Findings.push_back(std::move(Next));
+    addRuns();
     const ProjectFunctions Functions(Compiler.getASTContext(), Converter);
     Functions.review(Made.Findings, Errors.all());
     addLaunchers(Compiler.getSourceManager());
@@ -196,6 +216,9 @@ private:
   const Config &Settings;
   const LinkSetup &Links;
   std::shared_ptr<Program> Checked;
+  /// By a finding's check and place: its Scenario and its Setup.
+  std::map<std::tuple<std::string, std::string, unsigned>,
+           std::pair<std::string, std::string>> Runs;
   TidyContext Tidy;
   tidy::ClangTidyASTConsumerFactory Factory;
 };

@@ -115,6 +115,9 @@ private:
     self().text(F.Function);
     self().text(F.FunctionOfNote);
     list(F.Launchers);
+    self().text(F.Scenario);
+    self().text(F.Setup);
+    self().path(F.Unit);
   }
 
   void transfer(Ref<std::string> S) { self().text(S); }

@@ -15,6 +15,7 @@ cuda_tidy_library(CudaTidyReport
   SOURCES
     Baseline.cpp
     CheckDocs.cpp
+    Drawing.cpp
     GitHub.cpp
     GitLab.cpp
     Html.cpp

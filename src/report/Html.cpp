@@ -1,9 +1,11 @@
 // One page that needs no other file: Page.html, with the report in its middle.
 #include "compile/Files.h"
+#include "report/Drawing.h"
 #include "report/Formats.h"
 #include "report/Identity.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/raw_ostream.h"
 #include <map>
 #include <set>
@@ -52,6 +54,7 @@ public:
     OS << Head;
     writeOverview();
     writeUnread();
+    writeKernels();
     writeFilters();
     std::multimap<FindingClass, const Finding *> WorstFirst;
     for (const Finding &F : R.Findings)
@@ -89,6 +92,26 @@ private:
       OS << "<li>" << placeOf(Each.Where) << " " << escaped(describe(Each))
          << "\n";
     OS << "</ul></section>\n";
+  }
+
+  void writeKernels() {
+    if (R.Kernels.empty())
+      return;
+    const ArrayRef<Question> Columns = ArrayRef(AllQuestions).drop_back();
+    constexpr size_t FewKernels = 12;
+    OS << "<details" << (R.Kernels.size() <= FewKernels ? " open" : "")
+       << "><summary>Kernels: " << R.Kernels.size()
+       << "</summary><table id=kernels><tr><th>Kernel";
+    for (const Question Asked : Columns)
+      OS << "<th>" << wordFor(Asked);
+    for (const KernelRow &Kernel : R.Kernels) {
+      OS << "\n<tr><td>" << escaped(Kernel.Name) << " " << placeOf(Kernel.Where);
+      for (const auto [Asked, Answer] : zip(Columns, Kernel.Answers))
+        OS << "<td data-verdict=" << wordFor(Kernel.verdict(Asked)) << " title=\""
+           << escaped(join(Answer.Reasons, "; ")) << "\">"
+           << wordFor(Kernel.verdict(Asked));
+    }
+    OS << "\n</table></details>\n";
   }
 
   void writeFilters() {
@@ -142,6 +165,23 @@ private:
     OS << "</pre>\n";
   }
 
+  /// The lines that stay at either end are shown once.
+  void writeHunk(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
+    for (; !Old.empty() && !New.empty() && Old.front() == New.front();
+         Old = Old.drop_front(), New = New.drop_front())
+      writeLine("span", "", Old.front());
+    size_t Kept = 0;
+    while (Kept < std::min(Old.size(), New.size()) &&
+           Old.drop_back(Kept).back() == New.drop_back(Kept).back())
+      ++Kept;
+    for (const StringRef Line : Old.drop_back(Kept))
+      writeLine("del", "-", Line);
+    for (const StringRef Line : New.drop_back(Kept))
+      writeLine("ins", "+", Line);
+    for (const StringRef Line : Old.take_back(Kept))
+      writeLine("span", "", Line);
+  }
+
   /// One hunk for the edits that share lines.
   void writeFix(ArrayRef<Edit> Edits, StringRef Title) {
     if (!Edits.empty())
@@ -164,11 +204,7 @@ private:
                  static_cast<unsigned>(linesOf(Text.take_front(Begin)).size()),
                  0, ""})
          << "<pre>";
-      for (const StringRef Line :
-           linesOf(Text.slice(Begin, lineEnd(Text, Done))))
-        writeLine("del", "-", Line);
-      for (const StringRef Line : linesOf(After))
-        writeLine("ins", "+", Line);
+      writeHunk(linesOf(Text.slice(Begin, lineEnd(Text, Done))), linesOf(After));
       OS << "</pre>\n";
     }
   }
@@ -180,6 +216,7 @@ private:
        << (F.Function.empty() ? "" : " in " + escaped(F.Function)) << "<p>"
        << escaped(F.Warning.Text) << "</p>\n";
     writeSource(F.Warning.Where, 3);
+    drawScenario(scenarioOf(F), OS);
     writeFix(F.Warning.Fix, "The fix, which --fix applies:");
     OS << "<ol>";
     for (const Message &Note : F.Notes) {

@@ -7,6 +7,10 @@ using namespace llvm;
 
 namespace cudatidy {
 
+json::Value scenarioOf(const Finding &F) {
+  return expectedToOptional(json::parse(F.Scenario)).value_or(nullptr);
+}
+
 static void writeMessage(const Report &R, const Message &M, json::OStream &J) {
   J.attribute("file", toUtf8(displayPath(R, M.Where.File)));
   J.attribute("line", M.Where.Line);
@@ -31,6 +35,7 @@ static void writeFinding(const Report &R, const Finding &F,
   writeMessage(R, F.Warning, J);
   J.attribute("function", toUtf8(F.Function));
   J.attribute("fingerprint", Fingerprint);
+  J.attribute("scenario", scenarioOf(F));
   J.attributeArray("notes", [&] {
     for (const Message &Note : F.Notes)
       J.object([&] { writeMessage(R, Note, J); });

@@ -9,6 +9,9 @@
 
 namespace llvm {
 class raw_ostream;
+namespace json {
+class Value;
+} // namespace json
 } // namespace llvm
 
 namespace cudatidy {
@@ -39,6 +42,9 @@ struct Report {
 
 /// A parse error counts as a fault.
 FindingClass classOf(const Finding &F);
+
+/// Null for a finding that no run shows.
+llvm::json::Value scenarioOf(const Finding &F);
 
 /// Text as a terminal or a CI log may be given it: each control character, and
 /// each byte that is not UTF-8, in hexadecimal.

@@ -221,6 +221,7 @@ private:
                   {"locations", Array{location(F.Warning)}},
                   {"relatedLocations", std::move(Related)},
                   {"fixes", std::move(Fixes)},
+                  {"properties", Object{{"scenario", scenarioOf(F)}}},
                   {"partialFingerprints",
                    Object{{"primaryLocationLineHash", Fingerprint.str()}}}};
   }

@@ -36,6 +36,9 @@ public:
   /// Adds the findings in the files that are not among the passes.
   void addFindings(std::vector<Finding> &Sorted) const;
 
+  /// The files that have taken part besides the passes.
+  llvm::ArrayRef<Analysed> others() const { return Others.found(); }
+
   const LinkReport &report() const { return Report; }
 
 private:

@@ -270,7 +270,7 @@ private:
     Scenario Numbers(Space, Used);
     const unsigned Blocks =
         Made.Setup.Cluster[0] * Made.Setup.Cluster[1] * Made.Setup.Cluster[2];
-    const ShownViolation New{
+    ShownViolation New{
         Found,
         &Of,
         {Space.Context.Started,
@@ -288,6 +288,11 @@ private:
                             Numbers.valueInHost(Code.Items[Found.Size].Count),
                             Space.nameOf(Code.Items[Found.Size].Count)})
             : std::nullopt};
+    const Plan &Whole = Kernel.Runs.planFor(
+        std::vector(Of.Events.size(), Watch::Address), /*HasAllValues=*/true);
+    New.Shown.Code = Made.Code->shared_from_this();
+    New.Shown.WholeCode = Whole.shared_from_this();
+    New.Shown.WholeSetup = Numbers.setup(Whole);
     if (Kernel.Shown.try_emplace(Key, Kernel.Out.Found.size()).second)
       Kernel.Out.Found.push_back(New);
     else if (Given.Is == Verdict::Fault)

@@ -19,10 +19,10 @@ bool TrialRun::ran(const Event *E) const {
 const Plan &RunCache::planFor(const std::vector<Watch> &Watched,
                               bool HasAllValues,
                               const std::vector<ItemBound> &Items) {
-  return Plans
-      .try_emplace({Watched, HasAllValues, Items}, Of, Watched, HasAllValues,
-                   Items)
-      .first->second;
+  std::shared_ptr<Plan> &Known = Plans[{Watched, HasAllValues, Items}];
+  if (!Known)
+    Known = std::make_shared<Plan>(Of, Watched, HasAllValues, Items);
+  return *Known;
 }
 
 /// Loops run for a few iterations at first, and for more while that is

@@ -13,8 +13,13 @@ struct Witness {
   const Event *Started = nullptr;
   /// Such as "with 4 blocks of 128 threads and n = 130".
   std::string Description;
-  /// It repeats the run, with the same plan.
+  /// It repeats the run, with that Code.
   LaunchSetup Setup = {};
+  std::shared_ptr<const Plan> Code = nullptr;
+  /// The same launch with a plan that leaves nothing out, and so has a value for
+  /// every argument.
+  LaunchSetup WholeSetup = {};
+  std::shared_ptr<const Plan> WholeCode = nullptr;
 
   Triple threadOf(const Party &Who) const {
     return positionIn(Setup.Block, Who.Thread);

@@ -6,6 +6,7 @@
 #include "parse/Inputs.h"
 #include "project/Git.h"
 #include "report/Baseline.h"
+#include "reproduce/Folders.h"
 #include "run/Link.h"
 #include "run/Merge.h"
 #include "run/OtherPasses.h"
@@ -270,6 +271,32 @@ private:
         });
   }
 
+  Error reproduce() {
+    StringMap<const CompileCommand *> Commands;
+    for (const Analysed &Pass : concat<const Analysed>(
+             Passes, Linking ? Linking->others() : ArrayRef<Analysed>()))
+      Commands.try_emplace(realPath(Pass.Of.Command.Filename), &Pass.Of.Command);
+    StringMap<unsigned> Names;
+    unsigned Written = 0, Left = 0;
+    for (const Finding &Each : Findings) {
+      if (classOf(Each) == FindingClass::Advice || Each.Check == ParseErrorCheck)
+        continue;
+      const CompileCommand *Command = Commands.lookup(Each.Unit);
+      ++(Command ? Written : Left);
+      if (!Command)
+        continue;
+      std::string Name = folderNameOf(Each);
+      if (const unsigned Count = ++Names[Name]; Count > 1)
+        Name += "-" + utostr(Count);
+      if (Error Failed = writeReproducer(Each, *Command, absolutePath(Wanted.Reproduce) + "/" + Name,
+                                         findReportRoot(Here)))
+        return Failed;
+    }
+    say("note", "reproducers in '" + Wanted.Reproduce + "': " + utostr(Written) +
+                    (Left ? "; faults and hazards that no run of a kernel shows: " + utostr(Left) : ""));
+    return Error::success();
+  }
+
   Error report() {
     if (Wanted.Diff)
       writeDiff(Plan.changes(), Here, outs());
@@ -298,6 +325,8 @@ private:
                   Wanted.Format, outs());
     }
     outs().flush();
+    if (Error Failed = Wanted.Reproduce.empty() ? Error::success() : reproduce())
+      return Failed;
     if (Wanted.ExportFixes.empty())
       return Error::success();
     std::string Yaml;

@@ -131,6 +131,8 @@ Switch FixNotes(Fixes, "fix-notes", "",
                 "Also apply the fixes on notes, which need review");
 Switch Diff(Fixes, "diff", "",
             "Print the fixes as a patch, and change nothing");
+Text Reproduce(Output, "reproduce", "DIR",
+               "Write a program for each finding that shows it on a GPU");
 Text ExportFixes(Fixes, "export-fixes", "FILE",
                  "Write the fixes for clang-apply-replacements");
 
@@ -306,6 +308,7 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   Made.FixNotes = FixNotes;
   Made.Diff = Diff;
   Made.ExportFixes = ExportFixes;
+  Made.Reproduce = Reproduce;
   Made.ListChecks = ListChecks;
   Made.DumpConfig = DumpConfig;
   Made.PrintPluginPath = PrintPluginPath;

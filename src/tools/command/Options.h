@@ -39,6 +39,8 @@ struct Options {
   bool FixNotes = false;
   bool Diff = false;
   std::string ExportFixes;
+  /// The folder for reproducers, or empty.
+  std::string Reproduce;
 
   /// Each of these is done in place of linting.
   bool ListChecks = false;
