@@ -70,6 +70,8 @@ public:
                   {"cluster", Array(Setup.Cluster)},
                   {"shared_bytes", Setup.SharedBytes},
                   {"blocks", std::move(Blocks)},
+                  {"polls", llvm::any_of(Found.Shown.Code->Loops,
+                                         [](const PlanLoop &Each) { return Each.Polls; })},
                   {"arguments", arguments()},
                   {"memory", memory()},
                   {"threads", threads()},

@@ -20,6 +20,12 @@ static int64_t objectOf(int64_t Address) {
   return (Address - DeviceMemory::offsetOf(Address)) >> ObjectShift;
 }
 
+static bool isTested(const Term *Pointer, const Plan &Code) {
+  return llvm::any_of(Code.Registers, [&](const PlanRegister &Each) {
+    return Each.Of && Each.Of->is(Op::Eq) && Each.Of->A == Pointer;
+  });
+}
+
 namespace {
 
 class Recorder {
@@ -28,8 +34,15 @@ public:
       : Found(Found), Shown(Found.Shown) {}
 
   Recording run() {
-    takeInputs(*Shown.WholeCode, Shown.WholeSetup);
+    // A pointer is null only if the finding's own run tests that.
     LaunchSetup Whole = Shown.WholeSetup;
+    for (auto [Each, Given] : llvm::zip(Shown.WholeCode->Inputs, Whole.Inputs))
+      if (Shown.WholeCode->Registers[Each].Type.Kind == NumberType::Pointer &&
+          Given.Kind != InputValue::Pointer) {
+        Given = {InputValue::Pointer, 0, static_cast<unsigned>(Whole.Buffers.size())};
+        Whole.Buffers.emplace_back();
+      }
+    takeInputs(*Shown.WholeCode, Whole);
     Whole.Blocks = Shown.Setup.Blocks;
     Whole.Iterations = std::min(Shown.Setup.Iterations, 4U);
     Whole.Steps = Shown.Setup.Steps;
@@ -56,7 +69,9 @@ private:
     DeviceMemory Data(Setup, Code);
     for (const auto [Each, Given] : llvm::zip(Code.Inputs, Setup.Inputs)) {
       const PlanRegister &Input = Code.Registers[Each];
-      if (Input.Type.Kind == NumberType::Other)
+      if (Input.Type.Kind == NumberType::Other ||
+          (Input.Type.Kind == NumberType::Pointer &&
+           Given.Kind != InputValue::Pointer && !isTested(Input.Of, Code)))
         continue;
       auto Known = llvm::find_if(
           Out.Inputs, [&](const auto &Old) { return Old.first == Input.Of; });

@@ -52,18 +52,16 @@ __global__ void fillWords(uint64_t *words, size_t count, uint64_t bits, uint64_t
     words[i] = bits + i % 7 * step;
 }
 
-__global__ void hashBytes(const unsigned char *bytes, size_t count, unsigned long long *hash) {
-  unsigned long long sum = 0;
-  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
-    sum += bytes[i] * ((i + 1) * 0x9E3779B97F4A7C15 >> 7 | 1);
-  atomicAdd(hash, sum);
-}
-
-/// Shared memory keeps what the kernel before has left.
-__global__ void poisonShared(unsigned words, unsigned bits) {
-  extern __shared__ unsigned repro_all_shared[];
-  for (unsigned i = threadIdx.x; i < words; i += blockDim.x)
-    static_cast<volatile unsigned *>(repro_all_shared)[i] = bits;
+/// The second hash is of the signs and exponents of floats alone.
+__global__ void hashBytes(const unsigned char *bytes, size_t count, unsigned long long *hashes) {
+  unsigned long long all = 0, coarse = 0;
+  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+    const unsigned long long own = bytes[i] * ((i + 1) * 0x9E3779B97F4A7C15 >> 7 | 1);
+    all += own;
+    coarse += i % 4 == 3 ? own : 0;
+  }
+  atomicAdd(hashes, all);
+  atomicAdd(hashes + 1, coarse);
 }
 
 /// The bytes from low to high, counted from a buffer's pointer.
@@ -189,7 +187,6 @@ public:
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sharedBytes),
           "the GPU has too little shared memory");
     prepareProbes();
-    poison(device);
     check(cudaDeviceSynchronize(), "the buffers cannot be set up");
     const cudaLaunchConfig_t config = {grid,    block,             (size_t)sharedBytes,
                                        nullptr, attributes.data(), (unsigned)attributes.size()};
@@ -206,26 +203,27 @@ private:
       std::memset(log, 0, MaxRecords * RecordBytes);
     }
     cudaMemcpyToSymbol(repro_log, &log, sizeof log);
+    const char *given = std::getenv("REPRO_POISON");
+    const unsigned bits = given ? std::strtoul(given, nullptr, 0) : 0;
+    cudaMemcpyToSymbol(repro_poison, &bits, sizeof bits);
     cudaMemcpyToSymbol(repro_gate, &isGated, sizeof isGated);
   }
 
-  static void poison(const cudaDeviceProp &device) {
-    const char *given = std::getenv("REPRO_POISON");
-    if (!given)
-      return;
-    const unsigned bits = std::strtoul(given, nullptr, 0), bytes = device.sharedMemPerBlockOptin;
-    cudaMemcpyToSymbol(repro_poison, &bits, sizeof bits);
-    cudaFuncSetAttribute(poisonShared, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
-    poisonShared<<<4 * device.multiProcessorCount, 1024, bytes>>>(bytes / 4, bits);
-  }
-
-  /// Under compute-sanitizer, a kernel takes as long as run.py allows.
-  static cudaError_t wait() {
-    if (std::getenv("REPRO_EXACT"))
+  /// A kernel hangs once it has begun and then logs nothing for a while. On a
+  /// busy GPU, it may begin late. Without a log, run.py sets the limit.
+  cudaError_t wait() const {
+    if (!log)
       return cudaDeviceSynchronize();
-    const auto limit = std::chrono::steady_clock::now() + Patience;
-    while (cudaStreamQuery(nullptr) == cudaErrorNotReady && std::chrono::steady_clock::now() < limit)
-      usleep(1000);
+    auto lastNews = std::chrono::steady_clock::now();
+    for (size_t seen = 0; cudaStreamQuery(nullptr) == cudaErrorNotReady; usleep(1000)) {
+      const size_t before = seen;
+      while (seen < MaxRecords && *(volatile unsigned *)(log + seen * RecordBytes))
+        ++seen;
+      if (seen == 0 || seen > before)
+        lastNews = std::chrono::steady_clock::now();
+      else if (std::chrono::steady_clock::now() > lastNews + Patience)
+        return cudaErrorNotReady;
+    }
     return cudaStreamQuery(nullptr);
   }
 
@@ -237,14 +235,14 @@ private:
         --count;
       std::fwrite(log, RecordBytes, count, file);
     }
-    unsigned long long *hash, result = 0;
-    if (status != cudaSuccess || !std::getenv("REPRO_POISON") || cudaMalloc(&hash, 8) != cudaSuccess)
+    unsigned long long *hash, result[2] = {};
+    if (status != cudaSuccess || !std::getenv("REPRO_POISON") || cudaMalloc(&hash, 16) != cudaSuccess)
       return;
-    cudaMemset(hash, 0, 8);
+    cudaMemset(hash, 0, 16);
     for (const Extent &each : allBuffers())
       hashBytes<<<256, 256>>>((unsigned char *)each.pointer + each.low, each.high - each.low, hash);
-    cudaMemcpy(&result, hash, 8, cudaMemcpyDeviceToHost);
-    std::printf("repro hash %llx\n", result);
+    cudaMemcpy(result, hash, 16, cudaMemcpyDeviceToHost);
+    std::printf("repro hash %llx %llx\n", result[0], result[1]);
   }
 
   const void *kernel;

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import struct
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from probes import MAX_RECORDS, Line, Site, lines_of
@@ -38,8 +40,8 @@ class Record(NamedTuple):
 @dataclass
 class Run:
     status: str = ""
-    #: Of all buffers afterwards.
-    digest: str = ""
+    #: Of all buffers afterwards: of their bytes, and of their floats' exponents.
+    digests: tuple[str, ...] = ("", "")
     buffers: dict[str, int] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
 
@@ -50,11 +52,9 @@ class Run:
 
 
 def read_log(data: bytes, sites: list[Site]) -> list[Record]:
-    return [
-        Record(sites[site - 1], (x, yz & 0xFFFF, yz >> 16), rank, value)
-        for site, rank, x, yz, value in struct.iter_unpack("<IIIIQ8x", data)
-        if site
-    ]
+    """A trap may lose a record. The log ends there, as that may have been a barrier."""
+    fields = takewhile(lambda each: each[0], struct.iter_unpack("<IIIIQ8x", data))
+    return [Record(sites[site - 1], (x, yz & 0xFFFF, yz >> 16), rank, value) for site, rank, x, yz, value in fields]
 
 
 def writes(site: Site) -> bool:
@@ -66,20 +66,44 @@ def is_atomic(site: Site, is_shared: bool) -> bool:
     return site.has("atom", "red", "relaxed", "acquire", "release") or (site.has("volatile") and not is_shared)
 
 
+def reach(site: Site) -> int:
+    """0 for the block, 1 for the cluster, and 2 for the device."""
+    is_of_block = site.has("cta") or (site.kind == "protocol" and not site.has("cluster"))
+    return 0 if is_of_block else 1 if site.has("cluster") else 2
+
+
 def verb(site: Site) -> str:
     return "updates" if site.has("atom", "red") else "writes" if writes(site) else "reads"
+
+
+def landings(records: list[Record]) -> dict[int, int]:
+    """For each cp.async that its thread waits for, that wait."""
+    groups: dict[tuple[Block, int], list[list[int]]] = defaultdict(lambda: [[]])
+    found: dict[int, int] = {}
+    for index, each in enumerate(records):
+        if not each.site.has("async"):
+            continue
+        own = groups[each.block, each.rank]
+        if each.site.kind == "access":
+            own[-1].append(index)
+        elif each.site.kind == "commit" or each.site.offset < 0:
+            own.append([])
+        while each.site.kind == "drain" and len(own) > max(each.site.offset, 0) + 1:
+            found |= dict.fromkeys(own.pop(0), index)
+    return found
 
 
 class Order:
     """What may order two accesses. In doubt, it takes them to be ordered."""
 
-    def __init__(self, records: list[Record]) -> None:
+    def __init__(self, records: list[Record], cluster: list[int]) -> None:
+        self.cluster = cluster
         #: For each record: the barriers and the __syncwarp() that its thread has passed.
         self.epochs: list[tuple[int, int]] = []
         #: The last fence of each thread, and the last barrier before one of each block.
-        #: Both by whether it reaches other blocks.
-        self.fences: dict[tuple[Block, int, bool], int] = {}
-        self.fenced: dict[tuple[Block, bool], int] = {}
+        #: Both by a distance that it reaches.
+        self.fences: dict[tuple[Block, int, int], int] = {}
+        self.fenced: dict[tuple[Block, int], int] = {}
         self.records = records
         passed: dict[tuple[Block, int], tuple[int, int]] = {}
         for index, each in enumerate(records):
@@ -87,25 +111,34 @@ class Order:
             self.epochs.append((barriers, warps))
             kind = each.site.kind
             passed[each.block, each.rank] = (barriers + (kind == "barrier"), warps + (kind == "syncwarp"))
-            for is_wide in (False, True) if kind in ("fence", "protocol") else ():
-                if not is_wide or not each.site.has("cta"):
-                    self.fences[each.block, each.rank, is_wide] = index
-                    self.fenced[each.block, is_wide] = max(barriers, self.fenced.get((each.block, is_wide), 0))
+            for distance in range(reach(each.site) + 1) if kind in ("fence", "protocol") else ():
+                self.fences[each.block, each.rank, distance] = index
+                self.fenced[each.block, distance] = max(barriers, self.fenced.get((each.block, distance), 0))
+        self.landings = landings(records)
         self.last_warps = {thread: warps for thread, (_, warps) in passed.items()}
+
+    def distance(self, old: Record, new: Record) -> int:
+        sizes = zip(old.block, new.block, self.cluster, strict=True)
+        return 0 if old.block == new.block else 1 if all(a // size == b // size for a, b, size in sizes) else 2
 
     def may_order(self, first: int, second: int) -> bool:
         old, new = self.records[first], self.records[second]
-        (barriers, warps), is_wide = self.epochs[first], old.block != new.block
+        distance = self.distance(old, new)
+        if old.site.has("async"):
+            if self.landings.get(first, second) >= second:
+                return any(each.site.kind == "protocol" for each in self.records[first:second])
+            first = self.landings[first]
+        barriers, warps = self.epochs[first]
         passes_warp = self.last_warps[old.block, old.rank] > warps
-        if not is_wide and barriers != self.epochs[second][0]:
+        if old[1:3] == new[1:3] or (distance == 0 and barriers != self.epochs[second][0]):
             return True
-        if not is_wide and old.rank // 32 == new.rank // 32 and passes_warp:
+        if distance == 0 and old.rank // 32 == new.rank // 32 and passes_warp:
             between = self.records[first:second]
             if any(each.site.kind == "syncwarp" and each[1:3] == old[1:3] for each in between):
                 return True
         lanes = range(old.rank // 32 * 32, old.rank // 32 * 32 + 32) if passes_warp else [old.rank]
-        return self.fenced.get((old.block, is_wide), 0) > barriers or any(
-            self.fences.get((old.block, rank, is_wide), -1) > first for rank in lanes
+        return self.fenced.get((old.block, distance), 0) > barriers or any(
+            self.fences.get((old.block, rank, distance), -1) > first for rank in lanes
         )
 
 
@@ -126,10 +159,9 @@ class Judge:
         lines: set[Line] = lines_of(thread)
         return bool(site.lines) and site.lines[-1] in lines
 
-    def pairs(self, is_shared: bool) -> list[tuple[int, int]]:
+    def pairs(self, is_shared: bool) -> Iterator[tuple[int, int]]:
         """Accesses of two threads to one byte, at the finding's lines."""
         seen: dict[tuple[Any, ...], dict[tuple[int, Block, int], int]] = defaultdict(dict)
-        found = []
         records = self.run.records
         for index, new in enumerate(records):
             if new.site.kind != "access" or (new.address < SHARED_END) != is_shared:
@@ -140,7 +172,7 @@ class Judge:
                 for other in earlier.values():
                     old = records[other]
                     if (
-                        old[1:3] != new[1:3]
+                        (old[1:3] != new[1:3] or (old.site.has("async") and not writes(new.site)))
                         and (writes(old.site) or writes(new.site))
                         and old.address < new.address + size
                         and new.address < old.address + old.site.size
@@ -149,17 +181,16 @@ class Judge:
                             for a, b in ((old, new), (new, old))
                         )
                     ):
-                        found.append((other, index))
+                        yield other, index
                 # The last few of each instruction are enough.
                 earlier[id(new.site), new.block, new.rank % 3] = index
-        return found
 
     def race(self) -> str | None:
         is_shared = self.scenario["fault"] == "shared race"
-        order = Order(self.run.records)
-        for first, second in self.pairs(is_shared) if self.run.is_whole else []:
+        order = Order(self.run.records, self.scenario["cluster"])
+        for first, second in self.pairs(is_shared):
             old, new = self.run.records[first], self.run.records[second]
-            is_narrow = old.block != new.block and (old.site.has("cta") or new.site.has("cta"))
+            is_narrow = order.distance(old, new) > min(reach(old.site), reach(new.site))
             are_atomic = is_atomic(old.site, is_shared) and is_atomic(new.site, is_shared)
             if (is_narrow or not are_atomic) and not order.may_order(first, second):
                 return (
@@ -176,23 +207,24 @@ class Judge:
         return None
 
     def skipped_barrier(self) -> str | None:
-        met: dict[tuple[Block, int], list[tuple[Line, ...]]] = defaultdict(list)
-        for each in self.run.records:
-            if each.site.kind == "barrier":
-                met[each.block, each.rank].append(each.site.lines)
-        wanted = lines_of(self.first)
-        # One thread stands for all that have met the same barriers.
-        kinds = {(block, tuple(own)): rank for (block, rank), own in met.items()}
-        for (block, _), rank in kinds.items() if self.run.is_whole else []:
-            own = met[block, rank]
-            for other in range(self.threads):
-                theirs = met[block, other]
-                if theirs == own:
-                    continue
-                same = next((i for i, (a, b) in enumerate(zip(own, theirs, strict=False)) if a != b), len(theirs))
-                if same < len(own) and own[same] and own[same][-1] in wanted:
-                    return f"in block {block}, thread {rank} waits at the barrier and thread {other} does not"
+        waits = Counter(
+            each[1:3] for each in self.run.records if each.site.kind == "barrier" and self.is_at(each.site, self.first)
+        )
+        for block in {block for block, _ in waits} if self.run.is_whole else []:
+            ranks = sorted(range(self.threads), key=lambda rank: waits[block, rank])
+            if waits[block, ranks[0]] < waits[block, ranks[-1]]:
+                return f"in block {block}, thread {ranks[-1]} waits at the barrier and thread {ranks[0]} does not"
         return self.absent_lane()
+
+    def waits_for_ever(self) -> str | None:
+        """A kernel that polls may be waiting for a block that does not run."""
+        if self.run.status != "hang":
+            return None
+        last = {each[1:3]: each for each in self.run.records if each.site.kind != "access"}
+        for each in last.values():
+            if self.is_at(each.site, self.first):
+                return f"the kernel hangs, and {each.who} has not come back from this line"
+        return None if self.scenario["polls"] else "the kernel hangs"
 
     def warp_calls(self) -> list[Record]:
         return [
@@ -208,7 +240,7 @@ class Judge:
             is_named = rank // 32 == absent // 32 and mask >> absent % 32 & 1 and absent < self.threads
             if is_named and calls[block, absent, mask] < count:
                 return f"in block {block}, thread {rank} names thread {absent} in the mask {mask:#x}, which does not come"
-        return None
+        return self.waits_for_ever()
 
     def caller_not_in_mask(self) -> str | None:
         for each in self.warp_calls():
@@ -241,9 +273,6 @@ class Judge:
                 return f"{each.who} {verb(each.site)} byte {offset} of '{name}', which is outside it"
         return None
 
-    def miscount(self) -> str | None:
-        return "the kernel does not end" if self.run.status == "hang" else None
-
     def verdict(self) -> str | None:
         judges = {
             "shared race": self.race,
@@ -251,9 +280,10 @@ class Judge:
             "stale read": self.stale_read,
             "skipped barrier": self.skipped_barrier,
             "absent lane": self.absent_lane,
+            "absent source": self.waits_for_ever,
             "caller not in mask": self.caller_not_in_mask,
             "misaligned": self.misaligned,
             "overrun": self.overrun,
-            "miscount": self.miscount,
+            "miscount": self.waits_for_ever,
         }
         return judges.get(self.scenario["fault"], lambda: None)()

@@ -1,4 +1,4 @@
-"""Adds probes to a kernel's PTX. They log what its threads do, and change no result.
+"""Adds probes to a kernel's PTX. They log what its threads do, and poison undefined values.
 
 A probe stands before each barrier, warp operation and fence, and before each access on
 a line of the finding. Only the blocks of the scenario run.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
@@ -15,6 +16,7 @@ Line = tuple[str, int]
 MAX_RECORDS = 1 << 21
 INSTRUCTION = re.compile(r"(@!?%?\w+\s+)?([a-z][\w.:]*)\s*(.*);", re.S)
 LOCATION = re.compile(r"\.loc\s+(\d+)\s+(\d+)\s+(\d+)(?:.*inlined_at\s+(\d+)\s+(\d+)\s+(\d+))?")
+SHARED = re.compile(r"\.shared\s+\.align\s+\d+\s+\.[a-z](\d+)\s+([\w$]+)(\[\d*\])?")
 ADDRESS = re.compile(r"\[\s*([%\w$]+)\s*(?:\+\s*(-?\d+))?\s*\]")
 
 
@@ -26,13 +28,18 @@ class Site:
     opcode: str = ""
     #: Its own line, and those of the calls that it is inlined into.
     lines: tuple[Line, ...] = ()
-    #: What is added to the logged address. For an array, its size.
+    #: What is added to the logged address. For an array, its size; for a wait of
+    #: cp.async, how many groups may go on, or -1.
     offset: int = 0
 
     def has(self, *parts: str) -> bool:
-        return not set(parts).isdisjoint(self.opcode.split("."))
+        return not self.parts.isdisjoint(parts)
 
-    @property
+    @cached_property
+    def parts(self) -> frozenset[str]:
+        return frozenset(self.opcode.split("."))
+
+    @cached_property
     def size(self) -> int:
         bits = re.findall(r"\.(?:[bsuf]|bf)(\d+)(x2)?", self.opcode)[-1]
         count = re.search(r"\.v(\d)", self.opcode)
@@ -53,6 +60,12 @@ def kind_of(opcode: str, operands: list[str]) -> str:
         return "barrier" if is_whole else "protocol"
     if name in ("shfl", "vote", "match", "redux") and "sync" in parts:
         return "warp"
+    if name in ("wmma", "mma", "ldmatrix", "stmatrix"):
+        return "matrix"
+    if opcode.startswith("cp.async") and "bulk" not in parts:
+        if "mbarrier" in parts:
+            return "protocol"
+        return "commit" if "commit_group" in parts else "drain" if "wait" in opcode else "access"
     if name in ("membar", "fence"):
         return "fence"
     if name == "mbarrier":
@@ -72,7 +85,8 @@ class Prober:
             for number, path in re.findall(r'\.file\s+(\d+)\s+"(.*)"', ptx)
         }
         self.variables = "\n".join(re.findall(r"\.(?:shared|global)\s+\.align.*", ptx))
-        self.callers: dict[tuple[str, ...], tuple[str, ...]] = {}
+        #: For each place, its line and those of the calls that it was last inlined into.
+        self.chains: dict[tuple[str, ...], tuple[Line, ...]] = {}
         self.lines: tuple[Line, ...] = ()
 
     def log(self, site: Site, guard: str = "", value: str = "mov.u64 repro_v, 0;") -> str:
@@ -109,12 +123,32 @@ isspacep.shared repro_q, repro_v; @repro_q cvta.to.shared.u64 repro_v, repro_v;"
 
     @staticmethod
     def poisoned(text: str, guard: str, opcode: str, operands: list[str]) -> str:
-        """An absent lane gives 0 for a 1. Its value is then replaced by the poison."""
-        result = operands[0].split("|")[0]
-        return f"""{{ .reg .pred repro_p; .reg .b32 repro_m, repro_b; mov.b32 repro_m, 1;
-{guard}{opcode} repro_m, repro_m, {", ".join(operands[2:])};
+        """A shuffle from a lane that takes no part gives the poison."""
+        result, _, lane, limits, mask = operands
+        source = {
+            "up": "sub.u32 repro_j, repro_j, repro_b;",
+            "down": "add.u32 repro_j, repro_j, repro_b;",
+            "bfly": "xor.b32 repro_j, repro_j, repro_b;",
+            "idx": f"mov.b32 repro_m, {limits}; shr.u32 repro_m, repro_m, 8; and.b32 repro_j, repro_j, repro_m;"
+            "not.b32 repro_m, repro_m; and.b32 repro_b, repro_b, repro_m; or.b32 repro_j, repro_j, repro_b;",
+        }[opcode.split(".")[2]]
+        return f"""{{ .reg .pred repro_p, repro_q; .reg .b32 repro_j, repro_m, repro_b; mov.u32 repro_j, %laneid;
+setp.ne.u32 repro_p, 0, 0; {guard}{opcode} repro_m|repro_p, repro_j, {lane}, {limits}, {mask};
+mov.b32 repro_b, {lane}; and.b32 repro_b, repro_b, 31; {source}
+setp.eq.u32 repro_q, 0, 0; {guard}vote.sync.ballot.b32 repro_m, repro_q, {mask}; and.b32 repro_m, repro_m, {mask};
+shr.u32 repro_m, repro_m, repro_j; and.b32 repro_m, repro_m, 1; setp.eq.and.u32 repro_p, repro_m, 0, repro_p;
 {text}
-ld.global.b32 repro_b, [repro_poison]; setp.eq.u32 repro_p, repro_m, 0; @repro_p mov.b32 {result}, repro_b; }}"""
+ld.global.b32 repro_b, [repro_poison]; @repro_p mov.b32 {result.split("|")[0]}, repro_b; }}"""
+
+    @staticmethod
+    def fill(symbol: str, size: str) -> str:
+        """Each thread fills all of a shared array with the poison."""
+        return f"""{{ .reg .pred repro_p; .reg .b32 repro_i, repro_n, repro_a, repro_b, repro_s;
+mov.u32 repro_i, 0; mov.u32 repro_n, {size or "%dynamic_smem_size"}; ld.global.u32 repro_b, [repro_poison];
+repro_next: setp.lt.u32 repro_p, repro_i, repro_n; mov.u32 repro_a, {symbol}; add.u32 repro_a, repro_a, repro_i;
+@repro_p st.shared.u8 [repro_a], repro_b; shf.r.wrap.b32 repro_b, repro_b, repro_b, 8;
+add.u32 repro_i, repro_i, 1; @repro_p bra repro_next; }}
+"""
 
     def instruction(self, text: str) -> str:
         found = INSTRUCTION.fullmatch(text.strip())
@@ -123,6 +157,13 @@ ld.global.b32 repro_b, [repro_poison]; setp.eq.u32 repro_p, repro_m, 0; @repro_p
         guard, opcode, rest = found[1] or "", found[2], found[3]
         operands = [each.strip() for each in rest.split(",")]
         site = Site(kind_of(opcode, operands), opcode, self.lines)
+        if site.has("async") and site.kind == "access":
+            site.opcode += f".b{8 * int(operands[2])}"
+        if site.kind == "drain":
+            site.offset = int(operands[0] or -1)
+        if site.kind == "matrix":
+            site.kind = "warp"
+            return self.log(site, guard, "mov.u64 repro_v, 0xffffffff;") + text
         if site.kind == "access":
             return self.access(site, guard, rest) + text
         if site.kind not in ("warp", "syncwarp"):
@@ -141,22 +182,24 @@ mov.u32 repro_r0, %ctaid.x; mov.u32 repro_r1, %ctaid.y; mov.u32 repro_r2, %ctaid
             text += f"""setp.eq.u32 repro_q, repro_r0, {x}; setp.eq.and.u32 repro_q, repro_r1, {y}, repro_q;
 setp.eq.and.u32 repro_q, repro_r2, {z}, repro_q; or.pred repro_p, repro_p, repro_q;
 """
-        text += "@!repro_p exit; }\n"
+        text += "@!repro_p exit; }\n" + self.log(Site("start"))
         name = (self.scenario["element"] or {}).get("buffer")
-        for symbol, size in re.findall(r"\.shared\s[^;]*?([\w$]+)\[(\d*)\]", self.variables):
+        for bits, symbol, count in SHARED.findall(self.variables):
+            size = "" if count == "[]" else str(int(bits) // 8 * int(count.strip("[]") or 1))
+            if symbol in body and self.scenario["fault"] == "unwritten read":
+                text += self.fill(symbol, size)
             if name and symbol in body and (symbol == name or f"{len(name)}{name}" in symbol):
                 own = int(size) if size else self.scenario["shared_bytes"] or 0
                 text += self.log(Site("array", offset=own), value=f"mov.u64 repro_v, {symbol};")
-        return text
+        return text + "barrier.sync 0;" * (self.scenario["fault"] == "unwritten read")
 
     def locate(self, found: re.Match[str]) -> None:
-        own = found.groups()[:3]
-        self.callers[own] = found.groups()[3:] if found[4] else ()
-        chain: list[tuple[str, ...]] = []
-        while own and own not in chain:
-            chain.append(own)
-            own = self.callers.get(own, ())
-        self.lines = tuple((self.files.get(file, ""), int(line)) for file, line, _ in chain)
+        own, caller = found.groups()[:3], found.groups()[3:]
+        outer = self.chains.get(caller, (self.line_of(caller),)) if found[4] else ()
+        self.lines = self.chains[own] = (self.line_of(own), *outer)
+
+    def line_of(self, place: tuple[str, ...]) -> Line:
+        return self.files.get(place[0], ""), int(place[1])
 
     def function(self, text: str, is_kernel: bool) -> str:
         head, _, body = text.partition("\n{\n")

@@ -116,9 +116,9 @@ def launch(work: Path, sites: list[Site], **variables: str) -> Run:
             address, name = value.split(" ", 1)
             run.buffers[name] = int(address)
         run.status = value if key == "status" else run.status
-        run.digest = value if key == "hash" else run.digest
+        run.digests = tuple(value.split()) if key == "hash" else run.digests
     if not run.status:
-        raise CannotRun(f"the program ends with {status} before the kernel does")
+        raise CannotRun("the time is up" if status == -signal.SIGKILL else f"the program ends with {status}")
     if "REPRO_LOG" in variables:
         run.records = read_log((work / variables["REPRO_LOG"]).read_bytes(), sites)
     return run
@@ -142,23 +142,23 @@ def sanitize(scenario: dict[str, Any], work: Path) -> str | None:
 
 
 def compare_poisons(work: Path) -> str | None:
-    """Runs with one poison must agree, or else the kernel varies by itself."""
-    results = []
-    for poison in POISONS:
-        runs = [launch(work, [], REPRO_POISON=poison) for _ in range(3)]
-        outcomes = {(each.status, each.digest) for each in runs}
-        if len(outcomes) > 1 or runs[0].status == "hang":
-            return None
-        results.append(outcomes)
-        if outcomes != results[0]:
-            return f"the result changes when the undefined value is {poison} in place of 0"
+    """Runs with one poison must agree, or else the kernel varies by itself.
+
+    Atomic sums of floats do, so their exponents are compared too.
+    """
+    runs = {poison: [launch(work, [], REPRO_POISON=poison) for _ in range(3)] for poison in POISONS}
+    for digest in (0, 1):
+        results = {poison: {(each.status, each.digests[digest]) for each in own} for poison, own in runs.items()}
+        for poison, own in results.items():
+            if len(own) == len(results["0"]) == 1 and own != results["0"]:
+                return f"the result changes when the undefined value is {poison} in place of 0"
     return None
 
 
 def show(scenario: dict[str, Any], work: Path) -> tuple[int, str]:
     sites = build(scenario, work)
     run = launch(work, sites, REPRO_LOG="log")
-    if scenario["fault"] in ("unwritten read", "absent source"):
+    if scenario["fault"] in ("unwritten read", "absent source") and run.status != "hang":
         shown = compare_poisons(work)
     else:
         shown = (run.status != "hang" and sanitize(scenario, work)) or Judge(scenario, run).verdict()

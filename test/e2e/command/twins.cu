@@ -1,6 +1,7 @@
 // Each kernel has one fault. With MENDED, it is right, and its lines stay where
 // they are.
 #include <cooperative_groups.h>
+#include <cuda_pipeline.h>
 #ifdef MENDED
 #define WRONG(...)
 #define RIGHT(...) __VA_ARGS__
@@ -106,6 +107,15 @@ __global__ void pastTheEnd(float *data, int n) {
   data[i] = 1;
 }
 
+__global__ void staged(const float *in, float *out) {
+  __shared__ float tile[64];
+  __pipeline_memcpy_async(&tile[threadIdx.x], &in[threadIdx.x], 4);
+  __pipeline_commit();
+  __pipeline_wait_prior(WRONG(1) RIGHT(0));
+  __syncthreads();
+  out[threadIdx.x] = tile[63 - threadIdx.x];
+}
+
 __global__ void wide(const float *in, float4 *out) {
   out[threadIdx.x] = *(const float4 *)(in + 4 * threadIdx.x WRONG(+1));
 }
@@ -135,5 +145,6 @@ int main() {
   unwritten<<<1, 64>>>(a);
   pastTheArray<<<1, 64>>>(a);
   pastTheEnd<<<2, 64>>>(few, 100);
+  staged<<<1, 64>>>(a, b);
   wide<<<1, 32>>>(a, (float4 *)b);
 }
