@@ -35,8 +35,10 @@ forEachVaryingName(const Stmt *Root, Scope Threads, const ASTContext &Context,
         !Binary->getRHS()->EvaluateAsInt(By, Context))
       return true;
     const uint64_t Number = By.Val.getInt().getLimitedValue(1 << 30);
-    return (Binary->getOpcode() == BO_Div ? Number : uint64_t{1} << (Number % 64)) %
-               Threads != 0;
+    return (Binary->getOpcode() == BO_Div ? Number
+                                          : uint64_t{1} << (Number % 64)) %
+               Threads !=
+           0;
   });
 }
 
@@ -57,12 +59,15 @@ static const Stmt *originOfRegister(const Stmt *Root, const Frame *In,
     if (nameOf(*Named) == Variable)
       Result = &Name;
     else if (Parameter && Call)
-      Result = originOfRegister(Call, In->Caller, Variable, Threads, Context, Seen);
+      Result =
+          originOfRegister(Call, In->Caller, Variable, Threads, Context, Seen);
     else if (const auto *Local = dyn_cast<VarDecl>(Named))
-      Result = originOfRegister(Local->getInit(), In, Variable, Threads, Context, Seen);
+      Result = originOfRegister(Local->getInit(), In, Variable, Threads,
+                                Context, Seen);
     else if (const auto *Function = dyn_cast<FunctionDecl>(Named);
              Function && !isLibrary(*Function))
-      Result = originOfRegister(Function->getBody(), nullptr, Variable, Threads, Context, Seen);
+      Result = originOfRegister(Function->getBody(), nullptr, Variable, Threads,
+                                Context, Seen);
   });
   return Result;
 }
@@ -89,7 +94,8 @@ void noteSplit(Check &Out, const ShownViolation &Found) {
   const StringRef Name = registerName(Source->reg());
   llvm::DenseSet<const Decl *> Seen;
   const Stmt *Origin =
-      originOfRegister(stmtOf(At.Site), At.In, Name.split('.').first, Threads, Out.unit().context(), Seen);
+      originOfRegister(stmtOf(At.Site), At.In, Name.split('.').first, Threads,
+                       Out.unit().context(), Seen);
   Out.note(Origin ? Origin->getBeginLoc() : beginOf(At.Site),
            "it depends on " + Name);
 }
@@ -128,7 +134,8 @@ std::string unless(const ShownViolation &Found) {
 }
 
 /// Such as "; they meet at element 3, after loading index[0] = 3".
-static std::string detailsOf(const ShownViolation &Found, const Recording &Run) {
+static std::string detailsOf(const ShownViolation &Found,
+                             const Recording &Run) {
   constexpr size_t MaxLoads = 4;
   const int64_t Bytes = std::max<int64_t>(Found.First.At->Bytes, 1);
   std::string Text;
@@ -136,7 +143,8 @@ static std::string detailsOf(const ShownViolation &Found, const Recording &Run) 
     Text = Run.Touched->Offset % Bytes == 0
                ? " at element " + std::to_string(Run.Touched->Offset / Bytes)
                : " at byte " + std::to_string(Run.Touched->Offset);
-  for (const auto [I, Cell] : llvm::enumerate(ArrayRef(Run.Loads).take_front(MaxLoads)))
+  for (const auto [I, Cell] :
+       llvm::enumerate(ArrayRef(Run.Loads).take_front(MaxLoads)))
     Text += (I == 0 ? ", where " : " and ") + Run.nameOf(Cell) + " = " +
             std::to_string(Run.valueOf(Cell));
   return Text;
@@ -170,8 +178,10 @@ void noteExecution(Check &Out, const Witness &Shown, const Twine &Happens,
 /// Whether a function does nothing but the access, at an address that it is
 /// given: `void put(float *to, float x) { *to = x; }`.
 static bool onlyCarriesOut(const Event &Access, const Frame &In) {
-  const auto *Body = dyn_cast_or_null<CompoundStmt>(functionOf(In.Function)->getBody());
-  const Term *Address = Access.isAccess() && !Access.Behind ? Access.Value : nullptr;
+  const auto *Body =
+      dyn_cast_or_null<CompoundStmt>(functionOf(In.Function)->getBody());
+  const Term *Address =
+      Access.isAccess() && !Access.Behind ? Access.Value : nullptr;
   const auto IsGiven = [&](const Term *Value) {
     return llvm::is_contained(In.Arguments, Value);
   };

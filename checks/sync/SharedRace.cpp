@@ -22,7 +22,8 @@ private:
     const Event &First = *Race.First.At, &Second = *Race.Second.At;
     const std::string Element =
         "an element of " + nameOfMemory(Second.Value, "shared memory");
-    if (!Race.SpansIterations && (isUpdate(First, Second) || isUpdate(Second, First)))
+    if (!Race.SpansIterations &&
+        (isUpdate(First, Second) || isUpdate(Second, First)))
       return "several threads update " + Element +
              " with a plain read and write, so updates are lost; use an atomic";
     if (!Race.SpansIterations && &First == &Second)

@@ -9,14 +9,14 @@
 #include "compile/Files.h"
 #include "costs/Explanation.h"
 #include "launch/Dump.h"
-#include "reproduce/Scenario.h"
-#include "reproduce/Setup.h"
 #include "parse/Functions.h"
 #include "parse/HostOnly.h"
 #include "parse/Parse.h"
 #include "parse/Survey.h"
 #include "project/Config.h"
 #include "project/TidyContext.h"
+#include "reproduce/Scenario.h"
+#include "reproduce/Setup.h"
 #include "source/Gaps.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/PreprocessorOptions.h"
@@ -63,8 +63,10 @@ public:
                                                  this->Links);
     };
     Check::WatchWitness = [this](StringRef Name, SourceLocation Where,
-                                 const ShownViolation &Found, const Recording &Run) {
-      const Place At = Converter.placeOf(Where, Checked->context().getSourceManager());
+                                 const ShownViolation &Found,
+                                 const Recording &Run) {
+      const Place At =
+          Converter.placeOf(Where, Checked->context().getSourceManager());
       Runs.try_emplace({Name.str(), At.File.str(), At.Offset},
                        describeScenario(Found, Run, *Checked),
                        writeSetup(Found, Run, *Checked));
@@ -147,8 +149,8 @@ private:
 
   void addRuns() {
     for (Finding &Each : Made.Findings)
-      if (const auto Run = Runs.find({Each.Check, Each.Warning.Where.File,
-                                      Each.Warning.Where.Offset});
+      if (const auto Run = Runs.find(
+              {Each.Check, Each.Warning.Where.File, Each.Warning.Where.Offset});
           Run != Runs.end()) {
         std::tie(Each.Scenario, Each.Setup) = Run->second;
         Each.Unit = Converter.pathOf(Command.Filename);
@@ -218,7 +220,8 @@ private:
   std::shared_ptr<Program> Checked;
   /// By a finding's check and place: its Scenario and its Setup.
   std::map<std::tuple<std::string, std::string, unsigned>,
-           std::pair<std::string, std::string>> Runs;
+           std::pair<std::string, std::string>>
+      Runs;
   TidyContext Tidy;
   tidy::ClangTidyASTConsumerFactory Factory;
 };

@@ -24,7 +24,8 @@ struct Happening {
 
 bool fromJSON(const json::Value &From, Actor &To, json::Path At) {
   json::ObjectMapper Fields(From, At);
-  return Fields && Fields.map("block", To.Block) && Fields.map("thread", To.Thread);
+  return Fields && Fields.map("block", To.Block) &&
+         Fields.map("thread", To.Thread);
 }
 
 bool fromJSON(const json::Value &From, Happening &To, json::Path At) {
@@ -36,7 +37,8 @@ bool fromJSON(const json::Value &From, Happening &To, json::Path At) {
 std::string positionOf(ArrayRef<int> At) {
   while (At.size() > 1 && At.back() == 0)
     At = At.drop_back();
-  return formatv(At.size() > 1 ? "({0})" : "{0}", make_range(At.begin(), At.end()));
+  return formatv(At.size() > 1 ? "({0})" : "{0}",
+                 make_range(At.begin(), At.end()));
 }
 
 void writeText(int X, int Y, const Twine &Text, raw_ostream &OS) {
@@ -45,19 +47,22 @@ void writeText(int X, int Y, const Twine &Text, raw_ostream &OS) {
   OS << "</text>";
 }
 
-void writeLine(StringRef Class, int X1, int Y1, int X2, int Y2, raw_ostream &OS) {
-  OS << formatv(R"(<line class="{0}" x1="{1}" y1="{2}" x2="{3}" y2="{4}"/>)", Class,
-                X1, Y1, X2, Y2);
+void writeLine(StringRef Class, int X1, int Y1, int X2, int Y2,
+               raw_ostream &OS) {
+  OS << formatv(R"(<line class="{0}" x1="{1}" y1="{2}" x2="{3}" y2="{4}"/>)",
+                Class, X1, Y1, X2, Y2);
 }
 
 /// Such as " tile[3]"; empty if the threads meet at no element.
 std::string elementOf(const json::Object &Scenario) {
   const json::Object *Element = Scenario.getObject("element");
   const int64_t Bytes = Element ? Element->getInteger("bytes").value_or(0) : 0;
-  return Bytes <= 0 ? ""
-                    : formatv(" {0}[{1}]", Element->getString("buffer").value_or("").take_front(16),
-                              Element->getInteger("offset").value_or(0) / Bytes)
-                          .str();
+  return Bytes <= 0
+             ? ""
+             : formatv(" {0}[{1}]",
+                       Element->getString("buffer").value_or("").take_front(16),
+                       Element->getInteger("offset").value_or(0) / Bytes)
+                   .str();
 }
 
 } // namespace
@@ -67,14 +72,18 @@ void drawScenario(const json::Value &Scenario, raw_ostream &OS) {
   std::vector<Happening> Steps;
   json::Path::Root Ignored;
   if (json::ObjectMapper Fields(Scenario, Ignored);
-      !Fields || !Fields.map("threads", Threads) || !Fields.map("steps", Steps) ||
-      Threads.size() != Columns.size())
+      !Fields || !Fields.map("threads", Threads) ||
+      !Fields.map("steps", Steps) || Threads.size() != Columns.size())
     return;
   const int Height = Row * static_cast<int>(Steps.size() + 1);
-  OS << formatv(R"(<svg viewBox="0 0 {0} {1}" width="{0}" role="img" aria-label="The two threads over time">)",
-                Width, Height);
+  OS << formatv(
+      R"(<svg viewBox="0 0 {0} {1}" width="{0}" role="img" aria-label="The two threads over time">)",
+      Width, Height);
   for (const auto [X, Each] : zip(Columns, Threads)) {
-    writeText(X, 12, "thread " + positionOf(Each.Thread) + " of block " + positionOf(Each.Block), OS);
+    writeText(X, 12,
+              "thread " + positionOf(Each.Thread) + " of block " +
+                  positionOf(Each.Block),
+              OS);
     writeLine("time", X, 26, X, Height, OS);
   }
   int Y = 14;
@@ -88,8 +97,12 @@ void drawScenario(const json::Value &Scenario, raw_ostream &OS) {
     const int X = Columns[*Each.Thread != 0];
     if (Each.Does == "waits")
       writeLine("broken", 20, Y, Width - 20, Y, OS);
-    OS << formatv(R"(<rect x="{0}" y="{1}" width="260" height="26" rx="4"/>)", X - 130, Y - 13);
-    writeText(X, Y, Each.Does + elementOf(*Scenario.getAsObject()) + ", line " + Twine(Each.Line), OS);
+    OS << formatv(R"(<rect x="{0}" y="{1}" width="260" height="26" rx="4"/>)",
+                  X - 130, Y - 13);
+    writeText(X, Y,
+              Each.Does + elementOf(*Scenario.getAsObject()) + ", line " +
+                  Twine(Each.Line),
+              OS);
   }
   OS << "</svg>\n";
 }

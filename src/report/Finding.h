@@ -79,8 +79,8 @@ struct Finding {
   std::string FunctionOfNote = {};
   /// The functions whose callers give sizes to a launch that it rests on.
   std::vector<std::string> Launchers = {};
-  /// Empty unless a run shows it: that run as a JSON object, the statements that
-  /// set it up on a GPU, and the file that they follow.
+  /// Empty unless a run shows it: that run as a JSON object, the statements
+  /// that set it up on a GPU, and the file that they follow.
   std::string Scenario = {}, Setup = {}, Unit = {};
 
   /// The order of output. Findings with equal keys are the same finding,

@@ -105,10 +105,11 @@ private:
     for (const Question Asked : Columns)
       OS << "<th>" << wordFor(Asked);
     for (const KernelRow &Kernel : R.Kernels) {
-      OS << "\n<tr><td>" << escaped(Kernel.Name) << " " << placeOf(Kernel.Where);
+      OS << "\n<tr><td>" << escaped(Kernel.Name) << " "
+         << placeOf(Kernel.Where);
       for (const auto [Asked, Answer] : zip(Columns, Kernel.Answers))
-        OS << "<td data-verdict=" << wordFor(Kernel.verdict(Asked)) << " title=\""
-           << escaped(join(Answer.Reasons, "; ")) << "\">"
+        OS << "<td data-verdict=" << wordFor(Kernel.verdict(Asked))
+           << " title=\"" << escaped(join(Answer.Reasons, "; ")) << "\">"
            << wordFor(Kernel.verdict(Asked));
     }
     OS << "\n</table></details>\n";
@@ -204,7 +205,8 @@ private:
                  static_cast<unsigned>(linesOf(Text.take_front(Begin)).size()),
                  0, ""})
          << "<pre>";
-      writeHunk(linesOf(Text.slice(Begin, lineEnd(Text, Done))), linesOf(After));
+      writeHunk(linesOf(Text.slice(Begin, lineEnd(Text, Done))),
+                linesOf(After));
       OS << "</pre>\n";
     }
   }

@@ -36,20 +36,21 @@ public:
         Root(Root) {}
 
   std::string source() const {
-    std::string Text = comment(pathOf(Found.Warning.Where.File) + ":" +
-                               Twine(Found.Warning.Where.Line) + " [" + Found.Check + "]") +
-                       comment(Found.Warning.Text) +
-                       "#include \"harness/harness.cuh\"\n";
+    std::string Text =
+        comment(pathOf(Found.Warning.Where.File) + ":" +
+                Twine(Found.Warning.Where.Line) + " [" + Found.Check + "]") +
+        comment(Found.Warning.Text) + "#include \"harness/harness.cuh\"\n";
     // On nvcc's command line, a shell would expand them.
     for (const StringRef Macro : Options.Macros) {
       const auto [Name, Value] = Macro.drop_front(2).split('=');
       if (Name.starts_with("__CUDACC") || Name.starts_with("__NVCC"))
         continue;
-      Text += Macro.starts_with("-U")
-                  ? ("#undef " + Name + "\n").str()
-                  : ("#define " + Name + " " +
-                     (Macro.contains('=') ? Value.split('\n').first : "1") + "\n")
-                        .str();
+      Text +=
+          Macro.starts_with("-U")
+              ? ("#undef " + Name + "\n").str()
+              : ("#define " + Name + " " +
+                 (Macro.contains('=') ? Value.split('\n').first : "1") + "\n")
+                    .str();
     }
     SmallVector<std::string> Files;
     for (const auto &[Flag, File] : Options.PathFlags)
@@ -63,7 +64,8 @@ public:
       if (StringRef(File).find_first_of("\"\n\r") == StringRef::npos)
         Text += "#include \"" + File + "\"\n";
       else
-        Setup = "  repro::cannotRun(\"no #include can name the source's path\");\n";
+        Setup =
+            "  repro::cannotRun(\"no #include can name the source's path\");\n";
     return Text + "\nvoid repro::scenario() {\n" + Setup + "}\n";
   }
 
@@ -87,7 +89,9 @@ private:
   std::string pathOf(StringRef File) const {
     const std::string Real = realPath(File, Command.Directory);
     return isUnder(Real, Root) && isUnder(Folder, Root)
-               ? std::filesystem::path(Real).lexically_relative(Folder.str()).string()
+               ? std::filesystem::path(Real)
+                     .lexically_relative(Folder.str())
+                     .string()
                : Real;
   }
 
@@ -113,7 +117,8 @@ Error writeReproducer(const Finding &Found, const CompileCommand &Command,
   Expected<ParsedCommand> Parsed = parseCommand(Command);
   if (!Parsed)
     return Parsed.takeError();
-  if (const std::error_code Failed = sys::fs::create_directories(Folder + "/harness"))
+  if (const std::error_code Failed =
+          sys::fs::create_directories(Folder + "/harness"))
     return createFileError(Folder, Failed);
   const std::string Real = realPath(Folder);
   const Reproducer Made(Found, Command, Parsed->Options, Real, Root);
@@ -127,7 +132,8 @@ Error writeReproducer(const Finding &Found, const CompileCommand &Command,
     if (Error Failed = writeFile(Real + "/" + Name, Text))
       return Failed;
   return errorCodeToError(sys::fs::setPermissions(
-      Real + "/run.sh", sys::fs::all_read | sys::fs::all_exe | sys::fs::owner_write));
+      Real + "/run.sh",
+      sys::fs::all_read | sys::fs::all_exe | sys::fs::owner_write));
 }
 
 } // namespace cudatidy

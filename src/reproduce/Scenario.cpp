@@ -71,7 +71,9 @@ public:
                   {"shared_bytes", Setup.SharedBytes},
                   {"blocks", std::move(Blocks)},
                   {"polls", llvm::any_of(Found.Shown.Code->Loops,
-                                         [](const PlanLoop &Each) { return Each.Polls; })},
+                                         [](const PlanLoop &Each) {
+                                           return Each.Polls;
+                                         })},
                   {"arguments", arguments()},
                   {"memory", memory()},
                   {"threads", threads()},
@@ -94,8 +96,9 @@ private:
     Object All;
     for (const auto &[Input, Value] : Run.Inputs)
       if (Value.Buffer)
-        All[inputName(*Input)] = Object{{"buffer", Run.Buffers[*Value.Buffer].Name},
-                                        {"offset", Value.Bits}};
+        All[inputName(*Input)] =
+            Object{{"buffer", Run.Buffers[*Value.Buffer].Name},
+                   {"offset", Value.Bits}};
       else if (Value.Type.Kind == NumberType::Real)
         All[inputName(*Input)] =
             std::isfinite(Value.Type.toReal(Value.Bits))
@@ -111,21 +114,23 @@ private:
     Array All;
     for (const auto [Index, Each] : llvm::enumerate(Run.Buffers)) {
       Array Cells;
-      for (const Recording::Load &Cell : ArrayRef(Run.Loads).take_front(MaxLoads))
+      for (const Recording::Load &Cell :
+           ArrayRef(Run.Loads).take_front(MaxLoads))
         if (Cell.Buffer == Index)
-          Cells.push_back(Object{{"offset", Cell.Offset},
-                                 {"bytes", Each.Cells.at(Cell.Offset).Type.Bytes},
-                                 {"value", Run.valueOf(Cell)}});
-      All.push_back(
-          Object{{"buffer", Each.Name},
-                 {"bytes", Each.Bytes < 0 ? std::nullopt : std::optional(Each.Bytes)},
-                 {"values", std::move(Cells)}});
+          Cells.push_back(
+              Object{{"offset", Cell.Offset},
+                     {"bytes", Each.Cells.at(Cell.Offset).Type.Bytes},
+                     {"value", Run.valueOf(Cell)}});
+      All.push_back(Object{
+          {"buffer", Each.Name},
+          {"bytes", Each.Bytes < 0 ? std::nullopt : std::optional(Each.Bytes)},
+          {"values", std::move(Cells)}});
     }
     return All;
   }
 
   static StringRef verbOf(const Event &E) {
-    return E.Kind == Event::Atomic ? "updates"
+    return E.Kind == Event::Atomic                   ? "updates"
            : !E.isAccess() && E.Kind != Event::Local ? "waits"
            : E.Kind != Event::Read && E.Stored       ? "writes"
                                                      : "reads";
@@ -140,7 +145,7 @@ private:
   Object actorOf(const Party &Who) const {
     Object Actor = threadOf(Who);
     Array Lines;
-Lines.push_back(placeOf(Who.At->Behind ? Who.At->Behind : Who.At->Site));
+    Lines.push_back(placeOf(Who.At->Behind ? Who.At->Behind : Who.At->Site));
     for (const Frame *In = Who.At->In; In->Caller; In = In->Caller)
       Lines.push_back(placeOf(In->Call));
     Actor["does"] = verbOf(*Who.At);
@@ -155,7 +160,7 @@ Lines.push_back(placeOf(Who.At->Behind ? Who.At->Behind : Who.At->Site));
 
   Array threads() const {
     Array All;
-All.push_back(actorOf(Found.First));
+    All.push_back(actorOf(Found.First));
     if (hasAbsentThread()) {
       Object Absent = threadOf(Found.Second);
       Absent["does"] = "is absent";
@@ -171,9 +176,10 @@ All.push_back(actorOf(Found.First));
     if (!Run.Touched)
       return nullptr;
     const Symbol *Variable = variableAt(Found.First.At->Value);
-    return Object{{"buffer", Run.Touched->Buffer ? Run.Buffers[*Run.Touched->Buffer].Name
-                             : Variable          ? Variable->name()
-                                                 : ""},
+    return Object{{"buffer", Run.Touched->Buffer
+                                 ? Run.Buffers[*Run.Touched->Buffer].Name
+                             : Variable ? Variable->name()
+                                        : ""},
                   {"space", Run.Touched->Buffer ? "global" : "shared"},
                   {"offset", Run.Touched->Offset},
                   {"bytes", Found.First.At->Bytes}};
@@ -182,7 +188,8 @@ All.push_back(actorOf(Found.First));
   /// What happens in order. A barrier has no thread, as both pass it.
   Array steps() const {
     Array All;
-    const auto Add = [&](const Symbol *Site, StringRef Does, std::optional<int> Thread) {
+    const auto Add = [&](const Symbol *Site, StringRef Does,
+                         std::optional<int> Thread) {
       Object Step = placeOf(Site);
       Step["does"] = Does;
       Step["thread"] = Thread;
@@ -197,10 +204,14 @@ All.push_back(actorOf(Found.First));
     };
     const ArrayRef<Event> Events = Found.Kernel->Events;
     const Event *First = Found.First.At,
-                *Second = Found.Second.At && !hasAbsentThread() ? Found.Second.At : First;
-    AddBarrier(llvm::reverse(ArrayRef(Events.begin(), std::min(First, Second))));
+                *Second = Found.Second.At && !hasAbsentThread()
+                              ? Found.Second.At
+                              : First;
+    AddBarrier(
+        llvm::reverse(ArrayRef(Events.begin(), std::min(First, Second))));
     if (hasAbsentThread() && Found.Cause)
-      Add(Found.Cause->Site, Found.Cause->Kind == Guard::Exit ? "returns" : "skips it", 1);
+      Add(Found.Cause->Site,
+          Found.Cause->Kind == Guard::Exit ? "returns" : "skips it", 1);
     Add(First->Site, verbOf(*First), 0);
     if (Found.Second.At && !hasAbsentThread())
       Add(Second->Site, verbOf(*Second), 1);
@@ -219,7 +230,8 @@ All.push_back(actorOf(Found.First));
 std::string describeScenario(const ShownViolation &Found, const Recording &Run,
                              Program &Unit) {
   std::string Text;
-  llvm::raw_string_ostream(Text) << llvm::json::Value(Describer(Found, Run, Unit).run());
+  llvm::raw_string_ostream(Text)
+      << llvm::json::Value(Describer(Found, Run, Unit).run());
   return Text;
 }
 

@@ -10,8 +10,8 @@ namespace cudatidy {
 std::string describeScenario(const ShownViolation &Found, const Recording &Run,
                              Program &Unit);
 
-/// The name of a kernel or of its instance, as code at the end of its file would
-/// write it.
+/// The name of a kernel or of its instance, as code at the end of its file
+/// would write it.
 std::string spellKernel(const FunctionDecl &Kernel);
 
 } // namespace cudatidy

@@ -51,8 +51,8 @@ public:
       Out << "  theLaunch.inClustersOf(" << Sizes(Setup.Cluster) << ");\n";
     if (Unit.index().outline(Kernel).reaches(Outline::GridBarrier))
       Out << "  theLaunch.makeCooperative();\n";
-    Out << "  theLaunch.start(" << Sizes(Setup.Grid) << ", " << Sizes(Setup.Block)
-        << ", " << sharedBytes() << ");\n";
+    Out << "  theLaunch.start(" << Sizes(Setup.Grid) << ", "
+        << Sizes(Setup.Block) << ", " << sharedBytes() << ");\n";
     return Text;
   }
 
@@ -62,24 +62,28 @@ private:
       return "no kernel of this file calls the function";
     if (Kernel.isDependentContext() ||
         (Kernel.isTemplateInstantiation() &&
-         !llvm::is_contained(Unit.index().instances(writtenForm(Kernel)), &Kernel)))
+         !llvm::is_contained(Unit.index().instances(writtenForm(Kernel)),
+                             &Kernel)))
       return "nothing in this file instantiates the kernel's template";
     const std::string Name = spellKernel(Kernel);
-    return StringRef(Name).contains("(lambda") || StringRef(Name).contains("(unnamed")
+    return StringRef(Name).contains("(lambda") ||
+                   StringRef(Name).contains("(unnamed")
                ? "a template argument of the kernel has no name"
                : "";
   }
 
   std::string kernelAddress() const {
-    const auto Namesakes =
-        Kernel.getDeclContext()->getRedeclContext()->lookup(Kernel.getDeclName());
+    const auto Namesakes = Kernel.getDeclContext()->getRedeclContext()->lookup(
+        Kernel.getDeclName());
     if (std::distance(Namesakes.begin(), Namesakes.end()) < 2)
       return spellKernel(Kernel);
     PrintingPolicy Policy = Unit.context().getPrintingPolicy();
     Policy.SuppressUnwrittenScope = true;
     SmallVector<std::string> Types;
     for (const ParmVarDecl *Each : Kernel.parameters())
-      Types.push_back(Each->getType().getCanonicalType().getUnqualifiedType().getAsString(Policy));
+      Types.push_back(
+          Each->getType().getCanonicalType().getUnqualifiedType().getAsString(
+              Policy));
     return "static_cast<void (*)(" + llvm::join(Types, ", ") + ")>(" +
            spellKernel(Kernel) + ")";
   }
@@ -89,7 +93,8 @@ private:
       return std::to_string(*Setup.SharedBytes);
     return llvm::any_of(Found.Kernel->Events,
                         [](const Event &E) {
-                          const Symbol *Variable = E.Value ? variableAt(E.Value) : nullptr;
+                          const Symbol *Variable =
+                              E.Value ? variableAt(E.Value) : nullptr;
                           return Variable && Variable->IsExtern;
                         })
                ? "repro::AllSharedBytes"
@@ -113,19 +118,23 @@ private:
       std::string Number;
       llvm::raw_string_ostream(Number)
           << llvm::format(Value.Type.Bytes == 4 ? "%.9g" : "%.17g", Real);
-      return std::isnan(Real) ? "NAN" : std::isinf(Real) ? (Real < 0 ? "-INFINITY" : "INFINITY")
-                                                         : Number;
+      return std::isnan(Real)   ? "NAN"
+             : std::isinf(Real) ? (Real < 0 ? "-INFINITY" : "INFINITY")
+                                : Number;
     }
     const int64_t Number = Value.Type.extend(Value.Bits);
     return Value.Type.Kind == NumberType::Signed
                ? std::to_string(Number)
-               : std::to_string(static_cast<uint64_t>(Number)) + (Number < 0 ? "u" : "");
+               : std::to_string(static_cast<uint64_t>(Number)) +
+                     (Number < 0 ? "u" : "");
   }
 
   /// A static variable of a function has no name outside it.
   const VarDecl *nameable(const Symbol *Variable) const {
     const VarDecl *Own = Variable->IsStored ? nullptr : variableOf(Variable);
-    return Own && Own->isFileVarDecl() && !Own->getType().isConstQualified() ? Own : nullptr;
+    return Own && Own->isFileVarDecl() && !Own->getType().isConstQualified()
+               ? Own
+               : nullptr;
   }
 
   std::string spellVariable(const VarDecl &Variable) const {
@@ -146,7 +155,8 @@ private:
     const Recording::Memory &Own = Run.Buffers[Index];
     if (isLeftOut(Index))
       return;
-    Out << "  repro::Buffer " << nameOf(Index) << "(" << inQuotes(Own.Name) << ", ";
+    Out << "  repro::Buffer " << nameOf(Index) << "(" << inQuotes(Own.Name)
+        << ", ";
     if (Own.Variable)
       Out << "repro::symbol(" << spellVariable(*nameable(Own.Variable)) << ")";
     else if (Own.Bytes >= 0)
@@ -165,7 +175,8 @@ private:
       Out << "  " << nameOf(Index) << ".fillWithPointers();\n";
     else if (!Own.Variable && !Own.Type.isInteger() && Own.High > 0)
       Out << "  " << nameOf(Index) << ".fillWithReals("
-          << (Own.Type.Bytes == 2 || (Own.Type.Bytes == 8 && Own.Type.Kind == NumberType::Real)
+          << (Own.Type.Bytes == 2 ||
+                      (Own.Type.Bytes == 8 && Own.Type.Kind == NumberType::Real)
                   ? int{Own.Type.Bytes}
                   : 4)
           << ");\n";
@@ -173,8 +184,9 @@ private:
       const NumberType Type = First->second.Type;
       SmallVector<Recording::Value> Row;
       const int64_t Start = First->first;
-      for (int64_t Next = Start; First != Own.Cells.end() && First->first == Next &&
-                                 First->second.Type.code() == Type.code();
+      for (int64_t Next = Start;
+           First != Own.Cells.end() && First->first == Next &&
+           First->second.Type.code() == Type.code();
            ++First, Next += Type.Bytes)
         Row.push_back(First->second);
       if (llvm::has_single_bit(unsigned{Type.Bytes}))
@@ -185,15 +197,18 @@ private:
   void fillRow(unsigned Index, int64_t Start, ArrayRef<Recording::Value> Row) {
     const NumberType Type = Row.front().Type;
     const auto StepAt = [&](size_t I) {
-      return static_cast<int64_t>(static_cast<uint64_t>(Type.extend(Row[I].Bits)) - Type.extend(Row[I - 1].Bits));
+      return static_cast<int64_t>(
+          static_cast<uint64_t>(Type.extend(Row[I].Bits)) -
+          Type.extend(Row[I - 1].Bits));
     };
     bool IsRamp = Row.size() > 4 && Type.isInteger();
     for (size_t I = 2; I < Row.size() && IsRamp; ++I)
       IsRamp = StepAt(I) == StepAt(1);
-    Out << "  " << nameOf(Index) << (IsRamp ? ".ramp<" : ".set<") << typeOf(Type)
-        << ">(" << Start << ", ";
+    Out << "  " << nameOf(Index) << (IsRamp ? ".ramp<" : ".set<")
+        << typeOf(Type) << ">(" << Start << ", ";
     if (IsRamp) {
-      Out << Row.size() << ", " << literal(Row.front()) << ", " << StepAt(1) << ");\n";
+      Out << Row.size() << ", " << literal(Row.front()) << ", " << StepAt(1)
+          << ");\n";
       return;
     }
     constexpr size_t PerLine = 16;
@@ -214,7 +229,8 @@ private:
 
   std::optional<Place> placeOf(const Term &Input) const {
     const auto TypeOf = [](const Symbol *Named) {
-      const auto *Own = dyn_cast_or_null<ValueDecl>(Named ? namedOf(Named) : nullptr);
+      const auto *Own =
+          dyn_cast_or_null<ValueDecl>(Named ? namedOf(Named) : nullptr);
       return Own ? Own->getType() : QualType();
     };
     if (Input.parameter())
@@ -223,18 +239,22 @@ private:
       const Origin From = originOf(Input.A, Unit.terms());
       if (!From.Offset->is(Op::Const))
         return std::nullopt;
-      return Place{From.Base, From.Offset->value(), TypeOf(declarationOf(Input)), true};
+      return Place{From.Base, From.Offset->value(),
+                   TypeOf(declarationOf(Input)), true};
     }
-    std::optional<Place> Own = Input.is(Op::Part) ? placeOf(*Input.A) : std::nullopt;
+    std::optional<Place> Own =
+        Input.is(Op::Part) ? placeOf(*Input.A) : std::nullopt;
     if (Own && Input.B->is(Op::Key))
       return Place{Own->Base, Own->Offset + Input.B->symbol()->offset(),
                    TypeOf(Input.B->symbol()), Own->IsInMemory};
-    const ArrayType *Whole =
-        Own && !Own->Type.isNull() ? Own->Type->getAsArrayTypeUnsafe() : nullptr;
+    const ArrayType *Whole = Own && !Own->Type.isNull()
+                                 ? Own->Type->getAsArrayTypeUnsafe()
+                                 : nullptr;
     if (!Whole || !Input.B->is(Op::Const))
       return std::nullopt;
     Own->Type = Whole->getElementType();
-    Own->Offset += Input.B->value() * Unit.context().getTypeSizeInChars(Own->Type).getQuantity();
+    Own->Offset += Input.B->value() *
+                   Unit.context().getTypeSizeInChars(Own->Type).getQuantity();
     return Own;
   }
 
@@ -242,19 +262,24 @@ private:
     const std::optional<Place> At = placeOf(Input);
     if (!At || !llvm::has_single_bit(unsigned{Value.Type.Bytes}))
       return;
-    const std::string Type = typeOf(Value.Type), Name = " // " + inputName(Input) + "\n";
+    const std::string Type = typeOf(Value.Type),
+                      Name = " // " + inputName(Input) + "\n";
     if (!At->IsInMemory) {
-      Out << "  theLaunch.argument<" << Type << ">(" << At->Base->parameter()->Position
-          << (At->Offset ? ", " + std::to_string(At->Offset) : "") << ") = "
-          << literal(Value) << ";" << Name;
+      Out << "  theLaunch.argument<" << Type << ">("
+          << At->Base->parameter()->Position
+          << (At->Offset ? ", " + std::to_string(At->Offset) : "")
+          << ") = " << literal(Value) << ";" << Name;
       return;
     }
     const auto Write = [&](const Twine &Buffer, int64_t Offset) {
-      Out << "  " << Buffer << ".set<" << Type << ">(" << Offset << ", {" << literal(Value)
-          << "});" << Name;
+      Out << "  " << Buffer << ".set<" << Type << ">(" << Offset << ", {"
+          << literal(Value) << "});" << Name;
     };
-    if (const VarDecl *Variable = At->Base->is(Op::Variable) ? nameable(At->Base->symbol()) : nullptr)
-      Write("repro::Buffer(nullptr, repro::symbol(" + spellVariable(*Variable) + "))", At->Offset);
+    if (const VarDecl *Variable =
+            At->Base->is(Op::Variable) ? nameable(At->Base->symbol()) : nullptr)
+      Write("repro::Buffer(nullptr, repro::symbol(" + spellVariable(*Variable) +
+                "))",
+            At->Offset);
     for (const auto &[Pointer, Given] : Run.Inputs)
       if (Pointer == At->Base && Given.Buffer)
         Write(nameOf(*Given.Buffer), Given.Bits + At->Offset);

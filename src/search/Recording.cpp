@@ -39,7 +39,8 @@ public:
     for (auto [Each, Given] : llvm::zip(Shown.WholeCode->Inputs, Whole.Inputs))
       if (Shown.WholeCode->Registers[Each].Type.Kind == NumberType::Pointer &&
           Given.Kind != InputValue::Pointer) {
-        Given = {InputValue::Pointer, 0, static_cast<unsigned>(Whole.Buffers.size())};
+        Given = {InputValue::Pointer, 0,
+                 static_cast<unsigned>(Whole.Buffers.size())};
         Whole.Buffers.emplace_back();
       }
     takeInputs(*Shown.WholeCode, Whole);
@@ -116,7 +117,8 @@ private:
       return;
     const auto Bits = static_cast<int64_t>(Cell.Bits);
     const int64_t Offset = DeviceMemory::offsetOf(Cell.Address);
-    Recording::Value New{{Cell.Type.Kind, static_cast<uint8_t>(Cell.Bytes)}, Bits};
+    Recording::Value New{{Cell.Type.Kind, static_cast<uint8_t>(Cell.Bytes)},
+                         Bits};
     if (Cell.Type.Kind == NumberType::Pointer && Bits != 0)
       New = {Cell.Type, 0,
              bufferFor(objectOf(Bits), Out.Buffers[*In].Name + "[" +
@@ -167,7 +169,8 @@ private:
       return;
     for (const int64_t Address : Touched[0])
       if (Found.Second.At ? Touched[1].count(Address)
-          : Found.Kind == Violation::Overrun || Found.Kind == Violation::DynamicOverrun
+          : Found.Kind == Violation::Overrun ||
+                  Found.Kind == Violation::DynamicOverrun
               ? DeviceMemory::offsetOf(Address) == Found.Offset
               : Touched[0].size() == 1)
         return Take(Address);
@@ -189,7 +192,8 @@ private:
       const std::optional<unsigned> In = bufferAt(Address);
       const int64_t Offset = DeviceMemory::offsetOf(Address);
       if (In && Used.contains(E->Result) && E->Type.isInteger() &&
-          Out.Buffers[*In].Cells.count(Offset) && Seen.emplace(*In, Offset).second)
+          Out.Buffers[*In].Cells.count(Offset) &&
+          Seen.emplace(*In, Offset).second)
         Out.Loads.push_back({*In, Offset});
     }
   }

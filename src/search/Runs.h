@@ -57,7 +57,8 @@ private:
   RunResult runWithinBudget(const Plan &Code, LaunchSetup &Launch,
                             bool IsThorough);
 
-  std::map<std::tuple<std::vector<Watch>, bool, std::vector<ItemBound>>, std::shared_ptr<Plan>>
+  std::map<std::tuple<std::vector<Watch>, bool, std::vector<ItemBound>>,
+           std::shared_ptr<Plan>>
       Plans;
   /// Each with the blocks that have run.
   std::map<std::pair<const Plan *, std::vector<int64_t>>,

@@ -16,8 +16,8 @@ struct Witness {
   /// It repeats the run, with that Code.
   LaunchSetup Setup = {};
   std::shared_ptr<const Plan> Code = nullptr;
-  /// The same launch with a plan that leaves nothing out, and so has a value for
-  /// every argument.
+  /// The same launch with a plan that leaves nothing out, and so has a value
+  /// for every argument.
   LaunchSetup WholeSetup = {};
   std::shared_ptr<const Plan> WholeCode = nullptr;
 

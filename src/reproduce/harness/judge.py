@@ -48,13 +48,18 @@ class Run:
     @property
     def is_whole(self) -> bool:
         """Whether each thread's records go as far as the thread has got."""
-        return self.status in ("cudaSuccess", "hang") and len(self.records) < MAX_RECORDS
+        return (
+            self.status in ("cudaSuccess", "hang") and len(self.records) < MAX_RECORDS
+        )
 
 
 def read_log(data: bytes, sites: list[Site]) -> list[Record]:
     """A trap may lose a record. The log ends there, as that may have been a barrier."""
     fields = takewhile(lambda each: each[0], struct.iter_unpack("<IIIIQ8x", data))
-    return [Record(sites[site - 1], (x, yz & 0xFFFF, yz >> 16), rank, value) for site, rank, x, yz, value in fields]
+    return [
+        Record(sites[site - 1], (x, yz & 0xFFFF, yz >> 16), rank, value)
+        for site, rank, x, yz, value in fields
+    ]
 
 
 def writes(site: Site) -> bool:
@@ -63,17 +68,23 @@ def writes(site: Site) -> bool:
 
 def is_atomic(site: Site, is_shared: bool) -> bool:
     """In global memory, a volatile access is how a flag is read and set."""
-    return site.has("atom", "red", "relaxed", "acquire", "release") or (site.has("volatile") and not is_shared)
+    return site.has("atom", "red", "relaxed", "acquire", "release") or (
+        site.has("volatile") and not is_shared
+    )
 
 
 def reach(site: Site) -> int:
     """0 for the block, 1 for the cluster, and 2 for the device."""
-    is_of_block = site.has("cta") or (site.kind == "protocol" and not site.has("cluster"))
+    is_of_block = site.has("cta") or (
+        site.kind == "protocol" and not site.has("cluster")
+    )
     return 0 if is_of_block else 1 if site.has("cluster") else 2
 
 
 def verb(site: Site) -> str:
-    return "updates" if site.has("atom", "red") else "writes" if writes(site) else "reads"
+    return (
+        "updates" if site.has("atom", "red") else "writes" if writes(site) else "reads"
+    )
 
 
 def landings(records: list[Record]) -> dict[int, int]:
@@ -110,33 +121,57 @@ class Order:
             barriers, warps = passed.get((each.block, each.rank), (0, 0))
             self.epochs.append((barriers, warps))
             kind = each.site.kind
-            passed[each.block, each.rank] = (barriers + (kind == "barrier"), warps + (kind == "syncwarp"))
-            for distance in range(reach(each.site) + 1) if kind in ("fence", "protocol") else ():
+            passed[each.block, each.rank] = (
+                barriers + (kind == "barrier"),
+                warps + (kind == "syncwarp"),
+            )
+            for distance in (
+                range(reach(each.site) + 1) if kind in ("fence", "protocol") else ()
+            ):
                 self.fences[each.block, each.rank, distance] = index
-                self.fenced[each.block, distance] = max(barriers, self.fenced.get((each.block, distance), 0))
+                self.fenced[each.block, distance] = max(
+                    barriers, self.fenced.get((each.block, distance), 0)
+                )
         self.landings = landings(records)
         self.last_warps = {thread: warps for thread, (_, warps) in passed.items()}
 
     def distance(self, old: Record, new: Record) -> int:
         sizes = zip(old.block, new.block, self.cluster, strict=True)
-        return 0 if old.block == new.block else 1 if all(a // size == b // size for a, b, size in sizes) else 2
+        return (
+            0
+            if old.block == new.block
+            else 1
+            if all(a // size == b // size for a, b, size in sizes)
+            else 2
+        )
 
     def may_order(self, first: int, second: int) -> bool:
         old, new = self.records[first], self.records[second]
         distance = self.distance(old, new)
         if old.site.has("async"):
             if self.landings.get(first, second) >= second:
-                return any(each.site.kind == "protocol" for each in self.records[first:second])
+                return any(
+                    each.site.kind == "protocol" for each in self.records[first:second]
+                )
             first = self.landings[first]
         barriers, warps = self.epochs[first]
         passes_warp = self.last_warps[old.block, old.rank] > warps
-        if old[1:3] == new[1:3] or (distance == 0 and barriers != self.epochs[second][0]):
+        if old[1:3] == new[1:3] or (
+            distance == 0 and barriers != self.epochs[second][0]
+        ):
             return True
         if distance == 0 and old.rank // 32 == new.rank // 32 and passes_warp:
             between = self.records[first:second]
-            if any(each.site.kind == "syncwarp" and each[1:3] == old[1:3] for each in between):
+            if any(
+                each.site.kind == "syncwarp" and each[1:3] == old[1:3]
+                for each in between
+            ):
                 return True
-        lanes = range(old.rank // 32 * 32, old.rank // 32 * 32 + 32) if passes_warp else [old.rank]
+        lanes = (
+            range(old.rank // 32 * 32, old.rank // 32 * 32 + 32)
+            if passes_warp
+            else [old.rank]
+        )
         return self.fenced.get((old.block, distance), 0) > barriers or any(
             self.fences.get((old.block, rank, distance), -1) > first for rank in lanes
         )
@@ -161,7 +196,9 @@ class Judge:
 
     def pairs(self, is_shared: bool) -> Iterator[tuple[int, int]]:
         """Accesses of two threads to one byte, at the finding's lines."""
-        seen: dict[tuple[Any, ...], dict[tuple[int, Block, int], int]] = defaultdict(dict)
+        seen: dict[tuple[Any, ...], dict[tuple[int, Block, int], int]] = defaultdict(
+            dict
+        )
         records = self.run.records
         for index, new in enumerate(records):
             if new.site.kind != "access" or (new.address < SHARED_END) != is_shared:
@@ -172,12 +209,16 @@ class Judge:
                 for other in earlier.values():
                     old = records[other]
                     if (
-                        (old[1:3] != new[1:3] or (old.site.has("async") and not writes(new.site)))
+                        (
+                            old[1:3] != new[1:3]
+                            or (old.site.has("async") and not writes(new.site))
+                        )
                         and (writes(old.site) or writes(new.site))
                         and old.address < new.address + size
                         and new.address < old.address + old.site.size
                         and any(
-                            self.is_at(a.site, self.first) and self.is_at(b.site, self.second)
+                            self.is_at(a.site, self.first)
+                            and self.is_at(b.site, self.second)
                             for a, b in ((old, new), (new, old))
                         )
                     ):
@@ -191,7 +232,9 @@ class Judge:
         for first, second in self.pairs(is_shared):
             old, new = self.run.records[first], self.run.records[second]
             is_narrow = order.distance(old, new) > min(reach(old.site), reach(new.site))
-            are_atomic = is_atomic(old.site, is_shared) and is_atomic(new.site, is_shared)
+            are_atomic = is_atomic(old.site, is_shared) and is_atomic(
+                new.site, is_shared
+            )
             if (is_narrow or not are_atomic) and not order.may_order(first, second):
                 return (
                     f"{old.who} {verb(old.site)} the address {new.address:#x} and {new.who} "
@@ -208,7 +251,9 @@ class Judge:
 
     def skipped_barrier(self) -> str | None:
         waits = Counter(
-            each[1:3] for each in self.run.records if each.site.kind == "barrier" and self.is_at(each.site, self.first)
+            each[1:3]
+            for each in self.run.records
+            if each.site.kind == "barrier" and self.is_at(each.site, self.first)
         )
         for block in {block for block, _ in waits} if self.run.is_whole else []:
             ranks = sorted(range(self.threads), key=lambda rank: waits[block, rank])
@@ -220,24 +265,35 @@ class Judge:
         """A kernel that polls may be waiting for a block that does not run."""
         if self.run.status != "hang":
             return None
-        last = {each[1:3]: each for each in self.run.records if each.site.kind != "access"}
+        last = {
+            each[1:3]: each for each in self.run.records if each.site.kind != "access"
+        }
         for each in last.values():
             if self.is_at(each.site, self.first):
-                return f"the kernel hangs, and {each.who} has not come back from this line"
+                return (
+                    f"the kernel hangs, and {each.who} has not come back from this line"
+                )
         return None if self.scenario["polls"] else "the kernel hangs"
 
     def warp_calls(self) -> list[Record]:
         return [
             each
             for each in self.run.records
-            if each.site.kind in ("warp", "syncwarp") and self.is_at(each.site, self.first)
+            if each.site.kind in ("warp", "syncwarp")
+            and self.is_at(each.site, self.first)
         ]
 
     def absent_lane(self) -> str | None:
-        calls = Counter((each.block, each.rank, each.value) for each in self.warp_calls())
+        calls = Counter(
+            (each.block, each.rank, each.value) for each in self.warp_calls()
+        )
         _, absent = self.identity(self.second)
         for (block, rank, mask), count in calls.items() if self.run.is_whole else []:
-            is_named = rank // 32 == absent // 32 and mask >> absent % 32 & 1 and absent < self.threads
+            is_named = (
+                rank // 32 == absent // 32
+                and mask >> absent % 32 & 1
+                and absent < self.threads
+            )
             if is_named and calls[block, absent, mask] < count:
                 return f"in block {block}, thread {rank} names thread {absent} in the mask {mask:#x}, which does not come"
         return self.waits_for_ever()
@@ -249,7 +305,11 @@ class Judge:
         return None
 
     def accesses(self) -> list[Record]:
-        return [each for each in self.run.records if each.site.kind == "access" and self.is_at(each.site, self.first)]
+        return [
+            each
+            for each in self.run.records
+            if each.site.kind == "access" and self.is_at(each.site, self.first)
+        ]
 
     def misaligned(self) -> str | None:
         for each in self.accesses():
@@ -266,10 +326,21 @@ class Judge:
             starts = [self.run.buffers[name]] if name in self.run.buffers else []
         else:
             arrays = (each for each in self.run.records if each.site.kind == "array")
-            starts = list({each.value for each in arrays if not 0 <= offset <= each.site.offset - element["bytes"]})
+            starts = list(
+                {
+                    each.value
+                    for each in arrays
+                    if not 0 <= offset <= each.site.offset - element["bytes"]
+                }
+            )
         for each in self.accesses():
-            is_own = each[1:3] == self.identity(self.first) and verb(each.site) == self.first["does"]
-            if is_own and any(0 <= start + offset - each.address < each.site.size for start in starts):
+            is_own = (
+                each[1:3] == self.identity(self.first)
+                and verb(each.site) == self.first["does"]
+            )
+            if is_own and any(
+                0 <= start + offset - each.address < each.site.size for start in starts
+            ):
                 return f"{each.who} {verb(each.site)} byte {offset} of '{name}', which is outside it"
         return None
 

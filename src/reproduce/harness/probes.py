@@ -15,7 +15,9 @@ from typing import Any
 Line = tuple[str, int]
 MAX_RECORDS = 1 << 21
 INSTRUCTION = re.compile(r"(@!?%?\w+\s+)?([a-z][\w.:]*)\s*(.*);", re.S)
-LOCATION = re.compile(r"\.loc\s+(\d+)\s+(\d+)\s+(\d+)(?:.*inlined_at\s+(\d+)\s+(\d+)\s+(\d+))?")
+LOCATION = re.compile(
+    r"\.loc\s+(\d+)\s+(\d+)\s+(\d+)(?:.*inlined_at\s+(\d+)\s+(\d+)\s+(\d+))?"
+)
 SHARED = re.compile(r"\.shared\s+\.align\s+\d+\s+\.[a-z](\d+)\s+([\w$]+)(\[\d*\])?")
 ADDRESS = re.compile(r"\[\s*([%\w$]+)\s*(?:\+\s*(-?\d+))?\s*\]")
 
@@ -65,12 +67,20 @@ def kind_of(opcode: str, operands: list[str]) -> str:
     if opcode.startswith("cp.async") and "bulk" not in parts:
         if "mbarrier" in parts:
             return "protocol"
-        return "commit" if "commit_group" in parts else "drain" if "wait" in opcode else "access"
+        return (
+            "commit"
+            if "commit_group" in parts
+            else "drain"
+            if "wait" in opcode
+            else "access"
+        )
     if name in ("membar", "fence"):
         return "fence"
     if name == "mbarrier":
         return "" if "try_wait" in parts or "test_wait" in parts else "protocol"
-    if name in ("ld", "st", "atom", "red") and not {"param", "local", "const"} & set(parts):
+    if name in ("ld", "st", "atom", "red") and not {"param", "local", "const"} & set(
+        parts
+    ):
         return "access"
     return ""
 
@@ -89,10 +99,16 @@ class Prober:
         self.chains: dict[tuple[str, ...], tuple[Line, ...]] = {}
         self.lines: tuple[Line, ...] = ()
 
-    def log(self, site: Site, guard: str = "", value: str = "mov.u64 repro_v, 0;") -> str:
+    def log(
+        self, site: Site, guard: str = "", value: str = "mov.u64 repro_v, 0;"
+    ) -> str:
         """A record has the site, the thread's rank, its block, and a value."""
         self.sites.append(site)
-        test = f".and.u64 repro_p, repro_a, 0, {guard.strip()[1:]}" if guard else ".u64 repro_p, repro_a, 0"
+        test = (
+            f".and.u64 repro_p, repro_a, 0, {guard.strip()[1:]}"
+            if guard
+            else ".u64 repro_p, repro_a, 0"
+        )
         return f"""{{ .reg .pred repro_p, repro_q; .reg .b64 repro_a, repro_v; .reg .b32 repro_r<6>;
 ld.global.u64 repro_a, [repro_log]; setp.ne{test}; {value}
 mov.u32 repro_r0, {MAX_RECORDS}; @repro_p atom.global.add.u32 repro_r0, [repro_count], 1;
@@ -108,12 +124,24 @@ mov.u32 repro_r0, {len(self.sites)}; @repro_p st.volatile.u64 [repro_a+16], repr
     def access(self, site: Site, guard: str, operands: str) -> str:
         found = ADDRESS.search(operands)
         # Its release counts as a fence after all earlier accesses.
-        before = self.log(Site("fence", site.opcode), guard) if site.has("release", "acq_rel") else ""
-        if not found or self.wanted.isdisjoint(site.lines) or "cluster" in site.opcode.partition("::")[2]:
+        before = (
+            self.log(Site("fence", site.opcode), guard)
+            if site.has("release", "acq_rel")
+            else ""
+        )
+        if (
+            not found
+            or self.wanted.isdisjoint(site.lines)
+            or "cluster" in site.opcode.partition("::")[2]
+        ):
             return before
         base, site.offset = found[1], int(found[2] or 0)
         is_narrow = re.fullmatch(r"%r\d+", base)
-        if not is_narrow and not base.startswith("%rd") and not re.search(rf"\s{re.escape(base)}[\[;\s]", self.variables):
+        if (
+            not is_narrow
+            and not base.startswith("%rd")
+            and not re.search(rf"\s{re.escape(base)}[\[;\s]", self.variables)
+        ):
             return before
         value = f"{'cvt.u64.u32' if is_narrow else 'mov.u64'} repro_v, {base};"
         if not site.has("global", "shared", "shared::cta"):
@@ -169,7 +197,11 @@ add.u32 repro_i, repro_i, 1; @repro_p bra repro_next; }}
         if site.kind not in ("warp", "syncwarp"):
             return (self.log(site, guard) if site.kind else "") + text
         mask = f"mov.b32 repro_r5, {operands[-1]}; cvt.u64.u32 repro_v, repro_r5;"
-        if self.scenario["fault"] == "absent source" and site.has("shfl") and self.wanted & set(site.lines):
+        if (
+            self.scenario["fault"] == "absent source"
+            and site.has("shfl")
+            and self.wanted & set(site.lines)
+        ):
             text = self.poisoned(text, guard, opcode, operands)
         return self.log(site, guard, mask) + text
 
@@ -185,12 +217,22 @@ setp.eq.and.u32 repro_q, repro_r2, {z}, repro_q; or.pred repro_p, repro_p, repro
         text += "@!repro_p exit; }\n" + self.log(Site("start"))
         name = (self.scenario["element"] or {}).get("buffer")
         for bits, symbol, count in SHARED.findall(self.variables):
-            size = "" if count == "[]" else str(int(bits) // 8 * int(count.strip("[]") or 1))
+            size = (
+                ""
+                if count == "[]"
+                else str(int(bits) // 8 * int(count.strip("[]") or 1))
+            )
             if symbol in body and self.scenario["fault"] == "unwritten read":
                 text += self.fill(symbol, size)
-            if name and symbol in body and (symbol == name or f"{len(name)}{name}" in symbol):
+            if (
+                name
+                and symbol in body
+                and (symbol == name or f"{len(name)}{name}" in symbol)
+            ):
                 own = int(size) if size else self.scenario["shared_bytes"] or 0
-                text += self.log(Site("array", offset=own), value=f"mov.u64 repro_v, {symbol};")
+                text += self.log(
+                    Site("array", offset=own), value=f"mov.u64 repro_v, {symbol};"
+                )
         return text + "barrier.sync 0;" * (self.scenario["fault"] == "unwritten read")
 
     def locate(self, found: re.Match[str]) -> None:
@@ -212,14 +254,22 @@ setp.eq.and.u32 repro_q, repro_r2, {z}, repro_q; or.pred repro_p, repro_p, repro
                 out.append(self.entry(body))
                 is_kernel = False
             # An asm statement may have several instructions on a line.
-            statements = re.split(r"((?<![\w.%\[])(?:@!?%?\w+\s+)?[a-z][\w:]*\.[^;]*;)", code)
-            out.append(line if code.startswith(".") else "".join(map(self.instruction, statements)))
+            statements = re.split(
+                r"((?<![\w.%\[])(?:@!?%?\w+\s+)?[a-z][\w:]*\.[^;]*;)", code
+            )
+            out.append(
+                line
+                if code.startswith(".")
+                else "".join(map(self.instruction, statements))
+            )
         return "\n".join(out) + "\n"
 
     def run(self) -> str:
         name = re.findall(r"\w+", self.scenario["kernel"].split("<")[0])[-1]
         out = []
-        for text in re.split(r"^(?=(?:\.\w+\s+)*\.(?:entry|func)\s)", self.ptx, flags=re.M):
+        for text in re.split(
+            r"^(?=(?:\.\w+\s+)*\.(?:entry|func)\s)", self.ptx, flags=re.M
+        ):
             first = text.partition("\n")[0]
             is_kernel = ".entry" in first and name in first and "5repro" not in first
             has_probes = "\n{\n" in text and (is_kernel or ".func" in first)

@@ -30,7 +30,9 @@ class CannotRun(Exception):
     pass
 
 
-def call(command: list[str], seconds: int, work: Path, **variables: str) -> tuple[int, str]:
+def call(
+    command: list[str], seconds: int, work: Path, **variables: str
+) -> tuple[int, str]:
     """A command that takes too long is ended, with all that it has started."""
     with subprocess.Popen(
         command,
@@ -58,15 +60,24 @@ def architecture(wanted: list[str], work: Path) -> str:
         found = re.match(r"(\d+)\.(\d)", call(query, RUN_SECONDS, work)[1])
         own = found[1] + found[2] if found else ""
     named = [each for each in wanted if re.fullmatch(r"\d+[af]?", each)]
-    return next((each for each in named if each.rstrip("af") == own), own or (named or ["90"])[-1])
+    return next(
+        (each for each in named if each.rstrip("af") == own),
+        own or (named or ["90"])[-1],
+    )
 
 
 def flags_of(scenario: dict[str, Any], work: Path) -> list[str]:
     """nvcc hands its arguments to a shell, so folders get plain names."""
     project, (x, y, z) = scenario["build"], scenario["block"]
-    flags = [f"-arch=sm_{architecture(project['architectures'], work)}", "-lineinfo", "-w"]
+    flags = [
+        f"-arch=sm_{architecture(project['architectures'], work)}",
+        "-lineinfo",
+        "-w",
+    ]
     flags += ["--extended-lambda", "--expt-relaxed-constexpr", "-Xcompiler=-fno-pie"]
-    flags += ["-std=c++20" if re.search("2[0a3b]", project["standard"]) else "-std=c++17"]
+    flags += [
+        "-std=c++20" if re.search("2[0a3b]", project["standard"]) else "-std=c++17"
+    ]
     flags += ["-rdc=true"] * project["relocatable"]
     flags += [f"-maxrregcount={min(255, 512 // -(-x * y * z // 128) // 8 * 8)}"]
     for flag, key in (("-I", "includes"), ("-isystem", "system_includes")):
@@ -82,7 +93,13 @@ def build(scenario: dict[str, Any], work: Path) -> list[Site]:
     """Takes nvcc's own steps, and adds the probes before ptxas."""
     if not shutil.which("nvcc"):
         raise CannotRun("nvcc is not on PATH")
-    command = ["nvcc", *flags_of(scenario, work), "folder/reproducer.cu", "-o", "reproducer"]
+    command = [
+        "nvcc",
+        *flags_of(scenario, work),
+        "folder/reproducer.cu",
+        "-o",
+        "reproducer",
+    ]
     status, plan = call([*command, "--dryrun", "--keep"], RUN_SECONDS, work)
     steps = [line[3:] for line in plan.splitlines() if line.startswith("#$ ")]
     if status != 0:
@@ -102,7 +119,9 @@ def build(scenario: dict[str, Any], work: Path) -> list[Site]:
         if status != 0 and not step.startswith("rm "):
             print(output)
             first = re.search(r".*(?:error|fatal).*", output)
-            raise CannotRun(f"it does not build: {first[0].strip() if first else step.split()[0]}")
+            raise CannotRun(
+                f"it does not build: {first[0].strip() if first else step.split()[0]}"
+            )
     return sites
 
 
@@ -118,7 +137,11 @@ def launch(work: Path, sites: list[Site], **variables: str) -> Run:
         run.status = value if key == "status" else run.status
         run.digests = tuple(value.split()) if key == "hash" else run.digests
     if not run.status:
-        raise CannotRun("the time is up" if status == -signal.SIGKILL else f"the program ends with {status}")
+        raise CannotRun(
+            "the time is up"
+            if status == -signal.SIGKILL
+            else f"the program ends with {status}"
+        )
     if "REPRO_LOG" in variables:
         run.records = read_log((work / variables["REPRO_LOG"]).read_bytes(), sites)
     return run
@@ -133,8 +156,14 @@ def sanitize(scenario: dict[str, Any], work: Path) -> str | None:
     command += ["--padding", "64"] if tool == "memcheck" else []
     output = call([*command, "./reproducer"], RUN_SECONDS, work, REPRO_EXACT="1")[1]
     for report in re.split(r"^=+ *$", output, flags=re.M):
-        named = {(file, int(line)) for file, line in re.findall(r"([^\s/]+):(\d+)", report)}
-        is_own = "misaligned" in report if scenario["fault"] == "misaligned" else "misaligned" not in report
+        named = {
+            (file, int(line)) for file, line in re.findall(r"([^\s/]+):(\d+)", report)
+        }
+        is_own = (
+            "misaligned" in report
+            if scenario["fault"] == "misaligned"
+            else "misaligned" not in report
+        )
         if is_own and all(named & lines_of(each) for each in scenario["threads"]):
             print(report.strip())
             return f"compute-sanitizer's {tool} reports it at these lines"
@@ -146,9 +175,15 @@ def compare_poisons(work: Path) -> str | None:
 
     Atomic sums of floats do, so their exponents are compared too.
     """
-    runs = {poison: [launch(work, [], REPRO_POISON=poison) for _ in range(3)] for poison in POISONS}
+    runs = {
+        poison: [launch(work, [], REPRO_POISON=poison) for _ in range(3)]
+        for poison in POISONS
+    }
     for digest in (0, 1):
-        results = {poison: {(each.status, each.digests[digest]) for each in own} for poison, own in runs.items()}
+        results = {
+            poison: {(each.status, each.digests[digest]) for each in own}
+            for poison, own in runs.items()
+        }
         for poison, own in results.items():
             if len(own) == len(results["0"]) == 1 and own != results["0"]:
                 return f"the result changes when the undefined value is {poison} in place of 0"
@@ -158,14 +193,24 @@ def compare_poisons(work: Path) -> str | None:
 def show(scenario: dict[str, Any], work: Path) -> tuple[int, str]:
     sites = build(scenario, work)
     run = launch(work, sites, REPRO_LOG="log")
-    if scenario["fault"] in ("unwritten read", "absent source") and run.status != "hang":
+    if (
+        scenario["fault"] in ("unwritten read", "absent source")
+        and run.status != "hang"
+    ):
         shown = compare_poisons(work)
     else:
-        shown = (run.status != "hang" and sanitize(scenario, work)) or Judge(scenario, run).verdict()
+        shown = (run.status != "hang" and sanitize(scenario, work)) or Judge(
+            scenario, run
+        ).verdict()
     if shown:
         return 0, f"CONFIRMED: {shown}"
-    ending = {"cudaSuccess": "ends", "hang": "hangs"}.get(run.status, f"stops with {run.status}")
-    return 1, f"NOT SHOWN: the kernel {ending}, and shows no {scenario['fault']} at these lines"
+    ending = {"cudaSuccess": "ends", "hang": "hangs"}.get(
+        run.status, f"stops with {run.status}"
+    )
+    return (
+        1,
+        f"NOT SHOWN: the kernel {ending}, and shows no {scenario['fault']} at these lines",
+    )
 
 
 def main() -> int:

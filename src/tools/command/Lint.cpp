@@ -275,11 +275,13 @@ private:
     StringMap<const CompileCommand *> Commands;
     for (const Analysed &Pass : concat<const Analysed>(
              Passes, Linking ? Linking->others() : ArrayRef<Analysed>()))
-      Commands.try_emplace(realPath(Pass.Of.Command.Filename), &Pass.Of.Command);
+      Commands.try_emplace(realPath(Pass.Of.Command.Filename),
+                           &Pass.Of.Command);
     StringMap<unsigned> Names;
     unsigned Written = 0, Left = 0;
     for (const Finding &Each : Findings) {
-      if (classOf(Each) == FindingClass::Advice || Each.Check == ParseErrorCheck)
+      if (classOf(Each) == FindingClass::Advice ||
+          Each.Check == ParseErrorCheck)
         continue;
       const CompileCommand *Command = Commands.lookup(Each.Unit);
       ++(Command ? Written : Left);
@@ -288,12 +290,16 @@ private:
       std::string Name = folderNameOf(Each);
       if (const unsigned Count = ++Names[Name]; Count > 1)
         Name += "-" + utostr(Count);
-      if (Error Failed = writeReproducer(Each, *Command, absolutePath(Wanted.Reproduce) + "/" + Name,
-                                         findReportRoot(Here)))
+      if (Error Failed = writeReproducer(
+              Each, *Command, absolutePath(Wanted.Reproduce) + "/" + Name,
+              findReportRoot(Here)))
         return Failed;
     }
-    say("note", "reproducers in '" + Wanted.Reproduce + "': " + utostr(Written) +
-                    (Left ? "; faults and hazards that no run of a kernel shows: " + utostr(Left) : ""));
+    say("note",
+        "reproducers in '" + Wanted.Reproduce + "': " + utostr(Written) +
+            (Left ? "; faults and hazards that no run of a kernel shows: " +
+                        utostr(Left)
+                  : ""));
     return Error::success();
   }
 
@@ -325,7 +331,8 @@ private:
                   Wanted.Format, outs());
     }
     outs().flush();
-    if (Error Failed = Wanted.Reproduce.empty() ? Error::success() : reproduce())
+    if (Error Failed =
+            Wanted.Reproduce.empty() ? Error::success() : reproduce())
       return Failed;
     if (Wanted.ExportFixes.empty())
       return Error::success();
