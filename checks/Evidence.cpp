@@ -155,6 +155,11 @@ void noteExecution(Check &Out, const ShownViolation &Found,
                    bool OffersAssertion) {
   const Recording Run = record(Found);
   Out.show(Found, Run);
+  llvm::DenseSet<SourceLocation> Helpers;
+  for (const Event *Each : {Found.Second.At, Found.First.At})
+    if (Each && placeOf(*Each) != placeToMend(*Each) &&
+        Helpers.insert(placeOf(*Each).first).second)
+      Out.note(placeOf(*Each).first, "the helper makes the access here");
   noteExecution(Out, Found.Shown, Happens + detailsOf(Found, Run), Otherwise);
   const FunctionDecl &Kernel = *functionOf(Found.Kernel->Function);
   if (!Found.Condition.empty())
@@ -176,7 +181,8 @@ void noteExecution(Check &Out, const Witness &Shown, const Twine &Happens,
 }
 
 /// Whether a function does nothing but the access, at an address that it is
-/// given: `void put(float *to, float x) { *to = x; }`.
+/// given: `void put(float *to, float x) { *to = x; }`. An update, such as
+/// `*to += x`, is mended in the function, with an atomic.
 static bool onlyCarriesOut(const Event &Access, const Frame &In) {
   const auto *Body =
       dyn_cast_or_null<CompoundStmt>(functionOf(In.Function)->getBody());
@@ -189,19 +195,29 @@ static bool onlyCarriesOut(const Event &Access, const Frame &In) {
     Address = Address->A;
   return Address && Body && Body->size() == 1 &&
          isa<Expr, ReturnStmt>(Body->body_front()) &&
+         !isa<CompoundAssignOperator, UnaryOperator>(Body->body_front()) &&
          (IsGiven(Address) || (Address->is(Op::Offset) && IsGiven(Address->A) &&
                                IsGiven(Address->B)));
 }
 
-std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
+static std::pair<SourceLocation, const Frame *> climb(const Event &Access,
+                                                      bool LeavesHelpers) {
   auto [Site, In] = projectSite(Access);
   for (; In->Caller &&
-         (onlyCarriesOut(Access, *In) ||
+         ((LeavesHelpers && onlyCarriesOut(Access, *In)) ||
           (!functionOf(In->Function)->getIdentifier() &&
            functionOf(In->Function)->getOverloadedOperator() != OO_Call));
        In = In->Caller)
     Site = stmtOf(In->Call);
   return {Site->getBeginLoc(), In};
+}
+
+std::pair<SourceLocation, const Frame *> placeOf(const Event &Access) {
+  return climb(Access, /*LeavesHelpers=*/false);
+}
+
+std::pair<SourceLocation, const Frame *> placeToMend(const Event &Access) {
+  return climb(Access, /*LeavesHelpers=*/true);
 }
 
 std::pair<SourceLocation, const Frame *> placeIn(const Trace &Kernel,
@@ -222,7 +238,7 @@ std::pair<SourceLocation, const Frame *> placeIn(const Trace &Kernel,
 
 void noteAccess(Check &Out, const Event &Access, const Twine &Who) {
   Out.note(Access.Behind ? Out.unit().symbols().locate(Access.Behind)
-                         : placeOf(Access).first,
+                         : placeToMend(Access).first,
            Who);
 }
 

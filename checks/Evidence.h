@@ -36,8 +36,11 @@ void noteExecution(Check &Out, const ShownViolation &Found,
                    bool OffersAssertion = true);
 
 /// Where to report an access, and the frame of that place. One inside an
-/// operator, a constructor or a mere helper is shown where that is used.
+/// operator or a constructor is shown where that is used.
 std::pair<SourceLocation, const Frame *> placeOf(const Event &Access);
+
+/// The same, but outside a helper that only loads or stores at a given address.
+std::pair<SourceLocation, const Frame *> placeToMend(const Event &Access);
 
 /// Where to report an event, and the frame of that place. A step is shown at
 /// the call of its wrappers, in the innermost function that also waits for

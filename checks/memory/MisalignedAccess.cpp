@@ -56,7 +56,7 @@ private:
   void examine(Program &Unit) override {
     for (const ShownViolation *Found :
          violationsOf(Question::Alignment, Violation::Misaligned, Unit)) {
-      const auto [Where, In] = placeOf(*Found->First.At);
+      const auto [Where, In] = placeToMend(*Found->First.At);
       if (!warn(Where, needsOf(*Found->First.At) +
                            "; this one is not, so the kernel fails"))
         continue;

@@ -56,7 +56,7 @@ private:
       return A.Shown.Started == B.Shown.Started ||
              (A.Kernel != B.Kernel &&
               A.Shown.Started->In == B.Shown.Started->In &&
-              placeOf(*A.First.At).first == placeOf(*B.First.At).first);
+              placeToMend(*A.First.At).first == placeOf(*B.First.At).first);
     if (A.Kind != B.Kind || &writtenForm(*functionOf(A.Kernel->Function)) !=
                                 &writtenForm(*functionOf(B.Kernel->Function)))
       return false;
@@ -81,7 +81,7 @@ private:
     const Frame *Root = &Found.Kernel->Frames.front();
     return Found.Believed && Found.First.At->In != Root
                ? std::pair(beginOf(siteWithin(*Found.First.At, Root)), Root)
-               : placeOf(*Found.First.At);
+               : placeToMend(*Found.First.At);
   }
 
   void report(ArrayRef<const ShownViolation *> Group) {
@@ -101,16 +101,17 @@ private:
       note(Found.Object,
            isAllocated(Found) ? "it is allocated here" : "it is declared here");
     llvm::SmallDenseSet<SourceLocation> Noted = {Where};
-    if (const SourceLocation Own = placeOf(*Found.First.At).first;
+    if (const SourceLocation Own = placeToMend(*Found.First.At).first;
         Noted.insert(Own).second)
       note(Own, "the access is here");
     for (const ShownViolation *Other : Group)
       if (const Event &Access = *Other->First.At;
           Noted.size() <= MaxOthers &&
-          Noted.insert(placeOf(Access).first).second)
-        note(placeOf(Access).first, "this " + verb(Access) + " " +
-                                        nameOfMemory(Access.Value, "memory") +
-                                        " out of bounds for the same reason");
+          Noted.insert(placeToMend(Access).first).second)
+        note(placeToMend(Access).first,
+             "this " + verb(Access) + " " +
+                 nameOfMemory(Access.Value, "memory") +
+                 " out of bounds for the same reason");
   }
 
   /// For a second launch that gives one kernel too little.
@@ -120,7 +121,7 @@ private:
         warn(beginOf(Found.Shown.Started->Site),
              "this launch asks for less dynamic shared memory than the kernel "
              "uses"))
-      note(placeOf(*Found.First.At).first,
+      note(placeToMend(*Found.First.At).first,
            Found.Shown.Description + ", " + whatHappens(Found));
   }
 

@@ -10,7 +10,7 @@ public:
 private:
   void report(const ShownViolation &Found) {
     const Event &Read = *Found.First.At;
-    const auto [Where, In] = placeOf(Read);
+    const auto [Where, In] = placeToMend(Read);
     const std::string Array = nameOfMemory(Read.Value, "shared memory");
     if (!warn(
             Where,
@@ -25,7 +25,7 @@ private:
                   Found.Shown.nameOf(Found.First) + " " + verb(Read).str() +
                       " it unwritten",
                   Where);
-    note(placeOf(*Found.Use).first, "the value gets to global memory here");
+    note(placeToMend(*Found.Use).first, "the value gets to global memory here");
   }
 
   void examine(Program &Unit) override {

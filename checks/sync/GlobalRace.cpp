@@ -104,7 +104,7 @@ private:
   }
 
   bool report(const ShownViolation &Race) {
-    const auto [Where, In] = placeOf(reportedAt(Race));
+    const auto [Where, In] = placeToMend(reportedAt(Race));
     if (!warn(Where, messageOf(Race) + unless(Race)))
       return false;
     noteCalls(In);
@@ -141,18 +141,18 @@ private:
               (Kind == Unordered && Told.contains(Earlier)))
             continue;
           if (!Told.insert(Later).second ||
-              Noted.contains(placeOf(*Race->Second.At).first))
+              Noted.contains(placeToMend(*Race->Second.At).first))
             continue;
           // Threads mostly meet at several elements of a buffer for one reason.
           const auto Meeting =
               std::tuple(Race->Kernel, baseOf(Later->Value), Later->Path, Kind,
                          Race->First.Block == Race->Second.Block);
           if (Kind == Unordered && Last == Meeting &&
-              !isSilenced(placeOf(*Race->Second.At).first))
-            note(*Noted.insert(placeOf(*Race->Second.At).first).first,
+              !isSilenced(placeToMend(*Race->Second.At).first))
+            note(*Noted.insert(placeToMend(*Race->Second.At).first).first,
                  "threads meet here in the same way");
           else if (report(*Race))
-            Last = isSilenced(placeOf(reportedAt(*Race)).first)
+            Last = isSilenced(placeToMend(reportedAt(*Race)).first)
                        ? decltype(Last)()
                        : Meeting;
         }

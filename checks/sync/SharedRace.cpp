@@ -39,8 +39,8 @@ private:
     const Event &First = *Race.First.At, &Second = *Race.Second.At;
     const StringRef When =
         Race.SpansIterations ? ", in the previous iteration" : "";
-    auto [Where, In] = placeOf(Second);
-    const auto [Earlier, EarlierIn] = placeOf(First);
+    auto [Where, In] = placeToMend(Second);
+    const auto [Earlier, EarlierIn] = placeToMend(First);
     // Two kernels may each lack a barrier before one helper. The second finding
     // goes to the call of it.
     const std::pair Cause(&writtenForm(*functionOf(Race.Kernel->Function)),
@@ -77,7 +77,7 @@ private:
       noteCalls(EarlierIn);
     llvm::DenseSet<SourceLocation> Named = {Where, Earlier};
     for (const ShownViolation *Other : Found.Others)
-      if (const SourceLocation Also = placeOf(*Other->Second.At).first;
+      if (const SourceLocation Also = placeToMend(*Other->Second.At).first;
           Named.insert(Also).second)
         note(Also, Race.Condition.empty()
                        ? "this access lacks the same barrier"
@@ -114,7 +114,7 @@ private:
     const SourceManager &Sources = unit().context().getSourceManager();
     const auto LineOf = [&](const Party &Who) {
       const SourceLocation Where =
-          Sources.getExpansionLoc(placeOf(*Who.At).first);
+          Sources.getExpansionLoc(placeToMend(*Who.At).first);
       return std::pair(Sources.getFileID(Where),
                        Sources.getExpansionLineNumber(Where));
     };
@@ -133,8 +133,8 @@ private:
                 IsLinked(Old.Race) || llvm::any_of(Old.Others, IsLinked) ||
                 (separates(Old.Race->Second.At, *Old.Race) &&
                  separates(Old.Race->Second.At, *Race))) &&
-               isSilenced(placeOf(*Old.Race->Second.At).first) ==
-                   isSilenced(placeOf(*Race->Second.At).first);
+               isSilenced(placeToMend(*Old.Race->Second.At).first) ==
+                   isSilenced(placeToMend(*Race->Second.At).first);
       });
       if (Same == Kept.end())
         Kept.push_back({Race});

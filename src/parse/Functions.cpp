@@ -187,11 +187,10 @@ void ProjectFunctions::review(std::vector<Finding> &Findings,
         continue;
       Each.Function = Function->getQualifiedNameAsString();
     }
-    if (const FunctionDecl *Function =
-            Each.Notes.empty() ? nullptr
-                               : enclosing({Each.Notes.front().Where.File,
-                                            Each.Notes.front().Where.Offset}))
-      Each.FunctionOfNote = Function->getQualifiedNameAsString();
+    for (Message &Note : Each.Notes)
+      if (const FunctionDecl *Function =
+              enclosing({Note.Where.File, Note.Where.Offset}))
+        Note.Function = Function->getQualifiedNameAsString();
     Withhold(Each.Warning);
     llvm::for_each(Each.Notes, Withhold);
     Kept.push_back(std::move(Each));

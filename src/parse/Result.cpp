@@ -105,6 +105,7 @@ private:
   void transfer(Ref<Message> M) {
     transfer(M.Where);
     self().text(M.Text);
+    self().text(M.Function);
     lists(M.Ranges, M.Fix, M.Edited);
   }
   void transfer(Ref<Finding> F) {
@@ -113,7 +114,6 @@ private:
     transfer(F.Warning);
     list(F.Notes);
     self().text(F.Function);
-    self().text(F.FunctionOfNote);
     list(F.Launchers);
     self().text(F.Scenario);
     self().text(F.Setup);

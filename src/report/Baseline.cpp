@@ -100,23 +100,21 @@ Error Baseline::write(StringRef Path, ArrayRef<Finding> Findings) {
   return writeFile(Path, Text);
 }
 
-/// A baseline from 0.1.0 has a warp operation in a helper at that operation,
-/// where one entry stands for all of the helper's callers. Nothing for other
-/// findings.
-static Identity identifyInHelper(const Finding &F, StringRef Folder) {
-  if (F.Check != "cuda-divergent-warp-sync" || F.Notes.empty() ||
-      F.Notes.front().Text != "the threads wait here")
-    return {};
-  return identify({F.Check, F.Level, F.Notes.front(), {}, F.FunctionOfNote},
-                  Folder);
+/// A stored baseline may have a finding inside a helper, where one entry stands
+/// for the findings at all of the helper's callers.
+static bool isInHelper(const Message &Note) {
+  return Note.Text == "the threads wait here" ||
+         Note.Text == "the helper makes the access here";
 }
 
 unsigned Baseline::filter(std::vector<Finding> &Findings) const {
   std::map<Identity, uint64_t> Left = Counts;
   const size_t Before = Findings.size();
   erase_if(Findings, [&](const Finding &F) {
-    if (Counts.count(identifyInHelper(F, Folder)) != 0)
-      return true;
+    for (const Message &Note : make_filter_range(F.Notes, isInHelper))
+      if (Counts.count(
+              identify({F.Check, F.Level, Note, {}, Note.Function}, Folder)))
+        return true;
     const auto Entry = Left.find(identify(F, Folder));
     if (F.Check == ParseErrorCheck || Entry == Left.end() || !Entry->second)
       return false;

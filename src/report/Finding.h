@@ -61,6 +61,8 @@ struct Message {
   std::vector<EditedFunction> Edited = {};
   /// Why the fix that the check offered was taken away, or empty.
   std::string Withheld = {};
+  /// Of a note: the qualified name of the enclosing function, or empty.
+  std::string Function = {};
 };
 
 enum class Severity { Warning, Error };
@@ -75,8 +77,6 @@ struct Finding {
   std::vector<Message> Notes;
   /// The qualified name of the enclosing function, or empty.
   std::string Function;
-  /// The same for its first note.
-  std::string FunctionOfNote = {};
   /// The functions whose callers give sizes to a launch that it rests on.
   std::vector<std::string> Launchers = {};
   /// Empty unless a run shows it: that run as a JSON object, the statements

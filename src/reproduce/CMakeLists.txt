@@ -4,7 +4,7 @@ cuda_tidy_library(CudaTidyScenario CLANG_PCH
   DEPENDS CudaTidyAnalysis)
 
 set(files "")
-foreach(name harness.cuh judge.py probes.py run.py)
+foreach(name harness.cuh frames.py judge.py probes.py run.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS harness/${name})
   file(READ harness/${name} text)
   string(APPEND files "{\"${name}\", R\"harness_file(${text})harness_file\"},\n")

@@ -180,7 +180,9 @@ private:
                                  ? Run.Buffers[*Run.Touched->Buffer].Name
                              : Variable ? Variable->name()
                                         : ""},
-                  {"space", Run.Touched->Buffer ? "global" : "shared"},
+                  {"space", Run.Touched->Buffer                    ? "global"
+                            : Found.First.At->Kind == Event::Local ? "local"
+                                                                   : "shared"},
                   {"offset", Run.Touched->Offset},
                   {"bytes", Found.First.At->Bytes}};
   }

@@ -43,6 +43,15 @@ public:
                  static_cast<unsigned>(Whole.Buffers.size())};
         Whole.Buffers.emplace_back();
       }
+    // A number that the finding does not depend on is small, as a count of bits
+    // must be for the kernel to compute anything.
+    constexpr int64_t Large = 1 << 16, Small = 8;
+    for (auto [Each, Given] : llvm::zip(Shown.WholeCode->Inputs, Whole.Inputs))
+      if (Shown.WholeCode->Registers[Each].Type.isInteger() &&
+          (Given.Kind == InputValue::Data
+               ? Shown.WholeCode->Registers[Each].Type.Bytes >= 4
+               : Given.Value > Large))
+        Given = {InputValue::Number, Small};
     takeInputs(*Shown.WholeCode, Whole);
     Whole.Blocks = Shown.Setup.Blocks;
     Whole.Iterations = std::min(Shown.Setup.Iterations, 4U);
@@ -165,7 +174,7 @@ private:
     };
     if (Found.Kind == Violation::PastCount && !Touched[0].empty())
       return Take(*Touched[0].rbegin());
-    if (!Found.First.At->isAccess())
+    if (!Found.First.At->isAccess() && Found.First.At->Kind != Event::Local)
       return;
     for (const int64_t Address : Touched[0])
       if (Found.Second.At ? Touched[1].count(Address)

@@ -63,7 +63,7 @@ def lint(path, *options):
     )
 
 
-def lint_all(folder, edit=str, more_flags=()):
+def lint_all(folder, edit=str, more_flags=(), options=()):
     """Lints edited copies of all marked files in one run, and returns what each has."""
     entries = []
     for path in SOURCES:
@@ -75,7 +75,7 @@ def lint_all(folder, edit=str, more_flags=()):
         arguments = ["nvcc", *flags(path), *more_flags, "-c", file]
         entries.append({"directory": str(folder), "file": file, "arguments": arguments})
     (folder / "compile_commands.json").write_text(json.dumps(entries))
-    command = [os.environ["CUDA_TIDY"], "--no-link", "--output-format=line"]
+    command = [os.environ["CUDA_TIDY"], "--no-link", "--output-format=line", *options]
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert run.returncode == 1, run.stderr
     findings = {path.stem: set() for path in SOURCES}

@@ -322,6 +322,13 @@ class Judge:
         if not element:
             return None
         name, offset = element["buffer"], element["offset"]
+        for each in self.run.records:
+            if (
+                each.site.kind == "local"
+                and each.value + each.site.size > each.site.offset
+            ):
+                signed = (each.value + (1 << 63)) % (1 << 64) - (1 << 63)
+                return f"{each.who} {verb(each.site)} byte {signed} of a local array of {each.site.offset} bytes"
         if element["space"] == "global":
             starts = [self.run.buffers[name]] if name in self.run.buffers else []
         else:

@@ -12,6 +12,8 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+from frames import Frame
+
 Line = tuple[str, int]
 MAX_RECORDS = 1 << 21
 INSTRUCTION = re.compile(r"(@!?%?\w+\s+)?([a-z][\w.:]*)\s*(.*);", re.S)
@@ -19,6 +21,7 @@ LOCATION = re.compile(
     r"\.loc\s+(\d+)\s+(\d+)\s+(\d+)(?:.*inlined_at\s+(\d+)\s+(\d+)\s+(\d+))?"
 )
 SHARED = re.compile(r"\.shared\s+\.align\s+\d+\s+\.[a-z](\d+)\s+([\w$]+)(\[\d*\])?")
+ELSEWHERE = re.compile(r"\.extern (\.func[^;]*(?:\s_Z|_not_supported_)[^;]*);")
 ADDRESS = re.compile(r"\[\s*([%\w$]+)\s*(?:\+\s*(-?\d+))?\s*\]")
 
 
@@ -30,8 +33,8 @@ class Site:
     opcode: str = ""
     #: Its own line, and those of the calls that it is inlined into.
     lines: tuple[Line, ...] = ()
-    #: What is added to the logged address. For an array, its size; for a wait of
-    #: cp.async, how many groups may go on, or -1.
+    #: What is added to the logged address. For an array or a local variable, its size;
+    #: for a wait of cp.async, how many groups may go on, or -1.
     offset: int = 0
 
     def has(self, *parts: str) -> bool:
@@ -98,6 +101,7 @@ class Prober:
         #: For each place, its line and those of the calls that it was last inlined into.
         self.chains: dict[tuple[str, ...], tuple[Line, ...]] = {}
         self.lines: tuple[Line, ...] = ()
+        self.frame = Frame("", "")
 
     def log(
         self, site: Site, guard: str = "", value: str = "mov.u64 repro_v, 0;"
@@ -136,6 +140,11 @@ mov.u32 repro_r0, {len(self.sites)}; @repro_p st.volatile.u64 [repro_a+16], repr
         ):
             return before
         base, site.offset = found[1], int(found[2] or 0)
+        if own := self.frame.variable(base):
+            value = f"sub.s64 repro_v, {base}, %SP; add.s64 repro_v, repro_v, {site.offset - own.start};"
+            return self.log(
+                Site("local", site.opcode, site.lines, len(own)), guard, value
+            )
         is_narrow = re.fullmatch(r"%r\d+", base)
         if (
             not is_narrow
@@ -184,6 +193,7 @@ add.u32 repro_i, repro_i, 1; @repro_p bra repro_next; }}
             return text
         guard, opcode, rest = found[1] or "", found[2], found[3]
         operands = [each.strip() for each in rest.split(",")]
+        self.frame.follow(opcode, operands)
         site = Site(kind_of(opcode, operands), opcode, self.lines)
         if site.has("async") and site.kind == "access":
             site.opcode += f".b{8 * int(operands[2])}"
@@ -233,7 +243,7 @@ setp.eq.and.u32 repro_q, repro_r2, {z}, repro_q; or.pred repro_p, repro_p, repro
                 text += self.log(
                     Site("array", offset=own), value=f"mov.u64 repro_v, {symbol};"
                 )
-        return text + "barrier.sync 0;" * (self.scenario["fault"] == "unwritten read")
+        return str(text) + "barrier.sync 0;" * (self.scenario["fault"] == "unwritten read")
 
     def locate(self, found: re.Match[str]) -> None:
         own, caller = found.groups()[:3], found.groups()[3:]
@@ -246,6 +256,7 @@ setp.eq.and.u32 repro_q, repro_r2, {z}, repro_q; or.pred repro_p, repro_p, repro
     def function(self, text: str, is_kernel: bool) -> str:
         head, _, body = text.partition("\n{\n")
         out = [head, "{"]
+        self.frame = Frame(body, self.ptx)
         for line in body.splitlines():
             code = line.split("//")[0].strip()
             if found := LOCATION.match(code):
@@ -274,4 +285,5 @@ setp.eq.and.u32 repro_q, repro_r2, {z}, repro_q; or.pred repro_p, repro_p, repro
             is_kernel = ".entry" in first and name in first and "5repro" not in first
             has_probes = "\n{\n" in text and (is_kernel or ".func" in first)
             out.append(self.function(text, is_kernel) if has_probes else text)
-        return "".join(out)
+        # A device function of another file traps, so that the rest links.
+        return ELSEWHERE.sub(r"\1 { trap; }", "".join(out))

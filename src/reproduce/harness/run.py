@@ -69,9 +69,11 @@ def architecture(wanted: list[str], work: Path) -> str:
 def flags_of(scenario: dict[str, Any], work: Path) -> list[str]:
     """nvcc hands its arguments to a shell, so folders get plain names."""
     project, (x, y, z) = scenario["build"], scenario["block"]
+    own = architecture(project["architectures"], work)
     flags = [
-        f"-arch=sm_{architecture(project['architectures'], work)}",
-        "-lineinfo",
+        f"-gencode=arch=compute_{own},code=sm_{own}",
+        # An optimised build keeps local arrays in registers.
+        "-G" if (scenario["element"] or {}).get("space") == "local" else "-lineinfo",
         "-w",
     ]
     flags += ["--extended-lambda", "--expt-relaxed-constexpr", "-Xcompiler=-fno-pie"]
@@ -86,6 +88,7 @@ def flags_of(scenario: dict[str, Any], work: Path) -> list[str]:
             flags += [flag, f"{key}{number}"]
     (work / "folder").symlink_to(FOLDER)
     # The user's host code never runs, so what it calls may be missing.
+    flags += ["-Xcompiler=-ffunction-sections", "-Xlinker=--gc-sections"]
     return [*flags, "-Xcompiler=-no-pie", "-Xlinker=--unresolved-symbols=ignore-all"]
 
 

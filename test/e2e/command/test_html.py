@@ -59,6 +59,34 @@ def test_the_overview_the_source_the_scenario_and_the_fix(project, browse):
     assert page["links"] == []
 
 
+def test_a_divergence_is_drawn_and_the_kernels_are_listed(project, browse):
+    project.write(ONE_OF_EACH)
+    page = browse("""return {
+      drawn: texts(".fault svg text"), others: all(".advice svg").length,
+      rows: texts("tr").filter(each => each.includes("hang"))}""")
+    assert {"thread 0 of block 0", "thread 40 of block 0"} <= set(
+        page["drawn"]
+    ) and page["others"] == 0
+    [row] = page["rows"]
+    assert "fault" in row
+
+
+def test_a_diff_shows_an_inserted_line_as_one(project, browse):
+    project.write(
+        {
+            "a.cu": """\
+__global__ void turn(int *data) {
+  __shared__ int tile[64];
+  tile[threadIdx.x] = data[threadIdx.x];
+  data[threadIdx.x] = tile[63 - threadIdx.x];
+}
+void start(int *data) { turn<<<1, 64>>>(data); }
+"""
+        }
+    )
+    assert browse('return [texts("del"), texts("ins")]') == [[], ["  __syncthreads();"]]
+
+
 def test_the_filters(project, browse):
     project.write(ONE_OF_EACH)
     assert browse("""

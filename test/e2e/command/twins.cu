@@ -1,4 +1,4 @@
-// Each kernel has one fault. With MENDED, it is right, and its lines stay where
+// Each kernel has a fault. With MENDED, it is right, and its lines stay where
 // they are.
 #include <cooperative_groups.h>
 #include <cuda_pipeline.h>
@@ -101,6 +101,13 @@ __global__ void pastTheArray(float *data) {
   data[threadIdx.x] = first[1 + (threadIdx.x ^ 1)] + second[threadIdx.x ^ 1];
 }
 
+__global__ void pastTheLocal(float *data, int n) {
+  float own[4 RIGHT(+1)], other[8] = {};
+  for (int i = 0; i <= n; ++i)
+    own[i] = other[i] = data[i];
+  data[8 + threadIdx.x] = own[threadIdx.x] + other[threadIdx.x];
+}
+
 __global__ void pastTheEnd(float *data, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   RIGHT(if (i < n))
@@ -130,6 +137,7 @@ int main() {
   cudaMalloc(&i, 4096);
   cudaMalloc(&few, 100 * sizeof(float));
   notLinked(a);
+  cudaMemset(b, 0, 4096);
   const int half = 32;
   cudaMemcpyToSymbol(limit, &half, sizeof half);
   someWait<<<1, 64>>>(a);
@@ -144,6 +152,7 @@ int main() {
   greatest<<<1, 24>>>(a);
   unwritten<<<1, 64>>>(a);
   pastTheArray<<<1, 64>>>(a);
+  pastTheLocal<<<1, 4>>>(a, 4);
   pastTheEnd<<<2, 64>>>(few, 100);
   staged<<<1, 64>>>(a, b);
   wide<<<1, 32>>>(a, (float4 *)b);
