@@ -4,6 +4,7 @@
 #   bin/                            the programs
 #   lib/cuda-tidy/clang/include/    Clang's resource headers
 #   share/cuda-tidy/include/        the nvcc compatibility headers
+#   share/cuda-tidy/reader/         what finds the CUDA in Python files
 #   lib/cuda-tidy/CudaTidyPlugin.so
 #   lib/cmake/CudaTidy/             the CMake package
 
@@ -19,11 +20,13 @@ function(_cuda_tidy_resource source destination)
   cmake_path(GET destination PARENT_PATH parent)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${parent})
   file(CREATE_LINK ${source} ${PROJECT_BINARY_DIR}/${destination} SYMBOLIC)
-  install(DIRECTORY ${source}/ DESTINATION ${destination} COMPONENT programs)
+  install(DIRECTORY ${source}/ DESTINATION ${destination} COMPONENT programs
+    PATTERN __pycache__ EXCLUDE)
 endfunction()
 
 _cuda_tidy_resource(${clang_headers} ${CUDA_TIDY_LIB_DIR}/clang/include)
 _cuda_tidy_resource(${PROJECT_SOURCE_DIR}/src/compile/include share/cuda-tidy/include)
+_cuda_tidy_resource(${PROJECT_SOURCE_DIR}/src/python/reader share/cuda-tidy/reader)
 
 include(CMakePackageConfigHelpers)
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/CudaTidy)

@@ -1,3 +1,3 @@
 cuda_tidy_library(CudaTidyApply
-  SOURCES Fixes.cpp FixFormats.cpp Proof.cpp Signatures.cpp Writing.cpp
+  SOURCES Fixes.cpp FixFormats.cpp Literals.cpp Proof.cpp Signatures.cpp Writing.cpp
   DEPENDS CudaTidyRun)

@@ -19,12 +19,6 @@ bool collide(const Edit &A, const Edit &B) {
           (A.Offset < B.Offset + B.Length && B.Offset < A.Offset + A.Length));
 }
 
-bool isWritable(StringRef Path) {
-  // For root, only the mode tells.
-  const auto Mode = fs::getPermissions(Path);
-  return Mode && (*Mode & fs::all_write) != fs::no_perms && fs::can_write(Path);
-}
-
 /// Ends the lines of an edit as the line that it starts in is ended.
 void matchLineEnds(Edit &Change, StringRef Text) {
   const size_t End = std::min(Text.find('\n', Change.Offset), Text.rfind('\n'));
@@ -78,13 +72,14 @@ public:
   FixPlan take() { return std::move(Plan); }
 
 private:
+  /// A source in a Python file is not on disk.
   Error open(const std::string &Path) {
     Expected<std::string> Text = readBytes(Path);
     if (!Text)
       return Text.takeError();
     if (Hashes[Path] != std::set{hashBytes(*Text)})
       return changedSinceRead(Path);
-    if (Options.WillWrite && !isWritable(Path))
+    if (Options.WillWrite && fs::exists(Path) && !isWritable(Path))
       return failure("'" + Path + "' is read-only; make it writable");
     Plan.Texts[Path] = std::move(*Text);
     return Error::success();
@@ -144,6 +139,12 @@ Message *fixOf(Finding &Found, bool FromNotes) {
   const auto First = find_if(
       Found.Notes, [](const Message &Note) { return !Note.Fix.empty(); });
   return FromNotes && First != Found.Notes.end() ? &*First : nullptr;
+}
+
+bool isWritable(StringRef Path) {
+  // For root, only the mode tells.
+  const auto Mode = fs::getPermissions(Path);
+  return Mode && (*Mode & fs::all_write) != fs::no_perms && fs::can_write(Path);
 }
 
 FixPlan planFixes(MutableArrayRef<Finding> Findings, ArrayRef<Analysed> Passes,

@@ -43,6 +43,8 @@ struct FixOptions {
   bool WillWrite = true;
 };
 
+bool isWritable(llvm::StringRef Path);
+
 /// The message whose fix would be applied, or null.
 Message *fixOf(Finding &Found, bool FromNotes);
 

@@ -99,12 +99,16 @@ static IntrusiveRefCntPtr<vfs::FileSystem> &currentFiles() {
 }
 
 void substituteFile(StringRef Path, StringRef Text) {
-  const auto Memory = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  // A layer cannot change a file, so a new text needs a new layer.
+  static IntrusiveRefCntPtr<vfs::InMemoryFileSystem> Top;
   for (const std::string &Name : {absolutePath(Path), realPath(Path)})
-    Memory->addFile(Name, 0, MemoryBuffer::getMemBufferCopy(Text));
-  const auto Both = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(currentFiles());
-  Both->pushOverlay(Memory);
-  currentFiles() = Both;
+    if (!Top || !Top->addFile(Name, 0, MemoryBuffer::getMemBufferCopy(Text))) {
+      Top = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+      Top->addFile(Name, 0, MemoryBuffer::getMemBufferCopy(Text));
+      const auto Both = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(currentFiles());
+      Both->pushOverlay(Top);
+      currentFiles() = Both;
+    }
 }
 
 IntrusiveRefCntPtr<vfs::FileSystem> sourceFiles() { return currentFiles(); }

@@ -39,7 +39,7 @@ std::vector<std::string> listFolder(llvm::StringRef Folder,
 /// From now on, this process and its workers read Text at Path.
 void substituteFile(llvm::StringRef Path, llvm::StringRef Text);
 
-/// The real file system, with the file that was substituted.
+/// The real file system, with the files that were substituted.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> sourceFiles();
 
 /// All the bytes of a regular file.

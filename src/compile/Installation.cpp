@@ -164,9 +164,7 @@ std::optional<Torch> torchAt(StringRef Root) {
   return Found;
 }
 
-std::vector<std::string> torchCandidates(StringRef Folder) {
-  if (const std::string Named = variable("CUDA_TIDY_TORCH"); !Named.empty())
-    return {Named};
+std::vector<std::string> packageCandidates(StringRef Package, StringRef Folder) {
   std::vector<std::string> Roots,
       Prefixes = {variable("VIRTUAL_ENV"), variable("CONDA_PREFIX")};
   for (StringRef Up = Folder; !Up.empty(); Up = path::parent_path(Up))
@@ -180,10 +178,10 @@ std::vector<std::string> torchCandidates(StringRef Folder) {
   Prefixes.push_back(variable("HOME") + "/.local");
   for (const StringRef Each : split(Modules, ':'))
     if (!Each.empty())
-      Roots.push_back(joinPath(Each, "torch"));
+      Roots.push_back(joinPath(Each, Package));
   for (const std::string &Prefix : Prefixes)
     for (const std::string &Packages : packageFolders(Prefix))
-      Roots.push_back(joinPath(Packages, "torch"));
+      Roots.push_back(joinPath(Packages, Package));
   return Roots;
 }
 
@@ -287,11 +285,24 @@ Expected<Toolkit> findToolkit(StringRef CudaPath, StringRef Nvcc) {
 
 std::optional<Torch> findTorch(StringRef Folder) {
   return remembered<Torch>(Folder.str(), [&]() -> std::optional<Torch> {
-    for (const std::string &Root : torchCandidates(Folder))
+    if (const std::string Named = variable("CUDA_TIDY_TORCH"); !Named.empty())
+      return torchAt(Named);
+    for (const std::string &Root : packageCandidates("torch", Folder))
       if (std::optional<Torch> Found = torchAt(Root))
         return Found;
     return std::nullopt;
   });
+}
+
+std::string findPackage(StringRef Package, StringRef Inside, StringRef Folder) {
+  std::vector<std::string> Roots;
+  for (StringRef Up = Folder; !Up.empty(); Up = path::parent_path(Up))
+    Roots.push_back(joinPath(Up, Package));
+  append_range(Roots, packageCandidates(Package, Folder));
+  for (const std::string &Root : Roots)
+    if (fs::is_directory(joinPath(Root, Inside)))
+      return joinPath(Root, Inside);
+  return "";
 }
 
 std::optional<HostLibrary> findHostLibrary(StringRef Compiler) {

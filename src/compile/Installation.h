@@ -42,6 +42,11 @@ struct Torch {
 /// a .venv or venv at or above Folder, or of a Python on PATH.
 std::optional<Torch> findTorch(llvm::StringRef Folder);
 
+/// A folder inside a Python package that lies at or above Folder, or where
+/// findTorch() looks. Empty if there is none.
+std::string findPackage(llvm::StringRef Package, llvm::StringRef Inside,
+                        llvm::StringRef Folder);
+
 struct HostLibrary {
   /// Such as /usr/lib/gcc/x86_64-linux-gnu/12.
   std::string GccFolder;

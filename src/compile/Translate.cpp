@@ -269,7 +269,7 @@ private:
       add(Args, {"-include", joinPath(Own, PreludeName)});
     for (const auto &[Flag, Path] : Parsed.Options.PathFlags) {
       const bool IsSearched = Flag == "-include" || Flag == "-imacros";
-      add(Args, {Flag, IsSearched && !sys::fs::exists(absolute(Path))
+      add(Args, {Flag, IsSearched && !sourceFiles()->exists(absolute(Path))
                            ? Path
                            : absolute(Path)});
     }

@@ -105,8 +105,15 @@ const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
 LaneMask Interpreter::checkAddresses(Access &Now) {
   const Event &E = Now.Of;
   const Spread All(Now.Addresses, Now.Lanes);
+  // In a smaller buffer, a subscript that wraps is outside it in any case.
+  const bool MayWrap = Now.Does.IntSubscript != NoSlot &&
+                       Memory.objectAt(All.Least).Bytes / std::max<int64_t>(E.Value->stride(), 1) > INT32_MAX;
+  const auto LostInWrap = [&](unsigned Lane) -> int64_t {
+    const int64_t Index = MayWrap ? valueOf(Now.Who, Now.Does.IntSubscript)[Lane] : 0;
+    return MayWrap ? (Index - static_cast<int32_t>(Index)) * E.Value->stride() : 0;
+  };
   if (const MemoryObject &In = Memory.objectAt(All.Least);
-      !Now.Does.Field && !(All.Bits & (E.Alignment - 1)) &&
+      !MayWrap && !Now.Does.Field && !(All.Bits & (E.Alignment - 1)) &&
       In.Space != MemoryObject::None && &In == &Memory.objectAt(All.Greatest) &&
       DeviceMemory::offsetOf(All.Least) >= 0 &&
       (In.Bytes < 0 ||
@@ -153,7 +160,7 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
         if (In.Space == MemoryObject::None ||
             (Start &&
              !IsInside(Address - (*Start)[Lane], FieldBytes, Now.Does.Field)) ||
-            !IsInside(DeviceMemory::offsetOf(Address), In.Bytes, In.Named))
+            !IsInside(DeviceMemory::offsetOf(Address) - LostInWrap(Lane), In.Bytes, In.Named))
           Valid &= Now.Addresses.IsUniform ? 0 : ~(1U << Lane);
         else if (const int64_t Excess = Address & (E.Alignment - 1);
                  Excess && E.isAccess() && std::exchange(IsAligned, false))

@@ -198,6 +198,8 @@ private:
       New.Field = Field->symbol();
       New.FieldStart = slotOf(Field);
     }
+    if (Out.Of.HasIntSubscript.lookup(E.Value))
+      New.IntSubscript = slotOf(E.Value->B);
     const Symbol *Pointer = declarationOf(*baseOf(E.Value));
     New.MayBeStale =
         E.Kind == Event::Read && !E.IsVolatile &&

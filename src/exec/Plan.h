@@ -87,6 +87,8 @@ struct Instruction {
   /// The array field that the address subscripts, and where that begins.
   const Symbol *Field = nullptr;
   Slot FieldStart = NoSlot;
+  /// The subscript of the address, if it is an `int`.
+  Slot IntSubscript = NoSlot;
   /// For each of its ItemBounds: its index, and the register of its number.
   SmallVector<std::pair<unsigned, Slot>, 0> Items = {};
   /// Those of a step's operands, in the order of Step::operands().

@@ -58,8 +58,10 @@ Fix insertAssertion(const Stmt &Before, const FunctionDecl &In,
     return Edits;
   const SourceManager &Sources = PP.getSourceManager();
   const SourceLocation Where = Edits.front().RemoveRange.getBegin();
-  // The toolkit's headers may bring the macro, and do not promise to.
+  // The toolkit's headers may bring the macro, and do not promise to. NVRTC has
+  // it built in.
   if (const StringRef Text = Sources.getBufferData(Sources.getFileID(Where));
+      !PP.isMacroDefined("__CUDACC_RTC__") &&
       !Text.contains("<cassert>") && !Text.contains("<assert.h>") &&
       !(Text.contains("assert(") && macroAt("assert", Where, PP)))
     Edits.push_back(insertInclude("<cassert>", Where, In.getASTContext()));

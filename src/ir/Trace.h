@@ -300,6 +300,9 @@ struct Trace {
   std::vector<CallSite> Calls;
   /// The functions whose bodies were followed.
   llvm::DenseSet<const Symbol *> Followed;
+  /// For each address with a subscript: whether that is an `int` wherever it is
+  /// written. Terms do not wrap there.
+  llvm::DenseMap<const Term *, bool> HasIntSubscript;
   /// For the host's state: the branches that end in an abort or a throw.
   llvm::DenseSet<const Guard *> Fatal;
   /// For the host's state, and if it is called: what the function returns.

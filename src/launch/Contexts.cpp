@@ -314,6 +314,8 @@ std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit) {
   Found.add(Started, {});
   if (Found.IsCut)
     noteGap(*Started.In->Function, Limit::Launches);
+  for (LaunchContext &Context : Found.All)
+    addExtents(Context, Unit.terms());
   return std::move(Found.All);
 }
 

@@ -1,9 +1,10 @@
 #include "project/Git.h"
 #include "compile/Files.h"
+#include "compile/Programs.h"
 #include "support/Errors.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
@@ -16,22 +17,13 @@ Expected<std::string> git(std::vector<StringRef> Args) {
   const auto Program = sys::findProgramByName("git");
   if (!Program)
     return failure("--changed-since needs git; put it on PATH");
-  SmallString<128> Output;
-  SmallString<128> Errors;
-  const bool Failed =
-      sys::fs::createTemporaryFile("cuda-tidy", "out", Output) ||
-      sys::fs::createTemporaryFile("cuda-tidy", "err", Errors);
-  const FileRemover OutputRemover(Output);
-  const FileRemover ErrorsRemover(Errors);
-  if (Failed)
-    return failure(
-        "cannot make a temporary file; set TMPDIR to a writable folder");
   Args.insert(Args.begin(), *Program);
-  if (sys::ExecuteAndWait(*Program, Args, std::nullopt,
-                          {StringRef(), Output.str(), Errors.str()}) == 0)
-    return readBytes(Output);
-  const std::string Said = expectedToOptional(readBytes(Errors)).value_or("");
-  return failure(StringRef(Said).split('\n').first);
+  Expected<ProgramRun> Run = runProgram(Args);
+  if (!Run)
+    return Run.takeError();
+  if (Run->Status != 0)
+    return failure(StringRef(Run->Errors).split('\n').first);
+  return std::move(Run->Output);
 }
 
 /// Adds the paths that a git command lists, which are relative to Root.

@@ -55,6 +55,8 @@ Expected<CompileCommand> Project::commandFor(StringRef File) {
     Command = borrowCommand(File, Entries);
   else if (Error Failed = commandFromFlagsFile(File, Flags).moveInto(Command))
     return Failed;
+  if (Flags.empty() && Entries.empty())
+    append_range(Command.CommandLine, flagsFromSetup(File));
   if (isHostSource(File))
     append_range(Command.CommandLine,
                  ArrayRef<std::string>({"-x", needsNvcc(Command)      ? "cu"

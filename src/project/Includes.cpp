@@ -9,6 +9,11 @@ using namespace llvm;
 namespace path = llvm::sys::path;
 
 namespace cudatidy {
+
+static bool isRegular(StringRef File) {
+  const auto Status = sourceFiles()->status(File);
+  return Status && Status->isRegularFile();
+}
 namespace {
 
 StringRef takeWord(StringRef &Text) {
@@ -105,7 +110,7 @@ const IncludeScanner::Scan &IncludeScanner::scan(StringRef File) {
 const std::string &IncludeScanner::fileIn(StringRef Folder, StringRef Name) {
   const auto [It, IsNew] = Found.try_emplace(
       path::is_absolute(Name) ? Name.str() : joinPath(Folder, Name));
-  if (IsNew && sys::fs::is_regular_file(It->first()))
+  if (IsNew && isRegular(It->first()))
     It->second = absolutePath(It->first());
   return It->second;
 }

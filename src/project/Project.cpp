@@ -132,7 +132,8 @@ Expected<Unit> Project::unitOf(CompileCommand Command, bool IsQuiet) {
                 Args.begin(), Args.end());
   append_range(Line, OfUser(Options.ExtraArgs));
   append_range(Line, OfFile(Tidy.ExtraArgs));
-  if (Entries.empty() && (isCudaCommand(Command) || Others.empty()))
+  if (Sources.Embedded.contains(Command.Filename) ||
+      (Entries.empty() && (isCudaCommand(Command) || Others.empty())))
     if (const std::string Said =
             addTorchFlags(Command, Options.Translation, Scanner);
         !Said.empty() && !IsQuiet && isCudaCommand(Command) &&
@@ -226,6 +227,9 @@ Error Project::addFolder(StringRef Folder, std::vector<Unit> &Units) {
   }
   std::vector<std::string> Files;
   findFiles(Folder, Files);
+  for (const std::string &File : make_filter_range(Files, isPython))
+    if (fs::is_regular_file(File))
+      PythonFiles.push_back(realPath(File));
   if (HasEntries) {
     const auto Unlisted = count_if(Files, [&](const std::string &File) {
       return isSource(File) && EntriesByFile.count(realPath(File)) == 0;
@@ -328,6 +332,8 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
     if (fs::is_directory(Path)) {
       if (Error Failed = addFolder(Path, Units))
         return Failed;
+    } else if (isPython(Path)) {
+      PythonFiles.push_back(realPath(Path));
     } else if (IsPart) {
       Headers.push_back(Path);
     } else if (Error Failed = addFile(Path, Units)) {
@@ -337,13 +343,16 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
   for (const std::string &Header : Headers)
     if (Error Failed = addHeader(Header, Units))
       return Failed;
-  if (Units.empty())
+  if (Error Failed = addPython(Units))
+    return Failed;
+  if (Units.empty() && PythonGaps.empty() && PythonFailures.empty() &&
+      (Paths.empty() || !all_of(Paths, isPython)))
     return failure(
         "found no CUDA files" +
         (DatabasePath.empty() ? "" : " with '" + DatabasePath + "'") +
         "; name them, or the build folder with -p" +
         (adviceOnDatabase().empty() ? "" : ". " + adviceOnDatabase()));
-  if (!adviceOnDatabase().empty())
+  if (!adviceOnDatabase().empty() && !Units.empty())
     errs() << "cuda-tidy: note: '" << printable(DatabasePath)
            << "' has no CUDA entries, so their flags are guessed. "
            << adviceOnDatabase() << "\n";
@@ -356,10 +365,17 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
 
 void Project::keepAffected(std::vector<Unit> &Units,
                            ArrayRef<std::string> Files) {
+  erase_if(PythonGaps, [&](const Gap &Each) { return !is_contained(Files, Each.Where.File); });
+  erase_if(PythonFailures, [&](const Failure &Each) { return !is_contained(Files, Each.File); });
   erase_if(Units, [&](const Unit &Each) {
     const Reach &Reached = reachOf(Each.Command);
     const std::string Main = realPath(Each.Command.Filename);
+    const auto Embedded = Sources.Embedded.find(Main);
     return none_of(Files, [&](StringRef File) {
+      if (Embedded != Sources.Embedded.end() &&
+          (Embedded->second.Owner == File ||
+           any_of(Embedded->second.Pieces, [&](const TextPiece &Own) { return Own.File == File; })))
+        return true;
       const StringRef Name = path::filename(File);
       if (Name == ".clang-tidy")
         return isUnder(Main, path::parent_path(File));

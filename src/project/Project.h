@@ -5,8 +5,9 @@
 #include "link/Summary.h"
 #include "project/Config.h"
 #include "project/Includes.h"
+#include "project/Python.h"
 #include "project/Unit.h"
-#include "report/Finding.h"
+#include "report/Report.h"
 #include <map>
 
 namespace cudatidy {
@@ -64,10 +65,22 @@ public:
   bool includesSource(llvm::StringRef File);
 
   /// Call it when files have been changed.
-  void forgetTexts() {
+  llvm::Error forgetTexts() {
     Scanner = {};
     Reaches.clear();
+    Sources.forgetTexts();
+    return readEmbedded().takeError();
   }
+
+  Origins &origins() { return Sources; }
+  /// Whether a Python file with a new text has the embedded sources that it
+  /// had, but for those that are Changed.
+  llvm::Expected<bool> embeds(llvm::StringRef File, llvm::StringRef Text,
+                              const llvm::StringMap<std::string> &Changed);
+  /// The sources in Python files that could not be worked out, and the files
+  /// that could not be read.
+  llvm::ArrayRef<Gap> pythonGaps() const { return PythonGaps; }
+  llvm::ArrayRef<Failure> pythonFailures() const { return PythonFailures; }
 
   /// The unit that analyses a file with no entry by itself.
   llvm::Expected<Unit> standalone(llvm::StringRef File);
@@ -104,6 +117,11 @@ private:
   llvm::Error addHeader(llvm::StringRef Header, std::vector<Unit> &Units);
   llvm::Error add(const CompileCommand &Command, std::vector<Unit> &Units);
 
+  // Embedded.cpp
+  llvm::Expected<std::vector<PythonFile>> readEmbedded();
+  llvm::Error addPython(std::vector<Unit> &Units);
+  std::vector<std::string> flagsFromSetup(llvm::StringRef File);
+
   // Guesses.cpp
   llvm::Expected<CompileCommand> commandFor(llvm::StringRef File);
   bool needsNvcc(const CompileCommand &Command);
@@ -136,6 +154,13 @@ private:
   llvm::StringSet<> Added, AddedPlain;
   /// By the file's name in the database.
   std::optional<llvm::StringMap<std::vector<std::string>>> Targets;
+  /// Those that are linted, with links resolved.
+  std::vector<std::string> PythonFiles;
+  std::vector<Gap> PythonGaps;
+  std::vector<Failure> PythonFailures;
+  /// Those of the checkout, each with the file that builds it.
+  std::optional<std::vector<std::pair<std::string, PythonExtension>>> Extensions;
+  Origins Sources;
   IncludeScanner Scanner;
   llvm::StringMap<Reach> Reaches;
 };

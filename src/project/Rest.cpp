@@ -90,6 +90,9 @@ BuildPlace Project::placeOf(const CompileCommand &Command) {
   }
   BuildPlace Place{
       realPath(Command.Filename), Targets->lookup(Command.Filename), {}};
+  // The two parts of a load_inline are one program.
+  if (Sources.Embedded.contains(Command.Filename))
+    Place.Targets = {StringRef(Command.Filename).rsplit('.').first.str()};
   copy_if(Command.CommandLine, std::back_inserter(Place.Defines),
           [](StringRef Flag) { return Flag.starts_with("-D"); });
   return Place;

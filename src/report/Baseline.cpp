@@ -107,10 +107,12 @@ static bool isInHelper(const Message &Note) {
          Note.Text == "the helper makes the access here";
 }
 
-unsigned Baseline::filter(std::vector<Finding> &Findings) const {
+unsigned Baseline::filter(std::vector<Finding> &Findings,
+ function_ref<Finding(const Finding &)> AsStored) const {
   std::map<Identity, uint64_t> Left = Counts;
   const size_t Before = Findings.size();
-  erase_if(Findings, [&](const Finding &F) {
+  erase_if(Findings, [&](const Finding &Own) {
+    const Finding F = AsStored ? AsStored(Own) : Own;
     for (const Message &Note : make_filter_range(F.Notes, isInHelper))
       if (Counts.count(
               identify({F.Check, F.Level, Note, {}, Note.Function}, Folder)))

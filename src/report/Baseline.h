@@ -21,8 +21,10 @@ public:
   static llvm::Error write(llvm::StringRef Path,
                            llvm::ArrayRef<Finding> Findings);
 
-  /// Removes the accepted findings, and returns how many those were.
-  unsigned filter(std::vector<Finding> &Findings) const;
+  /// Removes the accepted findings, and returns how many those were. AsStored
+  /// gives a finding as it would have been written, if that differs.
+  unsigned filter(std::vector<Finding> &Findings,
+                  llvm::function_ref<Finding(const Finding &)> AsStored = nullptr) const;
 
 private:
   explicit Baseline(llvm::StringRef Folder) : Folder(Folder) {}

@@ -58,7 +58,7 @@ public:
         Files.push_back(sys::fs::exists(absolutePath(File, Command.Directory))
                             ? pathOf(File)
                             : File);
-    Files.push_back(pathOf(Found.Unit));
+    Files.push_back(sys::fs::exists(Found.Unit) ? pathOf(Found.Unit) : sys::path::filename(Found.Unit).str());
     std::string Setup = Found.Setup;
     for (const std::string &File : Files)
       if (StringRef(File).find_first_of("\"\n\r") == StringRef::npos)
@@ -113,7 +113,7 @@ std::string folderNameOf(const Finding &Found) {
 }
 
 Error writeReproducer(const Finding &Found, const CompileCommand &Command,
-                      StringRef Folder, StringRef Root) {
+                      StringRef Folder, StringRef Root, StringRef Embedded) {
   Expected<ParsedCommand> Parsed = parseCommand(Command);
   if (!Parsed)
     return Parsed.takeError();
@@ -126,6 +126,8 @@ Error writeReproducer(const Finding &Found, const CompileCommand &Command,
       {"reproducer.cu", Made.source()},
       {"scenario.json", Made.description()},
       {"run.sh", Script.str()}};
+  if (!Embedded.empty())
+    Files.emplace_back(sys::path::filename(Found.Unit), Embedded);
   for (const auto &[Name, Text] : Harness)
     Files.emplace_back("harness/" + std::string(Name), Text);
   for (const auto &[Name, Text] : Files)

@@ -12,8 +12,9 @@ std::string folderNameOf(const Finding &Found);
 
 /// For a finding with a Scenario, and the command of its Unit. What lies below
 /// Root is named by relative paths, so that the checkout can be copied.
+/// Embedded is the Unit's text, if that comes from a Python file.
 llvm::Error writeReproducer(const Finding &Found, const CompileCommand &Command,
-                            llvm::StringRef Folder, llvm::StringRef Root);
+                            llvm::StringRef Folder, llvm::StringRef Root, llvm::StringRef Embedded);
 
 } // namespace cudatidy
 

@@ -168,7 +168,7 @@ static bool showsFile(const Unit &Of, StringRef File) {
                             File == realPath(Of.Command.Filename)));
 }
 
-static void addRow(const KernelRow &Other, KernelRow &Into) {
+static void addRow(const KernelRow &Other, KernelRow &Into, Origins &From) {
   if (Into.Contract.empty())
     Into.Contract = Other.Contract;
   for (auto [Own, Theirs] : zip(Into.Answers, Other.Answers)) {
@@ -178,26 +178,27 @@ static void addRow(const KernelRow &Other, KernelRow &Into) {
       if (!is_contained(Own.Reasons, Reason))
         Own.Reasons.push_back(Reason);
   }
-  for (const Location &New : Other.Launches)
-    if (none_of(Into.Launches, [&](const Location &Old) {
+  for (const Location &Each : Other.Launches)
+    if (const Location New = From.inPython(Each); none_of(Into.Launches, [&](const Location &Old) {
           return Old.File == New.File && Old.Line == New.Line;
         }))
       Into.Launches.push_back(New);
 }
 
-std::vector<KernelRow> mergeKernels(ArrayRef<Analysed> Passes) {
-  std::map<std::tuple<StringRef, unsigned, StringRef>,
+std::vector<KernelRow> mergeKernels(ArrayRef<Analysed> Passes, Origins &From) {
+  std::map<std::tuple<std::string, unsigned, StringRef>,
            std::pair<KernelRow, bool>>
       All;
   for (const Analysed &Pass : Passes)
     for (const KernelRow &Each : Pass.Made.Kernels) {
+      const Location Where = From.inPython(Each.Where);
       const auto [Entry, IsNew] =
-          All.try_emplace({Each.Where.File, Each.Where.Offset, Each.Name});
+          All.try_emplace({Where.File, Where.Offset, Each.Name});
       auto &[Row, IsShown] = Entry->second;
       if (IsNew || Each.HasInstance > Row.HasInstance)
-        Row = {Each.Where, Each.Name, {}, {}, Each.HasInstance};
+        Row = {Where, Each.Name, {}, {}, Each.HasInstance};
       if (Each.HasInstance == Row.HasInstance)
-        addRow(Each, Row);
+        addRow(Each, Row, From);
       IsShown |= showsFile(Pass.Of, Each.Where.File);
     }
   std::vector<KernelRow> Rows;

@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_RUN_MERGE_H
 #define CUDA_TIDY_RUN_MERGE_H
 
+#include "project/Origins.h"
 #include "run/Runner.h"
 
 #include <set>
@@ -20,7 +21,7 @@ std::vector<Gap> mergeGaps(llvm::ArrayRef<Analysed> Passes);
 
 /// Each kernel once, with the worst verdicts of the passes that have an
 /// instance of it.
-std::vector<KernelRow> mergeKernels(llvm::ArrayRef<Analysed> Passes);
+std::vector<KernelRow> mergeKernels(llvm::ArrayRef<Analysed> Passes, Origins &From);
 
 /// The functions that facts are stated about, and that no pass has.
 std::set<std::string> absentFunctions(llvm::ArrayRef<Analysed> Passes);

@@ -7,6 +7,7 @@
 #include "models/Runtime.h"
 #include "source/Destructors.h"
 #include "source/Walk.h"
+#include "clang/Lex/Lexer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclFriend.h"
@@ -119,6 +120,12 @@ Index::instances(const FunctionDecl &Written) const {
                                   : ArrayRef(Found->second);
 }
 
+/// See cuda_tidy_python.h.
+static bool isInLauncher(SourceLocation Where, const ASTContext &Context) {
+  return Where.isMacroID() &&
+         Lexer::getImmediateMacroName(Where, Context.getSourceManager(), Context.getLangOpts()) == "CUDA_TIDY_TYPE_OF";
+}
+
 bool Index::isAddressTaken(const FunctionDecl &Written) {
   // `decltype(k)`, a default argument or a field's initialiser is in no body.
   return AddressTaken.contains(&Written) ||
@@ -126,7 +133,7 @@ bool Index::isAddressTaken(const FunctionDecl &Written) {
            const auto *Function = dyn_cast_or_null<FunctionDecl>(Each.Named);
            return Function && isa_and_nonnull<DeclRefExpr>(Each.Use) &&
                   !Scanned.contains(Each.Use) &&
-                  &writtenForm(*Function) == &Written;
+                  &writtenForm(*Function) == &Written && !isInLauncher(Each.Where, Written.getASTContext());
          });
 }
 

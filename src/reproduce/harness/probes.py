@@ -243,7 +243,8 @@ setp.eq.and.u32 repro_q, repro_r2, {z}, repro_q; or.pred repro_p, repro_p, repro
                 text += self.log(
                     Site("array", offset=own), value=f"mov.u64 repro_v, {symbol};"
                 )
-        return str(text) + "barrier.sync 0;" * (self.scenario["fault"] == "unwritten read")
+        is_filled = self.scenario["fault"] == "unwritten read"
+        return text + ("barrier.sync 0;" if is_filled else "")
 
     def locate(self, found: re.Match[str]) -> None:
         own, caller = found.groups()[:3], found.groups()[3:]

@@ -26,8 +26,7 @@ static std::string lineBefore(SourceLocation Where,
   return {Sources.getCharacterData(Where) - Bytes, Bytes};
 }
 
-/// How many units a text has in one of the protocol's position encodings.
-static int64_t lengthIn(StringRef Encoding, StringRef Text) {
+int64_t lengthIn(StringRef Encoding, StringRef Text) {
   if (Encoding == "utf-8")
     return static_cast<int64_t>(Text.size());
   SmallVector<llvm::UTF16> Units;
@@ -89,6 +88,11 @@ void Hovers::noticeEncoding(const json::Object &Reply) {
   Encoding =
       Capabilities->getString("positionEncoding")
           .value_or(Reply.getString("offsetEncoding").value_or("utf-16"));
+}
+
+std::string Hovers::encoding() {
+  const std::scoped_lock Held(Lock);
+  return Encoding;
 }
 
 void Hovers::publish(StringRef Uri) {

@@ -17,6 +17,9 @@ struct HoverText {
   std::string Text;
 };
 
+/// How many units a text has in one of the protocol's position encodings.
+int64_t lengthIn(llvm::StringRef Encoding, llvm::StringRef Text);
+
 /// Call it on the thread that is about to check a file.
 void collectHovers();
 
@@ -25,6 +28,7 @@ class Hovers {
 public:
   /// Learns how columns count, if this is clangd's reply to `initialize`.
   void noticeEncoding(const llvm::json::Object &Reply);
+  std::string encoding();
 
   /// Takes the texts of the file that this thread checked last.
   void publish(llvm::StringRef Uri);

@@ -2,9 +2,11 @@
 #include "Checks.h"
 #include "compile/Files.h"
 #include "compile/Installation.h"
+#include "project/Python.h"
 #include "tools/clangd/HeaderFixes.h"
 #include "tools/clangd/Hooks.h"
 #include "tools/clangd/Hovers.h"
+#include "tools/clangd/PythonFiles.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -119,10 +121,12 @@ public:
       for (json::Object *Each : objectsIn(File.getArray("diagnostics")))
         amendDiagnostic(*Each);
     }
+    const std::scoped_lock Held(Writing);
     Stock->notify(Method, std::move(Params));
   }
 
   void call(StringRef Method, json::Value Params, json::Value Id) override {
+    const std::scoped_lock Held(Writing);
     Stock->call(Method, std::move(Params), std::move(Id));
   }
 
@@ -144,6 +148,7 @@ public:
           amendCompletion(*Each);
       }
     }
+    const std::scoped_lock Held(Writing);
     Stock->reply(std::move(Id), std::move(Result));
   }
 
@@ -154,12 +159,20 @@ public:
 
 private:
   bool onNotify(StringRef Method, json::Value Params) override {
+    if (isPython(documentOf(Params))) {
+      Python.notice(Method, documentOf(Params), Costs.encoding());
+      return true;
+    }
     Fixes.notice(Method, documentOf(Params));
     return Server->onNotify(Method, std::move(Params));
   }
 
   bool onCall(StringRef Method, json::Value Params, json::Value Id) override {
     const StringRef Uri = documentOf(Params);
+    if (isPython(Uri)) {
+      reply(std::move(Id), json::Value(nullptr));
+      return true;
+    }
     if (Method == "textDocument/codeAction" && !Uri.empty())
       if (json::Object *Context = Params.getAsObject()->getObject("context")) {
         json::Array Actions;
@@ -198,9 +211,13 @@ private:
   Transport::MessageHandler *Server = nullptr;
   HeaderFixes Fixes;
   Hovers Costs;
-  std::mutex Lock;
+  std::mutex Lock, Writing;
   /// Our own actions or hover, for each request that clangd has yet to answer.
   std::vector<std::pair<json::Value, json::Value>> ToAdd;
+  PythonFiles Python{[this](json::Value Params) {
+    const std::scoped_lock Held(Writing);
+    Stock->notify("textDocument/publishDiagnostics", std::move(Params));
+  }};
 };
 
 } // namespace

@@ -43,7 +43,7 @@ void explainGaps(const Report &R, const Options &Wanted) {
     else if (Wanted.Strict || !Wanted.Quiet)
       ByReason[Each.Reason].push_back(
           Each.Function.empty()
-              ? displayPath(R, Each.Where.File).str()
+              ? Each.Where.Offset ? placeOf(R, Each.Where) : displayPath(R, Each.Where.File).str()
               : "'" + Each.Function + "' (" + placeOf(R, Each.Where) + ")");
   }
   constexpr size_t Most = 3;
@@ -138,9 +138,10 @@ void count(const Conclusion &Run, const Options &Wanted) {
   std::set<StringRef> Files;
   std::set<StringRef> Parsed;
   for (const Analysed &Pass : make_filter_range(Run.Passes, isAskedFor)) {
-    Files.insert(Pass.Of.Command.Filename);
+    const StringRef File = Run.From.ownerOf(Pass.Of.Command.Filename);
+    Files.insert(File);
     if (!Pass.WasCached)
-      Parsed.insert(Pass.Of.Command.Filename);
+      Parsed.insert(File);
   }
   std::set<StringRef> Failed;
   for (const Failure &Each : Run.Of.Failures)
@@ -208,7 +209,8 @@ void Conclusion::print(const Options &Wanted) const {
   explainLink(*this, Wanted);
   if (Wanted.Verbose)
     explainDetails(*this, Wanted);
-  if (!Wanted.Quiet)
+  // Python files without CUDA are no news.
+  if (!Wanted.Quiet && (!Passes.empty() || !Of.Gaps.empty() || Wanted.Paths.empty() || !all_of(Wanted.Paths, isPython)))
     count(*this, Wanted);
 }
 

@@ -20,6 +20,7 @@ struct Conclusion {
   size_t Fixed = 0;
   size_t InBaseline = 0;
   LinkReport Linked;
+  const Origins &From;
 
   /// Findings of a class or a worse one, other than parse errors.
   size_t found(FindingClass Mildest = FindingClass::Advice) const;

@@ -1,5 +1,6 @@
 // One run of the linter: select, analyse, report, fix, sum up.
 #include "apply/FixFormats.h"
+#include "apply/Literals.h"
 #include "apply/Proof.h"
 #include "apply/Writing.h"
 #include "compile/Files.h"
@@ -42,7 +43,7 @@ bool passes(const Finding &Found, ArrayRef<clang::tidy::FileFilter> Filters) {
                      Said.Where.Line <= Lines.second;
             }));
   };
-  return Filters.empty() || Found.Check == ParseErrorCheck ||
+  return Found.Check == ParseErrorCheck ||
          IsInside(Found.Warning) || any_of(Found.Notes, IsInside);
 }
 
@@ -79,7 +80,7 @@ private:
         return Failed;
     if (Error Failed = Sources.select(Wanted.Paths).moveInto(Units))
       return Failed;
-    if (all_of(Units,
+    if (!Units.empty() && all_of(Units,
                [](const Unit &Each) { return Each.Settings->Enabled.empty(); }))
       return failure("no checks are on; see cuda-tidy --list-checks");
     if (!Wanted.ChangedSince.empty()) {
@@ -149,15 +150,19 @@ private:
     Findings = mergeFindings(Passes);
     if (Linking)
       Linking->addFindings(Findings);
-    InBaseline = Accepted ? Accepted->filter(Findings) : 0;
+    From.review(Findings);
+    const auto InPython = [&](const Finding &Each) { return From.inPython(Each); };
+    InBaseline = Accepted ? Accepted->filter(Findings, InPython) : 0;
     erase_if(Findings, [&](const Finding &Each) {
-      return !passes(Each, Wanted.LineFilter);
+      return !Wanted.LineFilter.empty() && !passes(From.inPython(Each), Wanted.LineFilter);
     });
-    Kernels = mergeKernels(Passes);
+    Kernels = mergeKernels(Passes, From);
     Gaps = mergeGaps(Passes);
     append_range(Gaps, GapsOfPasses);
     if (Linking)
       append_range(Gaps, Linking->report().Unparsed);
+    From.review(Gaps);
+    append_range(Gaps, Sources.pythonGaps());
     return Error::success();
   }
 
@@ -166,7 +171,7 @@ private:
     if (Error Failed = analyseUnreadHeaders())
       return Failed;
     GapsOfPasses = addOtherPasses(Passes, Sources, Running);
-    if (Running.Links && Running.SummariesOut.empty())
+    if (Running.Links && Running.SummariesOut.empty() && (!Units.empty() || Wanted.Paths.empty() || !all_of(Wanted.Paths, isPython)))
       Linking.emplace(Sources, Running, linkScope());
     if (Error Failed = merge())
       return Failed;
@@ -196,7 +201,8 @@ private:
   }
 
   Error analyseAgain() {
-    Sources.forgetTexts();
+    if (Error Failed = Sources.forgetTexts())
+      return Failed;
     return analyse();
   }
 
@@ -222,19 +228,21 @@ private:
     return HasFinishedAny ? analyseAgain() : Error::success();
   }
 
-  Error plan() {
-    return proveFixes(Findings, Passes, Sources, Running,
-                      {Wanted.FixNotes, Wanted.Fix})
-        .moveInto(Plan);
+  Expected<FixPlan> proved(FixOptions Asked) {
+    Expected<FixPlan> Made = proveFixes(Findings, Passes, Sources, Running, Asked);
+    if (Error Failed = Made ? proveLiterals(*Made, Sources, Asked) : Made.takeError())
+      return Failed;
+    return Made;
   }
+
+  Error plan() { return proved({Wanted.FixNotes, Wanted.Fix}).moveInto(Plan); }
 
   Error prove() {
     if (!Wanted.ExportFixes.empty()) {
       // clang-apply-replacements takes the fixes on notes too, and none that
       // overlap.
       Expected<FixPlan> Proved =
-          proveFixes(Findings, Passes, Sources, Running,
-                     {/*FromNotes=*/true, /*WillWrite=*/false});
+          proved({/*FromNotes=*/true, /*WillWrite=*/false});
       if (!Proved)
         return Proved.takeError();
       std::set<const Message *> Kept;
@@ -254,21 +262,35 @@ private:
     for (const Analysed &Pass : make_filter_range(Passes, isAskedFor))
       if (const std::string Cause = Pass.Failure + Pass.Made.ParseError;
           !Cause.empty())
-        Unique.emplace(realPath(Pass.Of.Command.Filename), Cause);
-    std::vector<Failure> All;
-    All.reserve(Unique.size());
+        Unique.emplace(From.ownerOf(realPath(Pass.Of.Command.Filename)), Cause);
+    std::vector<Failure> All = Sources.pythonFailures();
     for (const auto &[File, Cause] : Unique)
       All.push_back({File, Cause});
     return All;
   }
 
   bool isIncomplete() const {
-    return any_of(
+    return !Sources.pythonFailures().empty() || any_of(
         make_filter_range(Passes, isAskedFor), [&](const Analysed &Pass) {
           return !Pass.Failure.empty() ||
                  (!Pass.Made.ParseError.empty() &&
                   (!Wanted.AllowParseErrors || Pass.Made.ProjectFiles.empty()));
         });
+  }
+
+  std::vector<Finding> inPython() const {
+    std::vector<Finding> All = Findings;
+    for (Finding &Each : All)
+      Each = From.inPython(Each);
+    return All;
+  }
+
+  std::vector<Finding> shown() const {
+    std::vector<Finding> All = Findings;
+    for (Finding &Each : All)
+      Each = From.asShown(Each);
+    sort(All, [](const Finding &A, const Finding &B) { return A.key() < B.key(); });
+    return All;
   }
 
   Error reproduce() {
@@ -287,12 +309,15 @@ private:
       ++(Command ? Written : Left);
       if (!Command)
         continue;
-      std::string Name = folderNameOf(Each);
+      // Its scenario keeps the lines of the source that is compiled.
+      Finding Own = From.inPython(Each);
+      Own.Scenario = Each.Scenario;
+      std::string Name = folderNameOf(Own);
       if (const unsigned Count = ++Names[Name]; Count > 1)
         Name += "-" + utostr(Count);
       if (Error Failed = writeReproducer(
-              Each, *Command, absolutePath(Wanted.Reproduce) + "/" + Name,
-              findReportRoot(Here)))
+              Own, *Command, absolutePath(Wanted.Reproduce) + "/" + Name,
+              findReportRoot(Here), From.withoutLaunchers(Each.Unit)))
         return Failed;
     }
     say("note",
@@ -305,10 +330,10 @@ private:
 
   Error report() {
     if (Wanted.Diff)
-      writeDiff(Plan.changes(), Here, outs());
+      writeDiff(changesOnDisk(Plan, From), Here, outs());
     if (!Wanted.NewBaseline.empty()) {
       if (!isIncomplete())
-        if (Error Failed = Baseline::write(Wanted.NewBaseline, Findings))
+        if (Error Failed = Baseline::write(Wanted.NewBaseline, inPython()))
           return Failed;
       const size_t Before = Findings.size();
       erase_if(Findings, [](const Finding &Each) {
@@ -322,10 +347,8 @@ private:
     if (!Wanted.Diff) {
       outs().enable_colors(Wanted.UseColor);
       const bool IsText = Wanted.Format <= OutputFormat::Line;
-      std::vector<Finding> Shown;
-      copy_if(Findings, std::back_inserter(Shown), [&](const Finding &Each) {
-        return classOf(Each) <= Wanted.Shown;
-      });
+      std::vector<Finding> Shown = shown();
+      erase_if(Shown, [&](const Finding &Each) { return classOf(Each) > Wanted.Shown; });
       writeReport({Shown, failures(), IsText ? Here : findReportRoot(Here),
                    Gaps, Kernels},
                   Wanted.Format, outs());
@@ -338,7 +361,7 @@ private:
       return Error::success();
     std::string Yaml;
     raw_string_ostream OS(Yaml);
-    exportFixes(Findings, OS);
+    exportFixes(inPython(), OS);
     return writeFile(Wanted.ExportFixes, Yaml);
   }
 
@@ -351,7 +374,7 @@ private:
         Problems.insert("not fixed: " + Each.Cause);
       if (Plan.Fixes.empty())
         break;
-      if (Error Failed = writeChanges(Plan.changes())) {
+      if (Error Failed = writeChanges(changesOnDisk(Plan, From))) {
         Problems.insert("not fixed: " + toString(std::move(Failed)));
         break;
       }
@@ -371,12 +394,13 @@ private:
       say("note", "a fact is stated about '" + Each +
                       "', which no linted file defines");
     const std::vector<Failure> Failures = failures();
-    const Conclusion Run{{Findings, Failures, Here, Gaps, Kernels},
+    const std::vector<Finding> Left = shown();
+    const Conclusion Run{{Left, Failures, Here, Gaps, Kernels},
                          Passes,
                          isIncomplete(),
                          Fixed,
                          InBaseline,
-                         Linking ? Linking->report() : LinkReport()};
+                         Linking ? Linking->report() : LinkReport(), From};
     Run.print(Wanted);
     if (Run.IsIncomplete || !Problems.empty() ||
         (Wanted.Strict && !Gaps.empty()))
@@ -388,6 +412,7 @@ private:
   RunOptions Running;
   Configs Settings;
   Project Sources;
+  Origins &From = Sources.origins();
   std::string Here;
   std::optional<Baseline> Accepted;
 
