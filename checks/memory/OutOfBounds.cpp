@@ -94,9 +94,11 @@ private:
       return;
     noteCalls(In);
     noteExecution(*this, Found, whatHappens(Found), Where);
-    if (Found.Offset < 0 && Found.Kernel->HasIntSubscript.lookup(Found.First.At->Value) &&
+    if (Found.Offset < 0 &&
+        Found.Kernel->hasIntSubscript(Found.First.At->Value) &&
         Found.Size / std::max<int64_t>(Found.First.At->Bytes, 1) > INT32_MAX)
-      note(Where, "the buffer has more than 2^31 elements, and the subscript is an 'int', which wraps");
+      note(Where, "the buffer has more than 2^31 elements, and the subscript "
+                  "is an 'int', which wraps");
     if (Found.Believed && Found.Believed->Sibling)
       note(Found.Believed->Sibling->Site,
            "this test shows that there are such threads");

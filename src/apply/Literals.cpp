@@ -33,13 +33,15 @@ Error proveLiterals(FixPlan &Plan, Project &Sources, FixOptions Options) {
       return IsSame.takeError();
     const bool IsReadOnly = Options.WillWrite && !isWritable(Each.Path);
     if (IsReadOnly)
-      Plan.Refused.push_back({Each.Path, "'" + Each.Path + "' is read-only; make it writable"});
+      Plan.Refused.push_back(
+          {Each.Path, "'" + Each.Path + "' is read-only; make it writable"});
     erase_if(Plan.Fixes, [&](const ChosenFix &Fix) {
       const bool IsOwn = any_of(Fix.Said->Fix, [&](const Edit &Change) {
         return From.ownerOf(Change.File) == Each.Path;
       });
       if (IsOwn && !*IsSame)
-        Fix.withhold("Python would not make the fixed source of the edited literal");
+        Fix.withhold(
+            "Python would not make the fixed source of the edited literal");
       return IsOwn && (IsReadOnly || !*IsSame);
     });
   }

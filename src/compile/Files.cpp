@@ -105,7 +105,8 @@ void substituteFile(StringRef Path, StringRef Text) {
     if (!Top || !Top->addFile(Name, 0, MemoryBuffer::getMemBufferCopy(Text))) {
       Top = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
       Top->addFile(Name, 0, MemoryBuffer::getMemBufferCopy(Text));
-      const auto Both = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(currentFiles());
+      const auto Both =
+          makeIntrusiveRefCnt<vfs::OverlayFileSystem>(currentFiles());
       Both->pushOverlay(Top);
       currentFiles() = Both;
     }

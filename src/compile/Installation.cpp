@@ -164,7 +164,8 @@ std::optional<Torch> torchAt(StringRef Root) {
   return Found;
 }
 
-std::vector<std::string> packageCandidates(StringRef Package, StringRef Folder) {
+std::vector<std::string> packageCandidates(StringRef Package,
+                                           StringRef Folder) {
   std::vector<std::string> Roots,
       Prefixes = {variable("VIRTUAL_ENV"), variable("CONDA_PREFIX")};
   for (StringRef Up = Folder; !Up.empty(); Up = path::parent_path(Up))

@@ -107,10 +107,14 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
   const Spread All(Now.Addresses, Now.Lanes);
   // In a smaller buffer, a subscript that wraps is outside it in any case.
   const bool MayWrap = Now.Does.IntSubscript != NoSlot &&
-                       Memory.objectAt(All.Least).Bytes / std::max<int64_t>(E.Value->stride(), 1) > INT32_MAX;
+                       Memory.objectAt(All.Least).Bytes /
+                               std::max<int64_t>(E.Value->stride(), 1) >
+                           INT32_MAX;
   const auto LostInWrap = [&](unsigned Lane) -> int64_t {
-    const int64_t Index = MayWrap ? valueOf(Now.Who, Now.Does.IntSubscript)[Lane] : 0;
-    return MayWrap ? (Index - static_cast<int32_t>(Index)) * E.Value->stride() : 0;
+    const int64_t Index =
+        MayWrap ? valueOf(Now.Who, Now.Does.IntSubscript)[Lane] : 0;
+    return MayWrap ? (Index - static_cast<int32_t>(Index)) * E.Value->stride()
+                   : 0;
   };
   if (const MemoryObject &In = Memory.objectAt(All.Least);
       !MayWrap && !Now.Does.Field && !(All.Bits & (E.Alignment - 1)) &&
@@ -160,7 +164,8 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
         if (In.Space == MemoryObject::None ||
             (Start &&
              !IsInside(Address - (*Start)[Lane], FieldBytes, Now.Does.Field)) ||
-            !IsInside(DeviceMemory::offsetOf(Address) - LostInWrap(Lane), In.Bytes, In.Named))
+            !IsInside(DeviceMemory::offsetOf(Address) - LostInWrap(Lane),
+                      In.Bytes, In.Named))
           Valid &= Now.Addresses.IsUniform ? 0 : ~(1U << Lane);
         else if (const int64_t Excess = Address & (E.Alignment - 1);
                  Excess && E.isAccess() && std::exchange(IsAligned, false))

@@ -198,7 +198,7 @@ private:
       New.Field = Field->symbol();
       New.FieldStart = slotOf(Field);
     }
-    if (Out.Of.HasIntSubscript.lookup(E.Value))
+    if (Out.Of.hasIntSubscript(E.Value))
       New.IntSubscript = slotOf(E.Value->B);
     const Symbol *Pointer = declarationOf(*baseOf(E.Value));
     New.MayBeStale =

@@ -61,8 +61,8 @@ Fix insertAssertion(const Stmt &Before, const FunctionDecl &In,
   // The toolkit's headers may bring the macro, and do not promise to. NVRTC has
   // it built in.
   if (const StringRef Text = Sources.getBufferData(Sources.getFileID(Where));
-      !PP.isMacroDefined("__CUDACC_RTC__") &&
-      !Text.contains("<cassert>") && !Text.contains("<assert.h>") &&
+      !PP.isMacroDefined("__CUDACC_RTC__") && !Text.contains("<cassert>") &&
+      !Text.contains("<assert.h>") &&
       !(Text.contains("assert(") && macroAt("assert", Where, PP)))
     Edits.push_back(insertInclude("<cassert>", Where, In.getASTContext()));
   return Edits;

@@ -11,6 +11,7 @@
 
 #include <array>
 #include <deque>
+#include <map>
 #include <vector>
 
 namespace cudatidy {
@@ -302,7 +303,7 @@ struct Trace {
   llvm::DenseSet<const Symbol *> Followed;
   /// For each address with a subscript: whether that is an `int` wherever it is
   /// written. Terms do not wrap there.
-  llvm::DenseMap<const Term *, bool> HasIntSubscript;
+  std::map<const Term *, bool> IntSubscripts;
   /// For the host's state: the branches that end in an abort or a throw.
   llvm::DenseSet<const Guard *> Fatal;
   /// For the host's state, and if it is called: what the function returns.
@@ -318,6 +319,10 @@ struct Trace {
   std::deque<Promise> PromiseStorage;
   llvm::BumpPtrAllocator Arena;
 
+  bool hasIntSubscript(const Term *Address) const {
+    const auto Known = IntSubscripts.find(Address);
+    return Known != IntSubscripts.end() && Known->second;
+  }
   ArrayRef<Event> eventsOf(const Loop &L) const {
     return ArrayRef(Events).slice(L.Begin + 1, L.End - L.Begin - 1);
   }

@@ -21,7 +21,8 @@ static std::vector<std::string> foldersOf(StringRef Package, StringRef Folder) {
   const StringRef Headers = Package == "cupy"     ? "_core/include"
                             : Package == "pycuda" ? "cuda"
                                                   : "";
-  const std::string Found = Headers.empty() ? "" : findPackage(Package, Headers, Folder);
+  const std::string Found =
+      Headers.empty() ? "" : findPackage(Package, Headers, Folder);
   if (Found.empty())
     return {};
   return {"-isystem", '"' + Found + '"'};
@@ -55,19 +56,23 @@ Expected<std::vector<PythonFile>> Project::readEmbedded() {
         Add(programName(File, Index) + "/" + Each.Name, Each);
     }
     for (const PythonGap &Each : Own.Gaps)
-      PythonGaps.push_back({Sources.locate(Each.File, Each.Start), "", Each.Reason});
+      PythonGaps.push_back(
+          {Sources.locate(Each.File, Each.Start), "", Each.Reason});
   }
   return Read;
 }
 
 Expected<bool> Project::embeds(StringRef File, StringRef Text,
                                const StringMap<std::string> &Changed) {
-  Expected<std::vector<PythonFile>> Read = readPython({{File.str(), Text.str()}});
+  Expected<std::vector<PythonFile>> Read =
+      readPython({{File.str(), Text.str()}});
   if (!Read)
     return Read.takeError();
   ptrdiff_t Same = 0;
   const auto Compare = [&](const std::string &Name, StringRef New) {
-    Same += New == (Changed.contains(Name) ? Changed.at(Name) : Sources.text(Name));
+    const StringRef Old =
+        Changed.contains(Name) ? Changed.at(Name) : Sources.text(Name);
+    Same += beforeLaunchers(New) == beforeLaunchers(Old);
   };
   for (const auto [Index, Program] : enumerate(Read->front().Programs)) {
     for (const EmbeddedSource &Each : Program.Parts)
@@ -75,8 +80,9 @@ Expected<bool> Project::embeds(StringRef File, StringRef Text,
     for (const EmbeddedSource &Each : Program.Headers)
       Compare(programName(File, Index) + "/" + Each.Name, Each.Text);
   }
-  return Same == count_if(Sources.Embedded,
-                          [&](const auto &Each) { return Each.second.Owner == File; });
+  return Same == count_if(Sources.Embedded, [&](const auto &Each) {
+           return Each.second.Owner == File;
+         });
 }
 
 Error Project::addPython(std::vector<Unit> &Units) {
@@ -107,7 +113,8 @@ Error Project::addPython(std::vector<Unit> &Units) {
         if (!Program.Headers.empty())
           Line.push_back("-I\"" + Name + '"');
         append_range(Line, Options.Flags.value_or(std::vector<std::string>()));
-        if (Error Failed = add({Folder, Name + "." + Part.Name, std::move(Line), ""}, Units))
+        if (Error Failed = add(
+                {Folder, Name + "." + Part.Name, std::move(Line), ""}, Units))
           return Failed;
       }
   }
@@ -118,13 +125,15 @@ std::vector<std::string> Project::flagsFromSetup(StringRef File) {
   if (!Extensions) {
     Extensions.emplace();
     std::vector<std::pair<std::string, std::string>> Texts;
-    for (const std::string &Each : make_filter_range(filesOfCheckout(), isPython))
+    for (const std::string &Each :
+         make_filter_range(filesOfCheckout(), isPython))
       if (std::string Text = expectedToOptional(readBytes(Each)).value_or("");
           mayBuildExtension(Text))
         Texts.emplace_back(realPath(Each), std::move(Text));
     Expected<std::vector<PythonFile>> Read = readPython(Texts);
     if (!Read)
-      errs() << "cuda-tidy: warning: " << printable(toString(Read.takeError())) << "\n";
+      errs() << "cuda-tidy: warning: " << printable(toString(Read.takeError()))
+             << "\n";
     for (size_t I = 0; Read && I < Read->size(); ++I)
       for (const PythonExtension &Each : (*Read)[I].Extensions)
         Extensions->emplace_back(Texts[I].first, Each);
@@ -138,8 +147,10 @@ std::vector<std::string> Project::flagsFromSetup(StringRef File) {
     int Nearness = kinship(Real, Builder);
     for (const std::string &Source : Each.Sources)
       Nearness = std::max(Nearness, kinship(Real, Source));
-    const std::tuple Rank(IsListed, Each.IsOpen || any_of(Each.Sources, isSource), Nearness);
-    if ((IsListed || isUnder(Real, path::parent_path(Builder))) && (!Best || Rank > BestRank))
+    const std::tuple Rank(
+        IsListed, Each.IsOpen || any_of(Each.Sources, isSource), Nearness);
+    if ((IsListed || isUnder(Real, path::parent_path(Builder))) &&
+        (!Best || Rank > BestRank))
       std::tie(Best, BestRank) = std::pair(&Each, Rank);
   }
   if (!Best)

@@ -40,8 +40,9 @@ const TextPiece *Origins::pieceAt(StringRef File, unsigned Offset) const {
   if (Source == Embedded.end() || Source->second.Pieces.empty())
     return nullptr;
   return &*std::prev(
-      partition_point(Source->second.Pieces,
-                      [&](const TextPiece &Each) { return Each.Offset <= Offset; }));
+      partition_point(Source->second.Pieces, [&](const TextPiece &Each) {
+        return Each.Offset <= Offset;
+      }));
 }
 
 Location Origins::locate(StringRef File, unsigned Offset) {
@@ -49,7 +50,8 @@ Location Origins::locate(StringRef File, unsigned Offset) {
   size_t Start = Before.find_last_of("\r\n") + 1;
   if (Start == 0 && Before.starts_with("\xEF\xBB\xBF"))
     Start = 3;
-  const size_t Lines = Before.count('\n') + Before.count('\r') - Before.count("\r\n");
+  const size_t Lines =
+      Before.count('\n') + Before.count('\r') - Before.count("\r\n");
   return {File.str(), Offset, static_cast<unsigned>(Lines + 1),
           static_cast<unsigned>(Offset - Start + 1),
           Text.slice(Start, Text.find_first_of("\r\n", Start)).str()};
@@ -66,7 +68,8 @@ static std::optional<std::string> quote(StringRef Text, const Quoting &How,
   std::string Written;
   for (const char C : Text) {
     const bool EndsLine = C == '\n' && How.Quote.size() == 3;
-    const bool NeedsEscape = (C == '\n' && !EndsLine) || C == How.Quote.front() ||
+    const bool NeedsEscape = (C == '\n' && !EndsLine) ||
+                             C == How.Quote.front() ||
                              (C == '\\' && !How.IsRaw);
     if ((NeedsEscape && How.IsRaw) || !isASCII(C))
       return std::nullopt;
@@ -86,7 +89,8 @@ std::optional<Edit> Origins::inPython(const Edit &Change) const {
     return Change;
   const TextPiece *Last = Change.Length ? pieceAt(Change.File, End - 1) : First;
   // An insertion before a value goes after the text that leads up to that.
-  const bool Appends = Change.Length == 0 && !First->Quoted && Change.Offset > 0;
+  const bool Appends =
+      Change.Length == 0 && !First->Quoted && Change.Offset > 0;
   if (Appends)
     First = Last = pieceAt(Change.File, End - 1);
   for (const TextPiece *Each = First; Each <= Last; ++Each)
@@ -99,13 +103,17 @@ std::optional<Edit> Origins::inPython(const Edit &Change) const {
                           : Last->Start + Last->Length,
                  From = Change.Length ? startOf(*First, Change.Offset) : To;
   const bool HasReturns =
-      StringRef(expectedToOptional(readBytes(First->File)).value_or("")).contains("\r\n");
-  const auto Text = quote(Change.Text, *First->Quoted, HasReturns ? "\r\n" : "\n");
-  return Text ? std::optional(Edit{First->File, From, To - From, *Text}) : std::nullopt;
+      StringRef(expectedToOptional(readBytes(First->File)).value_or(""))
+          .contains("\r\n");
+  const auto Text =
+      quote(Change.Text, *First->Quoted, HasReturns ? "\r\n" : "\n");
+  return Text ? std::optional(Edit{First->File, From, To - From, *Text})
+              : std::nullopt;
 }
 
 std::string Origins::scenarioInPython(const Finding &Found) {
-  std::optional<json::Value> Whole = expectedToOptional(json::parse(Found.Scenario));
+  std::optional<json::Value> Whole =
+      expectedToOptional(json::parse(Found.Scenario));
   if (!Whole || !Embedded.contains(Found.Unit))
     return Found.Scenario;
   for (SmallVector<json::Value *> Left = {&*Whole}; !Left.empty();) {
@@ -117,8 +125,10 @@ std::string Origins::scenarioInPython(const Finding &Found) {
       continue;
     if (Fields->getString("file") == sys::path::filename(Found.Unit)) {
       const StringRef Text = text(Found.Unit);
-      const size_t Start = startOfLine(Text, Fields->getInteger("line").value_or(1)).value_or(0);
-      const Location Own = inPython(locate(Found.Unit, Text.find_first_not_of(" \t", Start)));
+      const size_t Start =
+          startOfLine(Text, Fields->getInteger("line").value_or(1)).value_or(0);
+      const Location Own =
+          inPython(locate(Found.Unit, Text.find_first_not_of(" \t", Start)));
       (*Fields)["file"] = json::fixUTF8(sys::path::filename(Own.File));
       (*Fields)["line"] = Own.Line;
     }
@@ -134,7 +144,8 @@ Finding Origins::inPython(Finding Found) {
   if (Embedded.empty())
     return Found;
   Found.Scenario = scenarioInPython(Found);
-  for (Message &Said : concat<Message>(MutableArrayRef(Found.Warning), Found.Notes)) {
+  for (Message &Said :
+       concat<Message>(MutableArrayRef(Found.Warning), Found.Notes)) {
     if (Embedded.contains(Said.Where.File))
       Said.Ranges.clear();
     Said.Where = inPython(Said.Where);
@@ -146,7 +157,8 @@ Finding Origins::inPython(Finding Found) {
 }
 
 void Origins::followLineDirective(Message &Said) {
-  static const Regex Directive(R"re(^[ \t]*#[ \t]*(line[ \t]+)?([0-9]+)([ \t]+"([^"]*)")?)re");
+  static const Regex Directive(
+      R"re(^[ \t]*#[ \t]*(line[ \t]+)?([0-9]+)([ \t]+"([^"]*)")?)re");
   StringRef Before = text(Said.Where.File).take_front(Said.Where.Offset);
   if (Said.Where.File.empty() || StringRef(Said.Where.File).ends_with(".py"))
     return;
@@ -164,13 +176,16 @@ void Origins::followLineDirective(Message &Said) {
   }
   if (File.empty())
     return;
-  const std::string Beside = realPath(File, sys::path::parent_path(Said.Where.File));
+  const std::string Beside =
+      realPath(File, sys::path::parent_path(Said.Where.File));
   File = text(Beside).empty() ? realPath(File) : Beside;
   if (const auto Start = Line ? startOfLine(text(File), Line) : std::nullopt) {
     const StringRef Own = text(File).substr(*Start).split('\n').first;
     // The generator may have indented the line, or filled it in.
-    const StringRef Rest = StringRef(Said.Where.LineText).substr(Said.Where.Column - 1).rtrim();
-    const size_t Column = Own.contains(Rest) ? Own.rfind(Rest) : Own.size() - Own.ltrim().size();
+    const StringRef Rest =
+        StringRef(Said.Where.LineText).substr(Said.Where.Column - 1).rtrim();
+    const size_t Column =
+        Own.contains(Rest) ? Own.rfind(Rest) : Own.size() - Own.ltrim().size();
     Said.Where = locate(File, *Start + Column);
     Said.Ranges.clear();
   }
@@ -178,7 +193,8 @@ void Origins::followLineDirective(Message &Said) {
 
 Finding Origins::asShown(const Finding &Found) {
   Finding Shown = inPython(Found);
-  for (Message &Said : concat<Message>(MutableArrayRef(Shown.Warning), Shown.Notes))
+  for (Message &Said :
+       concat<Message>(MutableArrayRef(Shown.Warning), Shown.Notes))
     followLineDirective(Said);
   return Shown;
 }
@@ -197,35 +213,30 @@ bool Origins::isSilenced(const Finding &Shown) {
   const Location &Where = Shown.Warning.Where;
   const auto Names = [&](StringRef Line, StringRef Word) {
     SmallVector<StringRef> Parts;
-    return Regex(("#[ \t]*" + Word + "($|[^A-Z(]|\\(([^)]*)\\))").str()).match(Line, &Parts) &&
+    return Regex(("#[ \t]*" + Word + "($|[^A-Z(]|\\(([^)]*)\\))").str())
+               .match(Line, &Parts) &&
            (!Parts[1].starts_with("(") ||
             any_of(split(Parts[2], ','), [&](StringRef Glob) {
-              const auto Pattern = expectedToOptional(GlobPattern::create(Glob.trim()));
+              const auto Pattern =
+                  expectedToOptional(GlobPattern::create(Glob.trim()));
               return Pattern && Pattern->match(Shown.Check);
             }));
   };
   const auto Above = startOfLine(text(Where.File), Where.Line - 1);
   return Names(Where.LineText, "NOLINT") ||
-         (Above && Names(locate(Where.File, *Above).LineText, "NOLINTNEXTLINE"));
+         (Above &&
+          Names(locate(Where.File, *Above).LineText, "NOLINTNEXTLINE"));
 }
 
 /// A launcher has the sizes and the arguments of Python's launch, but not its
 /// streams, its tests of errors, or what it writes into the arrays.
 static bool isAboutLaunch(StringRef Check) {
-  return is_contained({ParseErrorCheck, "cuda-cooperative-launch", "cuda-launch-arguments",
-                       "cuda-launch-configuration", "cuda-lost-result",
-                       "cuda-misaligned-access", "cuda-out-of-bounds",
-                       "cuda-restrict-aliasing", "cuda-unchecked-assumption"},
+  return is_contained({ParseErrorCheck, "cuda-cooperative-launch",
+                       "cuda-launch-arguments", "cuda-launch-configuration",
+                       "cuda-lost-result", "cuda-misaligned-access",
+                       "cuda-out-of-bounds", "cuda-restrict-aliasing",
+                       "cuda-unchecked-assumption"},
                       Check);
-}
-
-StringRef Origins::withoutLaunchers(StringRef File) const {
-  const auto Source = Embedded.find(File);
-  if (Source == Embedded.end())
-    return "";
-  const auto &[Owner, Name, Text, Flags, Pieces] = Source->second;
-  const auto First = find_if(Pieces, [](const TextPiece &Each) { return Each.IsLauncher; });
-  return StringRef(Text).take_front(First == Pieces.end() ? Text.size() : First->Offset);
 }
 
 void Origins::review(std::vector<Gap> &Gaps) {
@@ -242,15 +253,18 @@ void Origins::review(std::vector<Finding> &Findings) {
     return;
   std::set<std::tuple<std::string, unsigned, std::string, std::string>> Seen;
   erase_if(Findings, [&](Finding &Each) {
-    for (Message &Said : concat<Message>(MutableArrayRef(Each.Warning), Each.Notes))
+    for (Message &Said :
+         concat<Message>(MutableArrayRef(Each.Warning), Each.Notes))
       if (any_of(Said.Fix, [&](const Edit &Change) {
             const std::optional<Edit> Own = inPython(Change);
             return !Own || isUsedTwice(*Own);
           })) {
         Said.Fix.clear();
-        Said.Withheld = "its text is computed in Python, or serves several sources";
+        Said.Withheld =
+            "its text is computed in Python, or serves several sources";
       }
-    const TextPiece *In = pieceAt(Each.Warning.Where.File, Each.Warning.Where.Offset);
+    const TextPiece *In =
+        pieceAt(Each.Warning.Where.File, Each.Warning.Where.Offset);
     const Finding Shown = inPython(Each);
     return (In && ((In->IsLauncher && !isAboutLaunch(Each.Check)) ||
                    (Each.Check != ParseErrorCheck && isSilenced(Shown)))) ||

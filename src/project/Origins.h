@@ -3,9 +3,9 @@
 #ifndef CUDA_TIDY_PROJECT_ORIGINS_H
 #define CUDA_TIDY_PROJECT_ORIGINS_H
 
+#include "report/Finding.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringMap.h"
-#include "report/Finding.h"
 #include <optional>
 
 namespace cudatidy {
@@ -47,6 +47,11 @@ struct EmbeddedSource {
   std::vector<TextPiece> Pieces;
 };
 
+/// An embedded source as its builder compiles it.
+inline llvm::StringRef beforeLaunchers(llvm::StringRef Text) {
+  return Text.rsplit("\n\n#include <cuda_tidy_python.h>").first;
+}
+
 class Origins {
 public:
   /// By the name that each is compiled under, which is no file on disk.
@@ -72,9 +77,6 @@ public:
 
   /// Moves them to Python, where variants of a source have each gap once.
   void review(std::vector<Gap> &Gaps);
-
-  /// An embedded source as its builder compiles it; empty for another file.
-  llvm::StringRef withoutLaunchers(llvm::StringRef File) const;
 
   /// Call it when files have been changed.
   void forgetTexts() { Texts.clear(); }

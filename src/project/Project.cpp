@@ -365,8 +365,12 @@ Expected<std::vector<Unit>> Project::select(ArrayRef<std::string> Paths) {
 
 void Project::keepAffected(std::vector<Unit> &Units,
                            ArrayRef<std::string> Files) {
-  erase_if(PythonGaps, [&](const Gap &Each) { return !is_contained(Files, Each.Where.File); });
-  erase_if(PythonFailures, [&](const Failure &Each) { return !is_contained(Files, Each.File); });
+  erase_if(PythonGaps, [&](const Gap &Each) {
+    return !is_contained(Files, Each.Where.File);
+  });
+  erase_if(PythonFailures, [&](const Failure &Each) {
+    return !is_contained(Files, Each.File);
+  });
   erase_if(Units, [&](const Unit &Each) {
     const Reach &Reached = reachOf(Each.Command);
     const std::string Main = realPath(Each.Command.Filename);
@@ -374,7 +378,8 @@ void Project::keepAffected(std::vector<Unit> &Units,
     return none_of(Files, [&](StringRef File) {
       if (Embedded != Sources.Embedded.end() &&
           (Embedded->second.Owner == File ||
-           any_of(Embedded->second.Pieces, [&](const TextPiece &Own) { return Own.File == File; })))
+           any_of(Embedded->second.Pieces,
+                  [&](const TextPiece &Own) { return Own.File == File; })))
         return true;
       const StringRef Name = path::filename(File);
       if (Name == ".clang-tidy")

@@ -159,7 +159,8 @@ private:
   std::vector<Gap> PythonGaps;
   std::vector<Failure> PythonFailures;
   /// Those of the checkout, each with the file that builds it.
-  std::optional<std::vector<std::pair<std::string, PythonExtension>>> Extensions;
+  std::optional<std::vector<std::pair<std::string, PythonExtension>>>
+      Extensions;
   Origins Sources;
   IncludeScanner Scanner;
   llvm::StringMap<Reach> Reaches;

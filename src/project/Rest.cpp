@@ -27,6 +27,11 @@ std::string targetOf(const CompileCommand &Command) {
 Error Project::listRest(ArrayRef<std::string> Paths, ArrayRef<Unit> Known,
                         std::vector<Unit> &Cuda,
                         std::vector<CompileCommand> &Plain) {
+  // A source in a Python file is a whole program.
+  if (!Known.empty() && all_of(Known, [&](const Unit &Each) {
+        return Sources.Embedded.contains(Each.Command.Filename);
+      }))
+    return Error::success();
   std::vector<CompileCommand> Guessed;
   if (Entries.empty()) {
     std::vector<std::string> Files;

@@ -64,8 +64,8 @@ bool isCudaHeader(StringRef File) {
   uint64_t Size = 0;
   if (hasCppExtension(File) || Extension.empty() || Extension.back() == '~' ||
       is_contained({".c", ".hip", ".in", ".jinja", ".j2", ".txt", ".md", ".dox",
-                    ".ii", ".orig", ".bak", ".rs", ".go", ".js", ".ts", ".py", ".java",
-                    ".cs"},
+                    ".ii", ".orig", ".bak", ".rs", ".go", ".js", ".ts", ".py",
+                    ".java", ".cs"},
                    Extension) ||
       fs::file_size(File, Size) || Size > LargestHeader)
     return false;

@@ -107,8 +107,9 @@ static bool isInHelper(const Message &Note) {
          Note.Text == "the helper makes the access here";
 }
 
-unsigned Baseline::filter(std::vector<Finding> &Findings,
- function_ref<Finding(const Finding &)> AsStored) const {
+unsigned
+Baseline::filter(std::vector<Finding> &Findings,
+                 function_ref<Finding(const Finding &)> AsStored) const {
   std::map<Identity, uint64_t> Left = Counts;
   const size_t Before = Findings.size();
   erase_if(Findings, [&](const Finding &Own) {

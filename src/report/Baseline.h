@@ -23,8 +23,9 @@ public:
 
   /// Removes the accepted findings, and returns how many those were. AsStored
   /// gives a finding as it would have been written, if that differs.
-  unsigned filter(std::vector<Finding> &Findings,
-                  llvm::function_ref<Finding(const Finding &)> AsStored = nullptr) const;
+  unsigned
+  filter(std::vector<Finding> &Findings,
+         llvm::function_ref<Finding(const Finding &)> AsStored = nullptr) const;
 
 private:
   explicit Baseline(llvm::StringRef Folder) : Folder(Folder) {}

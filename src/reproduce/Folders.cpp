@@ -58,7 +58,9 @@ public:
         Files.push_back(sys::fs::exists(absolutePath(File, Command.Directory))
                             ? pathOf(File)
                             : File);
-    Files.push_back(sys::fs::exists(Found.Unit) ? pathOf(Found.Unit) : sys::path::filename(Found.Unit).str());
+    Files.push_back(sys::fs::exists(Found.Unit)
+                        ? pathOf(Found.Unit)
+                        : sys::path::filename(Found.Unit).str());
     std::string Setup = Found.Setup;
     for (const std::string &File : Files)
       if (StringRef(File).find_first_of("\"\n\r") == StringRef::npos)

@@ -14,7 +14,8 @@ std::string folderNameOf(const Finding &Found);
 /// Root is named by relative paths, so that the checkout can be copied.
 /// Embedded is the Unit's text, if that comes from a Python file.
 llvm::Error writeReproducer(const Finding &Found, const CompileCommand &Command,
-                            llvm::StringRef Folder, llvm::StringRef Root, llvm::StringRef Embedded);
+                            llvm::StringRef Folder, llvm::StringRef Root,
+                            llvm::StringRef Embedded);
 
 } // namespace cudatidy
 

@@ -179,7 +179,8 @@ static void addRow(const KernelRow &Other, KernelRow &Into, Origins &From) {
         Own.Reasons.push_back(Reason);
   }
   for (const Location &Each : Other.Launches)
-    if (const Location New = From.inPython(Each); none_of(Into.Launches, [&](const Location &Old) {
+    if (const Location New = From.inPython(Each);
+        none_of(Into.Launches, [&](const Location &Old) {
           return Old.File == New.File && Old.Line == New.Line;
         }))
       Into.Launches.push_back(New);

@@ -21,7 +21,8 @@ std::vector<Gap> mergeGaps(llvm::ArrayRef<Analysed> Passes);
 
 /// Each kernel once, with the worst verdicts of the passes that have an
 /// instance of it.
-std::vector<KernelRow> mergeKernels(llvm::ArrayRef<Analysed> Passes, Origins &From);
+std::vector<KernelRow> mergeKernels(llvm::ArrayRef<Analysed> Passes,
+                                    Origins &From);
 
 /// The functions that facts are stated about, and that no pass has.
 std::set<std::string> absentFunctions(llvm::ArrayRef<Analysed> Passes);

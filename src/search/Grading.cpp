@@ -106,7 +106,10 @@ static bool isOnlyShiftedByData(const Term *Address) {
       return anyTerm(Each.first,
                      [&](const Term *T) { return T->mentions(What); });
     };
-    return Has(Term::Thread) && Has(Term::Memory);
+    // The result of an atomic is a loaded value of each thread's own.
+    return (Has(Term::Thread) && Has(Term::Memory)) ||
+           anyTerm(Each.first,
+                   [](const Term *T) { return T->is(Op::Varying); });
   });
 }
 

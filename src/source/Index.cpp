@@ -7,12 +7,12 @@
 #include "models/Runtime.h"
 #include "source/Destructors.h"
 #include "source/Walk.h"
-#include "clang/Lex/Lexer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Lex/Lexer.h"
 
 namespace cudatidy {
 
@@ -122,8 +122,9 @@ Index::instances(const FunctionDecl &Written) const {
 
 /// See cuda_tidy_python.h.
 static bool isInLauncher(SourceLocation Where, const ASTContext &Context) {
-  return Where.isMacroID() &&
-         Lexer::getImmediateMacroName(Where, Context.getSourceManager(), Context.getLangOpts()) == "CUDA_TIDY_TYPE_OF";
+  return Where.isMacroID() && Lexer::getImmediateMacroName(
+                                  Where, Context.getSourceManager(),
+                                  Context.getLangOpts()) == "CUDA_TIDY_TYPE_OF";
 }
 
 bool Index::isAddressTaken(const FunctionDecl &Written) {
@@ -133,7 +134,8 @@ bool Index::isAddressTaken(const FunctionDecl &Written) {
            const auto *Function = dyn_cast_or_null<FunctionDecl>(Each.Named);
            return Function && isa_and_nonnull<DeclRefExpr>(Each.Use) &&
                   !Scanned.contains(Each.Use) &&
-                  &writtenForm(*Function) == &Written && !isInLauncher(Each.Where, Written.getASTContext());
+                  &writtenForm(*Function) == &Written &&
+                  !isInLauncher(Each.Where, Written.getASTContext());
          });
 }
 

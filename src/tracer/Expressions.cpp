@@ -251,7 +251,7 @@ const Term *Tracer::advance(const Term *Pointer, QualType Type,
   const Term *Result = Pool.offset(Pointer, By, sizeOf(Type->getPointeeType()));
   if (const IntType Own = intType(Index.getType());
       OnDevice && Result->is(Op::Offset) && mayGetLarge(Result->B))
-    Out.HasIntSubscript.try_emplace(Result, true).first->second &=
+    Out.IntSubscripts.try_emplace(Result, true).first->second &=
         Own.Bits == 32 && Own.Signed && Result->B == By;
   if (!By->is(Op::Const) && Result->is(Op::Element) &&
       isPrivateBase(baseOf(Result)))

@@ -133,6 +133,11 @@ BlockShape Program::shapeOf(const FunctionDecl &Kernel) {
                      [&](const Event *Other) { return SizeAt(Other) == Size; }))
       Shape.Size[Axis] = Size;
   }
+  // Such a launch is refused, and so says nothing of the kernel's blocks.
+  if (std::max(Shape.Size[0], 1U) * std::max(Shape.Size[1], 1U) *
+          std::max(Shape.Size[2], 1U) >
+      1024)
+    Shape.Size = {};
   if (Shape.isKnown())
     Shape.Limit =
         std::min(Shape.Size[0] * Shape.Size[1] * Shape.Size[2], 1024U);

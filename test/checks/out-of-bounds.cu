@@ -113,3 +113,18 @@ void startAllocated(int n, int other, int threads) {
   vector.resize(blocks * 128);
   exact<<<blocks, 128>>>(thrust::raw_pointer_cast(vector.data()));
 }
+
+// The subscript of the last plane wraps, as the buffer has 2^32 elements.
+__global__ void first_of_planes(const float *in, float *out, int side) {
+  out[blockIdx.x] = in[int(blockIdx.x) * side * side]; // expect: out-of-bounds
+}
+__global__ void first_of_wide_planes(const float *in, float *out, int side) {
+  out[blockIdx.x] = in[size_t{blockIdx.x} * side * side];
+}
+void read_planes() {
+  float *in, *out;
+  cudaMalloc(&in, sizeof(float) << 32);
+  cudaMalloc(&out, sizeof(float) * 1024);
+  first_of_planes<<<1024, 1>>>(in, out, 2048);
+  first_of_wide_planes<<<1024, 1>>>(in, out, 2048);
+}

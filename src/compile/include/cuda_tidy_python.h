@@ -35,6 +35,9 @@ struct parameter_of<R(First, Rest...), 0> : plain<First> {};
 template <class Function, int Position>
 using parameter = typename parameter_of<Function, Position>::type;
 
+/// What Python code that was not followed has given.
+integer computed();
+
 int cudaMalloc(void **, __SIZE_TYPE__);
 
 #define CUDA_TIDY_LAUNCH(Name)                                                 \

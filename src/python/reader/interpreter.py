@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import standard
 from expressions import Evaluator
-from numerals import Number, formula, is_integer
+from numerals import Number, formula, is_integer, plain
 from objects import Class, Function, Imported, Instance, Module, Scope
 from sources import Source
 from values import Abstract, Call, Library, Sizes, Unknown, Value, is_known
@@ -42,7 +42,9 @@ class Continued(Exception):
 
 
 class Interpreter(Evaluator):
-    def __init__(self, reading: Reading, source: Source, script: tuple[bool, ...] = ()) -> None:
+    def __init__(
+        self, reading: Reading, source: Source, script: tuple[bool, ...] = ()
+    ) -> None:
         self.reading, self.source, self.script = reading, source, script
         self.scope: Scope = ChainMap({"__name__": "__main__", "__file__": source.path})
         self.run = self
@@ -57,14 +59,16 @@ class Interpreter(Evaluator):
         self.open_loops = 0
 
     def decide(self, value: Value, node: Hashable, prefers: bool = True) -> bool:
-        value = standard.constant(value)
+        value = plain(standard.constant(value))
         if isinstance(value, tuple | list | dict) or is_known(value):
             return bool(value)
         if not isinstance(value, Unknown | Number | Library):
             return True
         if value not in self.answers:
             index = len(self.choices)
-            self.answers[value] = self.script[index] if index < len(self.script) else prefers
+            self.answers[value] = (
+                self.script[index] if index < len(self.script) else prefers
+            )
             self.choices.append((node, self.answers[value]))
             self.assume(value, self.answers[value])
         return self.answers[value]
@@ -74,11 +78,17 @@ class Interpreter(Evaluator):
             self.facts.append(fact)
 
     def enter(self, function: Function, call: Call) -> Value:
-        if len(self.stack) > MAX_DEPTH or sum(each.node is function.node for each in self.stack) > 2:
+        if (
+            len(self.stack) > MAX_DEPTH
+            or sum(each.node is function.node for each in self.stack) > 2
+        ):
             return Unknown()
         self.reading.entered.add(function.node)
         outer = self.source, self.scope
-        self.source, self.scope = function.source, function.scope.new_child(function.bind(call))
+        self.source, self.scope = (
+            function.source,
+            function.scope.new_child(function.bind(call)),
+        )
         self.stack.append(function)
         try:
             if isinstance(function.node, ast.Lambda):
@@ -107,7 +117,9 @@ class Interpreter(Evaluator):
         elif isinstance(target, ast.Attribute):
             owner = self.value(target.value)
             if isinstance(owner, Instance | Unknown | Class):
-                (owner.members if isinstance(owner, Class) else owner.fields)[target.attr] = value
+                (owner.members if isinstance(owner, Class) else owner.fields)[
+                    target.attr
+                ] = value
         elif isinstance(target, ast.Subscript):
             owner, index = self.value(target.value), self.value(target.slice)
             if isinstance(owner, dict | list):
@@ -115,7 +127,9 @@ class Interpreter(Evaluator):
                     owner[index] = value
 
     def unpack(self, targets: list[ast.expr], value: Value) -> None:
-        stars = [index for index, each in enumerate(targets) if isinstance(each, ast.Starred)]
+        stars = [
+            index for index, each in enumerate(targets) if isinstance(each, ast.Starred)
+        ]
         items = list(value) if isinstance(value, tuple | list) else []
         if stars and items:
             end = len(items) - (len(targets) - stars[0] - 1)
@@ -123,11 +137,17 @@ class Interpreter(Evaluator):
         elif isinstance(value, Unknown) and not stars:
             items = [value.item(index) for index in range(len(targets))]
             if isinstance(value, Sizes):
-                self.assume(formula("{} == {}", value.array.measure("dim()", "dim"), len(targets)))
+                self.assume(
+                    formula(
+                        "{} == {}", value.array.measure("dim()", "dim"), len(targets)
+                    )
+                )
         if len(items) != len(targets):
             items = [Unknown() for _ in targets]
         for target, item in zip(targets, items, strict=True):
-            self.assign(target.value if isinstance(target, ast.Starred) else target, item)
+            self.assign(
+                target.value if isinstance(target, ast.Starred) else target, item
+            )
 
     def do_expr(self, node: ast.Expr) -> None:
         if not isinstance(node.value, ast.Constant):
@@ -179,7 +199,9 @@ class Interpreter(Evaluator):
     def do_match(self, node: ast.Match) -> None:
         subject = self.value(node.subject)
         for case in node.cases:
-            test: Value = isinstance(case.pattern, ast.MatchAs) and not case.guard or Unknown()
+            test: Value = (
+                isinstance(case.pattern, ast.MatchAs) and not case.guard or Unknown()
+            )
             if isinstance(case.pattern, ast.MatchValue):
                 test = self.compare(ast.Eq, subject, self.value(case.pattern.value))
             if self.decide(test, case):
@@ -189,12 +211,22 @@ class Interpreter(Evaluator):
         for each in node.items:
             value = self.value(each.context_expr)
             if each.optional_vars:
-                self.assign(each.optional_vars, value if isinstance(value, standard.File) else Unknown())
+                self.assign(
+                    each.optional_vars,
+                    value if isinstance(value, standard.File) else Unknown(),
+                )
         self.block(node.body)
 
     def do_try(self, node: ast.Try) -> None:
         """A handler is taken as another way in place of the body."""
-        taken = next((each for each in node.handlers if self.decide(Unknown(), each, prefers=False)), None)
+        taken = next(
+            (
+                each
+                for each in node.handlers
+                if self.decide(Unknown(), each, prefers=False)
+            ),
+            None,
+        )
         try:
             self.block(taken.body if taken else node.body + node.orelse)
         except Raised:
@@ -213,8 +245,16 @@ class Interpreter(Evaluator):
 
     def any_iteration(self, loop: ast.For | ast.While, item: Value = None) -> None:
         """One pass stands for all, so what the loop assigns is unknown in it and after it."""
-        stored = (each for each in ast.walk(loop) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
-        names = {each.id for each in stored if not isinstance(self.scope.get(each.id, []), list)}
+        stored = (
+            each
+            for each in ast.walk(loop)
+            if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+        )
+        names = {
+            each.id
+            for each in stored
+            if not isinstance(self.scope.get(each.id, []), list)
+        }
         self.scope.update({name: Unknown(name) for name in names})
         known = len(self.facts)
         if isinstance(loop, ast.For):
@@ -235,9 +275,17 @@ class Interpreter(Evaluator):
         if items is None:
             self.any_iteration(node, value)
         for each in items or []:
+            known = len(self.choices)
             self.assign(node.target, each)
             if not self.iteration(node.body):
                 return
+            # A long loop that may end at an unknown test has no known count.
+            if (
+                len(self.choices) > known
+                and isinstance(value, range)
+                and len(value) > MAX_DEPTH
+            ):
+                return self.any_iteration(node, value)
         self.block(node.orelse)
 
     def do_while(self, node: ast.While) -> None:
@@ -249,14 +297,26 @@ class Interpreter(Evaluator):
                 return
         self.any_iteration(node)
 
-    def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Function:
+    def function(
+        self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    ) -> Function:
         form = node.args
-        plain = zip(reversed(form.posonlyargs + form.args), reversed(form.defaults), strict=False)
+        plain = zip(
+            reversed(form.posonlyargs + form.args),
+            reversed(form.defaults),
+            strict=False,
+        )
         pairs = [*plain, *zip(form.kwonlyargs, form.kw_defaults, strict=True)]
         defaults = {name.arg: self.value(each) for name, each in pairs if each}
         # A method does not see the names of its class.
         owner = self.scope.maps[0].get("<class>")
-        made = Function(node, self.source, self.scope.parents if owner else self.scope, defaults, owner)
+        made = Function(
+            node,
+            self.source,
+            self.scope.parents if owner else self.scope,
+            defaults,
+            owner,
+        )
         self.defined.append(made)
         return made
 
@@ -276,12 +336,18 @@ class Interpreter(Evaluator):
     do_asyncfunctiondef, do_asyncwith, do_trystar = do_functiondef, do_with, do_try
 
     def module(self, name: str, level: int = 0) -> Module | None:
-        """One that lies beside this file, or that a relative import names."""
-        folders = Path(self.source.path).parents
-        path = folders[min(max(level - 1, 0), len(folders) - 1)].joinpath(*name.split("."))
-        if not level and name.partition(".")[0] in standard.LIBRARIES:
+        """One that lies beside this file or in its package, or that a relative import names."""
+        folders, parts = list(Path(self.source.path).parents), name.split(".")
+        if not level and parts[0] in standard.LIBRARIES:
             return None
-        return self.reading.module(Path(f"{path}.py")) or self.reading.module(path / "__init__.py")
+        tops = [each.parent for each in folders if each.name == parts[0]]
+        for folder in folders[level - 1 : level] if level else [folders[0], *tops]:
+            path = folder.joinpath(*parts)
+            if found := self.reading.module(Path(f"{path}.py")) or self.reading.module(
+                path / "__init__.py"
+            ):
+                return found
+        return None
 
     def do_import(self, node: ast.Import) -> None:
         for each in node.names:
@@ -293,10 +359,22 @@ class Interpreter(Evaluator):
         module = self.module(name, node.level)
         for each in node.names:
             if each.name == "*":
-                self.scope.update({key: value for key, value in module.scope.items() if key[0] != "_"} if module else {})
+                self.scope.update(
+                    {key: value for key, value in module.scope.items() if key[0] != "_"}
+                    if module
+                    else {}
+                )
                 continue
-            inner = self.module(f"{name}.{each.name}", node.level) if name or node.level else None
-            other = Imported(module, each.name) if module else Library(f"{name}.{each.name}")
+            inner = (
+                self.module(f"{name}.{each.name}", node.level)
+                if name or node.level
+                else None
+            )
+            other = (
+                Imported(module, each.name)
+                if module
+                else Library(f"{name}.{each.name}")
+            )
             self.scope[each.asname or each.name] = inner or other
 
     def condition(self, node: ast.expr) -> Value:
@@ -306,10 +384,15 @@ class Interpreter(Evaluator):
         is_and, unknown = isinstance(node.op, ast.And), []
         for each in node.values:
             value = standard.constant(self.condition(each))
-            if isinstance(value, Unknown | Number | Library) and value not in self.answers:
+            if (
+                isinstance(value, Unknown | Number | Library)
+                and value not in self.answers
+            ):
                 unknown.append(value if is_integer(value) else Unknown())
             elif self.decide(value, each) != is_and:
                 return not is_and
         if len(unknown) < 2:
             return unknown[0] if unknown else is_and
-        return formula((" && " if is_and else " || ").join(["{}"] * len(unknown)), *unknown)
+        return formula(
+            (" && " if is_and else " || ").join(["{}"] * len(unknown)), *unknown
+        )

@@ -42,7 +42,7 @@ class Number(Abstract):
 
 @dataclass(eq=False)
 class Scalar(Abstract):
-    """A number with a type, such as `numpy.int32(n)`."""
+    """A number with a type, such as `numpy.int32(n)`. Without a width, that is not known."""
 
     dtype: str
     value: Value
@@ -66,7 +66,9 @@ class Negated(Abstract):
 def is_integer(value: Value) -> bool:
     if isinstance(value, Scalar):
         return "int" in value.dtype
-    return isinstance(value, Number | Unknown) or (isinstance(value, int) and abs(value) < 1 << 63)
+    return isinstance(value, Number | Unknown) or (
+        isinstance(value, int) and abs(value) < 1 << 63
+    )
 
 
 def is_int(value: Value) -> bool:
@@ -89,13 +91,29 @@ def formula(form: str, *operands: Value) -> Value:
     parts: list[str | Unknown] = [first]
     for operand, text in zip(operands, texts, strict=True):
         parts += [*parts_of(operand), text]
-    return Number(tuple(parts), all(map(is_int, operands))) if len(parts) < MAX_PARTS else Unknown()
+    return (
+        Number(tuple(parts), all(map(is_int, operands)))
+        if len(parts) < MAX_PARTS
+        else Unknown()
+    )
+
+
+def plain(value: Value) -> Value:
+    return plain(value.value) if isinstance(value, Scalar) else value
 
 
 def compute(kind: type, left: Value, right: Value) -> Value:
     sign, function = OPERATORS.get(kind, ("", None))
+    types = {each.dtype for each in (left, right) if isinstance(each, Scalar)}
+    if types and all(isinstance(plain(each), int | float) for each in (left, right)):
+        value = compute(kind, plain(left), plain(right))
+        if type(value) is int:
+            return Scalar(types.pop() if len(types) == 1 else "int", value)
+        return Scalar("float", value) if isinstance(value, float) else value
     if function and isinstance(left, int | float) and isinstance(right, int | float):
-        is_huge = kind in (ast.Pow, ast.LShift) and right > 1024 or abs(left) > 1 << 1024
+        is_huge = (
+            kind in (ast.Pow, ast.LShift) and right > 1024 or abs(left) > 1 << 1024
+        )
         return Unknown() if is_huge else function(left, right)
     if kind is ast.Div:
         return Ratio(left, right)
@@ -103,6 +121,10 @@ def compute(kind: type, left: Value, right: Value) -> Value:
         return Negated(rounded_up(Ratio(left.value, right)))
     if kind is ast.FloorDiv and isinstance(right, int) and right < 0:
         return Negated(rounded_up(Ratio(left, -right)))
+    if kind is ast.Add and isinstance(left, Ratio):
+        return Ratio(formula("{} + {} * {}", left.above, right, left.below), left.below)
+    if kind is ast.Pow and left == 2:
+        return formula("{} << {}", 1, right)
     if kind is ast.Pow and isinstance(right, int) and 0 < right < 4:
         return formula(" * ".join(["{}"] * right), *[left] * right)
     return formula(f"{{}} {sign} {{}}", left, right) if sign else Unknown()

@@ -37,13 +37,20 @@ class Function(Abstract):
         form, given = self.node.args, [*self.bound, *call.arguments]
         names = [each.arg for each in form.posonlyargs + form.args]
         every = names + [each.arg for each in form.kwonlyargs]
-        values = {name: Unknown(name) for name in every}
+        values: dict[str, Value] = {
+            name: Unknown(name, is_free=not call.run.stack) for name in every
+        }
         values |= {} if call.is_open else self.defaults
         values |= dict(zip(names, given, strict=False))
         values |= {name: value for name, value in call.named.items() if name in every}
         more = {name: value for name, value in call.named.items() if name not in every}
-        for rest, value in ((form.vararg, tuple(given[len(names) :])), (form.kwarg, more)):
-            values |= {rest.arg: Unknown(rest.arg) if call.is_open else value} if rest else {}
+        for rest, value in (
+            (form.vararg, tuple(given[len(names) :])),
+            (form.kwarg, more),
+        ):
+            values |= (
+                {rest.arg: Unknown(rest.arg) if call.is_open else value} if rest else {}
+            )
         return values
 
     def call(self, call: Call) -> Value:
@@ -60,14 +67,30 @@ class Class(Abstract):
         found = self.members.get(name)
         if isinstance(found, Function) and found.has_decorator("classmethod"):
             return replace(found, bound=(self,))
-        if isinstance(found, Function) and for_object and not found.has_decorator("staticmethod"):
+        if (
+            isinstance(found, Function)
+            and for_object
+            and not found.has_decorator("staticmethod")
+        ):
             return replace(found, bound=(for_object,))
-        inherited = (each.find(name, for_object) for each in self.bases if isinstance(each, Class))
-        return found if found is not None else next((each for each in inherited if each is not None), None)
+        inherited = (
+            each.find(name, for_object)
+            for each in self.bases
+            if isinstance(each, Class)
+        )
+        return (
+            found
+            if found is not None
+            else next((each for each in inherited if each is not None), None)
+        )
 
     def attribute(self, name: str) -> Value:
         # That is how torch.autograd.Function is called.
-        if name == "apply" and isinstance(forward := self.find("forward"), Function) and not self.find(name):
+        if (
+            name == "apply"
+            and isinstance(forward := self.find("forward"), Function)
+            and not self.find(name)
+        ):
             return replace(forward, bound=(Unknown("ctx"),))
         return Unknown(name) if self.find(name) is None else self.find(name)
 

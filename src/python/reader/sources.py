@@ -52,7 +52,9 @@ class Source:
         """The text of a literal; for an f-string, each text between its fields."""
         if node not in self.literals:
             values = [
-                each.value.decode("latin-1") if isinstance(each.value, bytes) else str(each.value)
+                each.value.decode("latin-1")
+                if isinstance(each.value, bytes)
+                else str(each.value)
                 for each in (node.values if isinstance(node, ast.JoinedStr) else [node])
                 if isinstance(each, ast.Constant)
             ]
@@ -81,10 +83,15 @@ class Source:
             quoting = Quoting(byte, quote, "r" in prefix, "{}" * ("f" in prefix))
             while at < end and not self.text.startswith(quote, at):
                 written, meant = self.next_character(at, quoting)
-                size = 1 if written < "\x80" and len(written) == 1 else self.size(written)
+                size = (
+                    1 if written < "\x80" and len(written) == 1 else self.size(written)
+                )
                 for index, character in enumerate(meant):
                     step = size // len(meant)
-                    yield character, Origin(self.path, byte + index * step, step, quoting)
+                    yield (
+                        character,
+                        Origin(self.path, byte + index * step, step, quoting),
+                    )
                 at, byte = at + len(written), byte + size
             at, byte = at + len(quote), byte + len(quote)
 
@@ -97,7 +104,11 @@ class Source:
             return (pair, first) if pair == first * 2 else (self.field(at), "")
         if first == "\\" and quoting.is_raw and pair[1:] in "\\'\"":
             return pair, pair
-        if first == "\\" and not quoting.is_raw and (found := ESCAPE.match(self.text, at)):
+        if (
+            first == "\\"
+            and not quoting.is_raw
+            and (found := ESCAPE.match(self.text, at))
+        ):
             escape = re.sub(r"\r\n?", "\n", found[0]).encode()
             return found[0], escape.decode("unicode_escape", errors="ignore")
         return first, first

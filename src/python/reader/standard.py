@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import glob
+import itertools
 import math
 import os.path
 import re
@@ -18,7 +19,19 @@ from typing import TYPE_CHECKING
 
 import arrays
 import texts
-from numerals import Number, Ratio, Scalar, extreme, formula, is_integer, parts_of, product, rounded_down, rounded_up
+from numerals import (
+    Number,
+    Ratio,
+    Scalar,
+    extreme,
+    formula,
+    is_integer,
+    parts_of,
+    plain,
+    product,
+    rounded_down,
+    rounded_up,
+)
 from values import Abstract, Call, Library, Method, Unknown, Value, is_known
 
 if TYPE_CHECKING:
@@ -32,6 +45,8 @@ LIBRARIES = ("cuda", "cupy", "numpy", "pycuda", "torch")
 MORE = Unknown("more")
 CONSTANTS: dict[str, Value] = {
     "os.name": "posix",
+    "os.curdir": ".",
+    "os.path.curdir": ".",
     "os.sep": "/",
     "os.path.sep": "/",
     "sys.platform": "linux",
@@ -46,11 +61,42 @@ CONSTANTS: dict[str, Value] = {
 }
 #: They are called if all of their arguments are known.
 PURE: dict[str, Callable[..., Value]] = {
-    **{each.__name__: each for each in (abs, all, any, bool, divmod, float, int, max, min, round, sorted, sum)},
-    **{f"math.{name}": getattr(math, name) for name in ("ceil", "floor", "gcd", "log", "log2", "prod", "sqrt")},
+    **{
+        each.__name__: each
+        for each in (
+            abs,
+            all,
+            any,
+            bool,
+            divmod,
+            float,
+            int,
+            max,
+            min,
+            round,
+            sorted,
+            sum,
+        )
+    },
+    **{
+        f"math.{name}": getattr(math, name)
+        for name in ("ceil", "floor", "gcd", "log", "log2", "prod", "sqrt")
+    },
     **{
         f"os.path.{name}": getattr(os.path, name)
-        for name in ("abspath", "basename", "dirname", "exists", "isdir", "isfile", "join", "normpath", "realpath", "relpath", "splitext")
+        for name in (
+            "abspath",
+            "basename",
+            "dirname",
+            "exists",
+            "isdir",
+            "isfile",
+            "join",
+            "normpath",
+            "realpath",
+            "relpath",
+            "splitext",
+        )
     },
     "glob.glob": glob.glob,
     "numpy.ceil": lambda value: float(math.ceil(value)),
@@ -63,7 +109,20 @@ PURE: dict[str, Callable[..., Value]] = {
     "torch.cuda.is_available": lambda: True,
 }
 PATH_FIELDS = ("name", "parent", "parents", "stem", "suffix")
-PATH_METHODS = ("absolute", "as_posix", "exists", "glob", "is_dir", "is_file", "joinpath", "relative_to", "resolve", "rglob", "with_name", "with_suffix")
+PATH_METHODS = (
+    "absolute",
+    "as_posix",
+    "exists",
+    "glob",
+    "is_dir",
+    "is_file",
+    "joinpath",
+    "relative_to",
+    "resolve",
+    "rglob",
+    "with_name",
+    "with_suffix",
+)
 TEXT_METHODS = ("count", "endswith", "find", "isdigit", "lower", "startswith", "upper")
 
 
@@ -86,7 +145,13 @@ class Template(Abstract):
 
     def attribute(self, name: str) -> Value:
         is_safe = name == "safe_substitute"
-        return Method(lambda call: texts.with_template(self.text, call.get(0, default={}) | call.named, is_safe and not call.is_open))
+        return Method(
+            lambda call: texts.with_template(
+                self.text,
+                call.get(0, default={}) | call.named,
+                is_safe and not call.is_open,
+            )
+        )
 
 
 @dataclass(eq=False)
@@ -104,7 +169,9 @@ def constant(value: Value) -> Value:
 
 def items_of(value: Value) -> list[Value] | None:
     """None if it is not known how many there are, or if a range is long."""
-    if not isinstance(value, tuple | list | dict | range | str) or (isinstance(value, range | str) and value[MAX_ITEMS:]):
+    if not isinstance(value, tuple | list | dict | range | str) or (
+        isinstance(value, range | str) and value[MAX_ITEMS:]
+    ):
         return None
     return None if any(each is MORE for each in value) else list(value)
 
@@ -112,9 +179,11 @@ def items_of(value: Value) -> list[Value] | None:
 def any_item(value: Value, run: Interpreter) -> Value:
     if not isinstance(value, range | Range):
         return Unknown()
-    item = Unknown(is_int=True)
+    item = Unknown(is_int=True, is_free=True)
     if not isinstance(value.step, int) or value.step > 0:
         run.assume(formula("{} <= {} && {} < {}", value.start, item, item, value.stop))
+    else:
+        run.assume(formula("{} < {} && {} <= {}", value.stop, item, item, value.start))
     if value.step != 1:
         run.assume(formula("({} - {}) % {} == 0", item, value.start, value.step))
     return item
@@ -128,7 +197,10 @@ def extend(items: list[Value], more: Value, run: Interpreter) -> None:
 def entry(table: dict[Value, Value], key: Value, call: Call) -> Value:
     """An unknown key may be any of the table's."""
     key = arrays.dtype_of(key) or key if isinstance(key, Library) else key
-    known = {arrays.dtype_of(each) or each if isinstance(each, Library) else each: value for each, value in table.items()}
+    known = {
+        arrays.dtype_of(each) or each if isinstance(each, Library) else each: value
+        for each, value in table.items()
+    }
     if key in known or is_known(key) or not known:
         return known[key]
     *others, last = known
@@ -154,9 +226,15 @@ def text_method(text: str, name: str, call: Call) -> Value:
     if name == "format":
         return texts.with_format(text, call.arguments, call.named)
     if name == "join":
-        return Unknown() if (items := items_of(call.get(0))) is None else texts.join(items, text)
+        return (
+            Unknown()
+            if (items := items_of(call.get(0))) is None
+            else texts.join(items, text)
+        )
     if name == "replace" and len(call.arguments) == 2 and call.get(0):
-        return texts.substitute(text, re.escape(call.get(0)), lambda _: texts.written(call.get(1)))
+        return texts.substitute(
+            text, re.escape(call.get(0)), lambda _: texts.written(call.get(1))
+        )
     if name in ("strip", "lstrip", "rstrip"):
         return texts.pieces(text, [getattr(text, name)(*call.arguments)])[0]
     if name in ("split", "splitlines"):
@@ -166,8 +244,14 @@ def text_method(text: str, name: str, call: Call) -> Value:
 
 def list_method(items: list[Value], name: str, call: Call) -> Value:
     if name in ("append", "extend"):
-        return extend(items, [call.get(0)] if name == "append" else call.get(0), call.run)
-    return getattr(items, name)(*call.arguments) if name in ("copy", "insert", "pop", "remove", "reverse") else Unknown()
+        return extend(
+            items, [call.get(0)] if name == "append" else call.get(0), call.run
+        )
+    return (
+        getattr(items, name)(*call.arguments)
+        if name in ("copy", "insert", "pop", "remove", "reverse")
+        else Unknown()
+    )
 
 
 def dict_method(table: dict[Value, Value], name: str, call: Call) -> Value:
@@ -175,13 +259,20 @@ def dict_method(table: dict[Value, Value], name: str, call: Call) -> Value:
         return list(getattr(table, name)())
     if name == "get" and not is_known(call.get(0)) and table:
         return entry(table, call.get(0), call)
-    return getattr(table, name)(*call.arguments, **call.named) if name in ("copy", "get", "pop", "setdefault", "update") else Unknown()
+    return (
+        getattr(table, name)(*call.arguments, **call.named)
+        if name in ("copy", "get", "pop", "setdefault", "update")
+        else Unknown()
+    )
 
 
 def attribute(owner: Value, name: str) -> Value:
-    for kind, method in ((str, text_method), (list, list_method), (dict, dict_method)):
-        if isinstance(owner, kind):
-            return Method(partial(method, owner, name))
+    if isinstance(owner, str):
+        return Method(partial(text_method, owner, name))
+    if isinstance(owner, list):
+        return Method(partial(list_method, owner, name))
+    if isinstance(owner, dict):
+        return Method(partial(dict_method, owner, name))
     if isinstance(owner, Path) and name == "read_text":
         return Method(File(owner).read)
     if isinstance(owner, Path) and name in PATH_FIELDS:
@@ -194,30 +285,57 @@ def attribute(owner: Value, name: str) -> Value:
 def to_int(value: Value) -> Value:
     if isinstance(value, Ratio):
         value = rounded_down(value)
-    if isinstance(value, Scalar) and isinstance(value.value, int):
-        return value.value
+    if isinstance(plain(value), int | float):
+        return int(plain(value))
     if isinstance(value, arrays.Array):
         return value
-    return Number(parts_of(value), is_int=True) if is_integer(value) else Unknown(is_int=True)
+    return (
+        Number(parts_of(value), is_int=True)
+        if is_integer(value)
+        else Unknown(is_int=True)
+    )
 
 
 def length(value: Value) -> Value:
     if isinstance(value, arrays.Array | Unknown) and not hasattr(value, "array"):
-        return value.attribute("shape").item(0) if isinstance(value.attribute("shape"), Abstract) else value.attribute("shape")[0]
-    return len(value) if isinstance(value, str) or items_of(value) is not None else Unknown(is_int=True)
+        return (
+            value.attribute("shape").item(0)
+            if isinstance(value.attribute("shape"), Abstract)
+            else value.attribute("shape")[0]
+        )
+    return (
+        len(value)
+        if isinstance(value, str) or items_of(value) is not None
+        else Unknown(is_int=True)
+    )
 
 
 def is_instance(call: Call) -> Value:
-    kinds = {"int": int, "float": float, "str": str, "tuple": tuple, "list": list, "dict": dict}
+    kinds = {
+        "int": int,
+        "float": float,
+        "str": str,
+        "tuple": tuple,
+        "list": list,
+        "dict": dict,
+    }
     wanted = call.get(1) if isinstance(call.get(1), tuple) else (call.get(1),)
     if isinstance(call.get(0), Abstract):
         return Unknown()
-    return any(isinstance(call.get(0), kinds.get(getattr(each, "path", ""), ())) for each in wanted)
+    return any(
+        isinstance(call.get(0), kinds.get(getattr(each, "path", ""), ()))
+        for each in wanted
+    )
 
 
 def listed(function: Callable[..., Value]) -> Model:
     """For a function of sequences whose items need not be known."""
-    return lambda call: function(*(items_of(each) if not isinstance(each, int) else each for each in call.arguments))
+    return lambda call: function(
+        *(
+            items_of(each) if not isinstance(each, int) else each
+            for each in call.arguments
+        )
+    )
 
 
 def operands(call: Call) -> list[Value]:
@@ -226,20 +344,33 @@ def operands(call: Call) -> list[Value]:
 
 #: For arguments that are not all known, or whose origins must be kept.
 MODELS: dict[str, Model] = {
+    "abs": lambda call: formula("{} < 0 ? -{} : {}", *call.arguments * 3),
     "dict": lambda call: dict(call.get(0, default={}), **call.named),
     "enumerate": listed(lambda *each: list(enumerate(*each))),
     "functools.partial": lambda first: Method(
         lambda call: call.run.call(
-            first.get(0), Call(call.run, call.node, first.arguments[1:] + call.arguments, first.named | call.named, call.is_open)
+            first.get(0),
+            Call(
+                call.run,
+                call.node,
+                first.arguments[1:] + call.arguments,
+                first.named | call.named,
+                call.is_open,
+            ),
         )
     ),
     "getattr": lambda call: call.get(0).attribute(call.get(1) + ""),
     "int": lambda call: to_int(call.get(0)),
     "isinstance": is_instance,
+    "itertools.product": listed(
+        lambda *each: list(itertools.islice(itertools.product(*each), 1 << 12))
+    ),
     "len": lambda call: length(call.get(0)),
-    "list": lambda call: list(call.get(0)) if isinstance(call.get(0), list) else listed(list)(call),
+    "list": lambda call: (
+        list(call.get(0)) if isinstance(call.get(0), list) else listed(list)(call)
+    ),
     "math.ceil": lambda call: to_int(rounded_up(call.get(0))),
-    "math.floor": lambda call: to_int(call.get(0)),
+    "math.floor": lambda call: to_int(rounded_down(call.get(0))),
     "math.prod": lambda call: product(call.get(0)),
     "max": lambda call: extreme(">", operands(call)),
     "min": lambda call: extreme("<", operands(call)),
@@ -248,9 +379,15 @@ MODELS: dict[str, Model] = {
     "open": lambda call: File(Path(call.get(0, "file"))),
     "os.environ.get": lambda call: call.get(1, "default"),
     "os.getenv": lambda call: call.get(1, "default"),
-    "range": lambda call: Range(*call.arguments) if len(call.arguments) > 1 else Range(0, call.get(0)),
+    "range": lambda call: (
+        Range(*call.arguments) if len(call.arguments) > 1 else Range(0, call.get(0))
+    ),
     "reversed": listed(lambda items: items[::-1]),
-    "str": lambda call: str(call.get(0)) if isinstance(call.get(0), Path) else texts.written(call.get(0)),
+    "str": lambda call: (
+        str(call.get(0))
+        if isinstance(call.get(0), Path)
+        else texts.written(call.get(0))
+    ),
     "string.Template": lambda call: Template(call.get(0)),
     "textwrap.dedent": lambda call: texts.dedent(call.get(0)),
     "tuple": listed(tuple),
@@ -260,8 +397,20 @@ MODELS: dict[str, Model] = {
 
 def model_of(name: Library) -> Model | None:
     def either(call: Call) -> Value:
-        if name.path in PURE and is_known([call.arguments, call.named]):
-            return pure(PURE[name.path], call)
+        numbers = Call(
+            call.run,
+            call.node,
+            list(map(plain, call.arguments)),
+            call.named,
+            call.is_open,
+        )
+        if name.path in PURE and is_known([numbers.arguments, call.named]):
+            value = pure(PURE[name.path], numbers)
+            is_numpy = (
+                name.path in ("abs", "max", "min")
+                and numbers.arguments != call.arguments
+            )
+            return Scalar(type(value).__name__, value) if is_numpy else value
         return MODELS[name.path](call) if name.path in MODELS else Unknown()
 
     return either if name.path in PURE or name.path in MODELS else None

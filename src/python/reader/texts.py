@@ -35,10 +35,12 @@ class Origin(NamedTuple):
 class Text(str):
     #: None for a character that was computed, such as a digit of a number.
     origins: list[Origin | None]
+    #: What requoted() has made of it, since each path asks again.
+    requotings: dict[tuple[str, str], Text]
 
     def __new__(cls, value: str, origins: list[Origin | None]) -> Text:
         made = super().__new__(cls, value)
-        made.origins = origins
+        made.origins, made.requotings = origins, {}
         return made
 
 
@@ -63,7 +65,9 @@ def of_file(path: str, data: bytes) -> Text:
 
 def join(parts: Iterable[str], separator: str = "") -> Text:
     pieces = [piece for part in parts for piece in (separator, part)][1:]
-    return Text("".join(pieces), [each for piece in pieces for each in origins_of(piece)])
+    return Text(
+        "".join(pieces), [each for piece in pieces for each in origins_of(piece)]
+    )
 
 
 def cut(text: str, start: int, end: int | None = None) -> Text:
@@ -71,26 +75,41 @@ def cut(text: str, start: int, end: int | None = None) -> Text:
 
 
 def requoted(text: str, doubled: str = "", margin: str = "") -> Text:
+    known = getattr(text, "requotings", {})
+    if (doubled, margin) in known:
+        return Text(text, known[doubled, margin].origins)
     changed: dict[Quoting, Quoting] = {}
     origins = list(origins_of(text))
     for index, each in enumerate(origins):
         if each and (old := each.quoting):
             if old not in changed:
-                changed[old] = old._replace(doubled=old.doubled + doubled, margin=old.margin + margin)
+                changed[old] = old._replace(
+                    doubled=old.doubled + doubled, margin=old.margin + margin
+                )
             origins[index] = Origin(each.file, each.start, each.length, changed[old])
+    known[doubled, margin] = Text(text, origins)
     return Text(text, origins)
 
 
-def substitute(text: str, pattern: str, value_of: Callable[[re.Match[str]], str], doubled: str = "") -> Text:
+def substitute(
+    text: str, pattern: str, value_of: Callable[[re.Match[str]], str], doubled: str = ""
+) -> Text:
     """Replaces each match. One of a doubled character stands for that character."""
     text = requoted(text, doubled) if doubled else text
     parts: list[str] = []
     start = 0
     for found in re.finditer(pattern, text):
         parts.append(cut(text, start, found.start()))
-        first, last = (origins_of(cut(text, *found.span())) or [None])[0], origins_of(text)[found.end() - 1]
+        first, last = (
+            (origins_of(cut(text, *found.span())) or [None])[0],
+            origins_of(text)[found.end() - 1],
+        )
         if found[0] in [each * 2 for each in doubled]:
-            both = first and last and first._replace(length=last.start + last.length - first.start)
+            both = (
+                first
+                and last
+                and first._replace(length=last.start + last.length - first.start)
+            )
             parts.append(Text(found[0][0], [both]))
         else:
             parts.append(value_of(found))
@@ -110,10 +129,18 @@ def with_format(text: str, arguments: list[Any], named: dict[str, Any]) -> Text:
 
     def value_of(found: re.Match[str]) -> str:
         key = found[1]
-        value = next(following) if not key else arguments[int(key)] if key.isdigit() else named[key]
+        value = (
+            next(following)
+            if not key
+            else arguments[int(key)]
+            if key.isdigit()
+            else named[key]
+        )
         return written(value, found[2] or "")
 
-    return substitute(text, r"\{\{|\}\}|\{([^{}:]*?)(?:!s)?(?::([^{}]*))?\}", value_of, "{}")
+    return substitute(
+        text, r"\{\{|\}\}|\{([^{}:]*?)(?:!s)?(?::([^{}]*))?\}", value_of, "{}"
+    )
 
 
 def with_percent(text: str, values: Any) -> Text:
@@ -124,19 +151,27 @@ def with_percent(text: str, values: Any) -> Text:
         plain = written(value)
         return plain if found[2] == "s" else str(f"%{found[2]}" % value)
 
-    return substitute(text, r"%%|%(?:\((\w+)\))?([-#0 +]*\d*(?:\.\d+)?[a-zA-Z])", value_of, "%")
+    return substitute(
+        text, r"%%|%(?:\((\w+)\))?([-#0 +]*\d*(?:\.\d+)?[a-zA-Z])", value_of, "%"
+    )
 
 
 def with_template(text: str, named: dict[str, Any], is_safe: bool) -> Text:
     def value_of(found: re.Match[str]) -> str:
         key = found[1] or found[2]
-        return cut(text, *found.span()) if is_safe and key not in named else written(named[key])
+        return (
+            cut(text, *found.span())
+            if is_safe and key not in named
+            else written(named[key])
+        )
 
     return substitute(text, r"\$\$|\$(\w+)|\$\{(\w+)\}", value_of, "$")
 
 
 def dedent(text: str) -> Text:
-    lines = zip(pieces(text, text.split("\n")), textwrap.dedent(text).split("\n"), strict=True)
+    lines = zip(
+        pieces(text, text.split("\n")), textwrap.dedent(text).split("\n"), strict=True
+    )
     parts, margin, start = [], "", 0
     for old, new in lines:
         margin = old[: len(old) - len(new)] if new else margin

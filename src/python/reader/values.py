@@ -78,8 +78,12 @@ class Library(Abstract):
 class Unknown(Abstract):
     """Any value. It may be an array, so its sizes stay the same when asked again."""
 
-    def __init__(self, name: str = "", is_int: bool = False) -> None:
+    def __init__(
+        self, name: str = "", is_int: bool = False, is_free: bool = False
+    ) -> None:
         self.name = name
+        #: Whether a caller may choose it, and no code that was not followed computes it.
+        self.is_free = is_free
         #: Whether it is known to be one of Python's own integers.
         self.is_int = is_int
         self.fields: dict[str, Value] = {}
@@ -87,7 +91,9 @@ class Unknown(Abstract):
         self.measures: dict[str, Unknown] = {}
 
     def measure(self, key: str, name: str) -> Unknown:
-        return self.measures.setdefault(key, Unknown(f"{self.name}_{name}", is_int=True))
+        return self.measures.setdefault(
+            key, Unknown(f"{self.name}_{name}", True, self.is_free)
+        )
 
     def attribute(self, name: str) -> Value:
         if name in ("contiguous", "cuda", "detach"):
@@ -96,18 +102,22 @@ class Unknown(Abstract):
             return Method(lambda _: self.measure(f"{name}()", name))
         if name in ("shape", "size"):
             return self.fields.setdefault(name, Sizes(self, name))
-        return self.fields.setdefault(name, Unknown(name, is_int=name == "ndim"))
+        return self.fields.setdefault(name, Unknown(name, name == "ndim", self.is_free))
 
     def item(self, index: Value) -> Value:
         key = f"[{index}]" if isinstance(index, int | str) else ""
-        return self.fields.setdefault(key, Unknown(self.name)) if key else Unknown()
+        return (
+            self.fields.setdefault(key, Unknown(self.name, is_free=self.is_free))
+            if key
+            else Unknown()
+        )
 
 
 class Sizes(Unknown):
     """`x.shape`, or `x.size`, which is a number in NumPy and a method in PyTorch."""
 
     def __init__(self, array: Unknown, name: str) -> None:
-        super().__init__(f"{array.name}_{name}", is_int=name == "size")
+        super().__init__(f"{array.name}_{name}", name == "size", array.is_free)
         self.array = array
 
     def item(self, index: Value) -> Value:
@@ -125,7 +135,9 @@ def is_known(value: Value) -> bool:
         return all(map(is_known, value))
     if isinstance(value, dict):
         return is_known(list(value.items()))
-    return value is None or isinstance(value, str | int | float | PurePath | range | slice)
+    return value is None or isinstance(
+        value, str | int | float | PurePath | range | slice
+    )
 
 
 def strings_in(value: Value) -> list[str]:

@@ -160,7 +160,7 @@ public:
 private:
   bool onNotify(StringRef Method, json::Value Params) override {
     if (isPython(documentOf(Params))) {
-      Python.notice(Method, documentOf(Params), Costs.encoding());
+      Python.notice(Method, *Params.getAsObject(), Costs.encoding());
       return true;
     }
     Fixes.notice(Method, documentOf(Params));

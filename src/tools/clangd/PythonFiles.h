@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_TOOLS_CLANGD_PYTHONFILES_H
 #define CUDA_TIDY_TOOLS_CLANGD_PYTHONFILES_H
 
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -13,13 +14,21 @@ public:
   using Publisher = std::function<void(llvm::json::Value)>;
   explicit PythonFiles(Publisher Publish) : Publish(std::move(Publish)) {}
 
-  /// A file is linted when it is opened, and when it is saved. Encoding is how
-  /// the editor counts columns.
-  void notice(llvm::StringRef Method, llvm::StringRef Uri,
+  /// Takes a notification about a document. Encoding is how the editor counts
+  /// columns.
+  void notice(llvm::StringRef Method, const llvm::json::Object &Params,
               llvm::StringRef Encoding);
 
 private:
+  struct Document {
+    std::string Text;
+    /// Counts its changes, so that only the latest is linted.
+    std::atomic<unsigned> Serial = 0;
+  };
+
   Publisher Publish;
+  /// They stay when they are closed, as the queue refers to them.
+  llvm::StringMap<Document> Documents;
   /// One thread, so that the results of a file come in order.
   llvm::StdThreadPool Queue{llvm::hardware_concurrency(1)};
 };

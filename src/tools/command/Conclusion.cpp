@@ -43,7 +43,8 @@ void explainGaps(const Report &R, const Options &Wanted) {
     else if (Wanted.Strict || !Wanted.Quiet)
       ByReason[Each.Reason].push_back(
           Each.Function.empty()
-              ? Each.Where.Offset ? placeOf(R, Each.Where) : displayPath(R, Each.Where.File).str()
+              ? Each.Where.Offset ? placeOf(R, Each.Where)
+                                  : displayPath(R, Each.Where.File).str()
               : "'" + Each.Function + "' (" + placeOf(R, Each.Where) + ")");
   }
   constexpr size_t Most = 3;
@@ -210,7 +211,9 @@ void Conclusion::print(const Options &Wanted) const {
   if (Wanted.Verbose)
     explainDetails(*this, Wanted);
   // Python files without CUDA are no news.
-  if (!Wanted.Quiet && (!Passes.empty() || !Of.Gaps.empty() || Wanted.Paths.empty() || !all_of(Wanted.Paths, isPython)))
+  if (!Wanted.Quiet &&
+      (!Passes.empty() || !Of.Gaps.empty() || Wanted.Paths.empty() ||
+       !all_of(Wanted.Paths, isPython)))
     count(*this, Wanted);
 }
 

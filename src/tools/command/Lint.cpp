@@ -43,8 +43,8 @@ bool passes(const Finding &Found, ArrayRef<clang::tidy::FileFilter> Filters) {
                      Said.Where.Line <= Lines.second;
             }));
   };
-  return Found.Check == ParseErrorCheck ||
-         IsInside(Found.Warning) || any_of(Found.Notes, IsInside);
+  return Found.Check == ParseErrorCheck || IsInside(Found.Warning) ||
+         any_of(Found.Notes, IsInside);
 }
 
 class Lint {
@@ -80,8 +80,9 @@ private:
         return Failed;
     if (Error Failed = Sources.select(Wanted.Paths).moveInto(Units))
       return Failed;
-    if (!Units.empty() && all_of(Units,
-               [](const Unit &Each) { return Each.Settings->Enabled.empty(); }))
+    if (!Units.empty() && all_of(Units, [](const Unit &Each) {
+          return Each.Settings->Enabled.empty();
+        }))
       return failure("no checks are on; see cuda-tidy --list-checks");
     if (!Wanted.ChangedSince.empty()) {
       if (Error Failed =
@@ -151,10 +152,13 @@ private:
     if (Linking)
       Linking->addFindings(Findings);
     From.review(Findings);
-    const auto InPython = [&](const Finding &Each) { return From.inPython(Each); };
+    const auto InPython = [&](const Finding &Each) {
+      return From.inPython(Each);
+    };
     InBaseline = Accepted ? Accepted->filter(Findings, InPython) : 0;
     erase_if(Findings, [&](const Finding &Each) {
-      return !Wanted.LineFilter.empty() && !passes(From.inPython(Each), Wanted.LineFilter);
+      return !Wanted.LineFilter.empty() &&
+             !passes(From.inPython(Each), Wanted.LineFilter);
     });
     Kernels = mergeKernels(Passes, From);
     Gaps = mergeGaps(Passes);
@@ -171,7 +175,9 @@ private:
     if (Error Failed = analyseUnreadHeaders())
       return Failed;
     GapsOfPasses = addOtherPasses(Passes, Sources, Running);
-    if (Running.Links && Running.SummariesOut.empty() && (!Units.empty() || Wanted.Paths.empty() || !all_of(Wanted.Paths, isPython)))
+    if (Running.Links && Running.SummariesOut.empty() &&
+        (!Units.empty() || Wanted.Paths.empty() ||
+         !all_of(Wanted.Paths, isPython)))
       Linking.emplace(Sources, Running, linkScope());
     if (Error Failed = merge())
       return Failed;
@@ -229,8 +235,10 @@ private:
   }
 
   Expected<FixPlan> proved(FixOptions Asked) {
-    Expected<FixPlan> Made = proveFixes(Findings, Passes, Sources, Running, Asked);
-    if (Error Failed = Made ? proveLiterals(*Made, Sources, Asked) : Made.takeError())
+    Expected<FixPlan> Made =
+        proveFixes(Findings, Passes, Sources, Running, Asked);
+    if (Error Failed =
+            Made ? proveLiterals(*Made, Sources, Asked) : Made.takeError())
       return Failed;
     return Made;
   }
@@ -270,12 +278,14 @@ private:
   }
 
   bool isIncomplete() const {
-    return !Sources.pythonFailures().empty() || any_of(
-        make_filter_range(Passes, isAskedFor), [&](const Analysed &Pass) {
-          return !Pass.Failure.empty() ||
-                 (!Pass.Made.ParseError.empty() &&
-                  (!Wanted.AllowParseErrors || Pass.Made.ProjectFiles.empty()));
-        });
+    return !Sources.pythonFailures().empty() ||
+           any_of(make_filter_range(Passes, isAskedFor),
+                  [&](const Analysed &Pass) {
+                    return !Pass.Failure.empty() ||
+                           (!Pass.Made.ParseError.empty() &&
+                            (!Wanted.AllowParseErrors ||
+                             Pass.Made.ProjectFiles.empty()));
+                  });
   }
 
   std::vector<Finding> inPython() const {
@@ -289,7 +299,8 @@ private:
     std::vector<Finding> All = Findings;
     for (Finding &Each : All)
       Each = From.asShown(Each);
-    sort(All, [](const Finding &A, const Finding &B) { return A.key() < B.key(); });
+    sort(All,
+         [](const Finding &A, const Finding &B) { return A.key() < B.key(); });
     return All;
   }
 
@@ -317,7 +328,10 @@ private:
         Name += "-" + utostr(Count);
       if (Error Failed = writeReproducer(
               Own, *Command, absolutePath(Wanted.Reproduce) + "/" + Name,
-              findReportRoot(Here), From.withoutLaunchers(Each.Unit)))
+              findReportRoot(Here),
+              From.Embedded.contains(Each.Unit)
+                  ? beforeLaunchers(From.text(Each.Unit))
+                  : ""))
         return Failed;
     }
     say("note",
@@ -348,7 +362,9 @@ private:
       outs().enable_colors(Wanted.UseColor);
       const bool IsText = Wanted.Format <= OutputFormat::Line;
       std::vector<Finding> Shown = shown();
-      erase_if(Shown, [&](const Finding &Each) { return classOf(Each) > Wanted.Shown; });
+      erase_if(Shown, [&](const Finding &Each) {
+        return classOf(Each) > Wanted.Shown;
+      });
       writeReport({Shown, failures(), IsText ? Here : findReportRoot(Here),
                    Gaps, Kernels},
                   Wanted.Format, outs());
@@ -400,7 +416,8 @@ private:
                          isIncomplete(),
                          Fixed,
                          InBaseline,
-                         Linking ? Linking->report() : LinkReport(), From};
+                         Linking ? Linking->report() : LinkReport(),
+                         From};
     Run.print(Wanted);
     if (Run.IsIncomplete || !Problems.empty() ||
         (Wanted.Strict && !Gaps.empty()))

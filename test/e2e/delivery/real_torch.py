@@ -190,3 +190,39 @@ def test_the_fix_passes_the_current_stream(tmp_path):
     )
     assert "getDefault" not in (tmp_path / "b.cu").read_text()
     assert run(CUDA_TIDY, "--strict", cwd=tmp_path) == ""
+
+
+INLINE = """\
+import torch
+from torch import nn
+from torch.utils.cpp_extension import load_inline
+
+source = '''
+__global__ void shift(float *x, const float *bias, int channels, int area) {
+  for (int i = threadIdx.x; i < area; i += blockDim.x)
+    x[blockIdx.x * area + i] += bias[blockIdx.x % channels];
+}
+void add(torch::Tensor x, torch::Tensor bias) {
+  shift<<<x.size(0) * x.size(1), 128>>>(x.data_ptr<float>(), bias.data_ptr<float>(), x.size(1), x.size(2) * x.size(3));
+}
+'''
+ops = load_inline("ops", "void add(torch::Tensor x, torch::Tensor bias);", source, ["add"])
+
+class Model(nn.Module):
+    def __init__(self, inputs, outputs):
+        super().__init__()
+        self.convolve = nn.Conv2d(inputs, outputs, 3)
+        self.bias = nn.Parameter(torch.zeros(SIZE))
+
+    def forward(self, x):
+        ops.add(self.convolve(x).contiguous(), self.bias)
+
+Model(3, 16).cuda()(torch.rand(2, 3, 32, 32))
+"""
+
+
+@pytest.mark.parametrize(("size", "status"), [("outputs", 0), ("inputs", 1)])
+def test_load_inline_with_the_shapes_that_python_gives(tmp_path, size, status):
+    write(tmp_path, {"a.py": INLINE.replace("SIZE", size)})
+    output = run(CUDA_TIDY, "a.py", "--fail-on=fault", cwd=tmp_path, status=status)
+    assert ("a.py:8:33: warning: this reads past the end" in output) == status

@@ -128,3 +128,16 @@ def test_a_command_that_cannot_be_translated_shows_why(editor, tmp_path):
     write(tmp_path, {"a.cu": FAULTY})
     write_database(tmp_path, "--options-file", "gone.rsp")
     assert "gone.rsp" in editor.open(tmp_path / "a.cu")[0]["message"]
+
+
+def test_a_python_file_has_its_findings_while_typing(editor, tmp_path):
+    text = "import cupy\né = cupy.RawKernel({!r}, 'k')\n"
+    write(tmp_path, {"a.py": text.format(MENDED)})
+    file = tmp_path / "a.py"
+    assert editor.open(file) == []
+    [finding] = editor.change(file, text.format(FAULTY))
+    assert (finding["code"], finding["severity"]) == ("cuda-const-parameter", 3)
+    start, end = finding["range"]["start"], finding["range"]["end"]
+    line = text.format(FAULTY).splitlines()[start["line"]]
+    assert f"'{line[start['character'] : end['character']]}' is" in finding["message"]
+    assert editor.ask_at("hover", file, 0, 0) is None

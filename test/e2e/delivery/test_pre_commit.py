@@ -67,3 +67,12 @@ def test_a_header_is_checked_without_a_database(repository):
     made, output = repository.commit({"twice.cuh": FAULTY})
     assert not made
     assert "[cuda-const-parameter]" in output
+
+
+def test_python_files_are_checked(repository):
+    made, output = repository.commit({"plain.py": "print(1)\n"})
+    assert made, output
+    made, output = repository.commit(
+        {"a.py": f"import cupy\ncupy.RawKernel({FAULTY!r}, 'k')\n"}
+    )
+    assert not made and "a.py:2:" in output

@@ -146,3 +146,25 @@ def test_pre_commit(environment, tmp_path):
     made, output = repository.commit(EXTENSION)
     assert not made
     assert "[cuda-const-parameter]" in output and "error" not in output
+
+
+def test_the_two_parts_of_load_inline_are_one_program(
+    environment, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("VIRTUAL_ENV", str(environment))
+    write(
+        environment / PACKAGES / "torch",
+        {"include/torch/types.h": "#include <torch/all.h>\n"},
+    )
+    cuda = "__global__ void k() { __shared__ int s[SIZE]; s[threadIdx.x] = 0; }\nvoid start(int n) { k<<<1, n>>>(); }"
+    call = f"load_inline('x', ['void start(int);', 'void run(int n) {{ start(2 * n); }}'], {cuda!r}, ['run'], extra_cuda_cflags=['-DSIZE=64'], no_implicit_headers=True)"
+    for threads, status in ((32, 0), (33, 1)):
+        write(
+            tmp_path,
+            {
+                "a.py": f"from torch.utils.cpp_extension import load_inline\n{call}.run({threads})\n"
+            },
+        )
+        assert (
+            "past the end of 's'" in lint(tmp_path, "a.py", status=status).stdout
+        ) == status
