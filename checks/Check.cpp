@@ -63,6 +63,9 @@ void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
       Shared && llvm::to_integer(
                     optionOf((NamesOwner + "." + EffortOption).str()), Effort))
     Shared->Effort = std::clamp(Effort, 1U, 1000U);
+  if (unsigned Effort = 0;
+      Shared && llvm::to_integer(optionOf("cuda-unproved.Effort"), Effort))
+    Shared->ProofEffort = std::clamp(Effort, 1U, 1000U);
 }
 
 // Other checks' matchers have run by now, and do not see our stand-ins.

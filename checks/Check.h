@@ -108,6 +108,8 @@ protected:
   /// Another check's option, by its full name; empty if it is not set.
   std::string optionOf(StringRef Name) const;
 
+  bool isEnabled(StringRef Name) const { return Tidy.isCheckEnabled(Name); }
+
   /// The value of __CUDA_ARCH__, or 0.
   unsigned architecture() const;
 

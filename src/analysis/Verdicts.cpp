@@ -1,5 +1,6 @@
 #include "analysis/Verdicts.h"
 
+#include "analysis/Proofs.h"
 #include "cuda/Spaces.h"
 #include "launch/Unseen.h"
 
@@ -92,8 +93,9 @@ violationsOf(Question Asked, ArrayRef<Violation::Kinds> Kinds, Program &Unit) {
   return std::move(ByClass.front());
 }
 
-FileVerdicts concludeVerdicts(Program &Unit) {
-  FileVerdicts Result{{}, explorationsOf(Unit).Asked, takeGaps()};
+FileVerdicts concludeVerdicts(Program &Unit, bool IsLast) {
+  FileVerdicts Result{
+      {}, explorationsOf(Unit).Asked, IsLast ? takeGaps() : notedGaps()};
   if (Result.Asked.empty())
     return Result;
   llvm::MapVector<const FunctionDecl *, KernelVerdicts> Kernels;
@@ -142,6 +144,8 @@ FileVerdicts concludeVerdicts(Program &Unit) {
       Each.Answers.fill({Verdict::Undecided, {Limit::NoScenario}, {}});
       Gaps.insert({Each.Kernel, Limit::NoScenario});
     }
+  for (KernelVerdicts &Each : llvm::make_second_range(Kernels))
+    addProofs(Each, Result.Asked, Unit);
   Result.Gaps.assign(Gaps.begin(), Gaps.end());
   llvm::append_range(Result.Kernels, llvm::make_second_range(Kernels));
   return Result;

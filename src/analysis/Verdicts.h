@@ -38,8 +38,8 @@ struct FileVerdicts {
   std::vector<std::pair<const FunctionDecl *, Limit>> Gaps;
 };
 
-/// To be called after the checks.
-FileVerdicts concludeVerdicts(Program &Unit);
+/// The last call, after the checks, takes the gaps.
+FileVerdicts concludeVerdicts(Program &Unit, bool IsLast = true);
 
 } // namespace cudatidy
 

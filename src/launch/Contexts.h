@@ -39,6 +39,11 @@ struct LaunchContext {
   /// launch.
   SmallVector<std::pair<const Term *, const Term *>, 0> Extents = {};
 
+  /// What a host loop changes, and is here as in one of a few iterations: the
+  /// positions of such Arguments and Conditions, and whether a size is.
+  SmallVector<unsigned, 0> Sampled = {}, SampledTests = {};
+  bool HasSampledSizes = false;
+
   /// Null if it is not known.
   const Term *extentOf(const Term *Base) const {
     for (const auto &[Own, Bytes] : Extents)

@@ -115,6 +115,20 @@ inAnyIteration(const LaunchContext &Context, const Loop &Of, Terms &Pool) {
   return IsAlone ? std::optional(Any) : std::nullopt;
 }
 
+/// Swept has the bit of a loop whose iterations are all there.
+static void markSamples(LaunchContext &Now, const LaunchContext &Written,
+                        uint32_t Swept) {
+  for (const auto [Position, Each] : llvm::enumerate(Written.Arguments))
+    if (Each->Loops & ~Swept)
+      Now.Sampled.push_back(Position);
+  for (const auto [Position, Each] : llvm::enumerate(Written.Conditions))
+    if (Each->Loops & ~Swept)
+      Now.SampledTests.push_back(Position);
+  for (const Term *Each : llvm::concat<const Term *const>(
+           Written.Grid, Written.Block, ArrayRef(Written.SharedBytes)))
+    Now.HasSampledSizes |= (Each->Loops & ~Swept) != 0;
+}
+
 std::vector<LaunchContext> iterationsOf(const LaunchContext &Context,
                                         Terms &Pool) {
   constexpr uint64_t Most = 32, Few = 3;
@@ -123,6 +137,7 @@ std::vector<LaunchContext> iterationsOf(const LaunchContext &Context,
   if (!Outermost) {
     LaunchContext First = restated(Context, InFirst);
     keepReachable(First, Context, 0, Pool);
+    markSamples(First, Context, 0);
     return {First};
   }
   const std::optional<uint64_t> Count = constantTripCount(*Outermost);
@@ -159,6 +174,8 @@ std::vector<LaunchContext> iterationsOf(const LaunchContext &Context,
           ChangesNumber && !Sweeps ? inAnyIteration(Context, *Outermost, Pool)
                                    : std::nullopt)
     All.push_back(std::move(*Any));
+  for (LaunchContext &Each : All)
+    markSamples(Each, Context, Sweeps && Values.IsExact ? Outermost->bit() : 0);
   return All;
 }
 

@@ -1,6 +1,7 @@
 #include "parse/Frontend.h"
 #include "Checks.h"
 #include "analysis/Contract.h"
+#include "analysis/Proofs.h"
 #include "analysis/Summarise.h"
 #include "analysis/Verdicts.h"
 #include "clang-tidy/ClangTidy.h"
@@ -94,12 +95,14 @@ private:
       Row.Contract = Each.Sample ? contractOf(*Each.Sample, *Checked) : "";
       for (auto [Asked, Own, Given] :
            llvm::zip(AllQuestions, Row.Answers, Each.Answers)) {
-        Own = {Given.Is, All.Asked.count(Asked) != 0};
-        for (const std::string &Condition : Given.Conditions)
-          Own.Reasons.push_back("right if " + Condition);
-        for (const Limit Reached : Given.Doubts)
-          Own.Reasons.push_back("undecided, as " + describe(Reached).str());
+        Own = {Given.Is, All.Asked.count(Asked) != 0,
+               reasonsFor(Given, Checked->ProofEffort > 1)};
       }
+      // Alignment is shown as a part of the bounds.
+      llvm::erase_if(Row.Answers.back().Reasons, [&](const std::string &Own) {
+        return llvm::is_contained(
+            Row.Answers[static_cast<unsigned>(Question::Bounds)].Reasons, Own);
+      });
       for (const Event *Started : Each.Launches)
         Row.Launches.push_back(
             Locate(Checked->symbols().locate(Started->Site)));

@@ -36,6 +36,7 @@ static bool namesArchitecture(StringRef Flag) {
 
 Expected<std::vector<PythonFile>> Project::readEmbedded() {
   std::vector<std::pair<std::string, std::string>> Texts;
+  Texts.reserve(PythonFiles.size());
   for (const std::string &File : PythonFiles)
     Texts.emplace_back(File, Sources.text(File).str());
   Expected<std::vector<PythonFile>> Read = readPython(Texts);

@@ -56,6 +56,11 @@ static void writeKernel(const Report &R, const KernelRow &Kernel,
     for (const Question Asked : ArrayRef(AllQuestions).drop_back())
       J.attribute(wordFor(Asked), wordFor(Kernel.verdict(Asked)));
   });
+  J.attributeArray("reasons", [&] {
+    for (const auto [Asked, Answer] : zip(AllQuestions, Kernel.Answers))
+      for (const std::string &Each : Answer.Reasons)
+        J.value(toUtf8((wordFor(Asked) + ": " + Each).str()));
+  });
   J.attribute("contract", toUtf8(Kernel.Contract));
   J.attributeArray("launches", [&] {
     for (const Location &Each : Kernel.Launches)

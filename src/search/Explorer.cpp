@@ -91,7 +91,7 @@ public:
     if (Owed.WritesGlobal)
       Kernel.answer(Question::GlobalRaces, Verdict::Tested);
     if (Owed.HasUnsizedPointer)
-      Kernel.require(Question::Bounds, "its pointers lead to enough memory");
+      Kernel.require(Question::Bounds, EnoughMemory);
     for (const Question Asked :
          {Question::Barriers, Question::SharedRaces, Question::GlobalRaces})
       if (Owed.CallsUnseenCode)

@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_SEARCH_EXPLORER_H
 #define CUDA_TIDY_SEARCH_EXPLORER_H
 
+#include "obligations/Prover.h"
 #include "search/Grading.h"
 #include "values/Uniformity.h"
 
@@ -35,11 +36,20 @@ struct OutgrownArray : SizeCap {
   const Event *Started;
 };
 
+inline constexpr const char *EnoughMemory =
+    "its pointers lead to enough memory";
+
 struct KernelAnswer {
   Verdict Is = Verdict::Proved;
   /// They are kept beside a fault too, as there may be more.
   std::set<Limit> Doubts;
   std::set<std::string> Conditions;
+  /// What a proof takes for granted, or why there is none. Only a whole
+  /// kernel's answer has them.
+  std::set<std::string> Premises = {};
+  std::optional<Obstacle> Unproved = {};
+  /// Whether all is proved but its one condition.
+  bool IsProvedOtherwise = false;
 
   void add(const KernelAnswer &Other) {
     Is = std::max(Is, Other.Is);

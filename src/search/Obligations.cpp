@@ -23,8 +23,8 @@ public:
             {E.Site, E.Operation.UsesStorage || pointsToShared(E.Value)});
       if (E.Takes || (E.Kind == Event::Write && E.IsAsync))
         Modelled.insert({E.Site, true});
-      Out.WritesGlobal |=
-          E.Kind == Event::Write && !E.Value->mentions(Term::SharedMemory);
+      Out.WritesGlobal |= (E.Kind == Event::Write || E.Kind == Event::Atomic) &&
+                          !E.Value->mentions(Term::SharedMemory);
       Out.CallsUnseenCode |= E.Kind == Event::OpaqueCall;
       // What a child grid does is that kernel's matter.
       if (E.Kind == Event::Launched)
@@ -62,7 +62,7 @@ private:
     bool IsCleared = Threads >= BlockScope;
     for (const Guard *G : guardsOf(E.Path)) {
       const Variation Condition = Facts.of(G->Condition, Threads);
-      IsCleared &= Condition.Kind == Variation::Same;
+      IsCleared &= Condition.isUniform();
       if (Condition.differs())
         Out.Splits.push_back({&E, G, Threads});
     }

@@ -82,6 +82,8 @@ void noteGap(const Symbol &Function, Limit Reached) {
     noteGap(*functionOf(&Function), Reached);
 }
 
+Gaps notedGaps() { return {Noted.begin(), Noted.end()}; }
+
 Gaps takeGaps() { return Noted.takeVector(); }
 
 } // namespace cudatidy

@@ -20,7 +20,8 @@ StringRef describe(Limit Reached);
 void noteGap(const FunctionDecl &Function, Limit Reached);
 void noteGap(const Symbol &Function, Limit Reached);
 
-/// What this thread has noted since the last call, each once.
+/// What this thread has noted since takeGaps(), each once.
+std::vector<std::pair<const FunctionDecl *, Limit>> notedGaps();
 std::vector<std::pair<const FunctionDecl *, Limit>> takeGaps();
 
 } // namespace cudatidy

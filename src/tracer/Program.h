@@ -25,6 +25,9 @@ public:
 
   /// It scales every budget.
   unsigned Effort = 1;
+  /// The same for the prover alone. Above 1, verdicts say why they are no
+  /// proof.
+  unsigned ProofEffort = 1;
   /// What is wrong with the stated facts that traces have met so far.
   std::set<std::string> UnreadFacts;
 

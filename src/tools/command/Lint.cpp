@@ -422,7 +422,11 @@ private:
     if (Run.IsIncomplete || !Problems.empty() ||
         (Wanted.Strict && !Gaps.empty()))
       return CouldNotAnalyse;
-    return Run.found(Wanted.Failing) == 0 ? Clean : HasFindings;
+    // Who requires proofs wants the run to fail, whatever --fail-on says.
+    const bool LacksProof = any_of(Findings, [](const Finding &Each) {
+      return Each.Check == "cuda-unproved";
+    });
+    return Run.found(Wanted.Failing) == 0 && !LacksProof ? Clean : HasFindings;
   }
 
   const Options &Wanted;

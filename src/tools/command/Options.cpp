@@ -122,6 +122,10 @@ Switch Verbose(Output, "verbose", "",
                "Name all that was not analysed, and why fixes are withheld");
 Switch Kernels(Output, "kernels", "",
                "List each kernel with its launches and its verdicts");
+Switch Prove(Output, "prove", "",
+             "Try harder to prove kernels, and list what is left");
+Switch RequireProof(Output, "require-proof", "",
+                    "Report each kernel with a verdict short of proved");
 Text BaselineFile(Output, "baseline", "FILE", "Leave out the findings in FILE");
 Text NewBaseline(Output, "write-baseline", "FILE",
                  "Accept all findings, in FILE");
@@ -274,6 +278,13 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   if (Effort.ifGiven())
     Overrides.CheckOptions["cuda-divergent-barrier.Effort"].Value =
         std::to_string(Effort);
+  if (Prove || RequireProof)
+    Overrides.CheckOptions["cuda-unproved.Effort"].Value = "20";
+  if (RequireProof) {
+    Overrides.Checks =
+        (Overrides.Checks ? *Overrides.Checks + "," : "") + "cuda-unproved";
+    Overrides.CheckOptions["cuda-unproved.Required"].Value = "true";
+  }
   if (!Facts.empty())
     Overrides.CheckOptions["cuda-divergent-barrier.AlsoAssume"].Value =
         join(Facts, ";");
@@ -300,7 +311,7 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
       sys::Process::GetEnv("NO_COLOR").value_or("").empty());
   Made.Quiet = Quiet;
   Made.Verbose = Verbose;
-  Made.ShowsKernels = Kernels;
+  Made.ShowsKernels = Kernels || Prove;
   Made.Strict = Strict;
   Made.Baseline = BaselineFile;
   Made.NewBaseline = NewBaseline;

@@ -147,6 +147,7 @@ void start(float *out) { kernel<<<1, 32>>>(out); }
     assert "wavefronts" not in hover(1, "tile")
     for line in (0, 4):
         assert hover(line, "kernel").endswith("Contract: writes `out[0, 32)`")
+    assert "Verdicts: barriers: proved; shared_races: " in hover(0, "kernel")
 
 
 @pytest.mark.parametrize(("encoding", "width"), [("utf-8", 1), ("utf-16", 2)])

@@ -1,0 +1,76 @@
+// One question to Z3, over unbounded integers. A product of unknowns is a
+// variable of its own, tied to the others by lemmas such as "if a < b, then
+// a * n + n <= b * n". So the question stays linear, and every answer of "no
+// solution" holds for the true products too.
+#ifndef CUDA_TIDY_OBLIGATIONS_ARITHMETIC_H
+#define CUDA_TIDY_OBLIGATIONS_ARITHMETIC_H
+
+#include "ir/Number.h"
+
+#include <map>
+#include <set>
+#include <vector>
+#include <z3++.h>
+
+namespace cudatidy {
+
+/// What the questions about one kernel share.
+struct Effort {
+  z3::context Z;
+  /// In Z3's own count of steps, which is the same on every machine.
+  int64_t Left = 0, ForOneQuestion = 0;
+  /// How many products one question may have.
+  size_t MaxProducts = 0;
+  int64_t Counted = 0;
+};
+
+class Arithmetic {
+public:
+  explicit Arithmetic(Effort &Budget) : Z(Budget.Z), Budget(Budget), Facts(Z) {}
+
+  z3::expr number(int64_t Value) const { return Z.int_val(Value); }
+  /// Equal names and arguments give equal values, of which nothing is known.
+  z3::expr unknown(const std::string &Name,
+                   const std::vector<z3::expr> &Arguments = {});
+
+  z3::expr times(const z3::expr &A, const z3::expr &B);
+  /// As C++ has them.
+  z3::expr quotient(const z3::expr &A, const z3::expr &B);
+  z3::expr remainder(const z3::expr &A, const z3::expr &B);
+  z3::expr bitAnd(const z3::expr &A, const z3::expr &B);
+  /// 2^Exponent, for an exponent below the width of a type.
+  z3::expr power(const z3::expr &Exponent);
+  z3::expr wrap(const z3::expr &Value, IntType Type) const;
+  z3::expr fits(const z3::expr &Value, IntType Type) const;
+
+  void assume(const z3::expr &Fact) { Facts.push_back(Fact); }
+  /// unsat if the facts exclude it, and unknown if the budget runs out.
+  z3::check_result allows(const z3::expr &Condition);
+
+  z3::context &Z;
+
+private:
+  /// The numbers of its factors' expressions, sorted.
+  using Monomial = std::vector<unsigned>;
+
+  void addFactors(const z3::expr &Value, int64_t &Constant, Monomial &Into);
+  z3::expr product(const Monomial &Factors);
+  void relate(const Monomial &A, const Monomial &B);
+  void bound(const Monomial &Whole);
+
+  Effort &Budget;
+  z3::expr_vector Facts;
+  /// Factors are numbered in the order in which they are met.
+  std::vector<z3::expr> Factors;
+  std::map<unsigned, unsigned> FactorById;
+  std::map<Monomial, z3::expr> Variables;
+  std::map<unsigned, Monomial> MonomialById;
+  std::vector<Monomial> Products;
+};
+
+/// Nothing unless it is a constant.
+std::optional<int64_t> constantOf(const z3::expr &Value);
+
+} // namespace cudatidy
+
+#endif

@@ -1,0 +1,76 @@
+// All threads that a barrier or a warp operation waits for answer each test on
+// the way alike. The proof goes from the outermost test inwards.
+#include "obligations/Steps.h"
+
+namespace cudatidy {
+
+/// Whether two threads of a scope that have passed Outer can part at a test.
+static z3::check_result mayPart(const Guard &Test, const Guard *Outer,
+                                const Guard *Within, Scope Threads,
+                                const Subject &In) {
+  if (In.Facts.of(Test.Condition, std::max(Threads, BlockScope)).isUniform())
+    return z3::unsat;
+  if (Threads > BlockScope)
+    return z3::sat;
+  Execution Run(In);
+  ThreadAt First = Run.anyThread(Within),
+           Second = Run.anyThread(nullptr, &First).beside(First);
+  if (Threads < BlockScope) {
+    const z3::expr Tile = Run.rankOf(First) / Run.number(Threads);
+    Run.assume(Tile == Run.rankOf(Second) / Run.number(Threads));
+  }
+  Run.assume(Run.passes(Outer, First));
+  Run.assume(Run.passes(Outer, Second));
+  Run.assume(Run.holds(Test.Condition, First));
+  return Run.allows(!Run.holds(Test.Condition, Second));
+}
+
+static bool namesAllLanes(const Event &E, const Subject &In) {
+  if (E.Operation.HasMask &&
+      (!E.Value ||
+       static_cast<uint32_t>(E.Value->constant().value_or(0)) != ~0U))
+    return false;
+  Execution Run(In);
+  return Run.allows(z3::mod(Run.threadsOfBlock(),
+                            Run.number(E.Operation.Threads)) != 0) == z3::unsat;
+}
+
+static Outcome prove(const Subject &In, Scope Least) {
+  llvm::DenseSet<std::pair<const Guard *, Scope>> Shown;
+  std::set<std::pair<const Term *, Scope>> Whole;
+  for (const Event &E : In.Of.Events) {
+    const Collective &Does = E.Operation;
+    if (E.Kind != Event::Sync ||
+        (!Does.waits() && Does.Kind != Collective::WaitingCreation) ||
+        Does.Threads == DynamicScope || Does.Threads < Least)
+      continue;
+    if (Does.Threads < BlockScope &&
+        Whole.emplace(Does.HasMask ? E.Value : nullptr, Does.Threads).second &&
+        !namesAllLanes(E, In))
+      return Obstacle{Obstacle::AbsentLanes, &E};
+    // A thread that has ended counts as arriving, but has no value to give.
+    const bool AllowsExits =
+        !Does.NeedsAll &&
+        (Does.Threads == BlockScope || Does.Threads <= WarpScope) &&
+        (Does.Kind == Collective::Barrier || Does.Kind == Collective::Vote);
+    for (const Guard *G = E.Path; G; G = G->Outer)
+      for (const Guard *Test :
+           G->Repeats ? ArrayRef(G->Repeats->Stays) : ArrayRef(G))
+        if (Test->Kind != Guard::Assertion &&
+            (Test->Kind != Guard::Exit || !AllowsExits) &&
+            Shown.insert({Test, Does.Threads}).second)
+          if (const Outcome Left =
+                  unless(mayPart(*Test, G->Outer, G, Does.Threads, In),
+                         Obstacle::Divergence, E))
+            return Left;
+  }
+  return std::nullopt;
+}
+
+Outcome proveConvergence(const Subject &In) { return prove(In, 1); }
+
+Outcome proveBlockConvergence(const Subject &In) {
+  return prove(In, BlockScope);
+}
+
+} // namespace cudatidy

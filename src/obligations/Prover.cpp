@@ -1,0 +1,157 @@
+#include "obligations/Prover.h"
+
+#include "launch/Unseen.h"
+#include "obligations/Steps.h"
+#include "values/Origin.h"
+
+namespace cudatidy {
+
+Prover::Prover(Terms &Pool, unsigned Scale) : Pool(Pool), Scale(Scale) {}
+
+Prover::~Prover() = default;
+
+/// Events whose effects the proofs do not model.
+static Outcome findUnmodelled(const Trace &Of) {
+  llvm::DenseSet<const Term *> Changed;
+  for (const Event &E : Of.Events)
+    if (E.Kind == Event::Write || E.Kind == Event::Atomic)
+      Changed.insert(baseOf(E.Value));
+  llvm::DenseMap<const Term *, const Guard *> LoopOfRead;
+  for (const Event &E : Of.Events) {
+    // The tracer takes a struct or a pointer to stay as it was before a loop.
+    if (E.Kind == Event::Read && E.Result &&
+        Changed.contains(baseOf(E.Value)) &&
+        LoopOfRead.try_emplace(E.Result, iterationOf(E.Path)).first->second !=
+            iterationOf(E.Path))
+      return Obstacle{Obstacle::UnknownCode, &E};
+    if (E.Takes || E.IsAsync || E.Operation.Kind == Collective::Handshake ||
+        (E.isAccess() && anyTerm(E.Value, [](const Term *T) {
+           return T->is(Op::Offset) && T->stride() == int64_t{1} << RankShift;
+         })))
+      return Obstacle{Obstacle::Pipeline, &E};
+    if (E.Kind == Event::OpaqueCall || E.Kind == Event::Launched)
+      return Obstacle{Obstacle::UnknownCode, &E};
+  }
+  return std::nullopt;
+}
+
+static Outcome attempt(Question Asked, const Subject &In) {
+  if (Asked == Question::Barriers)
+    return proveConvergence(In);
+  if (Asked >= Question::Bounds)
+    return Asked == Question::Bounds ? proveBounds(In) : proveAlignment(In);
+  const bool OfShared = Asked == Question::SharedRaces;
+  Outcome Left = proveBlockConvergence(In);
+  Left = Left ? Left : proveRaceFreedom(In, OfShared);
+  return Left || !OfShared ? Left : proveWritten(In);
+}
+
+/// What a host loop changes is known for a few iterations only, so it becomes
+/// free.
+static LaunchContext forAllIterations(LaunchContext Context, const Trace &Of,
+                                      Terms &Pool) {
+  const LaunchContext Unseen = unseenContext(Of, Pool);
+  if (Context.HasSampledSizes)
+    std::tie(Context.Grid, Context.Block) = std::tie(Unseen.Grid, Unseen.Block);
+  for (const unsigned Position : Context.Sampled) {
+    const Term *&Own = Context.Arguments[Position];
+    const Symbol *Parameter = Unseen.Arguments[Position]->parameter();
+    Own = !Parameter || Parameter->Holds == Symbol::Address
+              ? Pool.rawOffset(baseOf(Own), Pool.unknown(), 1)
+              : Unseen.Arguments[Position];
+  }
+  for (const unsigned Position : Context.SampledTests)
+    Context.Conditions[Position] = Pool.constant(1);
+  return Context;
+}
+
+/// The block that the code is written for, and a size of 1 on the axes that it
+/// never asks for.
+static Premises usualPremises(const Trace &Of, const LaunchContext &Context) {
+  llvm::DenseSet<const Term *> Seen;
+  std::set<Register> Used;
+  const auto Add = [&](const Term *Root) {
+    forEachTerm(Root, [&](const Term *T) {
+      if (T->is(Op::Special))
+        Used.insert(T->reg());
+      return Seen.insert(T).second;
+    });
+  };
+  for (const Event &E : Of.Events) {
+    Add(E.Value);
+    Add(E.Stored);
+    for (const Guard *G = E.Path; G; G = G->Outer)
+      Add(G->Condition);
+  }
+  Premises Usual{/*HasNaturalSizes=*/true, assumeLaunch(Of).Block};
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    // What the host computes is not the prover's to choose.
+    if (!Context.Block[Axis]->is(Op::Special) || Of.Shape.Size[Axis])
+      Usual.Block[Axis] = 0;
+    Usual.Grid[Axis] = Context.Grid[Axis]->is(Op::Special) &&
+                       !Used.count(onAxis(Register::BlockX, Axis));
+  }
+  return Usual;
+}
+
+static std::set<std::string> contractOf(const Premises &Given) {
+  std::set<std::string> All;
+  if (Given.HasNaturalSizes)
+    All.insert("no size is negative");
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    for (const auto &[First, Size] :
+         {std::pair(Register::BlockDimX, Given.Block[Axis]),
+          {Register::GridDimX, Given.Grid[Axis]}})
+      if (Size)
+        All.insert(registerName(onAxis(First, Axis)).str() +
+                   " == " + std::to_string(Size));
+  return All;
+}
+
+Proof Prover::prove(Question Asked, const Trace &Of,
+                    const LaunchContext &Context, Uniformity &Facts,
+                    bool MayHavePremises) {
+  constexpr int64_t Steps = 400000, StepsOfQuestion = 100000;
+  if (const Outcome Left = findUnmodelled(Of))
+    return {Left};
+  const bool IsSampled = Context.HasSampledSizes || !Context.Sampled.empty();
+  if (IsSampled && Asked == Question::Bounds && Context.SharedBytes &&
+      (!Context.Extents.empty() || !Context.SharedBytes->isConst(0)))
+    return {Obstacle{Obstacle::HostLoop}};
+  if (!Budget) {
+    Budget = std::make_unique<Effort>();
+    Budget->Left = Steps * Scale;
+    Budget->ForOneQuestion = StepsOfQuestion * std::min(Scale, 10U);
+    Budget->MaxProducts = Scale > 1 ? 60 : 30;
+  }
+  const LaunchContext General = forAllIterations(Context, Of, Pool);
+  Subject In{Of, General, Facts, Pool, *Budget};
+  if (!MayHavePremises)
+    return {attempt(Asked, In)};
+  // From the most premises to none; the last that serves is the contract.
+  In.Given = usualPremises(Of, Context);
+  if (const Outcome Left = attempt(Asked, In))
+    return {Left};
+  const auto TryWithout = [&](llvm::function_ref<void(Premises &)> Drop) {
+    const Premises Before = In.Given;
+    Drop(In.Given);
+    if (contractOf(In.Given) != contractOf(Before) && attempt(Asked, In))
+      In.Given = Before;
+  };
+  TryWithout([](Premises &Given) { Given = {}; });
+  TryWithout([](Premises &Given) { Given.HasNaturalSizes = false; });
+  TryWithout([](Premises &Given) {
+    for (unsigned &Size : Given.Block)
+      Size = Size == 1;
+  });
+  TryWithout([](Premises &Given) { Given.Grid = {}; });
+  std::set<std::string> Contract = contractOf(In.Given);
+  if (Asked == Question::Bounds && !Context.SharedBytes &&
+      llvm::any_of(Of.Events, [&](const Event &E) {
+        return E.isAccess() && !targetOf(E.Value, In)->Object;
+      }))
+    Contract.insert("it gets enough dynamic shared memory");
+  return {std::nullopt, Contract};
+}
+
+} // namespace cudatidy
