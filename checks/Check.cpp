@@ -35,6 +35,14 @@ ProjectNames projectNames(const tidy::ClangTidyOptions &Options) {
   return Names;
 }
 
+unsigned effortOf(StringRef Owner, const tidy::ClangTidyOptions &Options) {
+  unsigned Effort = 1;
+  llvm::to_integer(
+      Options.CheckOptions.lookup((Owner + "." + EffortOption).str()).Value,
+      Effort);
+  return std::clamp(Effort, 1U, 1000U);
+}
+
 bool seesRuntime(Preprocessor &PP) {
   return PP.isMacroDefined("CUDART_VERSION") ||
          PP.isMacroDefined("CUDA_VERSION");
@@ -44,28 +52,33 @@ void Check::registerMatchers(ast_matchers::MatchFinder *Finder) {
   Finder->addMatcher(ast_matchers::translationUnitDecl(), this);
 }
 
+/// Null for a unit that is skipped.
+std::shared_ptr<Program> Check::makeProgram(ASTContext &AST) const {
+  ProjectNames Names = projectNames(Tidy.getOptions());
+  LinkSetup Alone;
+  Alone.IsPlain = !AST.getLangOpts().CUDA;
+  if (!MakeProgram && Alone.IsPlain && !(Macros && seesRuntime(*Macros)))
+    return nullptr;
+  std::shared_ptr<Program> Unit =
+      MakeProgram
+          ? MakeProgram(AST, std::move(Names), Macros)
+          : std::make_shared<Program>(AST, std::move(Names), Macros, Alone);
+  if (!Unit)
+    return nullptr;
+  Unit->Effort = effortOf(NamesOwner, Tidy.getOptions());
+  Unit->ProofEffort = effortOf(ProofsOwner, Tidy.getOptions());
+  Unit->WantsProofs |= WatchUnit || Unit->ProofEffort > 1;
+  return Unit;
+}
+
 void Check::check(const ast_matchers::MatchFinder::MatchResult &Result) {
   // The checks of one translation unit run one after another on one thread.
   static thread_local std::weak_ptr<Program> Current;
   Shared = Current.lock();
-  if (Shared && &Shared->context() == Result.Context)
-    return;
-  ProjectNames Names = projectNames(Tidy.getOptions());
-  LinkSetup Alone;
-  Alone.IsPlain = !Result.Context->getLangOpts().CUDA;
-  if (!MakeProgram && Alone.IsPlain && !(Macros && seesRuntime(*Macros)))
-    return Shared.reset();
-  Current = Shared =
-      MakeProgram ? MakeProgram(*Result.Context, std::move(Names), Macros)
-                  : std::make_shared<Program>(*Result.Context, std::move(Names),
-                                              Macros, Alone);
-  if (unsigned Effort = 0;
-      Shared && llvm::to_integer(
-                    optionOf((NamesOwner + "." + EffortOption).str()), Effort))
-    Shared->Effort = std::clamp(Effort, 1U, 1000U);
-  if (unsigned Effort = 0;
-      Shared && llvm::to_integer(optionOf("cuda-unproved.Effort"), Effort))
-    Shared->ProofEffort = std::clamp(Effort, 1U, 1000U);
+  if (!Shared || &Shared->context() != Result.Context)
+    Current = Shared = makeProgram(*Result.Context);
+  if (Shared)
+    prepare(*Shared);
 }
 
 // Other checks' matchers have run by now, and do not see our stand-ins.

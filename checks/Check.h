@@ -17,10 +17,13 @@ constexpr std::array<StringRef, 4> NameOptions = {
     "UniformValues", "WarpUniformValues", "Barriers", "WarpCollectives"};
 
 constexpr StringRef EffortOption = "Effort";
+/// The check whose Effort is the prover's.
+constexpr StringRef ProofsOwner = "cuda-unproved";
 /// The second is what `--assume` adds to the first.
 constexpr std::array<StringRef, 2> FactOptions = {"Assume", "AlsoAssume"};
 
 ProjectNames projectNames(const tidy::ClangTidyOptions &Options);
+unsigned effortOf(StringRef Owner, const tidy::ClangTidyOptions &Options);
 
 /// Whether a file has included the header of the runtime or of the driver.
 bool seesRuntime(Preprocessor &PP);
@@ -89,6 +92,8 @@ public:
                                        const ASTContext &Context) = nullptr;
 
 protected:
+  /// It is called for all checks before any of them examines the unit.
+  virtual void prepare(Program &) {}
   virtual void examine(Program &Unit) = 0;
 
   /// Whether it also examines plain C++, for its calls of CUDA code.
@@ -120,6 +125,7 @@ private:
   const SourceManager &sources() const {
     return Shared->context().getSourceManager();
   }
+  std::shared_ptr<Program> makeProgram(ASTContext &AST) const;
   SourceLocation shownPlace(SourceLocation Where) const;
   bool isLanguageVersionSupported(const LangOptions &Language) const final {
     return Language.CUDA || MakeProgram || examinesPlainFiles();

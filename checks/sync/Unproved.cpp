@@ -1,5 +1,6 @@
 #include "Check.h"
 #include "analysis/Proofs.h"
+#include "analysis/Verdicts.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace cudatidy {
@@ -40,6 +41,8 @@ private:
     }
   }
 
+  void prepare(Program &Unit) override { Unit.WantsProofs |= IsRequired; }
+
   void examine(Program &Unit) override {
     constexpr std::array Askers = {"cuda-divergent-barrier", "cuda-shared-race",
                                    "cuda-global-race", "cuda-out-of-bounds",
@@ -51,8 +54,7 @@ private:
         violationsOf(Each, {}, Unit);
       }
     if (!Asked.empty())
-      for (const KernelVerdicts &Each :
-           concludeVerdicts(Unit, /*IsLast=*/false).Kernels)
+      for (const KernelVerdicts &Each : concludeVerdicts(Unit).Kernels)
         report(Each, Asked);
   }
 };

@@ -2,16 +2,23 @@
 #ifndef CUDA_TIDY_ANALYSIS_PROOFS_H
 #define CUDA_TIDY_ANALYSIS_PROOFS_H
 
-#include "analysis/Verdicts.h"
+#include "search/Explorer.h"
+#include "tracer/Program.h"
 
 namespace cudatidy {
 
-/// A proof is for every instance and launch of the kernel.
-void addProofs(KernelVerdicts &Kernel, const std::set<Question> &Asked,
+/// For one instance of a kernel, in the launches that have been explored. Above
+/// the least effort, the counterexample of a failed proof is run too.
+void addProofs(Exploration &Runs, const Trace &Code,
+               ArrayRef<LaunchContext> Contexts, ProofProgress &SoFar,
                Program &Unit);
 
-/// Such as "the write of 'tile' on line 8 may meet the read on line 9".
-std::string describe(const Obstacle &Left);
+/// Stops the program if the prover proves what a run has broken.
+void verifyUnproved(const Exploration &Runs, const Trace &Code,
+                    ArrayRef<LaunchContext> Contexts, Program &Unit);
+
+/// The steps of each proof about the kernels of a name, for --dump-trace.
+std::string dumpProofs(StringRef Name, Program &Unit);
 
 /// The lines under a verdict: its premises, conditions and doubts.
 std::vector<std::string> reasonsFor(const KernelAnswer &Answer,

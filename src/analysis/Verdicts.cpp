@@ -2,7 +2,9 @@
 
 #include "analysis/Proofs.h"
 #include "cuda/Spaces.h"
+#include "ir/Verify.h"
 #include "launch/Unseen.h"
+#include "search/Recall.h"
 
 namespace cudatidy {
 
@@ -36,16 +38,28 @@ const Exploration &explorationOf(const Trace &Code, Program &Unit) {
   if (!IsNew)
     return Result;
   const FunctionDecl &Function = *functionOf(Code.Function);
+  WrittenKernel &Written =
+      explorationsOf(Unit).Templates[&writtenForm(Function)];
   const auto Explore = [&](ArrayRef<LaunchContext> Contexts) {
     if (const std::optional<Limit> Obstacle =
             Contexts.empty() || Contexts.front().Started
                 ? std::nullopt
                 : obstacleToRunning(Code, Unit))
-      Result.Answers.fill({Verdict::Undecided, {*Obstacle}, {}});
-    else
+      return Result.Answers.fill({Verdict::Undecided, {*Obstacle}, {}});
+    Recall Known(Code, Contexts, Written, Unit.terms());
+    Known.stage(Unit.Effort, Result, [&] {
       Result = explore(Code, Contexts, Unit.uniformity(Code), Unit.terms(),
-                       Unit.Effort,
-                       explorationsOf(Unit).Templates[&writtenForm(Function)]);
+                       Unit.Effort, Written);
+    });
+    if (Result.IsRuledOut || Code.IsTemplate ||
+        !Code.Function->is(Symbol::Kernel))
+      return;
+    if (verifiesItself())
+      verifyUnproved(Result, Code, Contexts, Unit);
+    if (Unit.WantsProofs)
+      Known.stage(Unit.ProofEffort, Result, [&] {
+        addProofs(Result, Code, Contexts, Written.Proofs, Unit);
+      });
   };
   Explore(contextsOf(Code, Unit));
   // The host's tests rule out each launch, so no fault can happen. A verdict
@@ -93,9 +107,8 @@ violationsOf(Question Asked, ArrayRef<Violation::Kinds> Kinds, Program &Unit) {
   return std::move(ByClass.front());
 }
 
-FileVerdicts concludeVerdicts(Program &Unit, bool IsLast) {
-  FileVerdicts Result{
-      {}, explorationsOf(Unit).Asked, IsLast ? takeGaps() : notedGaps()};
+FileVerdicts concludeVerdicts(Program &Unit) {
+  FileVerdicts Result{{}, explorationsOf(Unit).Asked, notedGaps()};
   if (Result.Asked.empty())
     return Result;
   llvm::MapVector<const FunctionDecl *, KernelVerdicts> Kernels;
@@ -144,8 +157,6 @@ FileVerdicts concludeVerdicts(Program &Unit, bool IsLast) {
       Each.Answers.fill({Verdict::Undecided, {Limit::NoScenario}, {}});
       Gaps.insert({Each.Kernel, Limit::NoScenario});
     }
-  for (KernelVerdicts &Each : llvm::make_second_range(Kernels))
-    addProofs(Each, Result.Asked, Unit);
   Result.Gaps.assign(Gaps.begin(), Gaps.end());
   llvm::append_range(Result.Kernels, llvm::make_second_range(Kernels));
   return Result;

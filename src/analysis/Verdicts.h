@@ -28,6 +28,14 @@ struct KernelVerdicts {
   bool HasInstance = false;
   /// As in an Exploration, for all instances.
   bool IsRuledOut = true;
+
+  /// As users see it: the bounds include the alignment.
+  KernelAnswer shown(Question Asked) const {
+    KernelAnswer Own = Answers[static_cast<unsigned>(Asked)];
+    if (Asked == Question::Bounds)
+      Own.add(Answers.back());
+    return Own;
+  }
 };
 
 struct FileVerdicts {
@@ -38,8 +46,8 @@ struct FileVerdicts {
   std::vector<std::pair<const FunctionDecl *, Limit>> Gaps;
 };
 
-/// The last call, after the checks, takes the gaps.
-FileVerdicts concludeVerdicts(Program &Unit, bool IsLast = true);
+/// It covers the questions and the gaps of the checks that have run so far.
+FileVerdicts concludeVerdicts(Program &Unit);
 
 } // namespace cudatidy
 

@@ -280,7 +280,9 @@ void Interpreter::computeApplied(Actor &Who, const PlanRegister &Own,
               });
   if (!T.symbol() && T.tag() == 0)
     return;
-  drawFrom(What.Result, T.symbol() ? T.symbol()->line() : 0, Into);
+  drawFrom(What.Result,
+           Functions.try_emplace(T.symbol(), Functions.size()).first->second,
+           Into);
   Into.Rests |= Into.Rests & FromData ? 0 : FromUnknownCode;
 }
 

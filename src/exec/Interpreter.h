@@ -265,6 +265,8 @@ private:
   RunResult Out;
   std::vector<Warp> Warps;
   std::vector<bool> HasStarted;
+  /// A number for each function whose results are drawn.
+  llvm::DenseMap<const Symbol *, unsigned> Functions;
   DeviceMemory Memory;
   HappensBefore Order;
   IterationTree Iterations;

@@ -519,7 +519,7 @@ private:
 
 Plan::Plan(const Trace &Of, ArrayRef<Watch> Watched, bool HasAllValues,
            ArrayRef<ItemBound> Items)
-    : Of(Of), HasAllValues(HasAllValues), Items(Items) {
+    : Of(Of), HasAllValues(HasAllValues), Watched(Watched), Items(Items) {
   const Planner Filler(*this, Watched);
 }
 

@@ -155,6 +155,7 @@ struct Plan : std::enable_shared_from_this<Plan> {
 
   const Trace &Of;
   const bool HasAllValues;
+  const std::vector<Watch> Watched;
   const std::vector<ItemBound> Items;
   std::vector<PlanRegister> Registers;
   std::vector<Instruction> Code;

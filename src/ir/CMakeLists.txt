@@ -1,2 +1,2 @@
 cuda_tidy_library(CudaTidyIr
-  SOURCES Number.cpp Print.cpp Spell.cpp Term.cpp Threads.cpp Trace.cpp Verify.cpp)
+  SOURCES Fingerprint.cpp Number.cpp Print.cpp Spell.cpp Term.cpp Threads.cpp Trace.cpp Verify.cpp)

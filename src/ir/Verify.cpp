@@ -1,8 +1,15 @@
 #include "ir/Verify.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Process.h"
 
 namespace cudatidy {
+
+bool verifiesItself() {
+  static const bool IsSet =
+      llvm::sys::Process::GetEnv("CUDA_TIDY_VERIFY").has_value();
+  return IsSet;
+}
 
 static StringRef verify(const Term &T) {
   const bool IsBinary = T.isOperator() && !T.is(Op::Not) && !T.is(Op::Cast);

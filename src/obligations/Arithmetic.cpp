@@ -172,18 +172,64 @@ z3::check_result Arithmetic::allows(const z3::expr &Condition) {
     for (size_t Earlier = 0; Earlier < Index; ++Earlier)
       relate(Monomial(Products[Earlier]), Own);
   }
-  z3::solver Solver(Z, z3::solver::simple());
-  Solver.set("rlimit", static_cast<unsigned>(Budget.ForOneQuestion));
-  Solver.add(Facts);
-  Solver.add(Condition);
-  const z3::check_result Answer = Solver.check();
+  const z3::expr Question = z3::mk_and(Facts) && Condition;
+  const auto [Known, IsNew] =
+      Budget.Answers.try_emplace(Question.id(), Question, z3::unknown);
+  if (IsNew) {
+    z3::solver Solver(Z, z3::solver::simple());
+    Solver.set("rlimit", static_cast<unsigned>(Budget.ForOneQuestion));
+    Solver.add(Question);
+    Known->second.second = Solver.check();
+    Budget.Left -= stepsOf(Solver) + StepsToAsk;
+  }
+  return Known->second.second;
+}
+
+/// Since the last call.
+int64_t Arithmetic::stepsOf(const z3::solver &Solver) {
   const z3::stats Used = Solver.statistics();
   for (unsigned Index = 0; Index < Used.size(); ++Index)
     if (Used.key(Index) == "rlimit count" && Used.is_uint(Index))
-      Budget.Left -= Used.uint_value(Index) -
-                     std::exchange(Budget.Counted, Used.uint_value(Index));
-  Budget.Left -= StepsToAsk;
-  return Answer;
+      return Used.uint_value(Index) -
+             std::exchange(Budget.Counted, Used.uint_value(Index));
+  return 0;
+}
+
+std::optional<z3::model> Arithmetic::realise(const z3::expr &Condition,
+                                             const z3::expr_vector &Sizes) {
+  constexpr unsigned MaxRounds = 6, StepsOfRound = 50000;
+  z3::solver Solver(Z, z3::solver::simple());
+  Solver.set("rlimit", StepsOfRound);
+  Solver.add(Facts);
+  Solver.add(Condition);
+  std::optional<z3::model> Found;
+  for (unsigned Round = 0;
+       !Found && Round < MaxRounds && Solver.check() == z3::sat; ++Round) {
+    const z3::model Numbers = Solver.get_model();
+    Found = Numbers;
+    for (const z3::expr &Each : Sizes)
+      Solver.add(Each == Numbers.eval(Each, true));
+    // A wrong product becomes exact for these values of all factors but one.
+    for (const Monomial &Whole : Products) {
+      z3::expr_vector Exact(Z);
+      for (size_t Free = 0; Free < Whole.size(); ++Free) {
+        z3::expr AreFixed = Z.bool_val(true), Own = Factors[Whole[Free]];
+        for (const auto [Index, Factor] : llvm::enumerate(Whole))
+          if (Index != Free) {
+            const z3::expr Now = Numbers.eval(Factors[Factor], true);
+            AreFixed = AreFixed && Factors[Factor] == Now;
+            Own = Now * Own;
+          }
+        Exact.push_back(z3::implies(AreFixed, product(Whole) == Own));
+      }
+      if (!Numbers.eval(Exact[0], true).is_true()) {
+        Solver.add(Exact);
+        Found.reset();
+      }
+    }
+  }
+  stepsOf(Solver); // They are no proof's.
+  return Found;
 }
 
 } // namespace cudatidy

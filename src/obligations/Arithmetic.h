@@ -22,6 +22,9 @@ struct Effort {
   /// How many products one question may have.
   size_t MaxProducts = 0;
   int64_t Counted = 0;
+  /// By the id of a question, which is kept alive beside its answer. Arrays
+  /// with one index, and launches of one shape, give equal questions.
+  std::map<unsigned, std::pair<z3::expr, z3::check_result>> Answers;
 };
 
 class Arithmetic {
@@ -47,6 +50,12 @@ public:
   /// unsat if the facts exclude it, and unknown if the budget runs out.
   z3::check_result allows(const z3::expr &Condition);
 
+  /// Numbers that meet the facts and a condition that they allow, with the true
+  /// products. The Sizes keep the values that they get first, which makes most
+  /// products linear. Nothing if none are found in a few rounds.
+  std::optional<z3::model> realise(const z3::expr &Condition,
+                                   const z3::expr_vector &Sizes);
+
   z3::context &Z;
 
 private:
@@ -57,6 +66,7 @@ private:
   z3::expr product(const Monomial &Factors);
   void relate(const Monomial &A, const Monomial &B);
   void bound(const Monomial &Whole);
+  int64_t stepsOf(const z3::solver &Solver);
 
   Effort &Budget;
   z3::expr_vector Facts;

@@ -26,7 +26,7 @@ proveOfAccesses(const Subject &In, Obstacle::Kinds Kind,
     ThreadAt Who = Run.anyThread(E.Path);
     Run.assume(Run.passes(E.Path, Who));
     if (const Outcome Left =
-            unless(Run.allows(Breaks(E, *Own, Run, Who)), Kind, E))
+            Run.rulesOut(Breaks(E, *Own, Run, Who), {Kind, &E}))
       return Left;
   }
   return std::nullopt;

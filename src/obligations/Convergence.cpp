@@ -4,14 +4,16 @@
 
 namespace cudatidy {
 
-/// Whether two threads of a scope that have passed Outer can part at a test.
-static z3::check_result mayPart(const Guard &Test, const Guard *Outer,
-                                const Guard *Within, Scope Threads,
-                                const Subject &In) {
+/// Whether two threads of a scope that have come to a guard can part at one of
+/// its tests.
+static Outcome mayPart(const Event &E, const Guard &Test, const Guard *Within,
+                       const Subject &In) {
+  const Obstacle Parts{Obstacle::Divergence, &E};
+  const Scope Threads = E.Operation.Threads;
   if (In.Facts.of(Test.Condition, std::max(Threads, BlockScope)).isUniform())
-    return z3::unsat;
+    return std::nullopt;
   if (Threads > BlockScope)
-    return z3::sat;
+    return Parts;
   Execution Run(In);
   ThreadAt First = Run.anyThread(Within),
            Second = Run.anyThread(nullptr, &First).beside(First);
@@ -19,10 +21,10 @@ static z3::check_result mayPart(const Guard &Test, const Guard *Outer,
     const z3::expr Tile = Run.rankOf(First) / Run.number(Threads);
     Run.assume(Tile == Run.rankOf(Second) / Run.number(Threads));
   }
-  Run.assume(Run.passes(Outer, First));
-  Run.assume(Run.passes(Outer, Second));
+  Run.assume(Run.passes(Within->Outer, First));
+  Run.assume(Run.passes(Within->Outer, Second));
   Run.assume(Run.holds(Test.Condition, First));
-  return Run.allows(!Run.holds(Test.Condition, Second));
+  return Run.rulesOut(!Run.holds(Test.Condition, Second), Parts);
 }
 
 static bool namesAllLanes(const Event &E, const Subject &In) {
@@ -31,8 +33,9 @@ static bool namesAllLanes(const Event &E, const Subject &In) {
        static_cast<uint32_t>(E.Value->constant().value_or(0)) != ~0U))
     return false;
   Execution Run(In);
-  return Run.allows(z3::mod(Run.threadsOfBlock(),
-                            Run.number(E.Operation.Threads)) != 0) == z3::unsat;
+  return !Run.rulesOut(
+      z3::mod(Run.threadsOfBlock(), Run.number(E.Operation.Threads)) != 0,
+      {Obstacle::AbsentLanes, &E});
 }
 
 static Outcome prove(const Subject &In, Scope Least) {
@@ -59,9 +62,7 @@ static Outcome prove(const Subject &In, Scope Least) {
         if (Test->Kind != Guard::Assertion &&
             (Test->Kind != Guard::Exit || !AllowsExits) &&
             Shown.insert({Test, Does.Threads}).second)
-          if (const Outcome Left =
-                  unless(mayPart(*Test, G->Outer, G, Does.Threads, In),
-                         Obstacle::Divergence, E))
+          if (const Outcome Left = mayPart(E, *Test, G, In))
             return Left;
   }
   return std::nullopt;

@@ -98,6 +98,7 @@ ThreadAt Execution::anyThread(const Guard *Path, const ThreadAt *InBlockOf) {
   for (const Loop *Each : Who.Loops)
     Who.Iterations.push_back(unknown(Name + ".iteration." + nameOf(Each)));
   assume(exists(Who));
+  Blocks.push_back(Who.Block);
   return Who;
 }
 
@@ -133,6 +134,11 @@ z3::expr Execution::value(const Term *T, ThreadAt &Who) {
   if (const auto Old = Who.Known.find(T); Old != Who.Known.end())
     return Old->second;
   const z3::expr New = translate(*T, Who);
+  Translated.push_back(New);
+  if ((T->Kind >= Op::Add && T->Kind <= Op::Shl) || T->is(Op::Carried)) {
+    Unbounded.push_back(New);
+    In.Taken.HasArithmetic = true;
+  }
   return Who.Known.try_emplace(T, New).first->second;
 }
 
@@ -418,6 +424,7 @@ z3::expr Execution::translate(const Term &T, ThreadAt &Who) {
       assume(fits(Value, Declared->Type));
     if (In.Given.HasNaturalSizes || T.isMeasure())
       assume(Value >= 0);
+    HostValues.emplace_back(&T, Value);
     return Value;
   }
   if (T.is(Op::Special) && T.reg() <= Register::Rank)
@@ -446,6 +453,54 @@ z3::expr Execution::offset(const Term *Address, ThreadAt &Who) {
   const z3::expr First = offset(Base->carry().Initial, Who);
   return Own + First +
          times(iterationIn(*Base->carry().In, Who), value(Step, Who));
+}
+
+/// Small positive sizes come first, as their runs are short and likely.
+std::optional<Counterexample> Execution::exampleOf(const z3::expr &Breach) {
+  constexpr int64_t Largest = 1 << 24;
+  for (const auto &[Least, Most] : {std::pair<int64_t, int64_t>(2, 4096),
+                                    {64, 4096},
+                                    {2048, 8192},
+                                    {1, Largest},
+                                    {0, Largest}}) {
+    z3::expr_vector Sizes(Z);
+    z3::expr Likely = Breach;
+    for (const auto &[Leaf, Value] : HostValues)
+      if (const Symbol *Declared = declarationOf(*Leaf);
+          !Declared || Declared->Holds == Symbol::Integer) {
+        Likely = Likely && Value >= number(Least) && Value <= number(Most);
+        Sizes.push_back(Value);
+      }
+    const std::optional<z3::model> Numbers = realise(Likely, Sizes);
+    if (!Numbers)
+      continue;
+    const auto Of = [&](const z3::expr &Value) {
+      return constantOf(Numbers->eval(Value, true)).value_or(0);
+    };
+    Counterexample Found;
+    for (const auto &[Leaf, Value] : HostValues)
+      Found.Values.emplace_back(Leaf, Of(Value));
+    for (const std::vector<z3::expr> &Block : Blocks)
+      llvm::transform(Block, Found.Blocks.emplace_back().begin(), Of);
+    return Found;
+  }
+  return std::nullopt;
+}
+
+std::optional<Obstacle> Execution::rulesOut(const z3::expr &Breach,
+                                            Obstacle Danger) {
+  const z3::check_result Answer = allows(Breach);
+  if (In.Taken.Log)
+    *In.Taken.Log << (Answer == z3::unsat ? "      ruled out: "
+                      : Answer == z3::sat ? "      open: "
+                                          : "      out of steps: ")
+                  << describe(Danger) << '\n';
+  In.Taken.Example = In.Taken.WantsExample && Answer == z3::sat
+                         ? exampleOf(Breach)
+                         : std::nullopt;
+  if (Answer == z3::unknown)
+    Danger.Kind = Obstacle::OutOfSteps;
+  return Answer == z3::unsat ? std::nullopt : std::optional(Danger);
 }
 
 } // namespace cudatidy

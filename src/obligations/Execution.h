@@ -6,6 +6,7 @@
 
 #include "launch/Contexts.h"
 #include "obligations/Arithmetic.h"
+#include "obligations/Obstacle.h"
 #include "values/Uniformity.h"
 
 namespace cudatidy {
@@ -18,6 +19,17 @@ struct Premises {
   Triple Block = {}, Grid = {};
 };
 
+/// What the steps of one proof note on their way.
+struct Notes {
+  /// If set, each step is printed there.
+  llvm::raw_ostream *Log = nullptr;
+  bool WantsExample = false;
+  /// For the step that has failed.
+  std::optional<Counterexample> Example = {};
+  /// Whether a step has computed with unbounded integers.
+  bool HasArithmetic = false;
+};
+
 /// A kernel in one of its launches.
 struct Subject {
   const Trace &Of;
@@ -25,6 +37,7 @@ struct Subject {
   Uniformity &Facts;
   Terms &Pool;
   Effort &Budget;
+  Notes &Taken;
   Premises Given = {};
 };
 
@@ -81,6 +94,13 @@ public:
   /// What a variable that each iteration adds to gains in one; else null.
   const Term *stepOf(const Term *Variable) const;
 
+  /// One step of a proof: nothing if the Breach cannot happen, and else the
+  /// Danger that it stands for.
+  std::optional<Obstacle> rulesOut(const z3::expr &Breach, Obstacle Danger);
+
+  /// The sums, products and counters that have been taken as unbounded.
+  std::vector<z3::expr> Unbounded;
+
 private:
   z3::expr translate(const Term &T, ThreadAt &Who);
   z3::expr operate(const Term &T, ThreadAt &Who);
@@ -95,13 +115,21 @@ private:
   bool growsWithSizes(const Term *T, bool IsOfHost);
   std::string nameOf(const void *Entity);
   void assumeLaunch();
+  std::optional<Counterexample> exampleOf(const z3::expr &Breach);
 
   const Subject &In;
+  /// Z3 reuses the numbers of freed expressions, and its search depends on
+  /// them. These are freed last and in order, not by the addresses of their
+  /// terms.
+  std::vector<z3::expr> Translated;
   InHostTerms Bound;
   ThreadAt Host;
   std::vector<z3::expr> BlockSize, GridSize;
   llvm::DenseMap<const void *, unsigned> Names;
   unsigned Threads = 0;
+  /// What a Counterexample gives numbers to.
+  std::vector<std::pair<const Term *, z3::expr>> HostValues;
+  std::vector<std::vector<z3::expr>> Blocks;
 };
 
 } // namespace cudatidy

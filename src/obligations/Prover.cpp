@@ -3,12 +3,13 @@
 #include "launch/Unseen.h"
 #include "obligations/Steps.h"
 #include "values/Origin.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace cudatidy {
 
-Prover::Prover(Terms &Pool, unsigned Scale) : Pool(Pool), Scale(Scale) {}
-
-Prover::~Prover() = default;
+/// For all proofs of a written kernel, and for one question, at the least
+/// effort.
+constexpr int64_t StepsOfKernel = 400000, StepsOfQuestion = 100000;
 
 /// Events whose effects the proofs do not model.
 static Outcome findUnmodelled(const Trace &Of) {
@@ -108,34 +109,63 @@ static std::set<std::string> contractOf(const Premises &Given) {
   return All;
 }
 
-Proof Prover::prove(Question Asked, const Trace &Of,
-                    const LaunchContext &Context, Uniformity &Facts,
+Prover::Prover(const Trace &Of, Uniformity &Facts, Terms &Pool, unsigned Scale,
+               bool IsThorough, int64_t Spent, llvm::raw_ostream *Log)
+    : Of(Of), Facts(Facts), Pool(Pool), Scale(Scale), IsThorough(IsThorough),
+      Spent(Spent), Log(Log), Unmodelled(findUnmodelled(Of)) {}
+
+Prover::~Prover() = default;
+
+Effort &Prover::budget() {
+  if (!Budget) {
+    Budget = std::make_unique<Effort>();
+    Budget->Left = (StepsOfKernel * Scale) - Spent;
+    Budget->ForOneQuestion = StepsOfQuestion * std::min(Scale, 10U);
+    Budget->MaxProducts = Scale > 1 ? 60 : 30;
+  }
+  return *Budget;
+}
+
+int64_t Prover::steps() const {
+  return Budget ? (StepsOfKernel * Scale) - Budget->Left : Spent;
+}
+
+bool Prover::rulesOutOverflow(const LaunchContext &Context) {
+  const LaunchContext General = forAllIterations(Context, Of, Pool);
+  Notes Taken{Log};
+  return !proveNoOverflow({Of, General, Facts, Pool, budget(), Taken});
+}
+
+Proof Prover::prove(Question Asked, const LaunchContext &Context,
                     bool MayHavePremises) {
-  constexpr int64_t Steps = 400000, StepsOfQuestion = 100000;
-  if (const Outcome Left = findUnmodelled(Of))
-    return {Left};
+  if (Unmodelled)
+    return {Unmodelled};
   const bool IsSampled = Context.HasSampledSizes || !Context.Sampled.empty();
   if (IsSampled && Asked == Question::Bounds && Context.SharedBytes &&
       (!Context.Extents.empty() || !Context.SharedBytes->isConst(0)))
     return {Obstacle{Obstacle::HostLoop}};
-  if (!Budget) {
-    Budget = std::make_unique<Effort>();
-    Budget->Left = Steps * Scale;
-    Budget->ForOneQuestion = StepsOfQuestion * std::min(Scale, 10U);
-    Budget->MaxProducts = Scale > 1 ? 60 : 30;
-  }
   const LaunchContext General = forAllIterations(Context, Of, Pool);
-  Subject In{Of, General, Facts, Pool, *Budget};
-  if (!MayHavePremises)
-    return {attempt(Asked, In)};
+  Notes Taken{Log, /*WantsExample=*/IsThorough};
+  Subject In{Of, General, Facts, Pool, budget(), Taken};
+  const auto Attempt = [&] {
+    if (const std::set<std::string> Given = contractOf(In.Given); Log)
+      *Log << "    assuming "
+           << (Given.empty() ? "nothing" : llvm::join(Given, " and ")) << '\n';
+    return attempt(Asked, In);
+  };
   // From the most premises to none; the last that serves is the contract.
-  In.Given = usualPremises(Of, Context);
-  if (const Outcome Left = attempt(Asked, In))
-    return {Left};
+  if (MayHavePremises)
+    In.Given = usualPremises(Of, Context);
+  if (const Outcome Left = Attempt())
+    return {Left, {}, false, std::move(Taken.Example)};
+  Taken.WantsExample = false;
+  std::set<std::set<std::string>> Tried;
   const auto TryWithout = [&](llvm::function_ref<void(Premises &)> Drop) {
     const Premises Before = In.Given;
     Drop(In.Given);
-    if (contractOf(In.Given) != contractOf(Before) && attempt(Asked, In))
+    if (const std::set<std::string> Fewer = contractOf(In.Given);
+        Fewer != contractOf(Before) &&
+        (!Tried.insert(Fewer).second || Attempt()))
       In.Given = Before;
   };
   TryWithout([](Premises &Given) { Given = {}; });
@@ -151,7 +181,7 @@ Proof Prover::prove(Question Asked, const Trace &Of,
         return E.isAccess() && !targetOf(E.Value, In)->Object;
       }))
     Contract.insert("it gets enough dynamic shared memory");
-  return {std::nullopt, Contract};
+  return {std::nullopt, Contract, Taken.HasArithmetic};
 }
 
 } // namespace cudatidy

@@ -5,6 +5,7 @@
 
 #include "ir/Verdict.h"
 #include "launch/Contexts.h"
+#include "obligations/Obstacle.h"
 #include "values/Uniformity.h"
 
 #include <memory>
@@ -14,44 +15,46 @@ namespace cudatidy {
 
 struct Effort;
 
-struct Obstacle {
-  enum Kinds : uint8_t {
-    Divergence,
-    AbsentLanes,
-    Race,
-    Unwritten,
-    Overrun,
-    Misalignment,
-    UnknownMemory,
-    UnknownCode,
-    Pipeline,
-    HostLoop,
-    OutOfSteps,
-  };
-  Kinds Kind;
-  /// Each may be null. Other is the earlier access of a race.
-  const Event *At = nullptr, *Other = nullptr;
-};
-
 struct Proof {
   std::optional<Obstacle> Fails;
   /// What it takes for granted, beyond the launch, such as "blockDim.x == 256".
   std::set<std::string> Contract = {};
+  /// Whether it takes a sum or a product to stay in its type.
+  bool NeedsNoOverflow = false;
+  /// Only a thorough prover looks for one.
+  std::optional<Counterexample> Example = {};
 };
 
+/// For one instance of a kernel.
 class Prover {
 public:
-  /// The effort scales its budget, which all of its proofs share.
-  Prover(Terms &Pool, unsigned Scale);
+  /// The effort scales the budget that all its proofs share, of which earlier
+  /// instances have Spent some steps. Each step is printed to a Log.
+  Prover(const Trace &Of, Uniformity &Facts, Terms &Pool, unsigned Scale,
+         bool IsThorough = false, int64_t Spent = 0,
+         llvm::raw_ostream *Log = nullptr);
   ~Prover();
 
-  /// Without premises, it takes nothing for granted.
-  Proof prove(Question Asked, const Trace &Of, const LaunchContext &Context,
-              Uniformity &Facts, bool MayHavePremises = true);
+  /// Without premises, it takes nothing for granted but that nothing overflows.
+  Proof prove(Question Asked, const LaunchContext &Context,
+              bool MayHavePremises = true);
+  /// Whether no index, counter or operand of a test leaves 32 bits.
+  bool rulesOutOverflow(const LaunchContext &Context);
+
+  /// With those of earlier instances.
+  int64_t steps() const;
 
 private:
+  Effort &budget();
+
+  const Trace &Of;
+  Uniformity &Facts;
   Terms &Pool;
   const unsigned Scale;
+  const bool IsThorough;
+  const int64_t Spent;
+  llvm::raw_ostream *Log;
+  const std::optional<Obstacle> Unmodelled;
   std::unique_ptr<Effort> Budget;
 };
 

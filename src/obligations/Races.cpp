@@ -164,7 +164,7 @@ private:
       const z3::expr Meet = Own < Other + Run.number(B.Bytes) &&
                             Other < Own + Run.number(A.Bytes);
       if (const Outcome Left =
-              unless(Run.allows(AreApart && Meet), Obstacle::Race, B, &A))
+              Run.rulesOut(AreApart && Meet, {Obstacle::Race, &B, &A}))
         return Left;
     }
     return std::nullopt;

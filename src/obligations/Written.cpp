@@ -119,8 +119,8 @@ private:
   Execution &Run;
 };
 
-z3::check_result mayBeUnwritten(const Event &Read, ArrayRef<Store> Stores,
-                                const Subject &In) {
+Outcome mayBeUnwritten(const Event &Read, ArrayRef<Store> Stores,
+                       const Subject &In) {
   Execution Run(In);
   ThreadAt Who = Run.anyThread(Read.Path);
   const z3::expr Start = Run.offset(Read.Value, Who),
@@ -131,7 +131,7 @@ z3::check_result mayBeUnwritten(const Event &Read, ArrayRef<Store> Stores,
     for (const bool IsOwn : {true, false})
       IsUnwritten =
           IsUnwritten && !WriterGuess(Each, Who, In, Run).covers(Byte, IsOwn);
-  return Run.allows(IsUnwritten);
+  return Run.rulesOut(IsUnwritten, {Obstacle::Unwritten, &Read});
 }
 
 } // namespace
@@ -157,11 +157,9 @@ Outcome proveWritten(const Subject &In) {
     } else if (Shown.emplace(E.Value, E.Path, E.Bytes).second) {
       // The first store mostly fills the array.
       const ArrayRef<Store> All = ArrayRef(Earlier).take_front(MaxStores);
-      if (All.size() > 1 &&
-          mayBeUnwritten(E, All.take_front(), In) == z3::unsat)
+      if (All.size() > 1 && !mayBeUnwritten(E, All.take_front(), In))
         continue;
-      if (const Outcome Left =
-              unless(mayBeUnwritten(E, All, In), Obstacle::Unwritten, E))
+      if (const Outcome Left = mayBeUnwritten(E, All, In))
         return Left;
     }
   }

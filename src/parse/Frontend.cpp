@@ -60,8 +60,10 @@ public:
     expectProofOfFixes();
     Check::MakeProgram = [this](ASTContext &AST, ProjectNames Names,
                                 Preprocessor *PP) {
-      return Checked = std::make_shared<Program>(AST, std::move(Names), PP,
-                                                 this->Links);
+      Checked =
+          std::make_shared<Program>(AST, std::move(Names), PP, this->Links);
+      Checked->WantsProofs = this->Links.WantsProofs;
+      return Checked;
     };
     Check::WatchWitness = [this](StringRef Name, SourceLocation Where,
                                  const ShownViolation &Found,
@@ -87,6 +89,7 @@ private:
     const auto Locate = [&](SourceLocation Where) {
       return Converter.locate(Converter.placeOf(Where, Sources));
     };
+    Made.LacksProofs = !Checked->WantsProofs && !All.Kernels.empty();
     for (const KernelVerdicts &Each : All.Kernels) {
       KernelRow &Row = Made.Kernels.emplace_back();
       Row.Where = Locate(Each.Kernel->getLocation());
@@ -95,14 +98,10 @@ private:
       Row.Contract = Each.Sample ? contractOf(*Each.Sample, *Checked) : "";
       for (auto [Asked, Own, Given] :
            llvm::zip(AllQuestions, Row.Answers, Each.Answers)) {
-        Own = {Given.Is, All.Asked.count(Asked) != 0,
-               reasonsFor(Given, Checked->ProofEffort > 1)};
+        Own = {Given.Is, All.Asked.count(Asked) != 0};
+        if (Asked != Question::Alignment)
+          Own.Reasons = reasonsFor(Each.shown(Asked), Checked->ProofEffort > 1);
       }
-      // Alignment is shown as a part of the bounds.
-      llvm::erase_if(Row.Answers.back().Reasons, [&](const std::string &Own) {
-        return llvm::is_contained(
-            Row.Answers[static_cast<unsigned>(Question::Bounds)].Reasons, Own);
-      });
       for (const Event *Started : Each.Launches)
         Row.Launches.push_back(
             Locate(Checked->symbols().locate(Started->Site)));
@@ -203,6 +202,10 @@ private:
       Program Unit(Compiler.getASTContext(), projectNames(Settings.Options));
       Made.Dump = Settings.ExplainsCosts ? explainCosts(Unit)
                                          : dumpTraces(Settings.Dumped, Unit);
+      std::tie(Unit.Effort, Unit.ProofEffort) =
+          std::tie(Checked->Effort, Checked->ProofEffort);
+      if (Unit.ProofEffort > 1)
+        Made.Dump += dumpProofs(Settings.Dumped, Unit);
     }
     llvm::StringSet<> Project;
     for (const ProjectFile &File : Made.ProjectFiles)

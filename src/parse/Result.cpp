@@ -19,6 +19,7 @@ protected:
     lists(R.Inputs, R.ProjectFiles, R.Declarations, R.Findings);
     self().text(R.ParseError);
     self().text(R.Dump);
+    self().text(R.Verdicts);
     lists(R.Repairs, R.Gaps, R.Kernels, R.Assumed, R.Absent, R.Names, R.Layers);
     lists(R.Seen.Errors, R.Seen.Findings, R.Seen.Bindings, R.Seen.Strays,
           R.Seen.Signatures, R.Seen.Strong);
@@ -26,7 +27,7 @@ protected:
     self().items(R.Exports.Files, [this](auto &File) { self().path(File); });
     self().text(R.Exports.Code);
     numbers(R.HeaderBytes, R.BrokenHeader, R.MayBeForNvrtc, R.LacksHeader,
-            R.DropsHostWork);
+            R.DropsHostWork, R.LacksProofs);
     self().text(R.Precompiled);
   }
 

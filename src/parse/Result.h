@@ -121,6 +121,8 @@ struct Result {
   bool DropsHostWork = false;
   std::vector<Gap> Gaps;
   std::vector<KernelRow> Kernels;
+  /// Whether the prover was left out, as the run shows no kernel's verdicts.
+  bool LacksProofs = false;
   /// The functions that the options state facts about, which this file defines
   /// and which it does not.
   std::vector<std::string> Assumed, Absent;
@@ -128,6 +130,8 @@ struct Result {
   Summary Exports;
   /// Of the entry that lists a program for the editor.
   std::vector<StoredModule> Program;
+  /// Of an entry of the VerdictStore.
+  std::string Verdicts;
   /// For --dump-trace and --explain-costs.
   std::string Dump;
   /// Of precompiled headers: their names, sorted. A name is listed for the

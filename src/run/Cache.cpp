@@ -124,7 +124,9 @@ std::optional<Result> Cache::load(StringRef Key, StringRef Root) {
 void Cache::store(StringRef Key, const Result &Value, StringRef Root) {
   if (!isPersistent() || scratch().empty())
     return;
-  const std::string Draft = joinPath(Scratch, Key);
+  // Two workers may store one entry at once.
+  const std::string Draft =
+      joinPath(Scratch, itostr(sys::Process::getProcessId()));
   std::error_code Failed;
   raw_fd_ostream OS(Draft, Failed);
   if (Failed)

@@ -1,5 +1,6 @@
 #include "run/Runner.h"
 #include "compile/Files.h"
+#include "ir/VerdictStore.h"
 #include "parse/Frontend.h"
 #include "project/Config.h"
 #include "report/Report.h"
@@ -37,6 +38,24 @@ struct Job {
   }
 };
 
+class CachedVerdicts : public VerdictStore {
+public:
+  explicit CachedVerdicts(Cache &Store) : Store(Store) {}
+
+  std::optional<std::string> load(StringRef Key) override {
+    std::optional<Result> Known = Store.load(Cache::key(Key.str()));
+    return Known ? std::optional(std::move(Known->Verdicts)) : std::nullopt;
+  }
+  void store(StringRef Key, std::string Bytes) override {
+    Result Entry;
+    Entry.Verdicts = std::move(Bytes);
+    Store.store(Cache::key(Key.str()), Entry);
+  }
+
+private:
+  Cache &Store;
+};
+
 class Runner {
 public:
   explicit Runner(const RunOptions &Options)
@@ -62,6 +81,7 @@ public:
   }
 
   void recall(ArrayRef<Unit> Units) {
+    IsRecalling = true;
     for (const Unit &Each : Units)
       add(Each, Pass());
   }
@@ -114,6 +134,7 @@ private:
     New.Links = Again ? LinkSetup{false, Again->Whole, Again->Own}
                       : LinkSetup{Options.Links && !Survey};
     New.Links.IsPlain = Of.IsPlain;
+    New.Links.WantsProofs = Options.WantsProofs;
     TranslateOptions Translation = Options.Translation;
     Translation.ThePass = Which;
     if (Error Failed = prepare(New, Translation)) {
@@ -136,7 +157,10 @@ private:
                                                     : "alone"}));
     Key = Cache::key(Parts, Root);
     std::optional<Result> Known = Shards.load(Key, Root);
-    if (Known || (Known = Store.load(Key, Root))) {
+    if (!Known)
+      Known = Store.load(Key, Root);
+    // Of a file that is only linked with, no verdict is shown.
+    if (Known && (!Known->LacksProofs || !Options.WantsProofs || IsRecalling)) {
       accept(New, std::move(*Known));
       New.Outcome.WasCached = true;
     } else {
@@ -208,7 +232,9 @@ private:
   }
 
   void submit(Job &Next, const Shortcuts &Allowed) {
-    const auto Work = [&Next, Allowed] {
+    const auto Work = [this, &Next, Allowed] {
+      CachedVerdicts Verdicts(Store);
+      VerdictStore::Current = Store.isPersistent() ? &Verdicts : nullptr;
       return serialize(Next.Survey
                            ? survey(Next.Translated, *Next.Outcome.Of.Settings,
                                     Next.Survey->Asked, Allowed, Next.Repairs)
@@ -303,6 +329,7 @@ private:
   std::deque<Job> Jobs;
   std::vector<Job *> Pending;
   size_t Left = 0;
+  bool IsRecalling = false;
 };
 
 template <class Request>

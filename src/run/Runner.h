@@ -48,6 +48,8 @@ struct RunOptions {
   bool UseShortcuts = true;
   /// Whether each analysis also makes a summary.
   bool Links = false;
+  /// Whether the kernels' verdicts are shown, so that proofs are worth making.
+  bool WantsProofs = false;
   /// Folders that get a copy of each such result, and that may have one.
   std::string SummariesOut, SummariesIn;
   /// Called with the number of passes that are done, and of all.

@@ -146,6 +146,23 @@ public:
     conclude();
   }
 
+  void replay(const Counterexample &Failed, Question Asked) {
+    Recipe Wanted = Usual;
+    Wanted.IsCounterexample = true;
+    Wanted.Visited = Failed.Blocks;
+    for (const auto &[Leaf, Value] : Failed.Values)
+      if (Space.Values.contains(Leaf) &&
+          (Space.Context.Started ||
+           Space.Values.lookup(Leaf).Role != FreeValue::BlockSize))
+        Wanted.Wanted.Pins.emplace_back(Leaf, Value);
+    const TrialRun Made = trial(Wanted);
+    for (const Violation &Each : Made.counts()
+                                     ? ArrayRef(Made.Result->Violations)
+                                     : ArrayRef<Violation>())
+      if (questionOf(Each) == Asked && !(Each.Rests & Approximate))
+        record(Each, Wanted, Made);
+  }
+
 private:
   const TrialRun &trial(const Recipe &Wanted) {
     const auto [Known, IsNew] = Trials.try_emplace(Wanted.key());
@@ -220,9 +237,9 @@ private:
     Exact.Data = Made.Result->UsesData ? Used.Data : DataStyle::Random;
     if (Found.Rests & NotComputed && Confirmed.count(Exact.key()))
       return;
-    const auto Lines =
-        std::tuple(Found.Kind, std::get<3>(Key), Found.First.At->Site->line(),
-                   Found.Second.At ? Found.Second.At->Site->line() : 0);
+    const auto Lines = std::tuple(
+        Found.Kind, std::get<3>(Key), Kernel.Written.lineOf(*Found.First.At),
+        Found.Second.At ? Kernel.Written.lineOf(*Found.Second.At) : 0);
     const auto Known = Kernel.Written.Contracts.find(Lines);
     if (Known != Kernel.Written.Contracts.end() &&
         (VariesData || !Used.Forced.empty() ||
@@ -850,6 +867,25 @@ Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
   }
   llvm::append_range(Kernel.Out.Found, llvm::make_second_range(InOrder));
   return std::move(Kernel.Out);
+}
+
+void replay(const Counterexample &Failed, Question Asked, const Trace &Of,
+            const LaunchContext &Context, Uniformity &Facts, Terms &Pool,
+            unsigned Effort, Exploration &Into) {
+  WrittenKernel Alone;
+  Progress Kernel{
+      {Of, Pool, Effort},   Facts, Alone, assumeLaunch(Of), Beliefs(Of, Pool),
+      LaunchBudget * Effort};
+  LaunchExplorer(Kernel, Context).replay(Failed, Asked);
+  // The verdict was `tested`, which a run that shows nothing leaves as it is.
+  const KernelAnswer &Shown = Kernel.Out[Asked];
+  if (Shown.Is != Verdict::Fault && Shown.Is != Verdict::Conditional)
+    return;
+  Into[Asked].add({Shown.Is, {}, Shown.Conditions});
+  for (ShownViolation &Each : Kernel.Out.Found)
+    if (questionOf(Each) == Asked && Each.Kind != Violation::StaleRead &&
+        Each.Kind != Violation::BarrierAfterReturn)
+      Into.Found.push_back(std::move(Each));
 }
 
 } // namespace cudatidy

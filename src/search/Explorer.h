@@ -44,17 +44,26 @@ struct KernelAnswer {
   /// They are kept beside a fault too, as there may be more.
   std::set<Limit> Doubts;
   std::set<std::string> Conditions;
-  /// What a proof takes for granted, or why there is none. Only a whole
-  /// kernel's answer has them.
+  /// What a proof takes for granted, or why there is none.
   std::set<std::string> Premises = {};
   std::optional<Obstacle> Unproved = {};
   /// Whether all is proved but its one condition.
   bool IsProvedOtherwise = false;
 
+  bool hasProof() const { return Is == Verdict::Proved || IsProvedOtherwise; }
+  /// Makes it the answer for both.
   void add(const KernelAnswer &Other) {
+    const bool AreProved = hasProof() && Other.hasProof();
     Is = std::max(Is, Other.Is);
     Doubts.insert(Other.Doubts.begin(), Other.Doubts.end());
     Conditions.insert(Other.Conditions.begin(), Other.Conditions.end());
+    Premises.insert(Other.Premises.begin(), Other.Premises.end());
+    if (!AreProved)
+      Premises.clear();
+    IsProvedOtherwise = AreProved && Is != Verdict::Proved;
+    Unproved = Is > Verdict::Conditional ? std::nullopt
+               : Unproved                ? Unproved
+                                         : Other.Unproved;
   }
 };
 
@@ -79,6 +88,13 @@ struct Exploration {
   }
 };
 
+/// How far the proofs of a template's instances have got.
+struct ProofProgress {
+  int64_t Steps = 0;
+  /// One instance without a proof is enough to leave the kernel without one.
+  std::set<Question> Unproved;
+};
+
 /// What the instances of a template share.
 struct WrittenKernel {
   /// The violations that need some values, and are no findings, by their kinds
@@ -88,12 +104,33 @@ struct WrittenKernel {
   /// The steps that they have taken.
   int64_t Steps = 0;
   bool HasRunOut = false;
+  ProofProgress Proofs;
+
+  /// Lines are numbered in the order in which they are met, so that an edit
+  /// above the kernel changes nothing.
+  unsigned lineOf(const Event &E) {
+    const auto [Known, IsNew] = LineOfSite.try_emplace(E.Site);
+    if (IsNew)
+      Known->second =
+          Lines.try_emplace(E.Site->line(), Lines.size() + 1).first->second;
+    return Known->second;
+  }
+
+private:
+  llvm::DenseMap<const Symbol *, unsigned> LineOfSite;
+  llvm::DenseMap<unsigned, unsigned> Lines;
 };
 
 /// The effort scales every budget.
 Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
                     Uniformity &Facts, Terms &Pool, unsigned Effort,
                     WrittenKernel &Written);
+
+/// Runs a launch with the values on which a proof has failed. Only what that
+/// run shows, and only of the one question, is added to the exploration.
+void replay(const Counterexample &Failed, Question Asked, const Trace &Of,
+            const LaunchContext &Context, Uniformity &Facts, Terms &Pool,
+            unsigned Effort, Exploration &Into);
 
 } // namespace cudatidy
 

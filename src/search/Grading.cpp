@@ -7,6 +7,7 @@
 #include "values/Binding.h"
 #include "values/Origin.h"
 #include "llvm/ADT/SetOperations.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <numeric>
 
@@ -66,6 +67,11 @@ bool Grader::isTooSmall(const TrialRun &Other, const Violation &Found) {
   return false;
 }
 
+static bool isLike(const Violation &A, const Violation &B) {
+  return A.Kind == B.Kind && std::minmax(A.First.At, A.Second.At) ==
+                                 std::minmax(B.First.At, B.Second.At);
+}
+
 /// Whether a run gets to the violation's events, and does not show it.
 bool Grader::clears(const Recipe &Other, const Violation &Found,
                     bool MustReach) {
@@ -78,9 +84,7 @@ bool Grader::clears(const Recipe &Other, const Violation &Found,
                    (Found.isMiscount() || Found.isOfProtocol())) ||
                   (Each.isRace() && Found.isRace() && Each.isOfProtocol() &&
                    Found.isOfProtocol()) ||
-                  (Each.Kind == Found.Kind &&
-                   std::minmax(Each.First.At, Each.Second.At) ==
-                       std::minmax(Found.First.At, Found.Second.At));
+                  isLike(Each, Found);
          });
 }
 
@@ -596,6 +600,59 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
   return Result;
 }
 
+/// A proof's counterexample has whatever values Z3 chose. Those that the
+/// violation needs are a condition, unless the program shows that it expects
+/// them.
+std::optional<Grade> Grader::byCounterexample(const Violation &Found,
+                                              Recipe Used) {
+  const auto Shows = [&](const Recipe &Other) {
+    return Try(Other).counts() && llvm::any_of(Try(Other).Result->Violations,
+                                               [&](const Violation &Each) {
+                                                 return isLike(Each, Found);
+                                               });
+  };
+  const Triple Grid = Try(Used).Setup.Grid;
+  std::set<std::string> Needed;
+  bool IsOfOneSize = true;
+  auto &Pins = Used.Wanted.Pins;
+  for (size_t Index = Pins.size(); Index-- > 0;) {
+    const auto [Leaf, Number] = Pins[Index];
+    Recipe Other = Used;
+    Other.Wanted.Pins.erase(Other.Wanted.Pins.begin() + Index);
+    if (Shows(Other)) {
+      Pins = Other.Wanted.Pins;
+      continue;
+    }
+    const FreeValue Value = Space.Values.lookup(Leaf);
+    const bool IsRead = !Value.IsTestedUnseen && !Value.IsComputed;
+    Other = Used;
+    // A tail moves on to the last block.
+    Other.Wanted.Pins[Index].second += int64_t{3} << 12;
+    Other.Visited.clear();
+    if (IsRead && Number > 0 &&
+        ((Value.Accepted.Low != Range().Low &&
+          Value.Accepted.High <= Recipe().Largest) ||
+         (Value.IsProvidedFor && Number < 1 << 12 && Shows(Other))))
+      continue;
+    const std::string Name = Space.nameOf(Leaf);
+    IsOfOneSize &= Needed.empty() && IsRead && Number > 0 && !Name.empty() &&
+                   Value.Role == FreeValue::Extent;
+    const bool IsOfGrid =
+        llvm::any_of(Space.Context.Grid, [&, Own = Leaf](const Term *Size) {
+          return anyTerm(Size, [&](const Term *T) { return T == Own; });
+        });
+    Needed.insert(!Name.empty() ? Name + " = " + std::to_string(Number)
+                  : IsOfGrid    ? "a grid of size " + describeBlock(Grid)
+                                : "a size of " + std::to_string(Number));
+  }
+  if (Needed.empty())
+    return std::nullopt;
+  return conditional(
+      "it is never launched with values such as " + llvm::join(Needed, ", "),
+      /*IsHazard=*/IsOfOneSize && !Found.Rests &&
+          (isOfCollective(Found) || Found.Kind == Violation::SharedRace));
+}
+
 Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
   GradedGrid = Made.Setup.Grid;
   // Another fault in another run may matter, where it is cheap to see.
@@ -603,6 +660,9 @@ Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
   Used.FollowsUndefined = Made.Result->Steps < Cheap ||
                           Found.Kind == Violation::UnwrittenRead ||
                           Found.Kind == Violation::AbsentSource;
+  if (const std::optional<Grade> Milder =
+          Used.IsCounterexample ? byCounterexample(Found, Used) : std::nullopt)
+    return *Milder;
   if (Found.Kind == Violation::PastCount)
     return byBelief(Found, Used);
   if (std::optional<Grade> Milder = byExtent(Found, Used))

@@ -57,6 +57,7 @@ private:
   std::optional<Grade> byOneSize(const Violation &Found, Recipe Used);
   std::optional<Grade> byRemainder(const Violation &Found, Recipe Used,
                                    const TrialRun &Made);
+  std::optional<Grade> byCounterexample(const Violation &Found, Recipe Used);
   std::optional<Grade> byBlock(const Violation &Found, Recipe Used,
                                const TrialRun &Made);
 

@@ -437,6 +437,8 @@ std::vector<Triple> Scenario::chooseBlocks(const LaunchSetup &Launch,
   // A large cluster has blocks enough.
   if (const unsigned Size = Cluster[0] * Cluster[1] * Cluster[2]; Size >= 4)
     Picked.erase(Picked.begin() + 1, Picked.end() - (Size < 8));
+  if (!Wanted.Visited.empty())
+    Picked = Wanted.Visited;
   for (const Triple &Each : Picked)
     for (unsigned Rank = 0; Rank < Cluster[0] * Cluster[1] * Cluster[2];
          ++Rank) {

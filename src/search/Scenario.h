@@ -72,13 +72,16 @@ struct Recipe {
   /// The tests that the data is chosen to pass, and those that threads are
   /// taken to pass whatever it is.
   std::vector<const Guard *> Steered = {}, Forced = {};
+  /// Whether a proof has failed on the Pins, and the blocks in which it has.
+  bool IsCounterexample = false;
+  std::vector<Triple> Visited = {};
 
   auto key() const {
     return std::tuple(Wanted.Path, Wanted.Failing, Wanted.Splits,
                       Wanted.AsksSolver, Wanted.Pins, Block, Cluster, Sizes,
                       Largest, Longest, Remainder, OnlyProvidedFor, Scaled,
                       Moved, WithValues, FollowsUndefined, Data, Seed,
-                      OthersHaveRun, IsReversed, Steered, Forced);
+                      OthersHaveRun, IsReversed, Steered, Forced, Visited);
   }
 };
 

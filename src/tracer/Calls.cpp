@@ -395,7 +395,11 @@ const Term *Tracer::skip(const Expr &Site, const FunctionDecl *Callee,
                               ? Callee->getParamDecl(Position)->getType()
                               : QualType();
     const bool IsFormatted = Callee && nameOf(*Callee).contains("printf");
-    if (Type.isNull())
+    const auto *Call = dyn_cast<CallExpr>(&Site);
+    if (Type.isNull() && IsFormatted && Call && Position < Call->getNumArgs() &&
+        Call->getArg(Position)->getType()->isArithmeticType())
+      Operands = Pool.opaque(Operands, Value);
+    else if (Type.isNull())
       Pass(Value, /*IsAddress=*/true, !IsFormatted);
     else if (Type->isPointerType() || Type->isReferenceType())
       Pass(Value, /*IsAddress=*/true,

@@ -19,6 +19,8 @@ struct LinkSetup {
   std::function<bool(unsigned)> IsCurrent = nullptr;
   /// Whether the file is C++ that takes part only for its calls of CUDA code.
   bool IsPlain = false;
+  /// Whether the run shows its kernels' verdicts, which proofs improve.
+  bool WantsProofs = false;
 };
 
 /// The integer inputs of a function that one of its launches depends on.

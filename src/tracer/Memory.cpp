@@ -266,6 +266,12 @@ const Term *Tracer::scrambled(const Term *Object) {
   return Result;
 }
 
+static bool isStringLiteral(const Term *Base) {
+  const Symbol *Made = Base->is(Op::Apply) ? Base->symbol() : nullptr;
+  return Made && Made->is(Symbol::Statement) && !Made->IsStored &&
+         isa<StringLiteral, PredefinedExpr>(stmtOf(Made));
+}
+
 /// Hands a pointer, or an object that may hold some, to code we do not follow.
 void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
                     unsigned Depth) {
@@ -282,7 +288,7 @@ void Tracer::escape(const Term *Value, bool Writable, const Stmt &Site,
   }
   const Term *Base = baseOf(Value);
   if (Base->is(Op::Const) || Base->is(Op::Unknown) || Base->is(Op::Undefined) ||
-      builtinAt(Base))
+      builtinAt(Base) || isStringLiteral(Base))
     return;
   const bool IsPrivate = isPrivateBase(Base);
   if (!IsPrivate)

@@ -9,7 +9,6 @@
 #include "values/Uniformity.h"
 #include "clang/AST/ASTLambda.h"
 #include "clang/Lex/Preprocessor.h"
-#include "llvm/Support/Process.h"
 
 namespace cudatidy {
 
@@ -48,9 +47,8 @@ const Trace *Program::keep(const FunctionDecl &Function, BlockShape Shape,
   ++Nesting;
   Tracer(*this, *Result).run();
   --Nesting;
-  static const bool Verifies =
-      llvm::sys::Process::GetEnv("CUDA_TIDY_VERIFY").has_value();
-  if (const StringRef Broken = Verifies ? verify(*Result) : ""; !Broken.empty())
+  if (const StringRef Broken = verifiesItself() ? verify(*Result) : "";
+      !Broken.empty())
     llvm::report_fatal_error("in the trace of " +
                              Twine(Function.getNameAsString()) + ", " + Broken);
   if (Detail == Trace::Sketch)

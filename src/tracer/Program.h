@@ -28,6 +28,8 @@ public:
   /// The same for the prover alone. Above 1, verdicts say why they are no
   /// proof.
   unsigned ProofEffort = 1;
+  /// Whether anyone will see that a verdict is `proved` and not `tested`.
+  bool WantsProofs = false;
   /// What is wrong with the stated facts that traces have met so far.
   std::set<std::string> UnreadFacts;
 

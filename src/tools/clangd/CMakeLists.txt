@@ -5,7 +5,7 @@ endif()
 
 cuda_tidy_executable(cuda-tidy-clangd
   SOURCES Commands.cpp Hovers.cpp Declarations.cpp HeaderFixes.cpp Main.cpp Protocol.cpp
-    PythonFiles.cpp Summaries.cpp TidyOptions.cpp
+    PythonFiles.cpp RecentVerdicts.cpp Summaries.cpp TidyOptions.cpp
   DEPENDS CudaTidyRun CudaTidyModule CudaTidyStockChecks)
 # The refactorings register themselves.
 target_link_options(cuda-tidy-clangd PRIVATE

@@ -60,19 +60,17 @@ static void collect(Program &Unit) {
   for (const KernelVerdicts &Each : concludeVerdicts(Unit).Kernels) {
     const std::string Contract =
         Each.Sample ? contractOf(*Each.Sample, Unit) : "";
-    std::string Verdicts;
-    for (const auto [Asked, Answer] : llvm::zip(AllQuestions, Each.Answers))
-      if (Asked != Question::Alignment ||
-          Answer.Is > Each.Answers[static_cast<unsigned>(Question::Bounds)].Is)
-        Verdicts +=
-            (Verdicts.empty() ? "" : "; ") +
-            (Asked == Question::Alignment ? "alignment" : wordFor(Asked))
-                .str() +
-            ": " + wordFor(Answer.Is).str() +
-            (Answer.Premises.empty()
-                 ? ""
-                 : " if " + llvm::join(Answer.Premises, " and "));
-    add(Each.Kernel->getLocation(), "Verdicts: " + Verdicts, Unit.context());
+    SmallVector<std::string> Verdicts;
+    for (const Question Asked : ArrayRef(AllQuestions).drop_back()) {
+      const KernelAnswer Answer = Each.shown(Asked);
+      Verdicts.push_back(
+          (wordFor(Asked) + ": " + wordFor(Answer.Is)).str() +
+          (Answer.Is != Verdict::Proved || Answer.Premises.empty()
+               ? ""
+               : " if " + llvm::join(Answer.Premises, " and ")));
+    }
+    add(Each.Kernel->getLocation(), "Verdicts: " + llvm::join(Verdicts, "; "),
+        Unit.context());
     if (Contract.empty())
       continue;
     add(Each.Kernel->getLocation(), "Contract: " + Contract, Unit.context());

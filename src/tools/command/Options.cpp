@@ -312,6 +312,10 @@ Expected<Options> parseOptions(ArrayRef<const char *> Args) {
   Made.Quiet = Quiet;
   Made.Verbose = Verbose;
   Made.ShowsKernels = Kernels || Prove;
+  // The merge of shards may ask for any format.
+  Running.WantsProofs =
+      Made.ShowsKernels || Made.Format == OutputFormat::Json ||
+      Made.Format == OutputFormat::Html || !Running.SummariesOut.empty();
   Made.Strict = Strict;
   Made.Baseline = BaselineFile;
   Made.NewBaseline = NewBaseline;

@@ -164,3 +164,95 @@ void run(int, int, int, int, int, int, const int *sizes) {
 }
 """
     assert only_kernel(project, source)["verdicts"]["bounds"] == "proved"
+
+
+def reasons_of(kernel, question):
+    return [each for each in kernel["reasons"] if each.startswith(question)]
+
+
+def test_overflow_is_ruled_out_or_is_a_premise(project):
+    source = program("strided")
+    for size, is_premise in ("1000", False), ("2147483600", True), ("n", True):
+        launched = source.replace(
+            "m, 128>>>(in, out, m, n)", f"8, 128>>>(in, out, m, {size})"
+        )
+        kernel = only_kernel(project, launched.replace("* n)", f"* {size})"))
+        assert kernel["verdicts"]["global_races"] == "proved"
+        premise = "global_races: proved if no index overflows"
+        assert reasons_of(kernel, "global_races") == [premise] * is_premise
+
+
+def test_printing_a_text_touches_no_memory_of_the_kernels(project):
+    source = program(
+        "strided", "out[i] += in[i];", 'if (out[i]++) printf("%d in %s", i, __func__);'
+    )
+    kernel = only_kernel(project, "#include <cstdio>\n" + source)
+    assert kernel["verdicts"] == dict.fromkeys(QUESTIONS, "proved")
+
+
+MIDDLE_BLOCK = """\
+__device__ float out[1000 * 64];
+__global__ void fill() {
+  out[blockIdx.x * 64 + threadIdx.x - blockIdx.x / 500 * (1 - blockIdx.x / 501)] = threadIdx.x;
+}
+void run() { fill<<<1000, 64>>>(); }
+"""
+
+
+def test_a_counterexample_that_replays_is_a_fault(project):
+    project.write({"a.cu": MIDDLE_BLOCK})
+    project.lint(status=0)
+    out = project.lint("--prove").out
+    assert "(fault) [cuda-global-race]" in out
+    assert "block 499" in out and "block 500" in out
+
+
+def test_a_counterexample_on_a_size_that_nothing_shows_is_a_condition(project):
+    source = program("strided", "out[i] +=", "out[i - i / 30011] +=")
+    kernel = only_kernel(project, source.replace("m, 128", "(n + 127) / 128, 128"))
+    assert kernel["verdicts"]["global_races"] == "conditional"
+    assert "values such as n = 30" in reasons_of(kernel, "global_races")[0]
+
+
+def test_a_counterexample_on_a_remainder_that_is_provided_for_is_a_fault(project):
+    source = """\
+__global__ void tail(float *out, int n) {
+  int i = blockIdx.x * 256 + threadIdx.x;
+  if (i < n) out[i - (n % 256 * 3 == 51 && i == n - 1)] = i;
+}
+void run(float *out, int n) { tail<<<(n + 255) / 256, 256>>>(out, n); }
+"""
+    kernel = only_kernel(project, source, status=1)
+    assert kernel["verdicts"]["global_races"] == "fault"
+
+
+def test_a_counterexample_that_does_not_replay_is_no_finding(project):
+    kernel = only_kernel(project, EXCHANGE)
+    assert kernel["verdicts"]["shared_races"] == "tested"
+
+
+def test_each_step_of_a_proof_prints(project):
+    project.write({"a.cu": MIDDLE_BLOCK})
+    out = project.lint("--prove", "--dump-trace=fill", status=0).out
+    assert "ruled out: the write of 'out' on line 3 may be out of bounds" in out
+    assert "open: the write of 'out' on line 3 may meet the same of another" in out
+    assert "in block 500" in out
+
+
+def test_an_edit_costs_only_the_kernels_that_it_touches(project, tmp_path):
+    cache = tmp_path / "verdicts"
+    racy = program("reduce", "__syncthreads();\n           for", "for")
+    other = program("transpose").replace("run(", "other(")
+
+    def lint(source, *options):
+        project.write({"a.cu": source})
+        before = set(cache.glob("*"))
+        run = project.lint("--output-format=json", f"--cache-dir={cache}", *options)
+        return json.loads(run.out), len(set(cache.glob("*")) - before)
+
+    lint(racy + other)
+    moved = "// Two lines\n// more.\n" + other + racy
+    report, new_entries = lint(moved)
+    assert new_entries == 0
+    assert report == lint(moved, "--no-cache")[0]
+    assert lint(moved.replace("k > 0", "k > 1"))[1] > 0
