@@ -67,7 +67,7 @@ std::shared_ptr<Program> Check::makeProgram(ASTContext &AST) const {
     return nullptr;
   Unit->Effort = effortOf(NamesOwner, Tidy.getOptions());
   Unit->ProofEffort = effortOf(ProofsOwner, Tidy.getOptions());
-  Unit->WantsProofs |= WatchUnit || Unit->ProofEffort > 1;
+  Unit->WantsProofs |= Unit->ProofEffort > 1;
   return Unit;
 }
 
@@ -90,7 +90,7 @@ void Check::onEndOfTranslationUnit() {
     for (const std::string &Wrong : std::exchange(Shared->UnreadFacts, {}))
       configurationDiag("%0") << Wrong;
   if (WatchUnit && Shared.use_count() == 1 && !Shared->linkage().isPlain())
-    WatchUnit(*Shared);
+    WatchUnit(Shared);
   Shared.reset();
 }
 

@@ -79,8 +79,8 @@ public:
   static inline std::function<std::shared_ptr<Program>(
       ASTContext &, ProjectNames, Preprocessor *)>
       MakeProgram;
-  /// If set, it is shown each unit once the last check has examined that.
-  static inline void (*WatchUnit)(Program &Unit) = nullptr;
+  /// If set, it is given each unit once the last check has examined that.
+  static inline void (*WatchUnit)(std::shared_ptr<Program> Unit) = nullptr;
   /// If set, it is shown the run of each finding that has one.
   static inline std::function<void(StringRef Check, SourceLocation Finding,
                                    const ShownViolation &, const Recording &)>

@@ -1,7 +1,7 @@
 #include "Evidence.h"
 
 #include "Checks.h"
-#include "search/Recording.h"
+#include "search/Recall.h"
 #include "source/Walk.h"
 #include "values/Origin.h"
 
@@ -153,7 +153,7 @@ static std::string detailsOf(const ShownViolation &Found,
 void noteExecution(Check &Out, const ShownViolation &Found,
                    const Twine &Happens, SourceLocation Otherwise,
                    bool OffersAssertion) {
-  const Recording Run = record(Found);
+  const Recording Run = recallRecording(Found, Out.unit().terms());
   Out.show(Found, Run);
   llvm::DenseSet<SourceLocation> Helpers;
   for (const Event *Each : {Found.Second.At, Found.First.At})

@@ -6,6 +6,22 @@
 
 namespace cudatidy {
 
+/// Z3's steps for a question depend on those before it. So that the order of
+/// two launches in the file changes no verdict, they are sorted by their
+/// constants.
+static std::vector<LaunchContext> sorted(ArrayRef<LaunchContext> Contexts) {
+  std::multimap<std::vector<std::optional<int64_t>>, LaunchContext> ByConstants;
+  for (const LaunchContext &Context : Contexts) {
+    std::vector<std::optional<int64_t>> Key;
+    for (const Term *Each : llvm::concat<const Term *const>(
+             Context.Block, Context.Grid, Context.Arguments))
+      Key.push_back(Each->constant());
+    ByConstants.emplace(std::move(Key), Context);
+  }
+  const auto All = llvm::make_second_range(ByConstants);
+  return {All.begin(), All.end()};
+}
+
 /// A proof that holds leaves the answer with its premises.
 static void addProof(Question Asked, Exploration &Runs, const Trace &Code,
                      ArrayRef<LaunchContext> Contexts, Prover &Own,
@@ -30,8 +46,9 @@ static void addProof(Question Asked, Exploration &Runs, const Trace &Code,
 }
 
 void addProofs(Exploration &Runs, const Trace &Code,
-               ArrayRef<LaunchContext> Contexts, ProofProgress &SoFar,
+               ArrayRef<LaunchContext> InOrder, ProofProgress &SoFar,
                Program &Unit) {
+  const std::vector<LaunchContext> Contexts = sorted(InOrder);
   const bool IsThorough = Unit.ProofEffort > 1;
   Prover Own(Code, Unit.uniformity(Code), Unit.terms(),
              Unit.Effort * Unit.ProofEffort, IsThorough, SoFar.Steps);

@@ -10,7 +10,7 @@ namespace cudatidy {
 /// For one instance of a kernel, in the launches that have been explored. Above
 /// the least effort, the counterexample of a failed proof is run too.
 void addProofs(Exploration &Runs, const Trace &Code,
-               ArrayRef<LaunchContext> Contexts, ProofProgress &SoFar,
+               ArrayRef<LaunchContext> InOrder, ProofProgress &SoFar,
                Program &Unit);
 
 /// Stops the program if the prover proves what a run has broken.

@@ -107,6 +107,11 @@ violationsOf(Question Asked, ArrayRef<Violation::Kinds> Kinds, Program &Unit) {
   return std::move(ByClass.front());
 }
 
+void askForProofs(Program &Unit) {
+  if (!std::exchange(Unit.WantsProofs, true))
+    explorationsOf(Unit) = {{}, {}, explorationsOf(Unit).Asked};
+}
+
 FileVerdicts concludeVerdicts(Program &Unit) {
   FileVerdicts Result{{}, explorationsOf(Unit).Asked, notedGaps()};
   if (Result.Asked.empty())

@@ -46,6 +46,10 @@ struct FileVerdicts {
   std::vector<std::pair<const FunctionDecl *, Limit>> Gaps;
 };
 
+/// For a unit that has been explored without proofs. It ends the life of its
+/// explorations, which are made again from the VerdictStore.
+void askForProofs(Program &Unit);
+
 /// It covers the questions and the gaps of the checks that have run so far.
 FileVerdicts concludeVerdicts(Program &Unit);
 

@@ -114,12 +114,11 @@ int64_t DeviceMemory::resolve(int64_t Address, unsigned Block,
   return Object + Offset - objectAt(Object).Start;
 }
 
-void DeviceMemory::turnTo(uint64_t Key) {
+DeviceMemory::Page *DeviceMemory::pageAt(uint64_t Key) {
   Page *&Known = Pages[Key];
   if (!Known)
     Known = new (Arena) Page();
-  Last = Known;
-  LastKey = Key;
+  return Known;
 }
 
 std::optional<uint64_t> DeviceMemory::read(int64_t Address, unsigned Bytes,

@@ -75,9 +75,10 @@ public:
   }
   MemoryWord &wordAt(int64_t Address) {
     const uint64_t Key = static_cast<uint64_t>(Address) >> 6;
-    if (Key != LastKey)
-      turnTo(Key);
-    return (*Last)[Address >> 2 & 15];
+    RecentPage &Own = Recent[(Key * 0x9E3779B97F4A7C15) >> 56];
+    if (Own.Key != Key)
+      Own = {Key, pageAt(Key)};
+    return (*Own.Words)[Address >> 2 & 15];
   }
 
   /// Up to 8 bytes. The taints go to Into, and the Lane is undefined there if
@@ -105,7 +106,7 @@ private:
   int64_t addressOf(uint64_t Key, MemoryObject New);
   int64_t sharedAddressOf(const Term &Base, unsigned Block);
   int64_t drawInteger(uint64_t Source, uint64_t Index, bool IsCommon) const;
-  void turnTo(uint64_t Key);
+  Page *pageAt(uint64_t Key);
 
   const LaunchSetup &Launch;
   const Plan &Code;
@@ -118,8 +119,12 @@ private:
   int64_t Lowest = WindowBytes;
   llvm::DenseMap<uint64_t, Page *> Pages;
   llvm::BumpPtrAllocator Arena;
-  uint64_t LastKey = ~uint64_t{0};
-  Page *Last = nullptr;
+  struct RecentPage {
+    uint64_t Key = ~uint64_t{0};
+    Page *Words = nullptr;
+  };
+  /// By a hash of the key. A warp that walks down a column needs 32.
+  std::array<RecentPage, 256> Recent;
 };
 
 } // namespace cudatidy

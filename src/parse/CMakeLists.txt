@@ -1,5 +1,5 @@
 cuda_tidy_library(CudaTidyResult
-  SOURCES Changes.cpp Inputs.cpp Result.cpp
+  SOURCES Changes.cpp Inputs.cpp Portable.cpp Result.cpp
   DEPENDS CudaTidyCompile)
 
 # The part that runs Clang, in a worker.

@@ -53,10 +53,11 @@ void runCudaChecks(tidy::ClangTidyContext &Tidy, StringRef File,
 class Analysis : public Parse {
 public:
   Analysis(const CompileCommand &Command, const Config &Settings,
-           const Shortcuts &Allowed, ArrayRef<Repair> Repairs,
-           const LinkSetup &Links)
-      : Parse(Command, Allowed, Repairs), Settings(Settings), Links(Links),
-        Tidy(Settings.Options), Factory(Tidy.Context) {
+           const Shortcuts &Allowed, ArrayRef<Repair> Repairs, LinkSetup Links,
+           llvm::function_ref<void(LinkSetup &)> WhenParsed)
+      : Parse(Command, Allowed, Repairs), Settings(Settings),
+        Links(std::move(Links)), WhenParsed(WhenParsed), Tidy(Settings.Options),
+        Factory(Tidy.Context) {
     expectProofOfFixes();
     Check::MakeProgram = [this](ASTContext &AST, ProjectNames Names,
                                 Preprocessor *PP) {
@@ -183,6 +184,8 @@ private:
   void finish(CompilerInstance &Compiler) override {
     if (Allowed.any() && Errors.mayBeOfShortcuts())
       return; // The file will be parsed again.
+    if (!Checked && Errors.all().empty())
+      WhenParsed(Links);
     if (Links.IsPlain || Allowed.SkipLibraryBodies)
       runCudaChecks(Tidy.Context, Command.Filename, Compiler);
     if (!Checked)
@@ -222,7 +225,8 @@ private:
   }
 
   const Config &Settings;
-  const LinkSetup &Links;
+  LinkSetup Links;
+  llvm::function_ref<void(LinkSetup &)> WhenParsed;
   std::shared_ptr<Program> Checked;
   /// By a finding's check and place: its Scenario and its Setup.
   std::map<std::tuple<std::string, std::string, unsigned>,
@@ -286,8 +290,9 @@ private:
 
 Result analyse(const CompileCommand &Command, const Config &Settings,
                const Shortcuts &Allowed, ArrayRef<Repair> Repairs,
-               const LinkSetup &Links) {
-  return Analysis(Command, Settings, Allowed, Repairs, Links).run();
+               const LinkSetup &Links,
+               llvm::function_ref<void(LinkSetup &)> WhenParsed) {
+  return Analysis(Command, Settings, Allowed, Repairs, Links, WhenParsed).run();
 }
 
 Result survey(const CompileCommand &Command, const Config &Settings,

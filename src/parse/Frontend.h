@@ -24,10 +24,12 @@ struct Shortcuts {
 };
 
 /// Each takes a translated command, changes the current folder and frees
-/// nothing.
+/// nothing. WhenParsed may change the links of a file without errors, before
+/// any check has seen it.
 Result analyse(const CompileCommand &Command, const Config &Settings,
                const Shortcuts &Allowed, llvm::ArrayRef<Repair> Repairs,
-               const LinkSetup &Links);
+               const LinkSetup &Links,
+               llvm::function_ref<void(LinkSetup &)> WhenParsed);
 
 /// Fills in Result::Seen.
 Result survey(const CompileCommand &Command, const Config &Settings,
@@ -35,10 +37,10 @@ Result survey(const CompileCommand &Command, const Config &Settings,
               llvm::ArrayRef<Repair> Repairs);
 
 /// Writes Headers, as an #include spells them, precompiled to Output. They are
-/// usable if the result has no ParseError.
-Result precompile(const CompileCommand &Command,
+/// usable if the result has no ParseError. For portable ones, see Portable.h.
+Result precompile(const CompileCommand &Whole, bool IsPortable,
                   llvm::ArrayRef<std::string> Headers, const Shortcuts &Allowed,
-                  llvm::StringRef Output);
+                  llvm::ArrayRef<Repair> Repairs, llvm::StringRef Output);
 
 } // namespace cudatidy
 

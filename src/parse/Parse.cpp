@@ -2,6 +2,7 @@
 #include "compile/Dialect.h"
 #include "compile/Files.h"
 #include "parse/LibraryBodies.h"
+#include "parse/Portable.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Lex/Preprocessor.h"
@@ -75,6 +76,11 @@ Result Parse::run() {
     for (const Input &Each : Allowed.Preamble->Inputs)
       Files->record(Each.Path, Each.Kind, Each.Hash);
     Made.ProjectFiles = Allowed.Preamble->ProjectFiles;
+    // This notes the places where a new header would shadow one of theirs.
+    if (Allowed.Preamble->IsPortable)
+      PortableCommand(Command).changes(*Allowed.Preamble, [&](StringRef Path) {
+        return Files->exists(Path);
+      });
   }
   const auto Manager =
       llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), Files);
@@ -156,7 +162,9 @@ bool Parse::runInvocation(std::shared_ptr<CompilerInvocation> Invocation,
     // The cache has compared contents, where Clang would compare times.
     Options.DisablePCHOrModuleValidation = DisableValidationForModuleKind::PCH;
     // These have had their effect. The prelude's name wakes the dialect.
-    Options.Macros.clear();
+    llvm::erase_if(Options.Macros, [&](const auto &Each) {
+      return !Allowed.Preamble->IsPortable || !namesTarget(Each.first);
+    });
     Options.MacroIncludes.clear();
     llvm::erase_if(Options.Includes,
                    [](StringRef File) { return !File.ends_with(PreludeName); });

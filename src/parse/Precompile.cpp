@@ -1,5 +1,6 @@
 #include "compile/Files.h"
 #include "parse/Parse.h"
+#include "parse/Portable.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
 #include "clang/Lex/HeaderSearch.h"
@@ -18,8 +19,9 @@ public:
       : PP(PP), Errors(Errors), Made(Made) {}
 
   void InclusionDirective(SourceLocation Hash, const Token &, StringRef Name,
-                          bool IsAngled, CharSourceRange, OptionalFileEntryRef,
-                          StringRef, StringRef, const clang::Module *, bool,
+                          bool IsAngled, CharSourceRange,
+                          OptionalFileEntryRef File, StringRef, StringRef,
+                          const clang::Module *, bool,
                           SrcMgr::CharacteristicKind) override {
     if (PP.getSourceManager().isWrittenInMainFile(Hash) &&
         std::exchange(HasBegun, true)) {
@@ -30,6 +32,12 @@ public:
     }
     if (IsAngled)
       add(("<" + Name + ">").str(), /*Changes=*/false);
+    addInclude(Hash, Name, IsAngled, File);
+  }
+  void HasInclude(SourceLocation Where, StringRef Name, bool IsAngled,
+                  OptionalFileEntryRef File,
+                  SrcMgr::CharacteristicKind) override {
+    addInclude(Where, Name, IsAngled, File);
   }
   void MacroDefined(const Token &Name, const MacroDirective *) override {
     add(Name.getIdentifierInfo()->getName(), /*Changes=*/true);
@@ -48,6 +56,19 @@ public:
   }
 
 private:
+  void addInclude(SourceLocation Where, StringRef Name, bool IsAngled,
+                  OptionalFileEntryRef File) {
+    namespace path = llvm::sys::path;
+    const SourceManager &Sources = PP.getSourceManager();
+    const StringRef Includer =
+        Sources.getFilename(Sources.getExpansionLoc(Where));
+    const bool IsBeside = !IsAngled && File &&
+                          PP.getFileManager().getOptionalFileRef(joinPath(
+                              path::parent_path(Includer), Name)) == File;
+    if (!IsBeside && !Name.empty() && !path::is_absolute(Name))
+      Made.Includes.push_back((IsAngled && File ? "<" : "\"") + Name.str());
+  }
+
   void add(StringRef Name, bool Changes) {
     // Before the first header come the compiler's own macros.
     if (HasBegun || !Changes)
@@ -65,8 +86,9 @@ private:
 class Precompilation : public Parse {
 public:
   Precompilation(const CompileCommand &Command, ArrayRef<std::string> Headers,
-                 const Shortcuts &Allowed, StringRef Output)
-      : Parse(Command, Allowed), Headers(Headers), Output(Output) {}
+                 const Shortcuts &Allowed, ArrayRef<Repair> Repairs,
+                 StringRef Output)
+      : Parse(Command, Allowed, Repairs), Headers(Headers), Output(Output) {}
 
 private:
   class Action : public GeneratePCHAction {
@@ -136,14 +158,27 @@ private:
 
 } // namespace
 
-Result precompile(const CompileCommand &Command, ArrayRef<std::string> Headers,
-                  const Shortcuts &Allowed, StringRef Output) {
-  Result Made = Precompilation(Command, Headers, Allowed, Output).run();
+Result precompile(const CompileCommand &Whole, bool IsPortable,
+                  ArrayRef<std::string> Headers, const Shortcuts &Allowed,
+                  ArrayRef<Repair> Repairs, StringRef Output) {
+  const CompileCommand Command =
+      IsPortable ? PortableCommand(Whole).Rest : Whole;
+  Result Made =
+      Precompilation(Command, Headers, Allowed, Repairs, Output).run();
+  const Result None, &Base = Allowed.Preamble ? *Allowed.Preamble : None;
+  Made.IsPortable = IsPortable;
+  llvm::append_range(Made.Includes, Base.Includes);
+  llvm::sort(Made.Includes);
+  Made.Includes.erase(IsPortable ? llvm::unique(Made.Includes)
+                                 : Made.Includes.begin(),
+                      Made.Includes.end());
+  Made.Repaired = Base.Repaired;
+  llvm::copy_if(Repairs, std::back_inserter(Made.Repaired),
+                [&](const Repair &Each) { return !Base.reads(Each); });
   // Unlike an analysis, this does depend on the headers that it extends.
-  if (Allowed.Preamble)
-    for (const Input &Each : Allowed.Preamble->Inputs)
-      if (isUnder(Each.Path, Allowed.CacheFolder))
-        Made.Inputs.push_back(Each);
+  for (const Input &Each : Base.Inputs)
+    if (isUnder(Each.Path, Allowed.CacheFolder))
+      Made.Inputs.push_back(Each);
   return Made;
 }
 

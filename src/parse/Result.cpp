@@ -21,13 +21,14 @@ protected:
     self().text(R.Dump);
     self().text(R.Verdicts);
     lists(R.Repairs, R.Gaps, R.Kernels, R.Assumed, R.Absent, R.Names, R.Layers);
+    lists(R.Includes, R.Repaired);
     lists(R.Seen.Errors, R.Seen.Findings, R.Seen.Bindings, R.Seen.Strays,
           R.Seen.Signatures, R.Seen.Strong);
     lists(R.Exports.Functions, R.Exports.Imports, R.Program);
     self().items(R.Exports.Files, [this](auto &File) { self().path(File); });
     self().text(R.Exports.Code);
     numbers(R.HeaderBytes, R.BrokenHeader, R.MayBeForNvrtc, R.LacksHeader,
-            R.DropsHostWork, R.LacksProofs);
+            R.DropsHostWork, R.LacksProofs, R.IsPortable);
     self().text(R.Precompiled);
   }
 
@@ -217,6 +218,25 @@ private:
 } // namespace
 
 uint64_t hashBytes(StringRef Bytes) { return xxh3_64bits(Bytes); }
+
+bool Result::reads(const Repair &Made) const {
+  const std::string Real = realPath(Made.File);
+  return any_of(ProjectFiles,
+                [&](const ProjectFile &Each) { return Each.Path == Real; });
+}
+
+bool Result::lacksAnyOf(ArrayRef<Repair> Wanted) const {
+  return any_of(Wanted, [&](const Repair &Each) {
+    return !is_contained(Repaired, Each) && reads(Each);
+  });
+}
+
+ArrayRef<NameInHeader> Result::usesOf(StringRef Name) const {
+  const ArrayRef<NameInHeader> All = Names;
+  const auto [First, End] =
+      std::equal_range(All.begin(), All.end(), NameInHeader{hashName(Name)});
+  return {First, End};
+}
 
 std::string serialize(const Result &Value, StringRef Root) {
   std::string Bytes;

@@ -111,6 +111,8 @@ struct Result {
   std::string ParseError;
   /// What would cure those errors that nvcc does not give.
   std::vector<Repair> Repairs;
+  /// Of precompiled headers: the repairs that they have had.
+  std::vector<Repair> Repaired;
   /// Whether the first error is a clash with a system header, as when a source
   /// for NVRTC defines int64_t.
   bool MayBeForNvrtc = false;
@@ -137,6 +139,11 @@ struct Result {
   /// Of precompiled headers: their names, sorted. A name is listed for the
   /// first header that mentions it, and for each that changes it.
   std::vector<NameInHeader> Names;
+  /// Of portable ones: the headers that they and their base have looked for
+  /// along the search path, sorted. Each has its opening `<`, or `"` if it has
+  /// quotes or was not found.
+  std::vector<std::string> Includes;
+  bool IsPortable = false;
   /// Of headers that could not be precompiled: the index of the one to blame.
   unsigned BrokenHeader = 0;
   /// Of the entry that lists what was precompiled on top of one layer: the
@@ -146,6 +153,13 @@ struct Result {
   uint64_t HeaderBytes = 0;
   /// The precompiled header that was written, if any.
   std::string Precompiled;
+
+  /// Whether the repair is in one of the ProjectFiles.
+  bool reads(const Repair &Made) const;
+  /// Of precompiled headers: whether they lack one of these that is in them.
+  bool lacksAnyOf(llvm::ArrayRef<Repair> Wanted) const;
+  /// Its entries of Names.
+  llvm::ArrayRef<NameInHeader> usesOf(llvm::StringRef Name) const;
 };
 
 uint64_t hashBytes(llvm::StringRef Bytes);

@@ -36,9 +36,99 @@ bool opensBlock(const scan::Directive &Line) {
                       Line.Kind);
 }
 
+/// Whether the preprocessor reads a block. `||` takes the greater of two, and
+/// `&&` the lesser.
+enum Branch : uint8_t { Dropped, Either, Taken };
+
+Branch opposite(Branch Of) { return static_cast<Branch>(Taken - Of); }
+
+/// Decides a test that is made of `defined`, `!`, `&&` and `||`.
+class Decider {
+public:
+  /// With a list of Guesses, it takes other macros to be undefined, and adds
+  /// them there. The compiler's own begin with an underscore.
+  Decider(ArrayRef<StringRef> Words, const StringSet<> &Defined,
+          SmallVectorImpl<StringRef> *Guesses)
+      : Words(Words), Defined(Defined), Guesses(Guesses) {}
+
+  Branch test() {
+    const Branch Whole = disjunction();
+    return Words.empty() ? Whole : Either;
+  }
+
+  Branch isDefined(StringRef Name) const {
+    constexpr std::array OfOtherPlatforms = {"WIN32",
+                                             "_WIN32",
+                                             "WIN64",
+                                             "_WIN64",
+                                             "_MSC_VER",
+                                             "__APPLE__",
+                                             "USE_ROCM",
+                                             "__HIPCC__",
+                                             "__HIP_PLATFORM_AMD__",
+                                             "__HIP_PLATFORM_HCC__"};
+    if (Defined.contains(Name) || Name == "__cplusplus")
+      return Taken;
+    if (is_contained(OfOtherPlatforms, Name))
+      return Dropped;
+    if (!Guesses || Name.empty() || !isUpper(Name.front()))
+      return Either;
+    Guesses->push_back(Name);
+    return Dropped;
+  }
+
+private:
+  StringRef next() {
+    return Words.empty() ? ""
+                         : std::exchange(Words, Words.drop_front()).front();
+  }
+  bool consume(StringRef Word) {
+    return !Words.empty() && Words.front() == Word && !next().empty();
+  }
+
+  Branch operand() {
+    if (consume("!"))
+      return opposite(operand());
+    const bool AsksIfDefined = consume("defined"), IsInside = consume("(");
+    const Branch Own = AsksIfDefined                  ? isDefined(next())
+                       : IsInside                     ? disjunction()
+                       : isDefined(next()) == Dropped ? Dropped
+                                                      : Either;
+    return !IsInside || consume(")") ? Own : Either;
+  }
+  Branch conjunction() {
+    Branch All = operand();
+    while (consume("&&"))
+      All = std::min(All, operand());
+    return All;
+  }
+  Branch disjunction() {
+    Branch Any = conjunction();
+    while (consume("||"))
+      Any = std::max(Any, conjunction());
+    return Any;
+  }
+
+  ArrayRef<StringRef> Words;
+  const StringSet<> &Defined;
+  SmallVectorImpl<StringRef> *Guesses;
+};
+
+/// An #if, at one of its blocks.
+struct Conditional {
+  /// Whether this block is read, and whether one so far is.
+  Branch Now = Dropped, SoFar = Dropped;
+
+  void enterBlock(Branch Test) {
+    Now = std::min(Test, opposite(SoFar));
+    SoFar = std::max(SoFar, Test);
+  }
+};
+
 class DirectiveReader {
 public:
-  explicit DirectiveReader(StringRef Text) : Text(Text) {}
+  DirectiveReader(StringRef Text, const StringSet<> &Defined)
+      : Text(Text), Defined(Defined) {}
 
   Directives run() {
     SmallVector<scan::Token, 0> Tokens;
@@ -60,8 +150,10 @@ public:
   }
 
 private:
-  /// Whether the preprocessor reads a block.
-  enum Branch : uint8_t { Taken, Dropped, Either };
+  struct OpenTest {
+    Conditional Known, Guessed;
+    SmallVector<StringRef, 0> Guesses = {};
+  };
 
   StringRef textOf(const scan::Token &Word) const {
     return Text.substr(Word.Offset, Word.Length);
@@ -83,31 +175,55 @@ private:
     });
   }
 
-  /// Knows `#ifdef __cplusplus`, `#ifndef _WIN32`,
-  /// `#if defined(WIN32) || defined(_WIN64)` and so on.
-  Branch branchOf(const scan::Directive &Line) const {
-    if (Line.Kind != scan::pp_if && operandOf(Line) == "__cplusplus")
-      return Line.Kind == scan::pp_ifdef ? Taken : Dropped;
-    const bool IsOfWindows =
-        all_of(Line.Tokens.drop_front(2), [&](const scan::Token &Word) {
-          return Word.is(clang::tok::eod) ||
-                 is_contained({"defined", "(", ")", "||", "&&", "WIN32",
-                               "_WIN32", "WIN64", "_WIN64", "_MSC_VER"},
-                              textOf(Word));
-        });
-    if (!IsOfWindows)
-      return Either;
-    return Line.Kind == scan::pp_ifndef ? Taken : Dropped;
+  Branch branchOf(const scan::Directive &Line,
+                  SmallVectorImpl<StringRef> *Guesses) const {
+    if (Line.Kind == scan::pp_else)
+      return Taken;
+    // The Decider recurses.
+    constexpr size_t MaxWords = 200;
+    SmallVector<StringRef> Words;
+    for (const scan::Token &Word : Line.Tokens.drop_front(2))
+      if (!Word.is(clang::tok::eod))
+        Words.push_back(textOf(Word));
+    Decider Own(Words, Defined, Guesses);
+    if (Line.Kind == scan::pp_if || Line.Kind == scan::pp_elif)
+      return Words.size() > MaxWords ? Either : Own.test();
+    const Branch IsDefined = Own.isDefined(operandOf(Line));
+    return Line.Kind == scan::pp_ifdef || Line.Kind == scan::pp_elifdef
+               ? IsDefined
+               : opposite(IsDefined);
+  }
+
+  void enterBlock(const scan::Directive &Line) {
+    OpenTest &Own = Open.back();
+    Own.Known.enterBlock(branchOf(Line, nullptr));
+    Own.Guessed.enterBlock(branchOf(Line, &Own.Guesses));
+  }
+
+  /// Of the current line.
+  Branch branch(Conditional OpenTest::*Which = &OpenTest::Known) const {
+    Branch All = Taken;
+    for (const OpenTest &Each : Open)
+      All = std::min(All, (Each.*Which).Now);
+    return All;
   }
 
   void add(Directive::Kinds Kind, StringRef Name = "") {
-    if (!is_contained(Open, Dropped))
-      Found.All.push_back(
-          {Kind, Name, Braces == 0 && !is_contained(Open, Either)});
+    if (branch() == Dropped)
+      return;
+    Directive &New = Found.All.emplace_back(
+        Directive{Kind, Name, Braces == 0 && branch() == Taken});
+    const Branch Guess = branch(&OpenTest::Guessed);
+    if (Kind != Directive::Include || Braces != 0 || branch() == Taken ||
+        Guess == Either)
+      return;
+    New.IsReadThen = Guess == Taken;
+    for (const OpenTest &Each : Open)
+      append_range(New.IfUndefined, Each.Guesses);
   }
 
   void readCode(StringRef Between) {
-    if (is_contained(Open, Dropped) || !hasCode(Between))
+    if (branch() == Dropped || !hasCode(Between))
       return;
     add(Directive::Code);
     Braces += static_cast<int>(Between.count('{') - Between.count('}'));
@@ -126,17 +242,20 @@ private:
     case scan::pp_ifdef:
     case scan::pp_ifndef:
       readTest(Line);
-      Open.push_back(IsGuard ? Taken : branchOf(Line));
+      if (IsGuard) {
+        Open.push_back({{Taken, Taken}, {Taken, Taken}});
+        break;
+      }
+      Open.emplace_back();
+      enterBlock(Line);
       break;
     case scan::pp_elif:
     case scan::pp_elifdef:
     case scan::pp_elifndef:
-      Open.back() = Open.back() == Taken ? Dropped : Either;
-      readTest(Line);
-      break;
     case scan::pp_else:
-      if (Open.back() != Either)
-        Open.back() = Open.back() == Taken ? Dropped : Taken;
+      Open.back().Known.Now = Either;
+      readTest(Line);
+      enterBlock(Line);
       break;
     case scan::pp_endif:
       if (Open.size() > 1)
@@ -165,14 +284,17 @@ private:
   }
 
   StringRef Text;
+  const StringSet<> &Defined;
   Directives Found;
   /// The conditionals around the current line, after one entry for the file.
-  SmallVector<Branch> Open = {Taken};
+  SmallVector<OpenTest> Open = {{{Taken, Taken}, {Taken, Taken}}};
   int Braces = 0;
 };
 
 } // namespace
 
-Directives directivesIn(StringRef Text) { return DirectiveReader(Text).run(); }
+Directives directivesIn(StringRef Text, const StringSet<> &Defined) {
+  return DirectiveReader(Text, Defined).run();
+}
 
 } // namespace cudatidy

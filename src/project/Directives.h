@@ -3,7 +3,7 @@
 #define CUDA_TIDY_PROJECT_DIRECTIVES_H
 
 #include "llvm/ADT/SmallVector.h"
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringSet.h"
 #include <vector>
 
 namespace cudatidy {
@@ -22,18 +22,25 @@ struct Directive {
   /// For Include, the header with its opening `<` or `"`, or empty if a macro
   /// names it. For Change and Test, a macro.
   llvm::StringRef Name;
-  /// Whether no conditional but the include guard, and no brace, is around it.
+  /// Whether no brace is around it, and no conditional that may fail.
   bool IsAtTopLevel = true;
+  /// For another Include: the macros that decide about it by being undefined,
+  /// and whether it is then read, at the top level. Empty if they do not
+  /// decide.
+  llvm::SmallVector<llvm::StringRef, 0> IfUndefined = {};
+  bool IsReadThen = false;
 };
 
 struct Directives {
-  /// Without those in blocks for Windows. A test has one for each name.
+  /// Without those in blocks that are known to be dropped. A test has one for
+  /// each name.
   std::vector<Directive> All;
   bool IsGuarded = false;
 };
 
-/// The result points into Text, which must be followed by a zero byte.
-Directives directivesIn(llvm::StringRef Text);
+/// The result points into Text, which must be followed by a zero byte. Defined
+/// has the macros of the command line.
+Directives directivesIn(llvm::StringRef Text, const llvm::StringSet<> &Defined);
 
 } // namespace cudatidy
 

@@ -1,5 +1,6 @@
 #include "project/Sharing.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -17,9 +18,21 @@ void Sharable::keepLeadingLibraries() {
 }
 
 struct SharingScanner::Walk {
-  explicit Walk(const CompileCommand &Command) : Search(Command) {}
+  explicit Walk(const CompileCommand &Command) : Search(Command) {
+    for (StringRef Flag : Command.CommandLine)
+      if (Flag.consume_front("-D"))
+        Defined.insert(Flag.split('=').first);
+      else if (Flag.consume_front("-U"))
+        Defined.erase(Flag);
+    for (const StringRef Name : Defined.keys())
+      (DefinedAsText += Name) += ' ';
+  }
 
   SearchPath Search;
+  /// The macros of the command line, and those that the project has
+  /// changed so far.
+  StringSet<> Defined, Changed;
+  std::string DefinedAsText;
   /// How deep each open file lies, by its real path. Those to avoid have 0.
   StringMap<unsigned> Open;
   unsigned Depth = 0;
@@ -33,23 +46,32 @@ struct SharingScanner::Walk {
   bool IsLeading = true;
   /// Whether all macros that the project has changed so far are known.
   bool KnowsMacros = true;
+  /// Whether the current file is read only if a guess holds.
+  bool IsGuessed = false;
 };
 
-const Directives &SharingScanner::directivesOf(StringRef File) {
-  const auto [It, IsNew] = Known.try_emplace(File);
+const Directives &SharingScanner::directivesOf(StringRef File,
+                                               const Walk &State) {
+  const auto [It, IsNew] = Known[State.DefinedAsText].try_emplace(File);
   if (IsNew)
-    It->second = directivesIn(Files.text(File));
+    It->second = directivesIn(Files.text(File), State.Defined);
   return It->second;
 }
 
 void SharingScanner::enter(StringRef File, bool IsAtTopLevel, Walk &State) {
   const StringRef Real = Files.scan(File).RealPath;
   const bool IsAvoided = !State.Open.try_emplace(Real, ++State.Depth).second;
-  for (const Directive &Each : directivesOf(File).All) {
+  for (const Directive &Each : directivesOf(File, State).All) {
+    if (Each.Kind == Directive::Change)
+      State.Changed.insert(Each.Name);
+    // The test was decided by the command line, which no longer holds.
+    if (Each.Kind == Directive::Test && State.Defined.contains(Each.Name) &&
+        State.Changed.contains(Each.Name))
+      State.KnowsMacros = State.IsLeading = false;
     if (Each.Kind == Directive::Code)
       State.IsLeading = false;
     else if (Each.Kind == Directive::Include)
-      include(Each.Name, File, IsAtTopLevel && Each.IsAtTopLevel, State);
+      include(Each, File, IsAtTopLevel, State);
     else
       State.Found.Macros.push_back(
           {Each.Name, Each.Kind == Directive::Change, std::nullopt});
@@ -57,6 +79,24 @@ void SharingScanner::enter(StringRef File, bool IsAtTopLevel, Walk &State) {
   --State.Depth;
   if (!IsAvoided)
     State.Open.erase(Real);
+}
+
+void SharingScanner::include(const Directive &Line, StringRef Includer,
+                             bool IsAtTopLevel, Walk &State) {
+  if (Line.IfUndefined.empty() || !IsAtTopLevel || !State.IsLeading ||
+      any_of(Line.IfUndefined,
+             [&](StringRef Name) { return State.Changed.contains(Name); }))
+    return include(Line.Name, Includer, IsAtTopLevel && Line.IsAtTopLevel,
+                   State);
+  for (const StringRef Name : Line.IfUndefined)
+    State.Found.Guesses.emplace_back(Name, State.Found.Headers.size());
+  const SaveAndRestore Guessing(State.IsGuessed, true);
+  if (Line.IsReadThen)
+    include(Line.Name, Includer, IsAtTopLevel, State);
+  else
+    State.KnowsMacros &=
+        !Line.Name.empty() &&
+        Files.resolve(Line.Name, Includer, State.Search).empty();
 }
 
 void SharingScanner::include(StringRef Name, StringRef Includer,
@@ -70,17 +110,18 @@ void SharingScanner::include(StringRef Name, StringRef Includer,
   const std::string Header = Files.resolve(Name, Includer, State.Search);
   if (Header.empty()) {
     State.IsLeading &= IsAtTopLevel;
-    if ((State.IsLeading || (IsAtTopLevel && State.KnowsMacros)) &&
+    if ((State.IsLeading ||
+         (IsAtTopLevel && State.KnowsMacros && !State.IsGuessed)) &&
         State.Libraries.insert(Name.drop_front()).second)
-      Found.Headers.push_back({("<" + Name.drop_front() + ">").str(),
-                               State.IsLeading, State.KnowsMacros,
-                               Found.Macros.size()});
+      Found.Headers.push_back(
+          {("<" + Name.drop_front() + ">").str(), State.IsLeading,
+           State.KnowsMacros && !State.IsGuessed, Found.Macros.size()});
     return;
   }
   const StringRef Real = Files.scan(Header).RealPath;
   if (const auto Again = State.Open.find(Real); Again != State.Open.end())
     State.Outermost = std::min(State.Outermost, Again->second);
-  const bool IsGuarded = directivesOf(Header).IsGuarded;
+  const bool IsGuarded = directivesOf(Header, State).IsGuarded;
   const auto [Earlier, IsNew] = State.Entered.try_emplace(Real, IsAtTopLevel);
   if (!IsNew && (Earlier->second || !IsAtTopLevel)) {
     State.IsLeading &= IsGuarded;

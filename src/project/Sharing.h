@@ -30,9 +30,12 @@ struct MacroDirective {
 
 struct Sharable {
   /// In the order in which they end, so each comes after those that it
-  /// includes. No #if decides about any of them.
+  /// includes. No #if that may fail is around any of them.
   std::vector<SharableHeader> Headers;
   std::vector<MacroDirective> Macros;
+  /// Macros that are taken to be undefined, each with the first header that
+  /// leads only if it is. The headers before that one will show it.
+  std::vector<std::pair<llvm::StringRef, size_t>> Guesses;
 
   /// Leaves the libraries that come before all of the project's code, and lets
   /// none of them jump.
@@ -49,12 +52,15 @@ public:
 private:
   struct Walk;
   void enter(llvm::StringRef File, bool IsAtTopLevel, Walk &State);
+  void include(const Directive &Line, llvm::StringRef Includer,
+               bool IsAtTopLevel, Walk &State);
   void include(llvm::StringRef Name, llvm::StringRef Includer,
                bool IsAtTopLevel, Walk &State);
-  const Directives &directivesOf(llvm::StringRef File);
+  const Directives &directivesOf(llvm::StringRef File, const Walk &State);
 
   IncludeScanner Files;
-  llvm::StringMap<Directives> Known;
+  /// By the macros of the command line, and by file.
+  llvm::StringMap<llvm::StringMap<Directives>> Known;
 };
 
 } // namespace cudatidy

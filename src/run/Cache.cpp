@@ -126,7 +126,7 @@ void Cache::store(StringRef Key, const Result &Value, StringRef Root) {
     return;
   // Two workers may store one entry at once.
   const std::string Draft =
-      joinPath(Scratch, itostr(sys::Process::getProcessId()));
+      pathOf(Key) + "." + itostr(sys::Process::getProcessId());
   std::error_code Failed;
   raw_fd_ostream OS(Draft, Failed);
   if (Failed)
@@ -135,8 +135,8 @@ void Cache::store(StringRef Key, const Result &Value, StringRef Root) {
   OS << serialize(Value, quotes(Value, Root) ? "" : Root);
   OS.close();
   // On a full disk the run goes on without the entry.
-  if (!OS.has_error())
-    std::ignore = fs::rename(Draft, pathOf(Key));
+  if (OS.has_error() || fs::rename(Draft, pathOf(Key)))
+    std::ignore = fs::remove(Draft);
   OS.clear_error();
 }
 

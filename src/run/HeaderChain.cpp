@@ -9,13 +9,6 @@ namespace cudatidy {
 /// Each refused layer was built in vain.
 constexpr unsigned MaxRefusals = 4;
 
-static ArrayRef<NameInHeader> usesOf(StringRef Name, const Result &Built) {
-  const ArrayRef<NameInHeader> All = Built.Names;
-  const auto [First, End] =
-      std::equal_range(All.begin(), All.end(), NameInHeader{hashName(Name)});
-  return {First, End};
-}
-
 HeaderChain::HeaderChain(Sharable Of)
     : Found(std::move(Of)), Current(Found.Headers.size(), Absent) {
   for (const auto [Index, Header] : enumerate(Found.Headers)) {
@@ -67,7 +60,7 @@ std::optional<HeaderChain::Misfit>
 HeaderChain::misfit(ArrayRef<std::string> Headers, const Result &Built,
                     const Places &Placed) const {
   for (const auto [Position, Macro] : enumerate(Found.Macros))
-    for (const NameInHeader &Use : usesOf(Macro.Name, Built)) {
+    for (const NameInHeader &Use : Built.usesOf(Macro.Name)) {
       if (!Macro.Changes && !Use.Changes)
         continue;
       // After the first header that mentions a name, any may.
@@ -93,8 +86,33 @@ void HeaderChain::holdBack(const Misfit &Blamed) {
       Freedoms[Index] = Header.IsLeading ? InOrder : Nowhere;
 }
 
+/// For the macros that the layer has defined after all. Returns whether one of
+/// its Headers rests on such a guess.
+bool HeaderChain::dropWrongGuesses(ArrayRef<std::string> Headers,
+                                   const Result &Built) {
+  size_t First = Found.Headers.size();
+  // The root does not tell a definition from a mention.
+  for (const auto &[Name, Header] : Found.Guesses)
+    if (any_of(Built.usesOf(Name), [&](const NameInHeader &Use) {
+          return Use.Changes || Headers.empty();
+        }))
+      First = std::min(First, Header);
+  for (size_t Index = First; Index < Found.Headers.size(); ++Index) {
+    Found.Headers[Index].IsLeading = false;
+    if (Freedoms[Index] == InOrder)
+      Freedoms[Index] = Nowhere;
+  }
+  return any_of(Headers, [&](StringRef Name) {
+    return Freedoms[Indices.lookup(Name)] == Nowhere;
+  });
+}
+
 bool HeaderChain::take(ArrayRef<std::string> Headers, const Result &Built) {
   Places Placed = after(Headers).value_or(Current);
+  if (dropWrongGuesses(Headers, Built)) {
+    ++Refusals;
+    return false;
+  }
   if (const std::optional<Misfit> Blamed =
           Built.Precompiled.empty()
               ? Misfit{Indices.lookup(Headers[Built.BrokenHeader])}
@@ -106,7 +124,7 @@ bool HeaderChain::take(ArrayRef<std::string> Headers, const Result &Built) {
   Length += Headers.size();
   // The file's own #include of what these have included will do nothing.
   for (const auto [Index, Header] : enumerate(Found.Headers))
-    if (Current[Index] == Absent && !usesOf(Header.Name, Built).empty())
+    if (Current[Index] == Absent && !Built.usesOf(Header.Name).empty())
       Current[Index] = Length;
   return true;
 }

@@ -34,6 +34,8 @@ private:
     size_t Macro = SIZE_MAX;
   };
 
+  bool dropWrongGuesses(llvm::ArrayRef<std::string> Headers,
+                        const Result &Built);
   void holdBack(const Misfit &Blamed);
   bool mayFollow(const Places &Placed, unsigned Header) const;
   std::optional<Places> after(llvm::ArrayRef<std::string> Headers) const;

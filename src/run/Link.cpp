@@ -196,6 +196,8 @@ Error Link::update(MutableArrayRef<Analysed> Passes) {
   erase_if(Waiting,
            [&](const LinkJob &Job) { return Kept.hasAllOf(*Job.First); });
   relink(Waiting, Members);
+  for (Analysed *Pass : Members)
+    Pass->Parse.reset();
   takeStock(*Joined);
   if (Scope.HasChanged)
     findCalledByChange(*Joined);

@@ -1,5 +1,4 @@
 #include "run/Preambles.h"
-#include "compile/Dialect.h"
 #include "compile/Files.h"
 #include "parse/Frontend.h"
 #include "llvm/ADT/MapVector.h"
@@ -22,31 +21,55 @@ static unsigned rankInTorch(StringRef Header) {
   return Header.starts_with("<torch/") ? 2 : 1;
 }
 
-void Preambles::add(const CompileCommand &Command, Needs Asked,
-                    Continuation Then) {
+/// Equal for commands that read headers alike.
+static std::string keyOfFlags(const CompileCommand &Command, bool WithBodies) {
   // The file's name comes last. Only a Clang command has relative paths.
   std::vector<std::string> Flags = ArrayRef(Command.CommandLine).drop_back();
-  if (none_of(Flags,
-              [](StringRef Flag) { return Flag.ends_with(PreludeName); }))
+  if (any_of(Flags, [](StringRef Flag) {
+        return Flag.starts_with("--cuda-gpu-arch");
+      }))
     Flags.push_back(Command.Directory);
-  Sharable Headers = Scanner.headersOf(Command, Asked.Avoid);
-  if (Asked.HasStockChecks) {
+  if (WithBodies)
     Flags.emplace_back("with bodies");
+  return Cache::key(Flags);
+}
+
+bool Preambles::Contents::suits(const File &Each) const {
+  return (Flags.empty() ? Each.IsPortable : Each.Flags == Flags) &&
+         Each.Chain.canTake(Headers);
+}
+
+std::string Preambles::Contents::text() const {
+  return Flags + "\n" + join(Headers, "\n");
+}
+
+void Preambles::add(const CompileCommand &Command, Needs Asked,
+                    Continuation Then) {
+  Sharable Headers = Scanner.headersOf(Command, Asked.Avoid);
+  const bool WithBodies = Asked.HasStockChecks;
+  if (WithBodies)
     Headers.keepLeadingLibraries();
-  }
-  All.push_back({Command, HeaderChain(std::move(Headers)), std::move(Asked),
-                 std::move(Then)});
-  ByFlags[Cache::key(Flags)].push_back(&All.back());
+  All.push_back({Command, PortableCommand(Command),
+                 HeaderChain(std::move(Headers)), std::move(Asked),
+                 std::move(Then), keyOfFlags(Command, WithBodies)});
+  ByFlags[keyOfFlags(All.back().Split.Rest, WithBodies)].push_back(&All.back());
 }
 
 void Preambles::start() {
-  for (const auto &[Key, Group] : ByFlags) {
-    Layer &Root = Layers.emplace_back(Layer{Key, nullptr, {}, Store.load(Key)});
-    if (!Root.Built && (Group.size() > 1 || Store.isPersistent()))
-      build(Root, Group);
-    else
-      settle(Root, Group);
-  }
+  for (const auto &[Key, Group] : ByFlags)
+    plant(Key, /*IsPortable=*/true, Group);
+}
+
+/// Makes the root for some files.
+void Preambles::plant(const std::string &Key, bool IsPortable,
+                      const Files &Group) {
+  const std::string Own = Key + (IsPortable ? ".portable" : "");
+  Layer &Root = Layers.emplace_back(
+      Layer{{IsPortable ? "" : Key, {}}, Own, nullptr, Store.load(Own)});
+  if (!Root.Built && (Group.size() > 1 || Store.isPersistent()))
+    build(Root, Group);
+  else
+    settle(Root, Group);
 }
 
 void Preambles::start(const File &Ready, const Layer *On) {
@@ -58,35 +81,40 @@ void Preambles::start(const File &Ready, const Layer *On) {
 
 /// The headers of the next layer: the one that most files can take, and then
 /// those that all of these files can. Empty if no layer is worth building.
-std::vector<std::string> Preambles::choose(const Files &Left) const {
+Preambles::Contents Preambles::choose(const Layer &On,
+                                      const Files &Left) const {
   struct Demand {
     unsigned Files = 0;
     bool IsWanted = false;
   };
-  MapVector<StringRef, Demand> Demands;
+  // By the header, and the flags that it needs.
+  MapVector<std::pair<StringRef, StringRef>, Demand> Demands;
   for (const File *Each : Left)
     for (const StringRef Header : Each->Chain.next({})) {
-      ++Demands[Header].Files;
-      Demands[Header].IsWanted |=
-          Each->Asked.IsBeingEdited ||
-          (Store.isPersistent() && rankInTorch(Header) != 0);
+      const bool IsPortable =
+          On.Flags.empty() && Each->IsPortable && Header.front() == '<';
+      Demand &Own = Demands[{Header, IsPortable ? "" : StringRef(Each->Flags)}];
+      ++Own.Files;
+      Own.IsWanted |= Each->Asked.IsBeingEdited ||
+                      (Store.isPersistent() && rankInTorch(Header) != 0);
     }
   Demands.remove_if([](const auto &Each) {
     return Each.second.Files < WorthBuilding && !Each.second.IsWanted;
   });
   if (Demands.empty())
     return {};
-  const StringRef First =
+  const auto [First, Flags] =
       max_element(Demands, [](const auto &A, const auto &B) {
-        return std::pair(rankInTorch(A.first), A.second.Files) <
-               std::pair(rankInTorch(B.first), B.second.Files);
+        return std::pair(rankInTorch(A.first.first), A.second.Files) <
+               std::pair(rankInTorch(B.first.first), B.second.Files);
       })->first;
-  std::vector<std::string> Headers = {First.str()};
+  Contents Next{Flags.str(), {First.str()}};
+  std::vector<std::string> &Headers = Next.Headers;
   // Any file with PyTorch's largest header can use a layer of that alone.
   if (rankInTorch(First) > 1)
-    return Headers;
+    return Next;
   Files Takers = Left;
-  erase_if(Takers, [&](File *Each) { return !Each->Chain.canTake(Headers); });
+  erase_if(Takers, [&](File *Each) { return !Next.suits(*Each); });
   const bool IsForTorchAlone =
       Takers.size() < WorthBuilding &&
       none_of(
@@ -104,7 +132,7 @@ std::vector<std::string> Preambles::choose(const Files &Left) const {
           (!IsForTorchAlone || rankInTorch(Header) != 0))
         Headers.push_back(Header.str());
   }
-  return Headers;
+  return Next;
 }
 
 std::vector<std::string> &Preambles::childrenOf(const Layer &Parent) {
@@ -114,36 +142,40 @@ std::vector<std::string> &Preambles::childrenOf(const Layer &Parent) {
   return It->second;
 }
 
-Preambles::Layer &Preambles::layer(const Layer &Parent,
-                                   std::vector<std::string> Headers) {
-  const std::string Key = Cache::key({Parent.Key, join(Headers, "\n")});
-  return Layers.emplace_back(
-      Layer{Key, &Parent, std::move(Headers), Store.load(Key)});
+Preambles::Layer &Preambles::layer(const Layer &Parent, Contents Own) {
+  const std::string Key = Cache::key({Parent.Key, Own.text()});
+  Layer &New =
+      Layers.emplace_back(Layer{std::move(Own), Key, &Parent, Store.load(Key)});
+  if (New.Built && New.Built->lacksAnyOf(Repairs.all()) &&
+      !Parent.Built->lacksAnyOf(Repairs.all()))
+    New.Built.reset();
+  return New;
 }
 
 /// Hands the files on a layer to its children: first to those of earlier runs,
 /// so that one edited file finds the layers that it shared with the others.
 void Preambles::spread(const Layer &On, Files Left) {
-  const auto Take = [&](ArrayRef<std::string> Headers) {
+  const auto Take = [&](const Contents &Next) {
     Files Takers, Rest;
     for (File *Each : Left)
-      (Each->Chain.canTake(Headers) ? Takers : Rest).push_back(Each);
+      (Next.suits(*Each) ? Takers : Rest).push_back(Each);
     Left = std::move(Rest);
     return Takers;
   };
-  for (const std::string &Lines : std::vector(childrenOf(On))) {
+  for (const std::string &Text : std::vector(childrenOf(On))) {
+    const auto [Flags, Lines] = StringRef(Text).split('\n');
     const auto Names = split(Lines, '\n');
-    const std::vector<std::string> Headers(Names.begin(), Names.end());
-    if (any_of(Left, [&](File *Each) { return Each->Chain.canTake(Headers); }))
-      if (const Layer &Old = layer(On, Headers); Old.Built)
-        settle(Old, Take(Headers));
+    const Contents Next{Flags.str(), {Names.begin(), Names.end()}};
+    if (any_of(Left, [&](File *Each) { return Next.suits(*Each); }))
+      if (const Layer &Old = layer(On, Next); Old.Built)
+        settle(Old, Take(Next));
   }
-  for (std::vector<std::string> Headers; !(Headers = choose(Left)).empty();) {
-    Layer &New = layer(On, Headers);
+  for (Contents Next; !(Next = choose(On, Left)).Headers.empty();) {
+    Layer &New = layer(On, Next);
     if (New.Built)
-      settle(New, Take(Headers));
+      settle(New, Take(Next));
     else
-      build(New, Take(Headers));
+      build(New, Take(Next));
   }
   for (const File *Each : Left)
     start(*Each, &On);
@@ -158,23 +190,33 @@ void Preambles::build(Layer &New, const Files &Takers) {
   const std::string Output = joinPath(Scratch, utostr(++Builds) + ".pch");
   const auto Work = [this, &New, &First = *Takers.front(), Output] {
     const Result *Base = New.Parent ? &*New.Parent->Built : nullptr;
-    Result Made =
-        precompile(First.Command, New.Headers,
-                   {!First.Asked.HasStockChecks, Base, Store.home()}, Output);
+    Result Made = precompile(First.Command, New.Flags.empty(), New.Headers,
+                             {!First.Asked.HasStockChecks, Base, Store.home()},
+                             Repairs.all(), Output);
     if (Made.ParseError.empty() && !Store.adopt(Output, Made))
       Made.Precompiled.clear();
     return serialize(Made);
   };
-  const auto Done = [this, &New, Takers](const Outcome &Ended) {
+  const auto Done = [this, &New, Takers,
+                     Tried = Repairs.all().size()](const Outcome &Ended) {
     if (Ended.How == Outcome::Finished)
       New.Built = deserialize(Ended.Text);
+    if (New.Built)
+      Repairs.learn(New.Built->Repairs);
+    const auto IsUntried = [&](const Repair &Each) {
+      return is_contained(Repairs.all().drop_front(Tried), Each);
+    };
+    if (New.Built && any_of(New.Built->Repairs, IsUntried)) {
+      New.Built.reset();
+      return build(New, Takers);
+    }
     if (New.Built)
       Store.store(New.Key, *New.Built);
     if (New.Built && New.Parent) {
       constexpr size_t MaxChildren = 200;
       std::vector<std::string> &Known = childrenOf(*New.Parent);
-      if (!is_contained(Known, join(New.Headers, "\n")))
-        Known.push_back(join(New.Headers, "\n"));
+      if (!is_contained(Known, New.text()))
+        Known.push_back(New.text());
       Result List;
       List.Layers = ArrayRef(Known).take_back(MaxChildren);
       Store.store(New.Parent->Key + ".layers", List);
@@ -184,10 +226,27 @@ void Preambles::build(Layer &New, const Files &Takers) {
   Pool.submit(UINT64_MAX, {Work, Done});
 }
 
+bool Preambles::isChangedBy(const Layer &On, const File &Taker) {
+  const auto [Known, IsNew] = Changed.try_emplace(On.Key + Taker.Flags);
+  if (IsNew && On.Built && On.Flags.empty())
+    Known->second = Taker.Split.changes(*On.Built, [&](StringRef Path) {
+      const auto [Entry, IsFirst] = Existing.try_emplace(Path);
+      return IsFirst ? Entry->second = sourceFiles()->exists(Path)
+                     : Entry->second;
+    });
+  return Known->second;
+}
+
 /// Moves the files that a layer fits on to it, and the others back.
 void Preambles::settle(const Layer &On, const Files &Takers) {
   Files Fitting, Others;
+  std::map<std::string, Files> Rootless;
   for (File *Each : Takers) {
+    if (isChangedBy(On, *Each)) {
+      Each->IsPortable = false;
+      (On.Parent ? Others : Rootless[Each->Flags]).push_back(Each);
+      continue;
+    }
     const auto IsAvoided = [&](const ProjectFile &Read) {
       return Each->Asked.HasStockChecks ||
              is_contained(Each->Asked.Avoid, Read.Path);
@@ -203,6 +262,8 @@ void Preambles::settle(const Layer &On, const Files &Takers) {
     spread(On, Fitting);
   if (!Others.empty())
     spread(*On.Parent, Others);
+  for (const auto &[Key, Group] : Rootless)
+    plant(Key, /*IsPortable=*/false, Group);
 }
 
 } // namespace cudatidy

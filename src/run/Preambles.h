@@ -2,8 +2,9 @@
 #ifndef CUDA_TIDY_RUN_PREAMBLES_H
 #define CUDA_TIDY_RUN_PREAMBLES_H
 
-#include "run/Cache.h"
+#include "parse/Portable.h"
 #include "run/HeaderChain.h"
+#include "run/RepairBook.h"
 #include "run/Workers.h"
 #include <deque>
 
@@ -11,13 +12,15 @@ namespace cudatidy {
 
 /// Files with the same flags share a tree of precompiled *layers*. The root has
 /// the CUDA runtime. Each layer adds the headers that most of the files on its
-/// parent can take next.
+/// parent can take next. Layers of libraries alone are portable: files that
+/// differ in the project's own folders share them, and so do other projects.
 class Preambles {
 public:
   /// Takes the layers that the file can start from, the root first.
   using Continuation = std::function<void(std::vector<const Result *>)>;
 
-  Preambles(Cache &Store, Workers &Pool) : Store(Store), Pool(Pool) {}
+  Preambles(Cache &Store, Workers &Pool, RepairBook &Repairs)
+      : Store(Store), Pool(Pool), Repairs(Repairs) {}
 
   struct Needs {
     /// Such a file will be back soon, and gets a layer of its own.
@@ -38,34 +41,55 @@ public:
 private:
   struct File {
     const CompileCommand &Command;
+    PortableCommand Split;
     HeaderChain Chain;
     Needs Asked;
     Continuation Then;
+    /// A hash of all its flags.
+    std::string Flags;
+    /// Whether the project's flags have changed no layer of its libraries.
+    bool IsPortable = true;
   };
   using Files = std::vector<File *>;
 
-  struct Layer {
+  /// What a layer adds to its parent.
+  struct Contents {
+    /// As in a File. Empty if it is portable.
+    std::string Flags;
+    std::vector<std::string> Headers;
+
+    bool suits(const File &Each) const;
+    /// A line for the flags and for each header.
+    std::string text() const;
+  };
+
+  struct Layer : Contents {
     std::string Key;
     const Layer *Parent = nullptr;
-    std::vector<std::string> Headers;
     std::optional<Result> Built;
   };
 
+  void plant(const std::string &Key, bool IsPortable, const Files &Group);
   static void start(const File &Ready, const Layer *On);
   void spread(const Layer &On, Files Left);
-  std::vector<std::string> choose(const Files &Left) const;
+  Contents choose(const Layer &On, const Files &Left) const;
   std::vector<std::string> &childrenOf(const Layer &Parent);
-  Layer &layer(const Layer &Parent, std::vector<std::string> Headers);
+  Layer &layer(const Layer &Parent, Contents Own);
   void build(Layer &New, const Files &Takers);
+  bool isChangedBy(const Layer &On, const File &Taker);
   void settle(const Layer &On, const Files &Takers);
 
   Cache &Store;
   Workers &Pool;
+  RepairBook &Repairs;
   SharingScanner Scanner;
   std::deque<File> All;
   std::map<std::string, Files> ByFlags;
   std::deque<Layer> Layers;
   unsigned Builds = 0;
+  /// By the keys of a portable layer and of the flags of a file.
+  llvm::StringMap<bool> Changed;
+  llvm::StringMap<bool> Existing;
   /// For the key of a layer, Result::Layers.
   std::map<std::string, std::vector<std::string>> Children;
 };

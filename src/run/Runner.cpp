@@ -1,11 +1,13 @@
 #include "run/Runner.h"
 #include "compile/Files.h"
 #include "ir/VerdictStore.h"
+#include "ir/Verify.h"
 #include "parse/Frontend.h"
 #include "project/Config.h"
 #include "report/Report.h"
 #include "run/Cache.h"
 #include "run/Preambles.h"
+#include "run/StoredProgram.h"
 #include "tracer/Linkage.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -29,6 +31,8 @@ struct Job {
   std::vector<const Result *> Layers;
   /// The parse that failed, while the file is tried as a source for NVRTC.
   std::optional<Result> ForNvcc;
+  /// For a LinkJob: that of the first analysis.
+  std::shared_ptr<ParkedWorker> Parse;
   uint64_t Size = 0;
   bool IsBeingEdited = false;
   bool IsCuda = true;
@@ -133,6 +137,7 @@ private:
     New.Outcome.Which = Which;
     New.Links = Again ? LinkSetup{false, Again->Whole, Again->Own}
                       : LinkSetup{Options.Links && !Survey};
+    New.Parse = Again ? Again->First->Parse : nullptr;
     New.Links.IsPlain = Of.IsPlain;
     New.Links.WantsProofs = Options.WantsProofs;
     TranslateOptions Translation = Options.Translation;
@@ -192,13 +197,15 @@ private:
     if (Left == 0)
       return 0;
     Store.scratch(); // Settles the cache's folder before any worker sees it.
-    Preambles Shared(Store, Pool);
+    Preambles Shared(Store, Pool, Book.emplace(Store));
     for (Job *Each : std::exchange(Pending, {})) {
       // More stale files than this come from a new branch, not from an editor.
       constexpr size_t MaxEditedFiles = 4;
       Each->IsBeingEdited = Left <= MaxEditedFiles && !Each->Survey &&
                             Store.has(Each->Outcome.Key);
-      if (!Options.UseShortcuts || (Each->Survey && !Each->IsCuda))
+      if (Each->Parse && Each->Parse->isWaiting())
+        resume(*Each);
+      else if (!Options.UseShortcuts)
         submit(*Each, {});
       else
         Shared.add(
@@ -218,33 +225,63 @@ private:
 
   /// A repair cannot reach a header that is precompiled.
   Shortcuts shortcutsOf(const Job &Next) const {
-    StringSet<> Repaired;
-    for (const Repair &Each : Next.Repairs)
-      Repaired.insert(realPath(Each.File, Next.Translated.Directory));
-    const auto HasRepair = [&](const ProjectFile &Read) {
-      return Repaired.contains(Read.Path);
-    };
+    std::vector<Repair> Wanted = Next.Repairs;
+    for (Repair &Each : Wanted)
+      Each.File = absolutePath(Each.File, Next.Translated.Directory);
     const Result *Largest = nullptr;
     for (const Result *Layer : Next.Layers)
-      if (none_of(Layer->ProjectFiles, HasRepair))
+      if (!Layer->lacksAnyOf(Wanted))
         Largest = Layer;
     return {!Next.hasStockChecks(), Largest, Store.home()};
+  }
+
+  /// Borrowing those of other files is a shortcut. A survey's text has moved.
+  std::vector<Repair> repairsOf(const Job &Next,
+                                const Shortcuts &Allowed) const {
+    std::vector<Repair> All = Next.Repairs;
+    if (Allowed.any())
+      copy_if(Book->all(), std::back_inserter(All), [&](const Repair &Each) {
+        return !Next.Survey ||
+               !is_contained(Next.Survey->Edited, realPath(Each.File));
+      });
+    return All;
+  }
+
+  void resume(Job &Next) {
+    Pool.submit(UINT64_MAX, {[&Next] { return packProgram(Next.Links); },
+                             [this, &Next](const Outcome &Ended) {
+                               finish(Next, Ended, shortcutsOf(Next));
+                             },
+                             /*MayPark=*/false, Next.Parse});
   }
 
   void submit(Job &Next, const Shortcuts &Allowed) {
     const auto Work = [this, &Next, Allowed] {
       CachedVerdicts Verdicts(Store);
       VerdictStore::Current = Store.isPersistent() ? &Verdicts : nullptr;
+      const std::vector<Repair> Repairs = repairsOf(Next, Allowed);
+      const auto Start = std::chrono::steady_clock::now();
+      const auto WhenParsed = [&](LinkSetup &Links) {
+        // A short parse is repeated sooner than a worker is copied.
+        constexpr std::chrono::milliseconds Long(250);
+        const auto Taken = std::chrono::steady_clock::now() - Start;
+        if (Taken > Long || verifiesItself())
+          if (const std::optional<std::string> Program =
+                  park(Taken / (Long / 10)))
+            unpackProgram(*Program, Links);
+      };
       return serialize(Next.Survey
                            ? survey(Next.Translated, *Next.Outcome.Of.Settings,
-                                    Next.Survey->Asked, Allowed, Next.Repairs)
+                                    Next.Survey->Asked, Allowed, Repairs)
                            : analyse(Next.Translated, *Next.Outcome.Of.Settings,
-                                     Allowed, Next.Repairs, Next.Links));
+                                     Allowed, Repairs, Next.Links, WhenParsed));
     };
     const auto Done = [this, &Next, Allowed](const Outcome &Ended) {
       finish(Next, Ended, Allowed);
     };
-    Pool.submit(Next.Size, {Work, Done});
+    Pool.submit(Next.Size, {Work, Done, /*MayPark=*/Allowed.any() &&
+                                            Next.Links.Summarises &&
+                                            Options.SummariesOut.empty()});
   }
 
   /// Returns whether another parse would get further. One error can hide the
@@ -277,6 +314,9 @@ private:
     std::optional<Result> Made =
         HasFinished ? deserialize(Ended.Text) : std::nullopt;
     if (Made && addRepairs(Done, Made->Repairs)) {
+      if (!Done.Survey)
+        Book->learn(Made->Repairs);
+      ++Done.Outcome.RoundsOfRepairs;
       Done.Outcome.Retried.clear();
       submit(Done, Taken.any() ? shortcutsOf(Done) : Taken);
       return;
@@ -310,6 +350,7 @@ private:
         Store.store(markOf(Done), {});
       Store.store(Done.Outcome.Key, *Made, Done.Outcome.Root);
       accept(Done, std::move(*Made));
+      Done.Outcome.Parse = Ended.Parked;
     } else {
       Done.Outcome.Failure =
           HasFinished ? "the worker's answer is damaged" : Ended.Text;
@@ -326,6 +367,7 @@ private:
   const RunOptions &Options;
   Cache Store, Copies, Shards;
   Workers Pool;
+  std::optional<RepairBook> Book;
   std::deque<Job> Jobs;
   std::vector<Job *> Pending;
   size_t Left = 0;

@@ -20,6 +20,8 @@ struct Analysed {
   std::string Retried;
 
   Pass Which = {};
+  /// Each has cost another parse.
+  unsigned RoundsOfRepairs = 0;
   /// Null if the run does not link, or the file has no result.
   std::shared_ptr<const Summary> Exports = nullptr;
   /// Of its entry in the cache.
@@ -28,6 +30,8 @@ struct Analysed {
   uint64_t Version = 0;
   /// If Made is from a LinkJob, its Digest.
   std::string LinkedWith = {};
+  /// The worker that still has its parse, or null.
+  std::shared_ptr<ParkedWorker> Parse = nullptr;
 };
 
 enum class PassChoice : uint8_t {

@@ -3,7 +3,9 @@
 #include "parse/Inputs.h"
 #include "run/Cache.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/LEB128.h"
 #include "llvm/Support/Path.h"
 #include <mutex>
 
@@ -99,6 +101,42 @@ LinkSetup storedProgramOf(StringRef File, StringRef CacheFolder) {
     return Setup;
   }
   return {};
+}
+
+std::string packProgram(const LinkSetup &Links) {
+  std::string Bytes;
+  raw_string_ostream OS(Bytes);
+  encodeULEB128(Links.Own, OS);
+  for (const Module &Each : Links.Whole->modules()) {
+    Result Own;
+    Own.Exports = *Each.Of;
+    Own.Program.push_back({Each.Place, "", ""});
+    const std::string Text = serialize(Own);
+    encodeULEB128(Each.FirstPass ? *Each.FirstPass + 1 : 0, OS);
+    encodeULEB128(Text.size(), OS);
+    OS << Text;
+  }
+  return Bytes;
+}
+
+void unpackProgram(StringRef Bytes, LinkSetup &Into) {
+  const DataExtractor Data(Bytes, /*IsLittleEndian=*/true, /*AddressSize=*/8);
+  uint64_t At = 0;
+  Into.Own = Data.getULEB128(&At);
+  std::vector<Module> Modules;
+  while (Data.isValidOffset(At)) {
+    const unsigned FirstPass = Data.getULEB128(&At);
+    const uint64_t Size = Data.getULEB128(&At);
+    std::optional<Result> Own = deserialize(Data.getBytes(&At, Size));
+    if (!Own)
+      report_fatal_error("the summaries for a worker are damaged");
+    Modules.push_back(
+        {std::make_shared<Summary>(std::move(Own->Exports)),
+         Own->Program.front().Place,
+         FirstPass ? std::optional(FirstPass - 1) : std::nullopt});
+  }
+  Into.Whole = std::make_shared<Graph>(std::move(Modules));
+  Into.Summarises = false;
 }
 
 } // namespace cudatidy

@@ -15,6 +15,10 @@ void storeProgram(const LinkedPasses &Joined, const RunOptions &Options);
 /// Safe to call from several threads.
 LinkSetup storedProgramOf(llvm::StringRef File, llvm::StringRef CacheFolder);
 
+/// The program of a setup, and the file's place in it, for a parked worker.
+std::string packProgram(const LinkSetup &Links);
+void unpackProgram(llvm::StringRef Bytes, LinkSetup &Into);
+
 } // namespace cudatidy
 
 #endif

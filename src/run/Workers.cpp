@@ -12,6 +12,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,7 +33,7 @@ template <class Resource> void limit(Resource Which, rlim_t Value) {
   setrlimit(Which, &Limit);
 }
 
-[[noreturn]] void work(const Task &Next, int Pipe, pid_t Parent,
+[[noreturn]] void work(const Task &Next, WorkerChannels Own, pid_t Parent,
                        unsigned Megabytes) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != Parent)
@@ -52,8 +53,11 @@ template <class Resource> void limit(Resource Which, rlim_t Value) {
   install_bad_alloc_error_handler(
       [](void *, const char *, bool) { _exit(OutOfMemoryStatus); });
 
-  raw_fd_ostream OS(Pipe, /*shouldClose=*/false, /*unbuffered=*/true);
-  OS << Next.Work();
+  WorkerChannels::OfThisProcess = Own;
+  const std::string Answer = Next.Work();
+  raw_fd_ostream OS(WorkerChannels::OfThisProcess.Output, /*shouldClose=*/false,
+                    /*unbuffered=*/true);
+  OS << Answer;
   _exit(OS.has_error() ? 1 : 0);
 }
 
@@ -68,23 +72,33 @@ void Workers::start(Task Next) {
     Next.Done({Outcome::Crashed, "cannot start a worker: " + sys::StrError() +
                                      "; try a lower -j"});
   };
-  std::array<int, 2> Pipe{};
+  if (Next.Resumes) {
+    const auto [Id, Socket] = Next.Resumes->resume(Next.Work());
+    Running.push_back({Id, Socket, -1, std::chrono::steady_clock::now(),
+                       std::move(Next.Done), ""});
+    return;
+  }
+  std::array<int, 2> Pipe{}, Control = {-1, -1};
   if (pipe(Pipe.data()) != 0) {
     Refused();
     return;
   }
+  if (Next.MayPark)
+    socketpair(AF_UNIX, SOCK_STREAM, 0, Control.data());
   outs().flush();
   const pid_t Parent = getpid();
   const pid_t Id = fork();
   if (Id == 0)
-    work(Next, Pipe[1], Parent, Limits.Megabytes);
+    work(Next, {Pipe[1], Control[1]}, Parent, Limits.Megabytes);
   close(Pipe[1]);
+  close(Control[1]);
   if (Id < 0) {
+    close(Control[0]);
     close(Pipe[0]);
     Refused();
     return;
   }
-  Running.push_back({Id, Pipe[0], std::chrono::steady_clock::now(),
+  Running.push_back({Id, Pipe[0], Control[0], std::chrono::steady_clock::now(),
                      std::move(Next.Done), ""});
 }
 
@@ -92,6 +106,11 @@ Outcome Workers::reap(Process &Worker, bool IsLate) const {
   if (IsLate)
     kill(Worker.Id, SIGKILL);
   close(Worker.Pipe);
+  if (auto Parked = IsLate ? nullptr
+                           : ParkedWorker::take(Worker.Id, Worker.Control,
+                                                std::max(Limits.Jobs, 4U)))
+    return {Outcome::Finished, std::move(Worker.Output), std::move(Parked)};
+  close(Worker.Control);
   int Status = 0;
   sys::RetryAfterSignal(-1, waitpid, Worker.Id, &Status, 0);
   if (IsLate)

@@ -2,6 +2,7 @@
 #ifndef CUDA_TIDY_RUN_WORKERS_H
 #define CUDA_TIDY_RUN_WORKERS_H
 
+#include "run/Parking.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include <chrono>
 #include <cstdint>
@@ -24,6 +25,8 @@ struct Outcome {
   Ending How = Finished;
   /// What the task returned, or else the cause and the cure.
   std::string Text;
+  /// Null unless the task has called park().
+  std::shared_ptr<ParkedWorker> Parked = nullptr;
 };
 
 struct Task {
@@ -31,6 +34,9 @@ struct Task {
   std::function<std::string()> Work;
   /// Runs in this process, and may submit further tasks.
   std::function<void(Outcome)> Done;
+  bool MayPark = false;
+  /// If set, Work runs in this process, and gives the message for that worker.
+  std::shared_ptr<ParkedWorker> Resumes = nullptr;
 };
 
 class Workers {
@@ -48,6 +54,8 @@ private:
   struct Process {
     int Id;
     int Pipe;
+    /// As in WorkerChannels.
+    int Control;
     std::chrono::steady_clock::time_point Started;
     std::function<void(Outcome)> Done;
     std::string Output;

@@ -10,6 +10,8 @@
 
 namespace cudatidy {
 
+class Fingerprint;
+
 /// The belief that an access goes against, with its count in a run.
 struct ShownItem : ItemBound {
   int64_t Items;
@@ -26,6 +28,9 @@ struct ShownViolation : Violation {
   /// As in a Grade.
   std::string Assertion;
   std::optional<ShownItem> Believed;
+  /// If the VerdictStore may have its recording: the key, and the numbers.
+  std::string Key = {};
+  std::shared_ptr<const Fingerprint> Numbers = nullptr;
 };
 
 /// An array that a launch outgrows past some size.

@@ -13,9 +13,16 @@ namespace {
 /// Fingerprint.
 class Archive {
 public:
-  Archive(const Trace &Of, const Fingerprint &Known, Terms &Pool,
-          std::optional<StringRef> Stored = std::nullopt)
-      : Of(Of), Known(Known), Pool(Pool), Reads(Stored.has_value()),
+  struct Objects {
+    const Trace &Of;
+    const Fingerprint &Known;
+    Terms &Pool;
+  };
+
+  explicit Archive(const Objects &With,
+                   std::optional<StringRef> Stored = std::nullopt)
+      : Of(With.Of), Known(With.Known), Pool(With.Pool),
+        Reads(Stored.has_value()),
         Data(Stored.value_or(""), /*IsLittleEndian=*/true, /*AddressSize=*/8) {}
 
   /// Returns false if an object has no number.
@@ -66,14 +73,18 @@ private:
   }
   template <class T> void transfer(std::optional<T> &Value) {
     if (number(Value.has_value()))
-      transfer(Value ? *Value : Value.emplace());
+      transfer(Value ? *Value : *(Value = T{}));
+    else
+      Value.reset();
   }
   template <class T, size_t Size> void transfer(std::array<T, Size> &Items) {
     for (T &Each : Items)
       transfer(Each);
   }
   template <class T> void transfer(std::vector<T> &Items) {
-    Items.resize(number(static_cast<int64_t>(Items.size())));
+    const size_t Size = number(static_cast<int64_t>(Items.size()));
+    if (Reads)
+      Items = std::vector<T>(Size);
     for (T &Each : Items)
       transfer(Each);
   }
@@ -148,6 +159,14 @@ private:
   void transfer(Exploration &E) {
     all(E.Found, E.Answers, E.Needs, E.Outgrown, E.Launches, E.IsRuledOut);
   }
+  void transfer(NumberType &T) { all(T.Kind, T.Bytes); }
+  void transfer(Recording::Value &V) { all(V.Type, V.Bits, V.Buffer); }
+  void transfer(Recording::Memory &M) {
+    all(M.Name, M.Variable, M.Bytes, M.Low, M.High, M.Type, M.Cells);
+  }
+  void transfer(Recording::Load &L) { all(L.Buffer, L.Offset); }
+  void transfer(Recording::Element &E) { all(E.Buffer, E.Offset); }
+  void transfer(Recording &R) { all(R.Inputs, R.Buffers, R.Loads, R.Touched); }
   void transfer(WrittenKernel &K) { all(K.Contracts, K.Steps, K.HasRunOut); }
   void transfer(ProofProgress &P) { all(P.Steps, P.Unproved); }
 
@@ -160,6 +179,28 @@ private:
   bool IsWhole = true;
   std::vector<std::shared_ptr<const Plan>> Plans;
 };
+
+/// Transfer lists the results. Make computes them, and returns whether they are
+/// worth storing.
+void recall(const std::string &Key, const Archive::Objects &With,
+            llvm::function_ref<bool(Archive &)> Transfer,
+            llvm::function_ref<bool()> Make) {
+  VerdictStore &Store = *VerdictStore::Current;
+  const std::optional<std::string> Stored = Store.load(Key);
+  if (!Stored || verifiesItself()) {
+    const bool IsWorthIt = Make();
+    Archive Writer(With);
+    if (Transfer(Writer) && IsWorthIt && !Stored)
+      Store.store(Key, Writer.Bytes);
+    if (Stored && *Stored != Writer.Bytes)
+      llvm::report_fatal_error("the stored verdicts on '" +
+                               Twine(With.Of.Function->name()) + "' are wrong");
+  }
+  if (Stored) {
+    Archive Reader(With, *Stored);
+    Transfer(Reader);
+  }
+}
 
 void addContext(const LaunchContext &Context, Fingerprint &Into) {
   const auto AddAll = [&](ArrayRef<const Term *> All) {
@@ -211,40 +252,42 @@ Recall::Recall(const Trace &Of, ArrayRef<LaunchContext> Contexts,
 
 void Recall::stage(unsigned Effort, Exploration &Runs,
                    llvm::function_ref<void()> Make) {
-  // Less is done sooner than a file is written and read.
-  constexpr int64_t WorthStoring = 4000;
-  VerdictStore *Store = VerdictStore::Current;
-  if (!Store)
+  if (!VerdictStore::Current)
     return Make();
   // Only the proofs, which come second, read and change their progress.
   const bool IsOfProofs = std::exchange(HasExplored, true);
-  const auto Transfer = [&](Archive &With) {
+  const auto Progress = [&](Archive &With) {
     return IsOfProofs ? With.all(Written.Proofs) : With.all(Written);
   };
-  Archive Before(Of, Inputs, Pool);
-  Transfer(Before);
+  Archive Before({Of, Inputs, Pool});
+  Progress(Before);
   Inputs.addText(Before.Bytes);
   Inputs.addNumbers(Effort);
   const std::string Key = Inputs.digest();
-  const std::optional<std::string> Stored = Store->load(Key);
-  if (!Stored || verifiesItself()) {
-    const int64_t Steps = Written.Steps + Written.Proofs.Steps;
-    Make();
-    Archive Writer(Of, Inputs, Pool);
-    const bool IsWhole = Transfer(Writer) && Writer.all(Runs);
-    if (Stored && *Stored != Writer.Bytes)
-      llvm::report_fatal_error("the stored verdicts on '" +
-                               Twine(Of.Function->name()) + "' are wrong");
-    if (!Stored && IsWhole &&
-        Written.Steps + Written.Proofs.Steps - Steps > WorthStoring)
-      Store->store(Key, std::move(Writer.Bytes));
-  }
-  if (!Stored)
-    return;
-  Archive Reader(Of, Inputs, Pool, *Stored);
-  Runs = {};
-  Transfer(Reader);
-  Reader.all(Runs);
+  recall(
+      Key, {Of, Inputs, Pool},
+      [&](Archive &With) { return Progress(With) && With.all(Runs); },
+      [&] {
+        // Fewer steps are taken sooner than a file is written and read.
+        constexpr int64_t WorthStoring = 4000;
+        const int64_t Steps = Written.Steps + Written.Proofs.Steps;
+        Make();
+        return Written.Steps + Written.Proofs.Steps - Steps > WorthStoring;
+      });
+  for (const auto [Index, Each] : llvm::enumerate(Runs.Found))
+    std::tie(Each.Key, Each.Numbers) =
+        std::pair(Key + "." + std::to_string(Index), Numbers);
+}
+
+Recording recallRecording(const ShownViolation &Found, Terms &Pool) {
+  if (!Found.Numbers)
+    return record(Found);
+  Recording Run;
+  recall(
+      Found.Key, {*Found.Kernel, *Found.Numbers, Pool},
+      [&](Archive &With) { return With.all(Run); },
+      [&] { return Run = record(Found), true; });
+  return Run;
 }
 
 } // namespace cudatidy

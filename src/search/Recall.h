@@ -4,7 +4,7 @@
 #define CUDA_TIDY_SEARCH_RECALL_H
 
 #include "ir/Fingerprint.h"
-#include "search/Explorer.h"
+#include "search/Recording.h"
 
 namespace cudatidy {
 
@@ -24,9 +24,13 @@ private:
   const Trace &Of;
   WrittenKernel &Written;
   Terms &Pool;
-  Fingerprint Inputs;
+  const std::shared_ptr<Fingerprint> Numbers = std::make_shared<Fingerprint>();
+  Fingerprint &Inputs = *Numbers;
   bool HasExplored = false;
 };
+
+/// As record(), from the VerdictStore if it can.
+Recording recallRecording(const ShownViolation &Found, Terms &Pool);
 
 } // namespace cudatidy
 

@@ -89,6 +89,24 @@ CUDA_TIDY_HOOK(bool hasReservedName(const clang::Decl &Declaration),
 CUDA_TIDY_HOOK(bool hasReservedScope(const clang::DeclContext &Scope),
                "_ZN5clang6clangd16hasReservedScopeERKNS_11DeclContextE")
 
+/// clangd's ParsedAST, its Position, and a result that is passed on unread.
+class ParsedFile;
+struct EditorPosition {
+  int Line, Character;
+};
+struct UnreadResult {
+  UnreadResult(const UnreadResult &) = delete;
+  UnreadResult &operator=(const UnreadResult &) = delete;
+  ~UnreadResult();
+};
+
+/// The hover at a position. clangd sends it from the thread that has called
+/// this.
+CUDA_TIDY_HOOK(UnreadResult findHover(ParsedFile &File, EditorPosition Where,
+                                      const void *Style, const void *Index),
+               "_ZN5clang6clangd8getHoverERNS0_9ParsedASTENS0_8PositionERKNS_"
+               "6format11FormatStyleEPKNS0_11SymbolIndexE")
+
 /// Decl::print, which makes the text of a hover.
 CUDA_TIDY_HOOK(
     void printDeclaration(const clang::Decl *Declaration, llvm::raw_ostream &OS,

@@ -2,9 +2,9 @@
 
 #include "analysis/Contract.h"
 #include "analysis/Verdicts.h"
-#include "compile/Files.h"
 #include "costs/Explanation.h"
 #include "source/Text.h"
+#include "tools/clangd/Hooks.h"
 #include "clang/AST/ExprCXX.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -13,7 +13,40 @@ namespace json = llvm::json;
 
 namespace cudatidy {
 
-/// clangd checks a file and publishes its findings on one thread.
+ASTContext &
+contextOf(ParsedFile &File) asm("_ZN5clang6clangd9ParsedAST13getASTContextEv");
+
+namespace {
+
+/// An access or a kernel's name, on the line where it begins.
+struct HoverText {
+  int64_t Line;
+  /// That line up to its begin and its end. ToEnd is empty if it goes on.
+  std::string ToBegin, ToEnd;
+  std::string Text;
+};
+
+struct CheckedUnit {
+  std::shared_ptr<Program> Unit;
+  std::vector<std::pair<const FunctionDecl *, Limit>> Gaps;
+  std::optional<std::vector<HoverText>> Texts;
+};
+
+/// The table needs the lock. An entry belongs to the thread that has its AST.
+struct CheckedUnits {
+  std::mutex Lock;
+  std::map<const ASTContext *, CheckedUnit> ByAst;
+};
+
+} // namespace
+
+static CheckedUnits &checkedUnits() {
+  // An AST may outlive the static objects.
+  static auto &All = *new CheckedUnits;
+  return All;
+}
+
+/// Those of the file in which this thread has last looked for a hover.
 static std::vector<HoverText> &collectedHovers() {
   static thread_local std::vector<HoverText> Hovers;
   return Hovers;
@@ -51,7 +84,7 @@ static void add(SourceRange Range, std::string Text,
 }
 
 static void collect(Program &Unit) {
-  collectedHovers().clear();
+  askForProofs(Unit);
   for (const KernelCosts &Kernel : findCosts(Unit))
     for (const AccessCost &Cost : Kernel.Accesses)
       if (!Cost.Requests.empty())
@@ -84,10 +117,44 @@ static void collect(Program &Unit) {
   }
 }
 
-void collectHovers() {
+static void keep(std::shared_ptr<Program> Unit) {
+  ASTContext &Context = Unit->context();
+  const std::scoped_lock Held(checkedUnits().Lock);
+  checkedUnits().ByAst[&Context] = {std::move(Unit), notedGaps(), {}};
+  Context.AddDeallocation(
+      [](void *Ended) {
+        const std::scoped_lock Held(checkedUnits().Lock);
+        checkedUnits().ByAst.erase(static_cast<ASTContext *>(Ended));
+      },
+      &Context);
+}
+
+void keepUnitsForHovers() {
   static std::once_flag Once;
-  std::call_once(Once, [] { Check::WatchUnit = collect; });
+  std::call_once(Once, [] { Check::WatchUnit = keep; });
+}
+
+static CheckedUnit *unitOf(const ASTContext &Context) {
+  const std::scoped_lock Held(checkedUnits().Lock);
+  const auto Found = checkedUnits().ByAst.find(&Context);
+  return Found == checkedUnits().ByAst.end() ? nullptr : &Found->second;
+}
+
+UnreadResult findHover(ParsedFile &File, EditorPosition Where,
+                       const void *Style, const void *Index) {
+  CheckedUnit *Checked = unitOf(contextOf(File));
   collectedHovers().clear();
+  if (Checked && Checked->Texts) {
+    collectedHovers() = *Checked->Texts;
+  } else if (Checked) {
+    // This thread may have checked another file since.
+    takeGaps();
+    for (const auto &[Function, Reached] : Checked->Gaps)
+      noteGap(*Function, Reached);
+    collect(*Checked->Unit);
+    Checked->Texts = collectedHovers();
+  }
+  return stock::findHover(File, Where, Style, Index);
 }
 
 void Hovers::noticeEncoding(const json::Object &Reply) {
@@ -106,18 +173,14 @@ std::string Hovers::encoding() {
   return Encoding;
 }
 
-void Hovers::publish(StringRef Uri) {
-  const std::scoped_lock Held(Lock);
-  Published[realPath(pathInUri(Uri))] = collectedHovers();
-}
-
-std::string Hovers::textAt(StringRef Uri, const json::Object &Position) {
+std::string Hovers::takeTextAt(const json::Object &Position) {
+  const std::vector<HoverText> All = std::exchange(collectedHovers(), {});
   const int64_t Character = Position.getInteger("character").value_or(-1);
   const std::scoped_lock Held(Lock);
   int64_t Innermost = -1;
   SmallVector<StringRef, 2> Texts;
   // An update has two costs, and a template may have one for each instance.
-  for (const HoverText &Each : Published[realPath(pathInUri(Uri))]) {
+  for (const HoverText &Each : All) {
     if (Position.getInteger("line") != Each.Line)
       continue;
     const int64_t Begin = lengthIn(Encoding, Each.ToBegin);

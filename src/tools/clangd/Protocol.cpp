@@ -117,7 +117,6 @@ public:
     if (Method == "textDocument/publishDiagnostics") {
       json::Object &File = *Params.getAsObject();
       Fixes.publish(File.getString("uri").value_or(""));
-      Costs.publish(File.getString("uri").value_or(""));
       for (json::Object *Each : objectsIn(File.getArray("diagnostics")))
         amendDiagnostic(*Each);
     }
@@ -137,7 +136,8 @@ public:
           *Own = Added.getAsArray();
           Actions && Own)
         Actions->insert(Actions->begin(), Own->begin(), Own->end());
-      if (const StringRef Cost = Added.getAsString().value_or("");
+      if (const std::string Cost =
+              Added.getAsObject() ? Costs.takeTextAt(*Added.getAsObject()) : "";
           !Cost.empty())
         addToHover(*Result, Cost);
       for (json::Object *Each : objectsIn(Result->getAsArray()))
@@ -187,7 +187,7 @@ private:
       if (const json::Object *Position =
               Params.getAsObject()->getObject("position")) {
         const std::scoped_lock Held(Lock);
-        ToAdd.emplace_back(Id, Costs.textAt(Uri, *Position));
+        ToAdd.emplace_back(Id, json::Object(*Position));
       }
     return Server->onCall(Method, std::move(Params), std::move(Id));
   }
@@ -212,7 +212,8 @@ private:
   HeaderFixes Fixes;
   Hovers Costs;
   std::mutex Lock, Writing;
-  /// Our own actions or hover, for each request that clangd has yet to answer.
+  /// Our own actions, or the position of a hover, for each request that clangd
+  /// has yet to answer.
   std::vector<std::pair<json::Value, json::Value>> ToAdd;
   PythonFiles Python{[this](json::Value Params) {
     const std::scoped_lock Held(Writing);

@@ -17,7 +17,7 @@ ClangTidyOptions tidyOptionsFor(TidyProvider Provider, StringRef File) {
     return Options;
 
   collectHeaderFixes();
-  collectHovers();
+  keepUnitsForHovers();
   useStoredSummaries();
   selectChecks(Options, "");
   return Options;

@@ -92,9 +92,14 @@ void explainDetails(const Conclusion &Run, const Options &Wanted) {
     if (const StringRef Reason = withheld(Each, Wanted); !Reason.empty())
       say("note", placeOf(Run.Of, Each.Warning.Where) + ": the fix of " +
                       Each.Check + " is withheld: " + Reason);
-  for (const Analysed &Pass : Run.Passes)
+  for (const Analysed &Pass : Run.Passes) {
     if (!Pass.Retried.empty())
       say("note", describeRetry(Pass));
+    if (Pass.RoundsOfRepairs != 0)
+      say("note", displayPath(Run.Of, Pass.Of.Command.Filename) +
+                      " was parsed again after " +
+                      counted(Pass.RoundsOfRepairs, "round") + " of repairs");
+  }
 }
 
 StringRef withoutPrefix(StringRef Check) {

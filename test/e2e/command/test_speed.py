@@ -160,6 +160,12 @@ ORDERS = {
         "outer.h": "using Real = float;\n#include <inner.h>\n",
         "lib/inner.h": "#pragma once\nextern Real scale;\n#define ON 1\n",
     },
+    "library-decides-an-include": {
+        "outer.h": '#pragma once\n#include <inner.h>\n#ifndef SLOW\n#include "off.h"\n#endif\n'
+        "#ifndef ON\n#define ON 1\n#endif\n",
+        "off.h": "#pragma once\n#define ON 0\n",
+        "lib/inner.h": "#pragma once\n#define SLOW\n",
+    },
     "cycle": {
         "outer.h": '#pragma once\n#include "inner.h"\n#ifndef ON\n#define ON 0\n#endif\n',
         "inner.h": '#pragma once\n#include "outer.h"\n#ifndef ON\n#define ON 1\n#endif\n',
@@ -240,6 +246,95 @@ def test_a_repair_reaches_a_shared_header(project):
     project.write({"box.h": "#pragma once\n" + box})
     project.write({f"{name}.cu": '#include "box.h"\n' + use for name in "abc"})
     assert project.lint().findings == [f"{name}.cu:3:{CONST}" for name in "abc"]
+
+
+def test_the_repairs_of_a_header_are_remembered_while_it_is_unchanged(
+    project, tmp_path
+):
+    box = "template <class T> __device__ int get(T b) { return b.at<1>(0); }\n"
+    use = "struct B { template <int> __device__ int at(int i) { return i; } };\n"
+    use += "__global__ void k(int *p, int *q) { *p = get(B()) + *q; }\n"
+    project.write({f"{name}.cu": '#include "box.h"\n' + use for name in "ab"})
+
+    def is_repaired(file, header):
+        project.write({"box.h": header})
+        run = project.lint(file, "--verbose", f"--cache-dir={tmp_path}/cache")
+        assert run.findings == [f"{file}:3:{CONST}"]
+        return "round of repairs" in run.err
+
+    assert is_repaired("a.cu", box)
+    assert not is_repaired("b.cu", box)
+    assert is_repaired("b.cu", "\n" + box)
+
+
+def layers_with(folder, name):
+    return sum(name in each.read_bytes() for each in folder.glob("*.pch"))
+
+
+def test_a_library_is_precompiled_once_for_any_folders_and_targets(project, tmp_path):
+    project.write({"lib/one.h": "#pragma once\nint of_one();\n"})
+    commands = []
+    for name in "abcd":
+        source = f"#include <one.h>\n#include <own.h>\n#if ON && {name}_EXPORTS\n{kernel(name)}#endif\n"
+        project.write({f"{name}.cu": source, f"{name}/own.h": "#define ON 1\n"})
+        commands.append((f"{name}.cu", f"nvcc -isystem lib -I{name} -D{name}_EXPORTS"))
+    project.database(commands)
+    cache = tmp_path / "cache"
+    assert (
+        len(project.lint("a.cu", "b.cu", "c.cu", f"--cache-dir={cache}").findings) == 3
+    )
+    before = set(cache.glob("*.pch"))
+    assert len(project.lint(f"--cache-dir={cache}").findings) == 4
+    assert set(cache.glob("*.pch")) == before
+    assert layers_with(cache, b"of_one") == 1
+
+
+@pytest.mark.parametrize(
+    ("library", "flags", "files"),
+    [
+        ("#include <set.h>", "", {"own/set.h": "#define ON 1\n"}),
+        ("#include <lib/set.h>", "", {"own/lib/set.h": "#define ON 1\n"}),
+        ("#if __has_include(<on.h>)\n#define ON 1\n#endif", "", {"own/on.h": ""}),
+        ("", "", {"own/stdlib.h": "#include_next <stdlib.h>\n#define ON 1\n"}),
+        ("#ifdef one_EXPORTS\n#define ON 1\n#endif", "-Done_EXPORTS", {}),
+    ],
+)
+def test_a_projects_flags_may_change_a_library(
+    project, tmp_path, library, flags, files
+):
+    source = f"#include <one.h>\n#if ON\n{kernel()}#endif\n"
+    project.write({f"{name}.cu": source for name in "abc"})
+    project.write({"lib/one.h": f"#pragma once\n{library}\n", "own/lib/other.h": ""})
+    project.write({"lib/set.h": "", "lib/lib/set.h": ""})
+    arguments = [f"--cache-dir={tmp_path}/cache", "--", "-isystem", "lib", "-Iown"]
+    project.lint(*arguments, status=0)
+    project.write(files)
+    assert len(project.lint(*arguments, *flags.split()).findings) == 3
+
+
+@pytest.mark.parametrize(
+    ("test", "is_shared"),
+    [
+        ("#ifdef USE_GPU", True),
+        ("#if defined(USE_GPU) && !defined(_WIN32)", True),
+        ("#ifndef USE_GPU\n#elif defined(UNKNOWN) || defined(__CUDACC__)", True),
+        ("#if defined(USE_GPU) && defined(UNKNOWN)", False),
+        ("#if defined(USE_GPU) == 0", False),
+        ("#ifdef UNKNOWN\n#include <absent.h>\n#else", True),
+        ("#ifndef CUDART_VERSION", False),
+        ("#undef USE_GPU\n#ifdef USE_GPU", False),
+    ],
+)
+def test_a_header_under_a_test_of_the_command_line_is_shared(
+    project, tmp_path, test, is_shared
+):
+    project.write({"lib/one.h": "#pragma once\nint of_one();\n"})
+    project.write(
+        {f"{name}.cu": f"{test}\n#include <one.h>\n#endif\n" for name in "abc"}
+    )
+    cache = tmp_path / "cache"
+    project.lint(f"--cache-dir={cache}", "--", "-isystem", "lib", "-DUSE_GPU", status=0)
+    assert layers_with(cache, b"of_one") == is_shared
 
 
 def test_the_fast_path_knows_the_macros(project):
