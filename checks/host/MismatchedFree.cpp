@@ -109,6 +109,12 @@ private:
         continue;
       checkAllocator(*Now.At, Now->Asks->To, State);
       const Term *Pointer = Order.valueAt(Now->Asks->To, Now);
+      // A checking macro may repeat a failed call for its message, in vain.
+      if (const Moment *Old = Released.lookup(Pointer);
+          Old && llvm::any_of(guardsOf(Now->Path), [&](const Guard *G) {
+            return Order.showsFailure(*G, *Old->At);
+          }))
+        continue;
       Use(Now, Pointer, /*Releases=*/true);
       // One term stands for what a loop allocates in all its iterations.
       if (Pointer->parameter() ||

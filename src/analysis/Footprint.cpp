@@ -53,9 +53,9 @@ static LaunchSetup setupFor(const Plan &Code, const PointerPair &Case,
                             Terms &Pool) {
   constexpr unsigned MaxBlocks = 64;
   const auto Size = [&](Register First, unsigned Axis, int64_t Otherwise) {
+    const auto Known = Sizes.find(Pool.special(onAxis(First, Axis)));
     return static_cast<unsigned>(std::clamp<int64_t>(
-        Sizes.lookup_or(Pool.special(onAxis(First, Axis)), Otherwise), 1,
-        1024));
+        Known == Sizes.end() ? Otherwise : Known->second, 1, 1024));
   };
   LaunchSetup Launch;
   unsigned Room =

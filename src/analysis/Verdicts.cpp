@@ -73,6 +73,9 @@ const Exploration &explorationOf(const Trace &Code, Program &Unit) {
       if (Each.Is == Verdict::Fault)
         Each = {Verdict::Conditional, {}, {"its launches stay switched off"}};
   }
+  if (!Result.Found.empty() && Unit.isHostVariant(Code))
+    for (const ShownViolation &Each : std::exchange(Result.Found, {}))
+      Result[questionOf(Each)] = {Verdict::Undecided, {Limit::HostVariant}, {}};
   return Result;
 }
 

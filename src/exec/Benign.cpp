@@ -50,8 +50,14 @@ bool isUpdate(const Event &Read, const Event &Write) {
   bool Uses =
       Write.Kind == Event::Write && usesValueAt(Write.Stored, Read.Value);
   const Guard *G = Write.Path;
-  for (; G && G != Read.Path; G = G->Outer)
+  for (; G && G != Read.Path; G = G->Outer) {
     Uses |= comparesValueAt(G->Condition, Read.Value);
+    // After `v = *p; if (threadIdx.x == 0)`, the other readers write nothing.
+    if (Write.Kind == Event::Write && G->Condition->is(Op::Eq) &&
+        G->Condition->mentions(Term::Thread) &&
+        !G->Condition->mentions(Term::Memory))
+      return false;
+  }
   return Uses && G == Read.Path;
 }
 

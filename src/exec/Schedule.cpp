@@ -269,8 +269,9 @@ void Interpreter::conclude() {
     return Each.Rests & FromFault ||
            (Each.Kind == Violation::UnwrittenRead &&
             (Racing.contains(Each.First.At) ||
-             llvm::is_contained(llvm::make_first_range(Disordered),
-                                Each.First.Block)));
+             llvm::any_of(Disordered, [&](const auto &Own) {
+               return Own.first == Each.First.Block;
+             })));
   });
   Out.NeedsAllValues = !Code.HasAllValues && Out.NeedsAllValues;
 }

@@ -74,6 +74,7 @@ enum class Limit : uint8_t {
   Unreached,
   Launches,
   UnknownWait,
+  HostVariant,
 };
 
 } // namespace cudatidy

@@ -63,6 +63,10 @@ StringRef describe(Limit Reached) {
     return "one of its loops is too long to run to its end";
   case Limit::UnknownWait:
     return "it is right only if a call that is not followed waits for the GPU";
+  case Limit::HostVariant:
+    return "it fails only as the host's pass sees it, which is not what the "
+           "GPU "
+           "runs";
   case Limit::HostTest:
     return "a test of its sizes on the host could not be read";
   case Limit::Unreached:

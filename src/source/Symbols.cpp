@@ -54,6 +54,15 @@ public:
   }
 
   std::string name() const override {
+    // A lambda's fields are named by what they capture.
+    if (const auto *Field = dyn_cast_or_null<FieldDecl>(Declaration))
+      if (const auto *Class = dyn_cast<CXXRecordDecl>(Field->getParent());
+          Class && Class->isLambda() &&
+          Field->getFieldIndex() < Class->capture_size()) {
+        const LambdaCapture &Own = *Class->getCapture(Field->getFieldIndex());
+        return Own.capturesVariable() ? Own.getCapturedVar()->getNameAsString()
+                                      : "this";
+      }
     return Declaration ? Declaration->getNameAsString() : "";
   }
 

@@ -188,6 +188,21 @@ bool Program::isCalledOnlyInDroppedCode(const FunctionDecl &Function) {
          Functions.mentions().unexplained(Name) == Mention::Call;
 }
 
+bool Program::isHostVariant(const Trace &Code) const {
+  const auto TestsArchitecture = [&](const Symbol *Function) {
+    const Stmt *Body =
+        Function->IsStored ? nullptr : functionOf(Function)->getBody();
+    const SourceManager &Sources = Context.getSourceManager();
+    return Body && Lexer::getSourceText(
+                       Sources.getExpansionRange(Body->getSourceRange()),
+                       Sources, Context.getLangOpts())
+                       .contains("__CUDA_ARCH__");
+  };
+  return PP && !PP->isMacroDefined("__CUDA_ARCH__") &&
+         (TestsArchitecture(Code.Function) ||
+          llvm::any_of(Code.Followed, TestsArchitecture));
+}
+
 bool Program::hasPerThreadStreams() const {
   return PP && PP->isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM");
 }

@@ -116,6 +116,10 @@ public:
   /// for another architecture does. They may pass what it needs.
   bool isCalledOnlyInDroppedCode(const FunctionDecl &Function);
 
+  /// Whether this is the host's pass, and a function of the trace tests
+  /// `__CUDA_ARCH__`. The GPU then runs other code.
+  bool isHostVariant(const Trace &Code) const;
+
   /// Whether no other file can launch a kernel, and this one does not name it.
   bool isNeverLaunched(const FunctionDecl &Kernel);
 

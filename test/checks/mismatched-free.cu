@@ -76,3 +76,13 @@ struct Either {
   void page() { host = new float[32]; }
   ~Either() { if (is_pinned) cudaFreeHost(host); else delete[] host; }
 };
+
+void complain(int status, const char *text);
+#define VERBOSE(call) ((call) == cudaSuccess ? (void)0 : complain(call, cudaGetErrorString(call)))
+
+void repeats_a_failed_release(void *p) { VERBOSE(cudaFree(p)); }
+
+void releases_twice_verbosely(void *p) {
+  VERBOSE(cudaFree(p));
+  cudaFree(p); // expect: mismatched-free
+}

@@ -146,6 +146,16 @@ static bool isAloneInRest(const Moment &Own, const Moment &Other) {
   return false;
 }
 
+bool Timeline::showsFailure(const Guard &Test, const Event &Call) const {
+  return Call.Asks && Call.Asks->Status &&
+         Pool.substitute(Test.Condition,
+                         [&](const Term *T) {
+                           return T == Call.Asks->Status ? Pool.constant(0)
+                                                         : nullptr;
+                         })
+             ->isConst(0);
+}
+
 bool Timeline::canFollow(const Moment &First, const Moment &Second) const {
   const SmallVector<const Guard *> Own = extraGuards(First, Second),
                                    Theirs = extraGuards(Second, First);
@@ -154,13 +164,7 @@ bool Timeline::canFollow(const Moment &First, const Moment &Second) const {
   };
   // A call that has failed has done nothing.
   const auto IsOfFailure = [&](const Guard *G) {
-    return First->Asks && First->Asks->Status &&
-           Pool.substitute(G->Condition,
-                           [&](const Term *T) {
-                             return T == First->Asks->Status ? Pool.constant(0)
-                                                             : nullptr;
-                           })
-               ->isConst(0);
+    return showsFailure(*G, *First.At);
   };
   // In the Rest, `i == 0` looks like any other test.
   const auto Varies = [](const Guard *G) { return G->Condition->Loops != 0; };

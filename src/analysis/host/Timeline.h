@@ -45,6 +45,9 @@ public:
     return valueIn(Value, When.In);
   }
 
+  /// Whether a test passes only if a call of the runtime has failed.
+  bool showsFailure(const Guard &Test, const Event &Call) const;
+
   /// Whether some run surely has both, in this order. One of them must bring
   /// the other along, since two conditions may exclude each other in a way that
   /// we do not see.

@@ -124,3 +124,22 @@ def test_more_effort_decides_more(project):
     made = report(project, "--effort=2")
     assert [f["check"] for f in made["findings"]] == ["cuda-global-race"]
     assert not made["gaps"]
+
+
+def test_readers_that_do_not_write_lose_no_update(project):
+    body = "const int old = *count; out[threadIdx.x] = old;\nif (threadIdx.x == 0) *count = old + 1;"
+    project.write({"a.cu": f"__global__ void k(int *count, int *out) {{\n{body}\n}}\n"})
+    out = project.lint().out
+    assert "that another thread reads" in out and "updates are lost" not in out
+
+
+def test_a_note_names_what_a_lambda_captures(project):
+    source = """\
+template <class F> __global__ void each(F f) { f(threadIdx.x); }
+void run(float *out) {
+  int rows = 2, step = 1;
+  each<<<1, 64>>>([=] __device__(int i) { out[i / rows * step] = i; });
+}
+"""
+    project.write({"a.cu": source})
+    assert "f.rows = 2" in project.lint().out

@@ -52,6 +52,23 @@ def test_one_that_is_left_out_is_named(project, case):
     assert f"the pass for {name}" in reason
 
 
+def test_the_hosts_half_of_a_function_is_no_code_of_a_kernel(project):
+    source = """\
+__host__ __device__ void bump(int *total) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(total, 1);
+#else
+  *total += 1;
+#endif
+}
+__global__ void count(int *total) { bump(total); }
+void run(int *total) { count<<<1, 64>>>(total); }
+"""
+    project.write({"a.cu": source})
+    [reason] = gaps(project, "--passes=all", status=0)
+    assert "as the host's pass sees it" in reason
+
+
 def test_one_that_does_not_parse_is_named(project):
     project.write({"a.cu": OLDER("undeclared(total);")})
     [reason] = gaps(project, status=0)
