@@ -40,8 +40,8 @@ static bool isItem(const Term *T) {
          (T->parameter() && T->parameter()->is(Symbol::Item));
 }
 
-/// Whether the threads that make a call pass indices of their own, which no
-/// data decides.
+/// Whether each thread passes its own index to the call, and no index comes
+/// from loaded data.
 static bool variesByItem(const Promise &Made) {
   bool Varies = false, IsData = false;
   for (const auto &[Own, Value] : Made.Sizes)
@@ -55,7 +55,7 @@ static bool variesByItem(const Promise &Made) {
 
 namespace {
 
-/// Examines two channels of one promise.
+/// Examines two pointers of one promise.
 class Pair {
 public:
   Pair(const Promise &Made, unsigned First, unsigned Second, Terms &Pool,
@@ -100,7 +100,8 @@ private:
       return L->is(Op::Const) || L->is(Op::Undefined)
                  ? std::nullopt
                  : compareOffsets(Values, Depth > 0);
-    // Two different conditions may be two spellings of a ping-pong.
+    // Pointers that different conditions select are not compared: the
+    // conditions may be correlated, as with ping-pong buffers.
     if (Depth > 3 || (L->is(Op::Select) == R->is(Op::Select) &&
                       (!L->is(Op::Select) || L->A != R->A)))
       return std::nullopt;
@@ -121,7 +122,8 @@ private:
     return std::nullopt;
   }
 
-  /// Finds out how the maker uses a channel, given its constant arguments.
+  /// Finds how the promising function uses a pointer, given its constant
+  /// arguments.
   void findUses(unsigned Side) {
     const Channel &Through = Made.Channels[Index[Side]];
     const Symbol &Pointer = *Through.Declaration;
@@ -141,7 +143,7 @@ private:
       for (const auto [Other, Value] : llvm::zip(Made.Channels, Made.Pointers))
         if (Other.Own == T && Value->isConst(0))
           return Value;
-      // The maker may test whether it got the same pointer twice.
+      // The function may test whether it got the same pointer twice.
       return IsSame && T == Made.Channels[Index[1]].Own
                  ? Made.Channels[Index[0]].Own
                  : nullptr;
@@ -163,8 +165,8 @@ private:
     });
   }
 
-  /// Runs the maker with small, rising or falling values for what the caller
-  /// does not fix.
+  /// Runs the promising function with small, rising or falling values for what
+  /// the caller leaves unconstrained.
   Overlap tryWith(unsigned Sample, const Term *Distance,
                   const Pointers &Values) {
     int64_t Count = 0, Item = 0;
@@ -240,7 +242,7 @@ private:
     for (const auto &[Part, Factor] : Form.Multiples)
       Distance = Pool.binary(Op::Add, Distance,
                              Pool.binary(Op::Mul, Part, Pool.constant(Factor)));
-    // The distance is tied to the sizes if it is computed from them alone.
+    // Whether the distance is computed from the call's sizes alone.
     const bool IsTied = llvm::all_of(leavesOf(Distance), [&](const Term *Leaf) {
       return llvm::any_of(Made.Sizes, [&](const auto &Size) {
         return leavesOf(Size.second).contains(Leaf);
@@ -255,7 +257,8 @@ private:
     for (unsigned Sample = 0;
          Sample < 3 && (IsSame || MayBeElement || AlwaysOverlaps); ++Sample) {
       const Overlap Result = tryWith(Sample, Distance, Values);
-      // The threads may meet only because the sizes do not fit each other.
+      // A race counts only if it occurs for all samples, as one may have
+      // inconsistent sizes.
       AlwaysRaces =
           Result == Overlap::Racing && (Sample == 0 || IsSame || AlwaysRaces);
       for (unsigned Other = Sample + 1; IsSame && AlwaysRaces && Other < 3;

@@ -10,23 +10,24 @@ struct Alias {
   enum Kinds : uint8_t {
     SamePointer,
     OverlappingSlices,
-    /// One points at an element of the array that the other stands for.
+    /// One points to an element of the array that the other points to.
     ElementOfArray,
   };
 
   Kinds Kind;
   /// Indices of the promise's channels; Written is one of the two.
   unsigned First, Second, Written;
-  /// Whether a thread touches what another writes, as in a stencil.
+  /// Whether one thread accesses what another writes, as in a stencil.
   bool Races = false;
-  /// Whether it takes a certain outcome of a condition.
+  /// Whether they alias only for one outcome of a condition.
   bool IsConditional = false;
 };
 
-/// Gives the trace of the maker of a promise, or null.
+/// Gives the trace of the function that makes a promise, or null.
 using Bodies = llvm::function_ref<const Trace *(const Symbol &)>;
 
-/// The aliases that arise where the promise is stated, and not further in.
+/// The aliases that this call introduces, without those that its callees have
+/// already.
 std::vector<Alias> findAliases(const Promise &Made, Terms &Pool, Bodies BodyOf);
 
 } // namespace cudatidy

@@ -11,8 +11,8 @@
 
 namespace cudatidy {
 
-/// Whether a test of the host's may bound some values in a way that cannot be
-/// read, as `if (bytes <= properties.sharedMemPerBlock)` does.
+/// Whether a host condition may bound one of the Own values by an unknown
+/// limit, as `if (bytes <= properties.sharedMemPerBlock)` does.
 static bool mayBound(const Term *Condition, const FreeValues &Own,
                      Terms &Pool) {
   const auto IsOwn = [&](const Term *T) { return Own.contains(T); };
@@ -30,7 +30,8 @@ static bool mayBound(const Term *Condition, const FreeValues &Own,
   });
 }
 
-/// Whether the host lets a size pass a limit, with values that fit an `int`.
+/// Whether the host's conditions let a size exceed a limit while it fits an
+/// `int`.
 static bool mayExceed(const Term *Size, const Term *Limit,
                       const LaunchContext &Context, Terms &Pool) {
   FreeValues Own;
@@ -79,8 +80,8 @@ static const Term *coreOf(const Term *Size) {
   return Size;
 }
 
-/// Names the size that a limit is on, and finds the greatest value that keeps
-/// it. Returns false if no `int` breaks it.
+/// Names the value that Size is computed from, and finds its greatest value
+/// within the limit. Returns false if no `int` exceeds the limit.
 static bool describe(Assumption &Made, const Term *Size, Terms &Pool) {
   const Term *Core = coreOf(Size), *Variable = Pool.unknown();
   const Term *Of = Pool.substitute(
@@ -111,7 +112,8 @@ static std::vector<Assumption> limitsOf(const Event &Started, Program &Unit) {
   const LaunchContext Own{&Started, Start.Grid, Start.Block,
                           {},       {},         Start.SharedBytes};
   const auto Check = [&](Assumption Made, auto SizeOf) {
-    // What an unknown call gives may be the GPU's own limit, or chosen to fit.
+    // The result of an unknown call may be the GPU's own limit, or chosen to
+    // fit.
     const auto IsOpen = [&](const LaunchContext &Context) {
       const Term *Size = SizeOf(Context);
       return !isLimitedByProgram(Size) &&

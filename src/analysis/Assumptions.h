@@ -1,4 +1,4 @@
-// The upper limits that a launch has on its sizes, and that nothing checks.
+// Upper limits on a launch's sizes that nothing checks.
 #ifndef CUDA_TIDY_ANALYSIS_ASSUMPTIONS_H
 #define CUDA_TIDY_ANALYSIS_ASSUMPTIONS_H
 
@@ -16,22 +16,25 @@ struct Assumption {
     SharedBytes,
     /// All blocks must be on the GPU at once.
     Cooperative,
-    /// The kernel does not loop, and its grid stops growing.
+    /// The kernel does not loop, and its grid is capped.
     Coverage,
     Array,
   };
 
   Kinds Kind;
-  /// What the GPU allows; and on which axis, for a GridSize.
+  /// The hardware's limit, and for a GridSize its axis.
   int64_t Limit = 0;
   unsigned Axis = 0;
-  /// In the terms of the function that launches; null if it has no name there.
+  /// The limited size, in the terms of the launching function; null if it has
+  /// no name there.
   const Term *Size = nullptr;
-  /// Its name, or else the kernel's for it; empty if there is none.
+  /// The size's name in the host code, or else in the kernel; empty if there is
+  /// none.
   std::string Name = {};
-  /// The greatest value of it that works.
+  /// The greatest value of the size that works.
   int64_t Greatest = 0;
-  /// For an array: it, and the access. For the coverage: the kernel's test.
+  /// For Array: the array and the access. For Coverage: the kernel and its
+  /// test.
   const Symbol *Object = nullptr, *Site = nullptr;
 };
 

@@ -15,7 +15,8 @@ namespace {
 
 /// The bytes that some accesses through one pointer touch.
 struct Footprint {
-  /// None of them is known to be less than another.
+  /// The candidates for the end offset, none of which is known to be less than
+  /// another.
   SmallVector<Polynomial, 2> Ends;
   bool IsEndKnown = true, MayStartBefore = false;
 
@@ -82,8 +83,8 @@ static std::string listed(StringRef Verb, ArrayRef<std::string> Items) {
          Items.back() + "`";
 }
 
-/// What the kernel asserts before it branches, and what its runs have shown it
-/// to rely on.
+/// The kernel's preconditions: its unconditional assertions, and the conditions
+/// that its runs have found.
 static std::vector<std::string> needsOf(const Trace &Kernel, Program &Unit) {
   llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>
       All;

@@ -88,7 +88,8 @@ public:
   void measure(AccessCost &Cost, const WarpAccess &Made) {
     constexpr size_t MaxRequests = 512;
     const Event &E = Made.Of;
-    // A number that all threads load only moves all their addresses.
+    // Skip addresses that are approximated, or scattered by data. A uniform
+    // loaded value only shifts them all.
     if (Made.Addresses.Rests & (Approximate | FromFault) ||
         (Made.Addresses.Rests && isScattered(E.Value)) ||
         Cost.Requests.size() >= MaxRequests)
@@ -177,7 +178,7 @@ private:
           std::pair(Units, std::max(Least, 1U));
     Places.try_emplace(Cost.At, Window, Warp);
     Cost.Requests.push_back(Next);
-    // Only the first warp to make an access is asked for its neighbours.
+    // Neighbours are tracked only for the first warp that makes the access.
     for (unsigned Lane = 0;
          Warp == Places.lookup(Cost.At).second && Lane < WarpScope; ++Lane)
       if (const uint64_t At = Next.Addresses[Lane]; Next.Lanes >> Lane & 1)
@@ -186,9 +187,10 @@ private:
   }
 
   const Triple Shape;
-  /// Tells the iterations of long loops apart. Neighbours are in the same one.
+  /// Identifies the current iteration of the long loops. Neighbours must share
+  /// it.
   unsigned Window = 0;
-  /// Of each thread, when its warp first makes an access.
+  /// For each access, the address of each thread in its warp's first request.
   llvm::DenseMap<const Event *, std::vector<int64_t>> FirstAddresses;
   /// The window and the warp of each access's first request.
   llvm::DenseMap<const Event *, std::pair<unsigned, unsigned>> Places;

@@ -14,15 +14,17 @@ struct AccessCost {
   bool IsShared;
   /// Empty if the access is not reached, or if its address depends on data.
   std::vector<Request> Requests = {};
-  /// Over all of those: wavefronts or sectors, and the least that would do.
+  /// The wavefronts or sectors of all requests, and the minimum possible.
   unsigned Units = 0, Least = 0;
-  /// The same for the worst one.
+  /// The same for the worst request.
   unsigned WorstUnits = 0, WorstLeast = 1;
-  /// How often a thread makes it. A loop of unknown length counts as 64.
+  /// How often a thread executes it. A loop of unknown length counts as 64.
   uint64_t Repeats = 1;
-  /// Whether nearby accesses of the warp use the rest of what it moves.
+  /// Whether nearby accesses of the warp use the rest of the bytes that it
+  /// moves.
   bool HasNeighbours = false;
-  /// Whether the distance of its lanes is an input that may well be 1, or odd.
+  /// Whether the stride between its lanes is an input that may well be 1, or
+  /// odd.
   bool HasFreeStride = false;
   /// Whether it would be cheap with threadIdx.x and threadIdx.y exchanged.
   bool WantsSwap = false;
@@ -41,11 +43,12 @@ struct KernelCosts {
   Witness Shown;
   /// The worst first.
   std::vector<AccessCost> Accesses;
-  /// What all launches have in common, or without any the block that was run.
+  /// The block shape that all launches share; without launches, the one that
+  /// was run.
   BlockShape Block = {};
 };
 
-/// Of all kernels. It is computed once.
+/// The costs of all kernels, computed once.
 ArrayRef<KernelCosts> findCosts(Program &Unit);
 
 /// The fewest elements to add to each row of an array so that an access has no

@@ -5,8 +5,8 @@
 
 namespace cudatidy {
 
-/// Whether a test is all that the kernel does with its limit and its grid. A
-/// loop or a second test may take further items.
+/// Whether each thread handles one item: the kernel uses the limit and the grid
+/// in this test alone. A loop or a second test may handle further items.
 static bool takesOneItem(const ItemTest &Own, const Trace &Kernel,
                          Terms &Pool) {
   const SmallVector<const Term *> Sizes = inputsIn(Own.Limit);
@@ -36,7 +36,8 @@ static bool takesOneItem(const ItemTest &Own, const Trace &Kernel,
   return true;
 }
 
-/// Whether a launch is one of several that share out the same buffers.
+/// Whether a launch is in a host loop that gives it a different slice of the
+/// buffers each time.
 static bool isOfSlice(const LaunchContext &Context) {
   const auto IsShifted = [](const Term *T) { return T->is(Op::Offset); };
   return llvm::any_of(Context.Started->Start->Arguments, [&](const Term *Each) {
@@ -68,7 +69,8 @@ std::vector<Coverage> coverageOf(const Trace &Kernel, Program &Unit) {
     const auto &[Test, By] = *Each;
     const std::vector<LaunchContext> &Contexts = contextsOf(Kernel, Unit);
     for (const LaunchContext &Context : Contexts) {
-      // Another launch may take the rest, from a later address.
+      // Another launch may handle the remaining items, at an offset into the
+      // buffer.
       const auto TakesRest = [&](const LaunchContext &Other) {
         return Other.Started && Other.Started->In == Context.Started->In &&
                llvm::any_of(llvm::zip(Other.Arguments, Context.Arguments),

@@ -10,7 +10,7 @@ namespace cudatidy {
 /// One axis of one launch, in the host's terms.
 struct Coverage {
   const LaunchContext &Context;
-  /// The kernel's `if (i < n)`, and that n in its own terms.
+  /// The kernel's `if (i < n)`, and that n as a kernel term.
   const Guard *Test;
   const Term *Limit;
   const Term *Items, *Covered, *Blocks;

@@ -35,7 +35,7 @@ static bool overlap(std::vector<Stretch> &Spans) {
   llvm::sort(Spans, [](const Stretch &L, const Stretch &R) {
     return L.Begin < R.Begin;
   });
-  // For each side, how far its accesses and its writes have reached.
+  // For each side, the furthest end of its accesses and of its writes so far.
   std::array<int64_t, 2> Touched = {INT64_MIN, INT64_MIN}, Written = Touched;
   for (const Stretch &S : Spans) {
     if ((S.Writes ? Touched : Written)[1 - S.Side] > S.Begin)

@@ -21,15 +21,15 @@ struct PointerPair {
   /// From the first pointer to the second, in bytes.
   int64_t Distance = 0;
   /// Values of the function's integer inputs, and of blockDim and gridDim.
-  /// There are several sets if threads call it side by side, each with an index
-  /// of its own.
+  /// There are several sets if several threads call it, each with its own
+  /// index.
   SmallVector<llvm::DenseMap<const Term *, int64_t>, 1> Calls = {};
-  /// Whether all threads have these pointers, rather than each its own.
+  /// Whether the pointers are the same in all threads.
   bool IsShared = true;
 };
 
 enum class Overlap : uint8_t {
-  /// As the next, and by two threads that nothing orders.
+  /// Like Found, and by two threads that race.
   Racing,
   /// Some byte is touched through both pointers, and written.
   Found,
@@ -39,7 +39,7 @@ enum class Overlap : uint8_t {
   Unused,
   /// Some index depends on data.
   DataDependent,
-  /// None was found in the part that could be run.
+  /// No overlap was found in the part that could be run.
   Incomplete,
 };
 

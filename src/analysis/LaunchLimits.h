@@ -1,4 +1,4 @@
-// What the GPU allows a launch.
+// The hardware's limits on a launch.
 #ifndef CUDA_TIDY_ANALYSIS_LAUNCHLIMITS_H
 #define CUDA_TIDY_ANALYSIS_LAUNCHLIMITS_H
 
@@ -9,8 +9,8 @@ namespace cudatidy {
 constexpr int64_t MaxThreads = 1024, MaxDepth = 64, MaxGridRows = 65535,
                   MaxSharedBytes = 48 << 10;
 
-/// Whether a kernel is handed to code that may raise its limit of shared
-/// memory.
+/// Whether a kernel is passed to code that may raise its shared-memory limit,
+/// such as cudaFuncSetAttribute.
 bool mayOptIn(const Symbol &Kernel, Program &Unit);
 
 int64_t staticSharedBytes(const Trace &Kernel);
@@ -18,7 +18,8 @@ int64_t staticSharedBytes(const Trace &Kernel);
 /// Such as `256` or `large ? 512 : 128`.
 bool isChosenFromConstants(const Term *Value);
 
-/// The same, or such as `min(n, 2048)`: the program shows how large it gets.
+/// Whether a size is chosen from constants or capped, as `min(n, 2048)` is, so
+/// that the program shows how large it gets.
 bool isLimitedByProgram(const Term *Size);
 
 const Term *threadsIn(ArrayRef<const Term *> Block, Terms &Pool);

@@ -21,7 +21,8 @@ std::vector<ShortGrid> findShortGrids(const Trace &Kernel, Program &Unit) {
     FreeValues OfItems, OfGrid;
     addFreeValues(Each.Items, OfItems);
     addFreeValues(Each.Blocks, OfGrid);
-    // A grid that is capped, or that ignores the items, has an upper limit.
+    // A grid that is capped, or independent of the items, only implies an upper
+    // limit on them, which is no fault.
     if (!llvm::set_is_subset(OfItems, OfGrid) ||
         anyOperand(Each.Covered,
                    [](const Term *T) {
@@ -57,8 +58,8 @@ std::vector<ShortGrid> findShortGrids(const Trace &Kernel, Program &Unit) {
   return All;
 }
 
-/// Whether threads hand values to each other, and only some store a result.
-/// All of that must be code that the machine follows.
+/// Whether a kernel may be a reduction: threads exchange values, and only some
+/// store a result. It must have no code that the machine does not follow.
 static bool mayReduce(const Trace &Kernel) {
   bool Combines = false, SomeStore = false;
   for (const Event &E : Kernel.Events) {
@@ -87,8 +88,9 @@ static bool mayReduce(const Trace &Kernel) {
 
 namespace {
 
-/// Runs the first block, and follows what some of its threads load. A tree that
-/// is cut short at either end loses the last thread's share.
+/// Runs the first block, and tracks the values that some threads load. A
+/// reduction tree that lacks its first or last step loses the last thread's
+/// value.
 class ShareFinder {
 public:
   ShareFinder(const Plan &Code, LaunchSetup Launch)
@@ -147,7 +149,8 @@ private:
 
   const Plan &Code;
   LaunchSetup Launch;
-  /// Each thread's first load of its own, and how many threads load from there.
+  /// Each thread's first non-uniform load, and how many threads load each
+  /// address.
   std::map<unsigned, std::pair<const Event *, int64_t>> Loads;
   llvm::DenseMap<int64_t, unsigned> Readers;
   llvm::DenseSet<unsigned> Storers;

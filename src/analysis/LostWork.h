@@ -10,16 +10,18 @@ namespace cudatidy {
 /// A grid with fewer threads than items.
 struct ShortGrid {
   Coverage Of;
-  /// In a launch that the host makes.
+  /// The items and the threads that cover them, in one feasible launch.
   int64_t Items, Covered;
 };
 
-/// Both numbers are constants, or the grid is rounded down from the items.
+/// Reports a grid only if both numbers are constants, or if it is rounded down
+/// from the item count.
 std::vector<ShortGrid> findShortGrids(const Trace &Kernel, Program &Unit);
 
 /// A reduction that leaves out what one thread has loaded.
 struct DroppedShare {
-  /// Its load, the last step that hands the value on, and the result's store.
+  /// The thread's load, the last shuffle or store that passes the value on, and
+  /// the store of the result.
   const Event *Load, *HandedOn, *Store;
   Triple Thread;
   Witness Shown;

@@ -44,8 +44,8 @@ bool grows(const Term *Product) {
           }));
 }
 
-/// In `(size_t)head * stride + row * n`: the cast, if the Offset is that sum's
-/// other part. Null for anything else.
+/// The widened product in `(size_t)head * stride + row * n`, if Use is that
+/// sum's other part. Null for anything else.
 static const Expr *castInSameSum(const Event &Use) {
   const auto *Offset = dyn_cast<ImplicitCastExpr>(stmtOf(Use.Site));
   const auto *Sum =
@@ -110,7 +110,8 @@ Magnitudes::Sign Magnitudes::signOf(const Event &Use, const Term &Product) {
     return {Sign::Small};
   if (const Symbol *Twin = wideTwinOf(Product, Of, Unit))
     return {Sign::WideProduct, Twin};
-  // A block's number on y or z is small, whatever the number of rows.
+  // Only blockIdx.x counts: blockIdx.y and blockIdx.z are small, however many
+  // rows there are.
   const Expr *Cast =
       hasFactor(&Product,
                 [](const Term &T) { return T.is(Register::BlockX); }) &&
@@ -134,7 +135,7 @@ static bool boundsThreads(const Trace &Kernel, const Term *Parameter) {
   return Does;
 }
 
-/// Whether some way to a launch leaves a count of 64 bits free to be large.
+/// Whether a 64-bit count may exceed INT32_MAX in some context of a launch.
 static bool mayBeLarge(const Event &Started, unsigned Position, Program &Unit) {
   const Trace &Kernel = Unit.launchedTrace(*functionOf(Started.Start->Kernel));
   return llvm::any_of(
@@ -165,7 +166,7 @@ static bool mayBeLarge(const Event &Started, unsigned Position, Program &Unit) {
       });
 }
 
-/// Whether a grid is computed from a count before that is cut.
+/// Whether a grid is computed from a count before that is truncated.
 static bool isMadeForAll(const Term *Blocks, const Term *Count) {
   const auto HasCount = [&](const Term *Value) {
     return anyOperand(Value, [&](const Term *T) { return T == Count; });

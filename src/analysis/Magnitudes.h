@@ -7,13 +7,15 @@
 
 namespace cudatidy {
 
-/// The products that an offset is a sum of, apart from those of constants.
+/// The products among an offset's summands that depend on the block or on
+/// memory.
 SmallVector<const Term *> productsIn(const Term *Offset);
 
-/// Whether a product has a block's number as a factor, and not as an index.
+/// Whether a product has blockIdx as a factor, and not as the index of a load.
 bool hasBlockFactor(const Term *Product);
 
-/// The same, or whether it multiplies a loaded index by an input.
+/// Whether a product has such a factor, or multiplies a loaded index by an
+/// input.
 bool grows(const Term *Product);
 
 class Magnitudes {
@@ -23,7 +25,7 @@ public:
       /// The hardware's limits or all launches keep it below 2^31.
       Small,
       None,
-      /// The constants of a launch take it past that.
+      /// The constants of a launch make it overflow.
       Launch,
       /// The file computes the same product in 64 bits elsewhere.
       WideProduct,
@@ -36,7 +38,8 @@ public:
 
   Magnitudes(const Trace &Of, Program &Unit) : Of(Of), Unit(Unit) {}
 
-  /// For the offset that is an event's Value, and a product in it.
+  /// The evidence on the magnitude of the offset Use.Value, which has Product
+  /// as a summand.
   Sign signOf(const Event &Use, const Term &Product);
 
 private:
@@ -45,7 +48,8 @@ private:
   std::optional<std::vector<LaunchContext>> Contexts;
 };
 
-/// A 64-bit count that the host makes a grid for, and passes in 32 bits.
+/// A 64-bit count that sizes a grid, but is truncated to 32 bits as an
+/// argument.
 struct CutCount {
   const Event *Narrowed;
   const Symbol *Parameter;

@@ -6,9 +6,8 @@
 
 namespace cudatidy {
 
-/// Z3's steps for a question depend on those before it. So that the order of
-/// two launches in the file changes no verdict, they are sorted by their
-/// constants.
+/// Z3's step count for a query depends on earlier queries. Launches are sorted
+/// by their constants, so that their order in the file changes no verdict.
 static std::vector<LaunchContext> sorted(ArrayRef<LaunchContext> Contexts) {
   std::multimap<std::vector<std::optional<int64_t>>, LaunchContext> ByConstants;
   for (const LaunchContext &Context : Contexts) {
@@ -22,7 +21,8 @@ static std::vector<LaunchContext> sorted(ArrayRef<LaunchContext> Contexts) {
   return {All.begin(), All.end()};
 }
 
-/// A proof that holds leaves the answer with its premises.
+/// Tries to prove one question in all contexts, and records the premises or the
+/// obstacle in its answer.
 static void addProof(Question Asked, Exploration &Runs, const Trace &Code,
                      ArrayRef<LaunchContext> Contexts, Prover &Own,
                      bool &NeedsNoOverflow, Program &Unit) {
@@ -80,7 +80,8 @@ void verifyUnproved(const Exploration &Runs, const Trace &Code,
                     ArrayRef<LaunchContext> Contexts, Program &Unit) {
   constexpr unsigned Scale = 5;
   for (const Question Asked : AllQuestions) {
-    // A condition on the bounds may come from a mere belief.
+    // A conditional verdict on bounds may come from an inferred extent, which
+    // the prover does not use.
     const KernelAnswer &Answer = Runs[Asked];
     if (!Answer.Doubts.empty() ||
         (Answer.Is != Verdict::Fault &&

@@ -7,13 +7,13 @@
 
 namespace cudatidy {
 
-/// For one instance of a kernel, in the launches that have been explored. Above
-/// the least effort, the counterexample of a failed proof is run too.
+/// For one instance of a kernel, in the launches that have been explored. With
+/// --prove, the counterexample of a failed proof is run too.
 void addProofs(Exploration &Runs, const Trace &Code,
                ArrayRef<LaunchContext> InOrder, ProofProgress &SoFar,
                Program &Unit);
 
-/// Stops the program if the prover proves what a run has broken.
+/// A self-check: aborts if the prover proves what a run has refuted.
 void verifyUnproved(const Exploration &Runs, const Trace &Code,
                     ArrayRef<LaunchContext> Contexts, Program &Unit);
 

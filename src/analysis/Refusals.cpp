@@ -14,8 +14,8 @@
 namespace cudatidy {
 namespace {
 
-/// The threads that a call of one of CUB's block primitives is for, and whether
-/// it is told how many have an item. 0 for anything else.
+/// The block size that a CUB block primitive is instantiated for, and whether
+/// the call takes a count of valid items. 0 for any other event.
 std::pair<int64_t, bool> threadsOfPrimitive(const Event &E) {
   const auto *Call = E.Operation.UsesStorage
                          ? dyn_cast<CXXMemberCallExpr>(stmtOf(E.Site))
@@ -79,7 +79,8 @@ public:
   }
 
 private:
-  /// The value of Size in a run that gets to the launch and meets a condition.
+  /// The value of Size for some inputs that reach the launch and satisfy
+  /// Condition.
   std::optional<int64_t> witness(const Term *Size, const Term *Condition) {
     if (Condition->isConst(0))
       return std::nullopt;
@@ -89,7 +90,7 @@ private:
     for (const Term *Each : Context.Conditions) {
       FreeValues Tested;
       addFreeValues(Each, Tested);
-      // `if (bytes <= limit)` may well ask the device.
+      // In `if (bytes <= limit)`, the limit may well come from a device query.
       const bool AsksOfSize = anyOperand(Each, [&](const Term *T) {
         return T->is(Op::Lt) && (T->A == Size || T->B == Size) &&
                !Size->isConst(0) && !llvm::set_is_subset(Tested, Own);

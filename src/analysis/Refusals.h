@@ -20,22 +20,22 @@ struct Refusal {
     SharedMemory,
     /// The grid and the block are exchanged: `<<<256, (n + 255) / 256>>>`.
     Swapped,
-    /// The kernel uses a primitive of CUB for another block.
+    /// The kernel uses a CUB primitive for another block size.
     Primitive,
     Assertion,
   };
 
   Kinds Kind;
-  /// What the launch has, and what it may have.
+  /// The launch's value, and the limit that it breaks.
   int64_t Value = 0, Limit = 0;
   unsigned Axis = 0;
   /// The kernel's code that it contradicts, if any.
   const Symbol *Against = nullptr;
-  /// As in a LaunchContext.
+  /// See LaunchContext::SizedBy.
   const Symbol *SizedBy = nullptr;
 };
 
-/// At most one for each way to the launch.
+/// At most one for each context of the launch.
 std::vector<Refusal> findRefusals(const Event &Started, Program &Unit);
 
 } // namespace cudatidy

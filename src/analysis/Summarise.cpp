@@ -42,7 +42,7 @@ public:
         WithCode(WithCode) {}
 
   Summary run() {
-    // What a header defines inline counts only if the file gets to it.
+    // A header's inline function is listed only if the file calls it.
     for (const FunctionDecl *Function : Unit.index().functions())
       if (!Function->isDependentContext() &&
           (isExported(*Function) ||
@@ -107,9 +107,8 @@ private:
                 E.Path, isKernel(Function), Unit.terms());
   }
 
-  /// Returns whether a function's trace is stored. Of one that calls code which
-  /// its own file lacks, or that takes asynchronous steps, callers get the
-  /// waits alone.
+  /// Returns whether a function's trace is stored. If it has opaque calls,
+  /// asynchronous steps or launches, callers get only its waits.
   bool addTrace(const FunctionDecl &Function) {
     const Trace *Body = Unit.exportedTrace(Function);
     return Body &&
@@ -141,7 +140,7 @@ private:
       const FunctionDecl &Callee = *functionOf(Call.Callee);
       const auto *Class = cast_or_null<CXXRecordDecl>(namedOf(Call.Class));
       CallEntry Edge{0, !Class && Callee.hasBody(), mentionsInputs(Call)};
-      // A lambda that the function follows has its calls among these.
+      // The calls of a lambda inside the function are in this list already.
       if (Edge.IsLocal &&
           (!(Unit.index().outline(Callee).Below & Outline::CallsOut) ||
            (isLambdaCallOperator(&Callee) && Function.Encloses(&Callee))))

@@ -6,8 +6,9 @@
 
 namespace cudatidy {
 
-/// Call it after the checks, as it holds what they have asked. Its files have
-/// Clang's names. Without code, it tells only which functions the unit defines.
+/// Call it after the checks, as the summary records their queries. File names
+/// are as Clang has them. Without WithCode, it lists only the functions that
+/// the unit defines.
 Summary summarise(Program &Unit, bool WithCode);
 
 } // namespace cudatidy

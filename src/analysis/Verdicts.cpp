@@ -23,7 +23,7 @@ static Explorations &explorationsOf(Program &Unit) {
   return Known ? *Known : Known.emplace();
 }
 
-/// Why the code alone does not show how a function is run, if it does not.
+/// Why a function without a visible launch cannot be run, if it cannot.
 static std::optional<Limit> obstacleToRunning(const Trace &Code,
                                               Program &Unit) {
   if (Unit.isCalledOnlyInDroppedCode(*functionOf(Code.Function)))
@@ -62,9 +62,10 @@ const Exploration &explorationOf(const Trace &Code, Program &Unit) {
       });
   };
   Explore(contextsOf(Code, Unit));
-  // The host's tests rule out each launch, so no fault can happen. A verdict
-  // still says what would. Among several instances that is usual, and the
-  // others stand for the kernel.
+  // The host's tests rule out each launch, so no fault can happen. Explore the
+  // kernel all the same, to give it a verdict. That is skipped if it has
+  // several instances: dead ones are usual there, and the others stand for the
+  // kernel.
   if (Result.IsRuledOut &&
       Unit.index().instances(writtenForm(Function)).size() <= 1) {
     Explore(unseenContext(Code, Unit.terms()));
@@ -79,9 +80,9 @@ const Exploration &explorationOf(const Trace &Code, Program &Unit) {
   return Result;
 }
 
-/// Without a kernel around it, a device function shows its barriers and its
-/// shared memory, and no more. A template without an instance also shows its
-/// global races.
+/// The traces to explore for a question. A device function alone is checked
+/// only for barriers and shared races. A template without an instance is
+/// checked for global races too.
 static std::vector<const Trace *> tracesFor(Question Asked, Program &Unit) {
   std::vector<const Trace *> All = Unit.kernelTraces();
   if (Asked <= Question::GlobalRaces)

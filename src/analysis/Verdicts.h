@@ -13,8 +13,8 @@ const Exploration &explorationOf(const Trace &Code, Program &Unit);
 
 /// The violations of some kinds, in all kernels and in the device functions
 /// that no kernel here calls. Faults come first, so that a finding has the
-/// class of its worst instance. From now on, an undecided answer to the
-/// question is a gap.
+/// severity of its worst instance. The question is marked as asked, so an
+/// undecided answer to it becomes a gap.
 std::vector<const ShownViolation *>
 violationsOf(Question Asked, ArrayRef<Violation::Kinds> Kinds, Program &Unit);
 
@@ -26,7 +26,7 @@ struct KernelVerdicts {
   /// The first instance that can run, or null.
   const Trace *Sample = nullptr;
   bool HasInstance = false;
-  /// As in an Exploration, for all instances.
+  /// Whether Exploration::IsRuledOut holds for all instances.
   bool IsRuledOut = true;
 
   /// As users see it: the bounds include the alignment.
@@ -42,12 +42,12 @@ struct FileVerdicts {
   /// Empty unless a check has asked a question.
   std::vector<KernelVerdicts> Kernels;
   std::set<Question> Asked;
-  /// All that was analysed only in part.
+  /// The functions that were analysed only in part.
   std::vector<std::pair<const FunctionDecl *, Limit>> Gaps;
 };
 
-/// For a unit that has been explored without proofs. It ends the life of its
-/// explorations, which are made again from the VerdictStore.
+/// Turns proofs on for a unit that was explored without them. It invalidates
+/// the unit's explorations, which are then restored from the VerdictStore.
 void askForProofs(Program &Unit);
 
 /// It covers the questions and the gaps of the checks that have run so far.

@@ -18,8 +18,8 @@ SmallVector<const Term *> factorsOf(const Term *Product) {
   return All;
 }
 
-/// `row + 1` is as large as `row`, and one entry of a table as another. A
-/// factor without a name is like no other.
+/// A name that is equal for factors of like magnitude: `row + 1` and `row`, or
+/// two entries of one table. A factor without a name matches no other.
 static std::string nameOfFactor(const Term *T) {
   while (T->is(Op::Cast) || (T->is(Op::Add) && T->B->is(Op::Const)))
     T = T->A;
@@ -50,7 +50,7 @@ static size_t operandsOf(const Expr &E, const ASTContext &Context) {
 }
 
 /// Whether all factors are multiplied in 64 bits, although the sizes among them
-/// have 32. With a `size_t` for a size, a wide product shows nothing.
+/// are 32-bit. If a size is a `size_t`, the wide product is no evidence.
 static bool isWideOnPurpose(const Event &E, const ASTContext &Context) {
   const auto *Site = dyn_cast<Expr>(stmtOf(E.Site));
   if (!Site || Site->isInstantiationDependent())
@@ -64,6 +64,7 @@ static bool isWideOnPurpose(const Event &E, const ASTContext &Context) {
          operandsOf(*Site, Context) >= Factors.size();
 }
 
+/// The products that are wide on purpose. Only whole ones count:
 /// `(size_t)a * b * c` does not say that `a * b` is large.
 static std::vector<const Event *> wideProductsIn(const Trace &Code,
                                                  const ASTContext &Context) {

@@ -10,9 +10,9 @@ namespace cudatidy {
 /// The factors of a product that are no constants.
 SmallVector<const Term *> factorsOf(const Term *Product);
 
-/// The site of a product in the file that a cast makes 64 bits wide, and that
-/// has all the factors of another by their names; else null. In host code, one
-/// factor may be replaced, as the counter of a loop stands for its bound.
+/// The site of a product in the file that a cast widens to 64 bits, and whose
+/// factors have the same names as those of Product; else null. In host code one
+/// factor may differ, as a loop's counter stands for its bound.
 const Symbol *wideTwinOf(const Term &Product, const Trace &In, Program &Unit);
 
 } // namespace cudatidy

@@ -18,7 +18,8 @@ struct Interpreter::Access {
   bool IsWatched = false;
 };
 
-/// A wider object is compared and copied by its first bytes.
+/// Only this many leading bytes of a wider access are stored and checked for
+/// races.
 constexpr int64_t MaxAccessBytes = 256;
 
 uint16_t Interpreter::originOf(const Violation &Undefined) {
@@ -32,7 +33,7 @@ uint16_t Interpreter::originOf(const Violation &Undefined) {
   return Origins.size() - 1;
 }
 
-/// An undefined value is a fault once it has an effect.
+/// Reports an undefined value, now that the event By makes use of it.
 void Interpreter::use(const LaneValues &Value, LaneMask Lanes, const Event &By,
                       Taints Rests) {
   if (!(Value.Undefined & Lanes))
@@ -49,7 +50,7 @@ void Interpreter::use(const LaneValues &Value, LaneMask Lanes, const Event &By,
 
 namespace {
 
-/// The least and the greatest of some lanes' values, and all their bits.
+/// The minimum, the maximum and the bitwise OR of some lanes' values.
 struct Spread {
   int64_t Least = INT64_MAX, Greatest = INT64_MIN, Bits = 0;
 
@@ -70,8 +71,8 @@ struct Spread {
 
 } // namespace
 
-/// The values of a register as addresses of objects. They may be put Into a
-/// buffer.
+/// A register's values as resolved addresses: see DeviceMemory::resolve. Into
+/// is scratch space, which the result may refer to.
 const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
                                            LaneMask Lanes, LaneValues &Into) {
   const LaneValues &Given = valueOf(Who, Which);
@@ -80,7 +81,7 @@ const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
   if (!MayBeShared && !Memory.objectAt(Given[firstLane(Lanes)]).isShared())
     return Given;
   Into = Given;
-  // All lanes mostly go to one array of their own block.
+  // Fast path: all lanes address one array in their own block's shared memory.
   if (const Spread All(Given, Lanes);
       !Code.UsesCluster && !Into.IsUniform &&
       Memory.objectAt(All.Least).isShared() &&
@@ -101,11 +102,13 @@ const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
   return Into;
 }
 
-/// Returns the lanes whose addresses lie in an object.
+/// Reports overruns and misalignment. Returns the lanes whose addresses lie in
+/// an object.
 LaneMask Interpreter::checkAddresses(Access &Now) {
   const Event &E = Now.Of;
   const Spread All(Now.Addresses, Now.Lanes);
-  // In a smaller buffer, a subscript that wraps is outside it in any case.
+  // An `int` subscript that wraps needs a check only in a buffer of over
+  // INT32_MAX elements. It overruns a smaller one whether it wraps or not.
   const bool MayWrap = Now.Does.IntSubscript != NoSlot &&
                        Memory.objectAt(All.Least).Bytes /
                                std::max<int64_t>(E.Value->stride(), 1) >
@@ -144,7 +147,7 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
           if (Size < 0 ? Offset >= 0 || !In.isShared()
                        : Offset >= 0 && Offset <= Size - E.Bytes)
             return true;
-          // A copy may fill with zeros in place of reading.
+          // An asynchronous copy may zero-fill instead of reading.
           if (Valid == Now.Lanes && !(E.IsAsync && E.Kind == Event::Read))
             report({In.Space == MemoryObject::Dynamic && Object == In.Named
                         ? Violation::DynamicOverrun
@@ -190,7 +193,7 @@ void Interpreter::checkItems(Access &Now) {
     forEachLane(Now.Lanes, [&, Limit = Launch.Limits[Index]](unsigned Lane) {
       Past |= LaneMask{Items[Lane] >= Limit} << Lane;
     });
-    // A copy may fill with zeros in place of reading.
+    // An asynchronous copy may zero-fill instead of reading.
     if (!Past || Now.Who.Muted || Now.Of.IsAsync)
       continue;
     Violation Found{Violation::PastCount, partyOf(Now.Who, firstLane(Past))};
@@ -222,7 +225,7 @@ bool Interpreter::watch(Access &Now, unsigned Lane,
   return Races;
 }
 
-/// What one lane finds in a part of what it reads.
+/// The value that one lane loads for one piece of a read.
 uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
                             LaneValues &Into) {
   const int64_t Address = Now.Addresses[Lane] + Part.Offset,
@@ -234,8 +237,8 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
     const unsigned Bytes = std::min<int64_t>(Size - Done, 8);
     std::optional<uint64_t> Bits =
         Memory.read(Address + Done, Bytes, Into, Lane);
-    // A wide object is data as a whole, and its fields get their values by
-    // themselves.
+    // An input of over 8 bytes is one opaque value. Its fields are given values
+    // separately.
     if (!Bits && In.Space == MemoryObject::Global && Size > 8) {
       Bits = mixBits(Address, Launch.Seed);
       Into.Rests |= FromData;
@@ -259,7 +262,8 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
     IsWritten |= Bits.has_value();
     Value = Size > 8 ? mixBits(Value, Bits.value_or(0)) : Bits.value_or(0);
   }
-  // A store after a shortened loop replaces whatever that may have left.
+  // A store after a shortened loop overwrites whatever the skipped iterations
+  // would have stored.
   const bool IsNewer = In.Skips && In.isShared() && Size <= 4 &&
                        Memory.wordAt(Address).Skips == In.Skips;
   Into.Rests |= In.Hidden & ~(IsNewer ? FromSkippedIterations : 0);
@@ -283,7 +287,7 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
   return 0;
 }
 
-/// A value is followed as an undefined one is.
+/// Tracks the loaded values to their uses, by marking them as undefined.
 void Interpreter::follow(Access &Now, LaneValues &Loaded) {
   forEachLane(Now.Lanes, [&](unsigned Lane) {
     const Party Who = partyOf(Now.Who, Lane);
@@ -478,7 +482,7 @@ void Interpreter::update(Access &Now) {
     Targets[Now.Who.Next] = &In;
     if (In.Space == MemoryObject::Global)
       use(Operand, 1U << Lane, E, Now.OfPath);
-    // A poll such as `atomicAdd(flag, 0)` tells nobody anything.
+    // A poll such as `atomicAdd(flag, 0)` is not a signal.
     if (Now.Does.IsOnFlag && (!IsSame || !Now.Does.Waits || E.Releases)) {
       Signals += !IsSame;
       Order.signal(Address, E, Now.Who.Warp, Lane);
@@ -519,14 +523,16 @@ void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
              static_cast<Taints>(Addresses.Rests |
                                  (Addresses.Undefined & Lanes ? FromFault : 0)),
              OfPath};
-  // Where a read or an atomic goes is as free as data, if it cannot be
-  // computed: it leaves the other threads' values alone.
+  // If the address of a read or an atomic cannot be computed, treat it as
+  // dependent on input data. Unlike a store, it clobbers no other thread's
+  // value.
   if (E.Kind != Event::Write &&
       Now.OfAddress & (FromUnknownCode | FromSkippedIterations) &&
       !Does.IsOnFlag && !baseOf(E.Value)->is(Op::Unknown))
     Now.OfAddress =
         (Now.OfAddress & ~(FromUnknownCode | FromSkippedIterations)) | FromData;
-  // So is what some more iterations would have made of data.
+  // An address that depends on input data is arbitrary already, so skipped
+  // iterations lose nothing.
   if (Now.OfAddress & FromData)
     Now.OfAddress &= ~FromSkippedIterations;
   Out.Rests[Who.Next] |= Now.OfAddress;
@@ -572,7 +578,8 @@ void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
                            : update(Now);
 }
 
-/// Code that is not followed gets a pointer.
+/// A pointer escapes to code that is not followed, so the contents of its
+/// object become unknown.
 void Interpreter::hide(Actor &Who, LaneMask Lanes) {
   const Instruction &Does = next(Who);
   if (Lanes)

@@ -1,6 +1,6 @@
-// Local arrays and structs. Such a value is a list of the members that were
-// stored in it, the latest first. It ends in 0, or in a value that is not known
-// by its members.
+// Local arrays and structs. Such a value is a linked list of the members that
+// were stored in it, the latest first. The list ends in 0, or in an opaque
+// value whose members are unknown.
 #include "exec/Interpreter.h"
 
 namespace cudatidy {
@@ -15,13 +15,14 @@ const Interpreter::Member *Interpreter::memberAt(int64_t Aggregate) const {
   return Index < Members.size() ? &Members[Index] : nullptr;
 }
 
-/// Equal for aggregates that were built alike.
+/// Equal for aggregates that were built by the same stores.
 uint64_t Interpreter::hashOf(int64_t Value) const {
   const Member *Latest = memberAt(Value);
   return Latest ? Latest->Hash : Value;
 }
 
-/// As in a MemoryWord, for any member that is undefined.
+/// The origin of an undefined member, encoded as MemoryWord::Origin; 0 if none
+/// is found.
 uint16_t Interpreter::originIn(int64_t Aggregate) const {
   constexpr size_t MaxMembers = 16;
   SmallVector<int64_t, MaxMembers> Seen;
@@ -34,7 +35,8 @@ uint16_t Interpreter::originIn(int64_t Aggregate) const {
   return 0;
 }
 
-/// Nothing, if the part is not known. Origin is as in a MemoryWord.
+/// The member that Keys lead to; nothing if it is unknown. Origin is encoded as
+/// MemoryWord::Origin.
 std::optional<int64_t> Interpreter::extract(int64_t Aggregate,
                                             ArrayRef<int64_t> Keys,
                                             uint16_t &Origin) const {
@@ -102,13 +104,13 @@ void Interpreter::computeAggregate(Actor &Who, const PlanRegister &Own,
       Into.Origin = Origin - 1;
     }
   });
-  // Where the members are not known, what a shuffle has left undefined is
-  // somewhere in the whole.
+  // Where members are not tracked, an undefined result of a shuffle makes the
+  // whole aggregate undefined.
   for (const LaneValues *Each : {&Whole, &Value})
     if (Each->Undefined && (Each == &Whole || Steps.empty()) &&
         Origins[Each->Origin].Kind == Violation::AbsentSource)
       Into.inherit(*Each);
-  // A part of input data is data.
+  // An unknown member of input data is input data too, and no approximation.
   if (!IsKnown && !(Into.Rests & FromData))
     Into.Rests |= FromUnknownCode;
   Out.Steps += Into.IsUniform ? 0 : 16;

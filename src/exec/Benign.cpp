@@ -14,8 +14,8 @@ bool isBenign(const Instruction &A, const Instruction &B, bool IsShared,
     return true;
   const auto [Read, Change] =
       A.Of->Kind == Event::Read ? std::pair(A.Of, B.Of) : std::pair(B.Of, A.Of);
-  // A compare-and-swap finds out if the value that it starts from is stale, and
-  // a volatile read of what atomics update says that any of the values will do.
+  // A compare-and-swap detects that the value it starts from is stale. A
+  // volatile read of what atomics update accepts any of the values.
   return Read->Kind == Event::Read &&
          (isSwap(*Change) ||
           (Read->IsVolatile && !IsShared && Change->Kind == Event::Atomic));
@@ -34,7 +34,8 @@ static bool usesValueAt(const Term *Value, const Term *Address) {
   return Uses;
 }
 
-/// Whether a condition orders what is at an address and another value.
+/// Whether a condition compares the value at an address with another by `<`,
+/// `>`, `<=` or `>=`.
 static bool comparesValueAt(const Term *Condition, const Term *Address) {
   while (Condition->is(Op::Not) ||
          (Condition->is(Op::Eq) && Condition->B->isConst(0)))
@@ -52,7 +53,8 @@ bool isUpdate(const Event &Read, const Event &Write) {
   const Guard *G = Write.Path;
   for (; G && G != Read.Path; G = G->Outer) {
     Uses |= comparesValueAt(G->Condition, Read.Value);
-    // After `v = *p; if (threadIdx.x == 0)`, the other readers write nothing.
+    // In `v = *p; if (threadIdx.x == 0) *p = v + 1;`, the other threads only
+    // read.
     if (Write.Kind == Event::Write && G->Condition->is(Op::Eq) &&
         G->Condition->mentions(Term::Thread) &&
         !G->Condition->mentions(Term::Memory))

@@ -1,17 +1,20 @@
-// Barriers, fences and warp operations, and who is missing from them.
+// Barriers, fences and warp operations, and the threads that fail to reach
+// them.
 #include "exec/Interpreter.h"
 
 #include <numeric>
 
 namespace cudatidy {
 
-/// Making a handle does not wait, but here it does, to show who is missing.
+/// Creating a group's handle does not block on the GPU. It does here, to detect
+/// threads that do not take part.
 static bool waitsForOthers(const Collective &Operation) {
   return (Operation.waits() || Operation.isCreation()) &&
          Operation.Threads != DynamicScope;
 }
 
-/// Notes why some lanes do not get to the instructions from here to End.
+/// Records the guards by which some lanes skip the instructions from here to
+/// End.
 void Interpreter::noteAbsent(Actor &Who, Slot Path, LaneMask Lanes,
                              unsigned End) {
   Warp &Own = Warps[Who.Warp];
@@ -22,7 +25,8 @@ void Interpreter::noteAbsent(Actor &Who, Slot Path, LaneMask Lanes,
     if (Failing)
       Own.Absences.push_back({Who.Next, End, Who.Iteration, Failing,
                               Code.Registers[Path].Test, Rests});
-    // Had the test gone the other way, there would be more order.
+    // If the guard is approximated, the skipped synchronisation may in fact
+    // order this warp's accesses.
     Own.Near |= Failing && Code.Registers[Path].Test->Kind != Guard::Exit
                     ? Rests & Approximate
                     : 0;
@@ -31,7 +35,8 @@ void Interpreter::noteAbsent(Actor &Who, Slot Path, LaneMask Lanes,
   }
 }
 
-/// Why one of the Lanes has gone past the instruction at which From stands.
+/// Why one of the Lanes has skipped the instruction at which From waits; null
+/// if that is not recorded.
 const Interpreter::Absence *
 Interpreter::absenceOf(unsigned Warp, LaneMask Lanes, const Actor &From) const {
   const Absence *Best = nullptr;
@@ -47,7 +52,8 @@ Interpreter::absenceOf(unsigned Warp, LaneMask Lanes, const Actor &From) const {
   return Best;
 }
 
-/// A CUB primitive writes its storage as it begins, and reads it until it ends.
+/// Models a CUB primitive as writing its temporary storage on entry, and
+/// reading it on exit.
 void Interpreter::useStorage(Actor &Who, bool Begins) {
   const Instruction &Does = next(Who);
   if (!Does.Of->Operation.UsesStorage || Does.Value == NoSlot || Who.Muted ||
@@ -57,7 +63,8 @@ void Interpreter::useStorage(Actor &Who, bool Begins) {
   if (!Memory.objectAt(Storage[firstLane(Who.Lanes)]).isShared() || Out.Lost)
     return;
   beginVisit(Who, Storage.Rests, reached(Who, Does.Path).second);
-  // One of a warp keeps to that warp's part, for which each word here stands.
+  // One shadow word stands for each warp's part of the storage. A warp-level
+  // primitive touches only its own part.
   const bool IsOfWarp = Does.Of->Operation.Threads <= WarpScope;
   for (unsigned Part = 0; Part < WarpsOfBlock; ++Part)
     if (!IsOfWarp || Part == Who.Warp % WarpsOfBlock)
@@ -84,8 +91,8 @@ void Interpreter::synchronise(Actor &Who, LaneMask Lanes, Taints OfPath) {
                                               : Actor::AtWarpOperation;
     const LaneMask All = std::exchange(Who.Lanes, Lanes);
     useStorage(Who, /*Begins=*/true);
-    // Mostly all the lanes that it names are here, and need not part from the
-    // rest.
+    // Usually all lanes in the mask are here already, so the actor need not be
+    // split.
     const bool IsDone = Who.State == Actor::AtWarpOperation &&
                         tryWarpOperation(Who, /*IsForced=*/false);
     Who.Lanes = All;
@@ -125,8 +132,8 @@ LaneMask Interpreter::namedBy(Actor &Who, unsigned Lane) {
   const unsigned Size = std::min(Does.Of->Operation.Threads, WarpScope);
   if (!Does.Of->Operation.HasMask)
     return llvm::maskTrailingOnes<LaneMask>(Size) << (Lane / Size * Size);
-  // A mask that is not known, such as that of __activemask(), names the
-  // callers.
+  // An unknown mask, such as that of __activemask(), is taken to name exactly
+  // the calling lanes.
   const LaneValues &Masks = valueOf(Who, Does.Value);
   return Masks.Rests & (Approximate | FromFault) ||
                  (Masks.Rests & FromData &&
@@ -135,8 +142,9 @@ LaneMask Interpreter::namedBy(Actor &Who, unsigned Lane) {
              : Masks[Lane];
 }
 
-/// Since Volta, the two arms of a branch may meet in the same kind of
-/// operation. Returns whether the operation is done.
+/// Completes a warp operation if its lanes have arrived, and returns whether it
+/// did. Since Volta, lanes in both arms of a branch may meet in the same kind
+/// of operation.
 bool Interpreter::tryWarpOperation(Actor &Who, bool IsForced) {
   const Event &E = *next(Who).Of;
   Warp &Own = Warps[Who.Warp];
@@ -228,7 +236,7 @@ void Interpreter::shuffle(Actor &Who, ArrayRef<Actor *> All) {
   LaneValues Result;
   Result.setAll(0, By.Rests | (IsKnown ? 0 : FromUnknownCode));
   Result.spread();
-  // Unless its value is needed, it only matters whether a lane is missing.
+  // If the result is unused, only a missing source lane matters.
   forEachLane(
       Does.Result == NoSlot && Who.Lanes == ~0U ? 0 : Who.Lanes,
       [&](unsigned Lane) {
@@ -261,8 +269,8 @@ void Interpreter::shuffle(Actor &Who, ArrayRef<Actor *> All) {
           Result.Undefined |= 1U << Lane;
         }
       });
-  // What a device function returns is of use to a caller, at least in its first
-  // lane.
+  // Where a device function is run alone, its caller is assumed to use the
+  // result, at least in the first lane.
   if (!Code.Of.Function->is(Symbol::Kernel))
     use(Result, Who.Lanes & -Who.Lanes, E, 0);
   Result.compact();
@@ -357,7 +365,7 @@ void Interpreter::tally(ArrayRef<Actor *> All) {
   }
 }
 
-/// The warps that the barrier at which an actor stands is for.
+/// The warps in the scope of the barrier at which an actor waits.
 SmallVector<unsigned> Interpreter::warpsAround(const Actor &Who) const {
   const Scope Threads = next(Who).Of->Operation.Threads;
   const unsigned Tile = std::min(Threads / WarpScope, WarpsOfBlock);
@@ -374,8 +382,8 @@ SmallVector<unsigned> Interpreter::warpsAround(const Actor &Who) const {
   return All;
 }
 
-/// Once all threads of its scope have ended or wait, the barrier that is first
-/// in the program lets its threads go. Returns whether one has.
+/// Once all threads in scope have exited or wait at a barrier, releases the
+/// barrier that is first in program order. Returns whether one was released.
 bool Interpreter::tryBarrier(Actor &Who, bool IsForced) {
   const Scope Threads = next(Who).Of->Operation.Threads;
   const SmallVector<unsigned> Expected = warpsAround(Who);
@@ -401,7 +409,8 @@ bool Interpreter::tryBarrier(Actor &Who, bool IsForced) {
         First = &Each;
     }
   }
-  // A narrower barrier comes first, or a wider one may not be ready.
+  // The first barrier has another scope, so it must be tried with the warps of
+  // that scope.
   if (next(*First).Of->Operation.Threads != Threads &&
       (!IsForced || First != &Who))
     return IsForced && tryBarrier(*First, IsForced);
@@ -419,7 +428,8 @@ bool Interpreter::tryBarrier(Actor &Who, bool IsForced) {
   return true;
 }
 
-/// Returns whether all threads that have not returned are there.
+/// Reports the threads that skip a barrier. Returns whether all threads that
+/// have not returned are present.
 bool Interpreter::checkAttendance(ArrayRef<Actor *> Present,
                                   ArrayRef<unsigned> Expected) {
   Actor &Who = *Present.front();

@@ -1,5 +1,5 @@
-// Asynchronous copies and wgmma. Each touches its memory at any time until the
-// wait that covers it.
+// Asynchronous copies and wgmma. Each may access its memory at any time until
+// the wait that covers it.
 #include "exec/Interpreter.h"
 
 namespace cudatidy {
@@ -21,8 +21,7 @@ void Interpreter::commit(Actor &Who, Step::Queues Queue) {
   Groups.resize(std::max<size_t>(Groups.size(), 1) + 1);
 }
 
-/// Waits for all groups but the latest that are Left; without a number, for the
-/// oldest.
+/// Waits for all groups but the latest Left ones; without Left, for the oldest.
 void Interpreter::drain(Actor &Who, Step::Queues Queue, LaneMask Lanes,
                         std::optional<int64_t> Left) {
   auto &Groups = Warps[Who.Warp].Copies[Queue];
@@ -41,7 +40,8 @@ void Interpreter::drain(Actor &Who, Step::Queues Queue, LaneMask Lanes,
         Groups[1].emplace_back(Number, Copiers);
 }
 
-/// For code that may wait in a way that is not seen.
+/// Completes all pending copies, where code that is not modelled may wait for
+/// them.
 void Interpreter::landAll(Actor &Who, LaneMask Lanes) {
   for (const Step::Queues Queue : {Step::Plain, Step::Bulk, Step::Matrix})
     if (!Warps[Who.Warp].Copies[Queue].empty()) {
@@ -50,8 +50,9 @@ void Interpreter::landAll(Actor &Who, LaneMask Lanes) {
     }
 }
 
-/// A tensor map does not show its box. Its copy is taken to fill an array that
-/// it is given whole, as `tiles[stage]`, and else to have the least size, 16.
+/// The bytes of a tensor copy, as the box size in its tensor map is not
+/// visible. The copy is assumed to fill an array that it is given whole, as
+/// `tiles[stage]`, and otherwise to have the minimum size of 16 bytes.
 int64_t Interpreter::boxAt(const Term *Address, int64_t Value, int64_t Least) {
   int64_t Bytes = std::max<int64_t>(Least, 16);
   for (;; Address = Address->A) {
@@ -74,7 +75,8 @@ int64_t Interpreter::boxAt(const Term *Address, int64_t Value, int64_t Least) {
   return Bytes;
 }
 
-/// Ends is the mbarrier whose open phase it ends with; null for one in a queue.
+/// Starts a copy. It completes with the current phase of the mbarrier Ends or,
+/// if that is null, with its commit group.
 void Interpreter::copy(const Taken &Now, const Mbarrier *Ends) {
   constexpr int64_t MaxBytes = 1 << 18;
   Actor &Who = Now.Who;
@@ -96,7 +98,7 @@ void Interpreter::copy(const Taken &Now, const Mbarrier *Ends) {
             ? boxAt(Address, Begin,
                     Writes ? 0 : std::min(Now.Pitch.value_or(0), MaxBytes))
             : std::min(Now.Bytes.value_or(1), MaxBytes);
-    // What a copy brings is data, also where its size is not known.
+    // The target now holds input data, even if the copy's size is unknown.
     if (Writes) {
       In.Hidden |= FromData;
       In.IsTouched = true;
@@ -130,7 +132,8 @@ void Interpreter::noteRemote(Actor &Who, unsigned Lane, int64_t Address,
     Remote[{In.Block, Who.Next, Who.Warp}] = {Visit, Lane};
 }
 
-/// Says why the second thread of a race does not come after the end of a copy.
+/// Diagnoses why the second access of a race is not ordered after the
+/// completion of a copy.
 void Interpreter::explain(Violation &Race, const WarpVisit &Copy) {
   Race.Missing = Violation::Wait;
   if (!Copy.Line) {
@@ -161,7 +164,8 @@ void Interpreter::explain(Violation &Race, const WarpVisit &Copy) {
   }
 }
 
-/// A block's memory goes when its last thread does.
+/// A block's shared memory ends with its last thread. Reports accesses from
+/// other blocks that do not happen before that.
 void Interpreter::checkExits() {
   for (const auto &[Key, Touch] : Remote) {
     const unsigned Block = std::get<0>(Key);

@@ -1,4 +1,4 @@
-// What a term is in each lane of a warp.
+// Evaluates terms for each lane of a warp.
 #include "exec/Interpreter.h"
 
 #include "values/Origin.h"
@@ -41,7 +41,8 @@ static void arithmetic(const Term &T, const LaneValues &L, const LaneValues &R,
     return Each([](uint64_t A, uint64_t B) -> int64_t { return A * B; });
   if (T.is(Op::BitXor))
     return Each([](int64_t A, int64_t B) { return A ^ B; });
-  // The commonest of the others, in a form that the compiler vectorises.
+  // Fast paths for the most common other operators, which the compiler
+  // vectorises.
   const IntType Type = T.type();
   const auto By = static_cast<uint64_t>(Type.wrap(R.Cells[0]));
   const auto AreNatural = [&] {
@@ -108,7 +109,8 @@ void Interpreter::latch(Actor &Who, Slot Which, const LaneValues &New,
   const PlanRegister &Own = Code.Registers[Which];
   if (Own.IsRelatched)
     Who.Relatched = ++Who.Time;
-  // The other lanes keep what they have, if that is of this iteration.
+  // The other lanes keep their values, unless those are from an earlier
+  // iteration.
   const bool IsFirst =
       Who.Computed[Which] == 0 ||
       (Who.Computed[Which] < Who.Changed[Own.Depth] && !Own.Of);
@@ -131,8 +133,8 @@ void Interpreter::computePath(Actor &Who, Slot Which, LaneValues &Into) {
     return Into.setAll(0, Rests);
   const LaneValues &Condition = valueOf(Who, Own.B);
   const LaneMask Passing = Outer & Condition.mask();
-  // Lanes whose data breaks an assertion go on, but what that data then does is
-  // no fault.
+  // Lanes whose input data fails an assertion continue, but violations due to
+  // that data are not faults.
   if (Own.Test->Kind == Guard::Assertion) {
     Warps[Who.Warp].HasBadData |=
         Condition.Rests & FromData ? Outer & ~Passing : 0;
@@ -192,7 +194,8 @@ void Interpreter::computeSpecial(const Actor &Who, Register Which,
   Into.compact();
 }
 
-/// Only the operands that decide a lane's value count for what it rests on.
+/// Short-circuits: a value inherits taints only from the operands that its
+/// lanes evaluate.
 void Interpreter::computeLogic(Actor &Who, const PlanRegister &Own,
                                LaneValues &Into) {
   const Term &T = *Own.Of;
@@ -265,8 +268,8 @@ void Interpreter::computeApplied(Actor &Who, const PlanRegister &Own,
   if (What(0, 0))
     return combine(L, R, Into,
                    [&](int64_t A, int64_t B) { return *What(A, B); });
-  // What is made of data in an unknown way is data too. Most such operations
-  // commute.
+  // An unmodelled operation yields a hash of its operands, which counts as
+  // input data if they do. The hash commutes, as most such operations do.
   combine(L, R, Into, [&](int64_t A, int64_t B) -> int64_t {
     return mixBits(hashOf(A), 0) + mixBits(hashOf(B), 0);
   });
@@ -288,7 +291,8 @@ void Interpreter::computeApplied(Actor &Who, const PlanRegister &Own,
 
 void Interpreter::computeUnknown(Actor &Who, const PlanRegister &Own,
                                  LaneValues &Into) {
-  // It is 0 in some runs, so that each side of a test is reached.
+  // An unknown value is 0 in some runs, so that both sides of a branch on it
+  // are reached.
   Into.setAll(Launch.Data != DataStyle::Sparse);
   if (Own.A != NoSlot || Own.Type.Kind == NumberType::Pointer) {
     if (Own.A != NoSlot)
@@ -299,7 +303,7 @@ void Interpreter::computeUnknown(Actor &Who, const PlanRegister &Own,
   Into.Rests |= FromUnknownCode;
 }
 
-/// A load that no event makes, such as that of a texture or of a swap.
+/// A load without a Read event, such as that of a texture or of a swap.
 void Interpreter::computeLoad(Actor &Who, const PlanRegister &Own,
                               LaneValues &Into) {
   Into = valueOf(Who, Own.A);

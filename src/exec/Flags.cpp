@@ -10,7 +10,8 @@ static bool isStrongRead(const Event &E) {
                                   : E.Kind == Event::Read && E.IsVolatile);
 }
 
-/// Adds the terms that a value is computed from, but not those of addresses.
+/// Adds the terms that a value is computed from, without descending into the
+/// addresses of loads.
 static void addDeciding(const Term *Root, llvm::DenseSet<const Term *> &Into) {
   forEachTerm(Root, [&](const Term *T) {
     return Into.insert(T).second && !T->is(Op::Load);
@@ -25,7 +26,8 @@ FlagAccesses::FlagAccesses(const Trace &Of) {
   for (const Event &E : Of.Events) {
     for (const Guard *G = E.Path; G && Seen.insert(G).second; G = G->Outer)
       addDeciding(G->Condition, Tested);
-    // One thread takes a ticket, and tells its block.
+    // A store to shared memory counts as a test: one thread takes a ticket, and
+    // broadcasts it to its block.
     if (E.Kind == Event::Write && pointsToShared(E.Value))
       addDeciding(E.Stored, Tested);
     if (E.Kind != Event::LoopBegin)
@@ -39,7 +41,8 @@ FlagAccesses::FlagAccesses(const Trace &Of) {
         Waits.insert(&Inner);
       }
   }
-  // In shared memory, `volatile` also marks lanes that are taken to keep step.
+  // A volatile read of shared memory is no wait here, as warp-synchronous code
+  // uses `volatile` too.
   for (const Event &E : Of.Events)
     if (isStrongRead(E) &&
         (E.Acquires || (Tested.contains(E.Result) &&

@@ -1,10 +1,10 @@
-// Barriers whose arrivals or bytes do not add up.
+// Hangs: barriers whose arrival counts or byte counts do not add up.
 #include "exec/Interpreter.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace cudatidy {
 
-/// Nothing is run after it.
+/// Reports a barrier with a wrong count, and stops the run.
 void Interpreter::miscount(const Taken &Now, Violation::Kinds Kind,
                            int64_t Expected, int64_t Got, const Event *Source) {
   if (std::exchange(HasStopped, true))
@@ -18,8 +18,9 @@ void Interpreter::miscount(const Taken &Now, Violation::Kinds Kind,
   report(Found);
 }
 
-/// When all threads wait: lets a copy land, lanes leave the rest of their warp
-/// behind, or a thread run ahead of an mbarrier.
+/// Makes progress when all threads are blocked: completes pending copies,
+/// splits the blocked lanes from their warp, or lets a thread run ahead of an
+/// mbarrier's phase.
 bool Interpreter::unblockSteps() {
   if (landPhase())
     return true;
@@ -42,8 +43,8 @@ bool Interpreter::unblockSteps() {
   return false;
 }
 
-/// Whether an actor has an arrival at a barrier ahead of it, as far as its
-/// values tell now.
+/// Whether an actor would later arrive at the barrier Object, judged by its
+/// current register values.
 bool Interpreter::wouldArrive(Actor &Who, int64_t Object, bool IsNamed) {
   for (const Instruction &Each : ArrayRef(Code.Code).drop_front(
            Who.Loops.empty() ? Who.Next : Who.Loops.front().Of->Begin)) {
@@ -63,7 +64,8 @@ bool Interpreter::wouldArrive(Actor &Who, int64_t Object, bool IsNamed) {
   return false;
 }
 
-/// Nothing, unless the actor waits at a barrier that counts.
+/// The violation that explains why an actor is blocked. Nothing unless it waits
+/// at a named barrier or an mbarrier.
 std::optional<Violation> Interpreter::causeOfWait(Actor &Who) {
   const Step &Own = *next(Who).Of->Takes;
   const int64_t Object = Awaited.lookup(&Who);
@@ -82,7 +84,8 @@ std::optional<Violation> Interpreter::causeOfWait(Actor &Who) {
              Own.Kind != Step::ClusterWait) {
     const Mbarrier &Barrier = Known->second;
     Found.Rests |= Barrier.Rests;
-    // The producer has been here, so no count of iterations explains it.
+    // The producer has started its copy, so a data-dependent trip count cannot
+    // explain the hang.
     if (Barrier.HasCopy && Barrier.Pending == Barrier.Count &&
         !HasCountFromData)
       Found.Rests &= ~FromData;
@@ -110,9 +113,9 @@ std::optional<Violation> Interpreter::causeOfWait(Actor &Who) {
   return Found;
 }
 
-/// Whether data has chosen a barrier's count, or has made a thread leave out an
-/// arrival or a wait. If not, a hang is there for all data with which the
-/// threads get that far.
+/// Whether input data has determined a barrier's count, or has made a thread
+/// skip an arrival or a wait. If not, the hang occurs for all data with which
+/// the threads get that far.
 bool Interpreter::hasDataSkippedSteps() const {
   constexpr uint8_t OnData = RunResult::Failed | RunResult::OnData;
   return HasCountFromData ||
@@ -130,7 +133,7 @@ bool Interpreter::hasDataSkippedSteps() const {
 }
 
 void Interpreter::reportHang() {
-  // In a cycle, it is the producer that should not have waited.
+  // In a wait cycle, blame the producer's wait.
   const auto Produces = [&](const Event &Wait) {
     const Guard *Around = iterationOf(Wait.Path);
     return Around &&

@@ -1,19 +1,20 @@
-// Loops. One that goes on for too long jumps to its last iterations if it
-// counts, and is otherwise cut short.
+// Loops. A counted loop that runs for too long skips to its last iterations.
+// Any other is cut short.
 #include "exec/Interpreter.h"
 
 namespace cudatidy {
 
-/// A loop whose end cannot be computed mostly halves or shifts a number.
-/// Where steps are short, it may still halve a block.
+/// The iterations before an uncounted loop is cut. Most such loops halve or
+/// shift a number, so 70 lets them end. In the shortest runs, 12 still suffices
+/// to halve a block's size down to 1.
 constexpr uint64_t LeastBeforeCut = 70, LeastWhenShort = 12;
 /// Enough to use each stage of a pipeline twice.
 constexpr uint64_t LeastOfPipeline = 24;
-/// No iteration of a pipeline can be left out, so it runs to an end that is
-/// this near.
+/// No iteration of a pipeline can be skipped, so one with up to this many runs
+/// to its end.
 constexpr uint64_t MostOfPipeline = 128;
-/// For the loop over the tiles of a persistent kernel, once the loops inside it
-/// have run for long.
+/// The iterations of a persistent kernel's loop over tiles, once its inner
+/// pipelines have run for more than MostOfPipeline.
 constexpr uint64_t LeastOfTiles = 3;
 
 void Interpreter::beginLoop(Actor &Who) {
@@ -126,7 +127,8 @@ void Interpreter::endIteration(Actor &Who) {
     return shorten(Who);
   if (!Open.Of->Polls)
     return;
-  // Lanes that have got a lock must go on, so that they can release it.
+  // Split off the spinning lanes: those that hold the lock must continue, so
+  // that they can release it.
   if (Spins && Open.Inside == Before)
     part(Who, Open.Inside);
   if (Open.Inside == Before) {
@@ -135,7 +137,8 @@ void Interpreter::endIteration(Actor &Who) {
   }
 }
 
-/// Moves the counters on by some iterations, or back.
+/// Advances the induction variables by some iterations, or back if that number
+/// is negated.
 void Interpreter::addSteps(Actor &Who, uint64_t Iterations) {
   for (const PlanLoop::Variable &Each : Who.Loops.back().Of->Variables) {
     if (Each.Step == NoSlot)
@@ -151,7 +154,8 @@ void Interpreter::addSteps(Actor &Who, uint64_t Iterations) {
   Who.advance(Who.Loops.size());
 }
 
-/// Until all lanes fail the loop's test. Nothing if that is too far.
+/// The iterations until all lanes fail the loop's test. Nothing if there are
+/// over 2^30.
 std::optional<uint64_t> Interpreter::iterationsLeft(Actor &Who) {
   constexpr uint64_t Farthest = 1 << 30;
   const OpenLoop &Open = Who.Loops.back();
@@ -172,8 +176,8 @@ std::optional<uint64_t> Interpreter::iterationsLeft(Actor &Who) {
   return Outside;
 }
 
-/// A variable keeps its true value if it counts, or if it runs through a short
-/// cycle as `stage = (stage + 1) % 3` does.
+/// Skips iterations. A loop-carried variable stays exact if it is an induction
+/// variable, or has a short period as `stage = (stage + 1) % 3` does.
 void Interpreter::jump(Actor &Who, uint64_t Iterations) {
   constexpr unsigned Period = 60;
   OpenLoop &Open = Who.Loops.back();
@@ -198,7 +202,8 @@ void Interpreter::jump(Actor &Who, uint64_t Iterations) {
   }
   addSteps(Who, Iterations);
   Open.Count += Iterations;
-  // The barriers of one iteration order what those that are left out would.
+  // Run one muted iteration, whose barriers stand in for those of the skipped
+  // ones.
   Open.IsMuted = true;
   ++Who.Muted;
   beginIteration(Who);

@@ -1,9 +1,9 @@
-// Mbarriers. A phase whose copies are under way ends as late as it can.
+// Mbarriers. A phase with copies in flight completes as late as possible.
 #include "exec/Interpreter.h"
 
 namespace cudatidy {
 
-/// Whether the lanes come after those arrivals, their own warp's aside.
+/// Whether the Earlier arrivals of other warps all happen before this step.
 bool Interpreter::follows(const Taken &Now, ArrayRef<Arrival> Earlier) const {
   return llvm::all_of(Earlier, [&](const Arrival &Each) {
     return Each.Warp == Now.Who.Warp ||
@@ -12,8 +12,8 @@ bool Interpreter::follows(const Taken &Now, ArrayRef<Arrival> Earlier) const {
   });
 }
 
-/// Whether an arrival or a copy seems meant for a later phase. It is held back
-/// while others can move, so that a missing wait shows as the race that it is.
+/// Whether an arrival or a copy seems meant for a later phase. It is delayed
+/// while other threads can run, so that a missing wait shows up as a race.
 bool Interpreter::isAhead(const Taken &Now, const Mbarrier &Own) const {
   if (Now.Kind == Step::Copy)
     return Own.Pending == 0 && llvm::is_contained(Own.Targets, Now.To);
@@ -53,8 +53,8 @@ void Interpreter::arrive(const Taken &Now, Mbarrier &Own) {
   Mbarrier::History &Before = Own.Warps[Who.Warp];
   const int64_t Count = Now.Count.value_or(1) * Now.threads();
   if (Count > 0 && isAhead(Now, Own)) {
-    // A thread that has arrived for this phase or the last, and is back, lacks
-    // a wait. Any other thread is more than the mbarrier was initialised for.
+    // A thread that arrives again in the same or the next phase lacks a wait.
+    // Any other thread exceeds the mbarrier's initial count.
     const bool IsAgain =
         Before.Arrived && Before.ArrivalPhase + 1 >= Own.Phase &&
         (Before.Arrived >= &Now.By || Warps[Who.Warp].Waits > Before.Waits ||
@@ -171,8 +171,8 @@ bool Interpreter::useMbarrier(const Taken &Now) {
   return true;
 }
 
-/// Ends the oldest phase that only waits for its copies, and that someone waits
-/// for.
+/// Completes the oldest phase that lacks only its copies and that a thread
+/// waits for.
 bool Interpreter::landPhase() {
   Mbarrier *Oldest = nullptr;
   for (Warp &Each : Warps)

@@ -44,7 +44,7 @@ std::optional<unsigned> DeviceMemory::peerOf(unsigned Block,
                                       : std::nullopt;
 }
 
-/// All extern arrays are one.
+/// All `extern __shared__` arrays alias one object.
 int64_t DeviceMemory::sharedAddressOf(const Term &Base, unsigned Block) {
   const Symbol *Named = Base.is(Op::Variable) ? Base.symbol() : nullptr;
   const bool IsDynamic = Named && Named->IsExtern;
@@ -69,8 +69,8 @@ int64_t DeviceMemory::sharedAddressOf(const Term &Base, unsigned Block) {
 }
 
 int64_t DeviceMemory::addressOf(const Term &Base, unsigned Block) {
-  // CUB's own storage is an allocation of a class, and that of `new` is
-  // private.
+  // An allocation whose symbol is a class is CUB's own shared storage. One from
+  // `new` is private.
   if (Base.is(Op::Variable)
           ? Base.symbol()->Space == MemorySpace::Shared
           : Base.is(Op::Allocation) && !Base.symbol()->is(Symbol::Statement)) {
@@ -180,8 +180,8 @@ void DeviceMemory::initialise(int64_t Address, NumberType Type, unsigned Bytes,
 
 int64_t DeviceMemory::drawInteger(uint64_t Source, uint64_t Index,
                                   bool IsCommon) const {
-  // What all threads read is mostly a count or an offset. Twice the block lets
-  // a loop over it run twice.
+  // A value that all threads read is usually a count or an offset. Twice the
+  // block size makes a block-stride loop over it run twice.
   const int64_t Count = (Launch.Data == DataStyle::Large ? 128 : 2) *
                         std::max(Launch.threads(), LaneCount);
   const auto Place = static_cast<int64_t>((Index & 0xFFF) + 1 + (Source % 3));

@@ -69,7 +69,7 @@ void HappensBefore::join(VectorClock &Into, const VectorClock &Other) {
         Lanes[Lane] = std::max(Lanes[Lane], Right.front().second[Lane]);
       Right = Right.drop_front();
     }
-    // The block's own time may say as much.
+    // Drop per-lane times that the block's time subsumes.
     if (llvm::any_of(Lanes, [Known = Both->OfBlocks[blockOf(Warp)]](
                                 uint32_t At) { return At > Known; }))
       Both->OfLanes.emplace_back(Warp, Lanes);
@@ -77,7 +77,7 @@ void HappensBefore::join(VectorClock &Into, const VectorClock &Other) {
   Into = Both;
 }
 
-/// All that happens before what these lanes do next.
+/// The vector clock of all that happens before these lanes' next operation.
 HappensBefore::VectorClock HappensBefore::snapshot(unsigned Warp,
                                                    LaneMask Lanes) {
   auto Own = llvm::makeIntrusiveRefCnt<Times>();
@@ -255,7 +255,8 @@ HappensBefore::diagnose(const Event &Access, unsigned Earlier, unsigned Lane,
                                                                      : 2;
     const bool IsFenced =
         !without(Each.Released[Level], Earlier, 1U << Lane, At);
-    // With both in place, it is another thread of the block that has waited.
+    // The signal is fenced and the wait is no lock, so another thread of the
+    // block has waited, and a barrier is missing after that.
     if (IsFenced &&
         (Wait->Kind != Event::Atomic || Wait->Does != Event::ReplacesIfEqual))
       return {Violation::Barrier, nullptr};

@@ -35,14 +35,15 @@ const Term *arrayField(const Term *Address) {
   const Term *Outermost = nullptr;
   for (; Address->is(Op::Element); Address = Address->A)
     Outermost = Address;
-  // An array of one element may be the start of a longer one.
+  // An array of one element may be used as a flexible array member.
   return Outermost && Outermost->C && Outermost->C->value() > 1 &&
                  Address->is(Op::Field) && !Address->symbol()->IsInUnion
              ? Address
              : nullptr;
 }
 
-/// All extern shared arrays are one, and have null.
+/// The key of the object at Base. All `extern __shared__` arrays alias, and
+/// share the key null.
 const Term *objectOf(const Term *Base) {
   return Base->is(Op::Variable) && pointsToShared(Base) &&
                  Base->symbol()->IsExtern
@@ -111,7 +112,7 @@ private:
     New.IsRelatched |= Out.Registers[Operand].IsRelatched;
   }
 
-  /// For `assert(offsets[i] % 32 == 0)`.
+  /// Records the 32 of `assert(offsets[i] % 32 == 0)` as Plan::Granule.
   void noteGranule(const Term *Fact) {
     constexpr int64_t Largest = 4096;
     forEachTerm(Fact, [&](const Term *T) {
@@ -277,7 +278,8 @@ private:
     return T.is(Op::Part) ? NumberType{NumberType::Signed, 4} : NumberType();
   }
 
-  /// The term of the read that a load is, or is a field of; else null.
+  /// The result of the Read event that yields a load, or the struct that it is
+  /// a field of; else null. Adds the field's offset to Offset.
   const Term *readOf(const Term &Load, int64_t &Offset) const {
     for (const Term *At = Load.A;; At = At->A) {
       if (const Term *Whole = Reads.lookup({At, Load.version()}))
@@ -288,7 +290,8 @@ private:
     }
   }
 
-  /// Whole is the term that events yield, of which T lies at an Offset.
+  /// A register that events set. They yield the term Whole, and T is its part
+  /// at Offset.
   Slot latched(const Term &T, const Term *Whole, int64_t Offset) {
     const SmallVector<unsigned, 1> By = Yielders.lookup(Whole);
     PlanRegister New{PlanRegister::Latched, 0, By.size() > 1, typeOf(T), &T};
@@ -353,8 +356,8 @@ private:
     return Own;
   }
 
-  /// The steps from a local aggregate to the part that a key or an address
-  /// names.
+  /// Records the fields and subscripts from a local aggregate to the part that
+  /// a key or an address names.
   void addSubscripts(const Term *Key, PlanRegister &New) {
     SmallVector<std::pair<const Symbol *, Slot>> Steps;
     size_t Inexact = 1;
@@ -373,7 +376,8 @@ private:
         if (Key->is(Op::Element) && !Key->B->is(Op::Const))
           Inexact = Steps.size();
       }
-    // The tracer has taken the steps up to the first subscript that varies.
+    // The tracer has already resolved the path up to the first non-constant
+    // subscript.
     Steps.truncate(Inexact);
     New.Offset = static_cast<int64_t>(Out.Subscripts.size());
     New.Steps = IsPunned || Steps.empty() ? -1 : static_cast<int>(Steps.size());

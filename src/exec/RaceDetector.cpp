@@ -15,8 +15,8 @@ LaneMask ShadowMemory::unordered(const Entry &Old,
   const WarpVisit &Earlier = Visits[Old.Visit], &Now = Visits.back();
   if (!(Old.Bytes & New.Bytes))
     return 0;
-  // The threads of a group share one copy, and a thread's own cp.async land in
-  // order.
+  // A copy that a group of threads issues together does not race with itself,
+  // and a thread's own cp.async copies complete in order.
   if ((Earlier.Line &&
        Order.knowsPhase(Earlier.Line, Earlier.Phase, Now.Warp, New.Lane)) ||
       (Now.At->Of->Takes && Earlier.At == Now.At &&
@@ -34,8 +34,8 @@ bool ShadowMemory::report(Violation::Kinds Kind, const Entry &Old,
                           Violation::Lacks Missing) {
   const WarpVisit &A = Visits[Old.Visit], &B = Visits.back();
   const bool IsOneBlock = Order.blockOf(A.Warp) == Order.blockOf(B.Warp);
-  // Unknown code orders two accesses only if some follows the first, and some
-  // comes before the second.
+  // Unknown code can order two accesses only if such code follows the first
+  // access and precedes the second.
   const auto Hidden = [&](const WarpVisit &First, const WarpVisit &Second) {
     return !First.At->MayBeReleased ||
                    (First.Meeting && First.Meeting == Second.Meeting)
@@ -70,7 +70,8 @@ bool ShadowMemory::report(Violation::Kinds Kind, const Entry &Old,
         Order.diagnose(*A.At->Of, A.Warp, firstLane(Lanes), A.Time, B.Warp);
   else
     Race.Missing = Missing;
-  // A producer and a consumer are in no order in the program.
+  // Report the accesses in program order, unless they are a producer's and a
+  // consumer's, which have none.
   const bool Swaps =
       Kind != Violation::StaleRead && Position(B) < Position(A) &&
       Missing == Violation::Barrier &&
@@ -111,7 +112,7 @@ void ShadowMemory::record(uint32_t &Head, const WordAccess &New) {
   const WarpVisit &Now = Visits.back();
   const uint32_t Visit = Visits.size() - 1;
   const LaneMask Lane = 1U << New.Lane;
-  // A warp's entries lie together, as it runs until it has to wait.
+  // A warp's entries are adjacent, since it runs until it blocks.
   for (uint32_t *Link = &Head;
        *Link != 0 && Visits[Entries[*Link].Visit].Warp == Now.Warp; ++Steps) {
     Entry &Old = Entries[*Link];
@@ -125,7 +126,7 @@ void ShadowMemory::record(uint32_t &Head, const WordAccess &New) {
       Old.IsSilent &= New.IsSilent;
       return;
     }
-    // The same access again stands for the earlier one.
+    // A repeat of the same access supersedes the earlier entry.
     if (Old.Bytes == New.Bytes && Before.At == Now.At &&
         (Before.Time != HappensBefore::InFlight ||
          (Before.Line &&
@@ -165,8 +166,8 @@ void ShadowMemory::checkProxy(const Entry &Old, const WordAccess &New) {
 
 bool ShadowMemory::read(const WordAccess &New) {
   const WarpVisit &Now = Visits.back();
-  // The writes that are listed together have stored one value. A thread that
-  // comes after any of them reads that value in any order.
+  // All writes in the list have stored the same value. A read that happens
+  // after any one of them gets that value under every schedule.
   const auto FollowsOne = [&] {
     for (uint32_t At = New.Word.Writes; At != 0; At = Entries[At].Next)
       if (Entries[At].Bytes == Entries[New.Word.Writes].Bytes &&
@@ -194,7 +195,7 @@ bool ShadowMemory::read(const WordAccess &New) {
         report(Violation::StaleRead, Old, Others ? Others : Old.Lanes, New);
     }
   }
-  // This read stands for those that its block has made before a barrier.
+  // This read supersedes its block's reads from before the last barrier.
   for (uint32_t &Head = New.Word.Reads; Head != 0;) {
     Entry &Old = Entries[Head];
     if (const WarpVisit &Before = Visits[Old.Visit];
@@ -226,13 +227,13 @@ bool ShadowMemory::update(const WordAccess &New) {
 bool ShadowMemory::write(const WordAccess &New, Change Stored,
                          bool IsRecorded) {
   const bool IsUnknown = Stored.Rests & NotComputed;
-  // Values that are approximated are equal if they are computed alike.
+  // Approximated values count as equal if they are computed in the same way.
   const Taints OfValues =
       Stored.Rests &
       (FromFault | (Stored.IsSame && Stored.IsArbitrary ? FromUnknownCode : 0));
   const bool MayBeSame = IsUnknown || Stored.IsSame || Stored.Rests & FromFault;
-  // A third lane that stores the same meets nothing that the first two have
-  // not.
+  // Fast path: a third lane that stores the same value can find no race that
+  // the first two have not.
   if (Entry &Last = Entries[New.Word.Writes];
       MayBeSame && IsRecorded && New.Word.Writes &&
       Last.Visit + 1 == Visits.size() && Last.Bytes == New.Bytes &&

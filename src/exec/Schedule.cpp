@@ -1,5 +1,5 @@
-// Whose turn it is. A block runs until all its threads have ended or wait for
-// another block, and each of its warps until it has to wait.
+// The scheduler. A block runs until all its threads have exited or wait for
+// another block. Within it, each warp runs until it has to wait.
 #include "exec/Interpreter.h"
 
 namespace cudatidy {
@@ -58,7 +58,8 @@ void Interpreter::report(const Violation &Found) {
     Out.Violations.push_back(Found);
 }
 
-/// The other lanes go on as an actor of their own.
+/// Splits an actor: it keeps the Staying lanes, and the others become a new
+/// one.
 void Interpreter::part(Actor &Who, LaneMask Staying) {
   if (Staying == Who.Lanes)
     return;
@@ -131,7 +132,7 @@ void Interpreter::resume(Actor &Who) {
   }
 }
 
-/// Returns whether the actor has got any further.
+/// Returns whether the actor has made progress.
 bool Interpreter::retryStep(Actor &Who) {
   const auto Progress = [&] {
     return std::tuple(Who.Next, Who.Stepped, Who.Reached, Who.Round,
@@ -143,7 +144,7 @@ bool Interpreter::retryStep(Actor &Who) {
   return Progress() != Before;
 }
 
-/// Returns whether anything has happened.
+/// Returns whether any warp of the block has made progress.
 bool Interpreter::runBlock(unsigned Block) {
   if (!HasStarted[Block])
     for (auto [Number, Each] : llvm::enumerate(warpsOf(Block)))
@@ -191,9 +192,9 @@ bool Interpreter::runBlock(unsigned Block) {
   return Moved;
 }
 
-/// When all threads wait, lets some go on. A spinning loop may wait for the
-/// host, or for a block that does not run; any other wait that never ends is a
-/// fault.
+/// When all threads are blocked, forces some to continue. A spin loop may be
+/// waiting for the host, or for a block that is not simulated; any other wait
+/// that never ends is a fault.
 bool Interpreter::breakDeadlock() {
   for (Warp &Each : Warps)
     for (Actor &Who : Each.Actors)
@@ -236,11 +237,12 @@ bool Interpreter::breakDeadlock() {
   return false;
 }
 
-/// Leaves out what only follows from another violation.
+/// Collects the races, and drops violations that only follow from another one.
 void Interpreter::conclude() {
   if (isRunning() && !Out.Lost)
     checkExits();
-  // One missing step leaves the same events unordered in many ways.
+  // One missing step of a protocol causes many races on the same events, so
+  // only the first is reported.
   llvm::DenseSet<const Event *> Racing, Explained;
   std::array<std::vector<Violation>, 2> ByClass;
   for (const Violation &Race : Shadow.Found)

@@ -1,5 +1,5 @@
-// The steps of protocols: their operands, pipelines, and the named barriers of
-// blocks and clusters.
+// Steps of asynchronous protocols: their operands, cuda::pipeline, named
+// barriers and the cluster barrier.
 #include "exec/Interpreter.h"
 
 namespace cudatidy {
@@ -7,7 +7,8 @@ namespace cudatidy {
 constexpr int64_t NamedBarriers = 16;
 constexpr unsigned WarpsOfGroup = 4;
 
-/// From here on, steps do nothing.
+/// Gives up on modelling the protocol: later steps do nothing, and the order of
+/// all warps is approximate.
 void Interpreter::loseTrack(Taints Why) {
   Out.Lost = Out.Lost ? Out.Lost : Why;
   for (Warp &Each : Warps) {
@@ -45,7 +46,8 @@ void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
                    FromData;
   if (Lanes && Own.Kind == Step::Unknown)
     loseTrack(FromUnknownOrder);
-  // A wait for a group that may or may not happen is taken to end them all.
+  // A wait for copies whose guard or count is approximated is assumed to
+  // complete them all.
   if (Own.Kind == Step::Drain && Rests & Approximate)
     landAll(Who, Who.Lanes);
 
@@ -70,7 +72,8 @@ void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
       Now.Count = Operands[Count][Lane] & INT32_MAX;
     if (Has(Bytes) && !Operands[Bytes].Rests)
       Now.Bytes = Operands[Bytes][Lane] & INT32_MAX;
-    // Lanes that store one box each show its size.
+    // If each lane copies one box, the distance between their sources gives its
+    // size.
     forEachLane(Own.Kind == Step::Copy && !Operands[From].IsUniform ? Lanes : 0,
                 [&](unsigned Other) {
                   if (const int64_t Apart = std::abs(Operands[From][Other] -
@@ -84,7 +87,7 @@ void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
         Own.Kind == Step::NamedSync || Own.Kind == Step::NamedArrive;
     const int64_t OwnRank = Memory.rankOf(Block);
     bool IsDone = true;
-    // A multicast goes to the same places in each block of its mask.
+    // A multicast uses the same offsets in each block of its mask.
     forEachLane(
         Has(Blocks) ? Operands[Blocks][Lane] & 0xFFFF : 1U << OwnRank,
         [&](unsigned Rank) {
@@ -143,7 +146,8 @@ bool Interpreter::perform(Taken Now) {
       drain(Who, Now.Queue, Now.Lanes, Now.Count);
     if (Now.Queue != Step::Matrix)
       return true;
-    // A wgmma is one operation of four warps, and is done for all or none.
+    // A wgmma is one operation of four warps, so it completes for all of them
+    // together.
     Now.Object = NamedBarriers + (Who.Warp % WarpsOfBlock / WarpsOfGroup);
     Now.Count =
         std::min(WarpsOfGroup, WarpsOfBlock - (Who.Warp % WarpsOfBlock /
@@ -187,7 +191,8 @@ bool Interpreter::usePipeline(Taken Now) {
     for (int64_t Stage = 0; Stage < Stages; ++Stage)
       for (const bool IsEmpty : {false, true}) {
         Now.Object = BarrierOf(Stage, IsEmpty);
-        // The threads add up as they come. One that comes again starts anew.
+        // Each thread adds itself to the arrival count. Once the mbarrier has
+        // been used, a new initialisation restarts the count.
         const auto Old = Mbarriers.find(Now.Object);
         Now.Count = (Old != Mbarriers.end() && Old->second.Warps.empty()
                          ? Old->second.Count
@@ -224,7 +229,8 @@ bool Interpreter::usePipeline(Taken Now) {
   return true;
 }
 
-/// A named barrier counts whole warps.
+/// Arrives at a named barrier, which counts whole warps. Returns false if the
+/// lanes have to wait.
 bool Interpreter::gather(const Taken &Now) {
   Actor &Who = Now.Who;
   Gathering &Own = Gatherings[{Order.blockOf(Who.Warp), Now.Object}];
@@ -265,7 +271,8 @@ bool Interpreter::gather(const Taken &Now) {
   return true;
 }
 
-/// It waits for all threads of the cluster that have not exited.
+/// The cluster barrier waits for all threads of the cluster that have not
+/// exited.
 bool Interpreter::useClusterBarrier(const Taken &Now) {
   const unsigned Own = Now.Who.Warp,
                  First = Memory.peerOf(Order.blockOf(Own), 0).value_or(0);

@@ -14,7 +14,7 @@
 
 namespace cudatidy {
 
-/// Of one kernel, at the least effort.
+/// The limit for one kernel, which --effort multiplies.
 constexpr unsigned MaxContexts = 128;
 
 bool isExact(const Term *Condition) {
@@ -27,7 +27,8 @@ bool isExact(const Term *Condition) {
          });
 }
 
-/// Null unless the address is a `__constant__` variable's or a field's of one.
+/// The value at an address in a `__constant__` variable of the context; null
+/// for any other address.
 const Term *InHostTerms::constantAt(const Term *Address) {
   if (Address->is(Op::Field) && !Address->symbol()->IsInUnion) {
     const Term *Whole = constantAt(Address->A);
@@ -80,15 +81,16 @@ static auto sizesOf(const LaunchContext &C) {
   return std::tie(C.Grid, C.Block, C.SharedBytes);
 }
 
-/// The test of `value == constant` or `value != constant`, or null.
+/// The Op::Eq term in `value == constant` or `value != constant`, or null.
 static const Term *equalityIn(const Term *Condition) {
   const Term *Test = Condition->is(Op::Not) ? Condition->A : Condition;
   return Test->is(Op::Eq) && Test->B->is(Op::Const) ? Test : nullptr;
 }
 
-/// Adds the conditions of a path. After n early returns it has n, of which most
-/// add nothing: `mode != 1` where `mode == 7` follows, or the test of a status
-/// that nothing else refers to.
+/// Appends the guards of a path to the context's conditions. Each early return
+/// adds a guard, so those that constrain nothing are left out: `mode != 1`
+/// where `mode == 7` follows, and the test of a status that nothing else refers
+/// to.
 static void addConditions(LaunchContext &Context, const Guard *Path) {
   llvm::DenseSet<const Term *> Mentioned;
   const auto Mention = [&](const Term *Root) {
@@ -118,7 +120,8 @@ static void addConditions(LaunchContext &Context, const Guard *Path) {
   }
 }
 
-/// `sizes[i]`, for a table of constants, is one of those constants.
+/// For an operand `sizes[i]` from a table of constants, adds the condition that
+/// it equals one of the entries.
 static void addTableConditions(LaunchContext &Context, Terms &Pool) {
   for (const Term *Operand :
        llvm::concat<const Term *>(Context.Block, Context.Arguments))
@@ -134,7 +137,7 @@ static void addTableConditions(LaunchContext &Context, Terms &Pool) {
     });
 }
 
-/// The parameters that addresses in shared memory depend on.
+/// The positions of the parameters that shared-memory addresses depend on.
 static SmallVector<unsigned> layoutOf(const Trace &Kernel) {
   SmallVector<unsigned> Positions;
   llvm::DenseSet<const Term *> Seen;
@@ -194,13 +197,14 @@ public:
   }
 
   std::vector<LaunchContext> All;
-  /// Whether some were left out.
+  /// Whether a limit on contexts or callers has dropped some contexts.
   bool IsCut = false;
-  /// Whether some were ruled out by nothing but a failed assertion.
+  /// Whether a failed assertion alone has ruled out some context.
   bool Aborts = false;
 
 private:
-  /// The operands, and the conditions that have a say in them.
+  /// Identifies a context: its operands, and the conditions that constrain
+  /// them.
   static std::vector<const Term *> keyOf(const LaunchContext &Context) {
     std::vector<const Term *> Key = {Context.SharedBytes};
     llvm::append_range(Key, llvm::concat<const Term *const>(Context.Grid,
@@ -216,9 +220,10 @@ private:
     return Key;
   }
 
-  /// Equal operands in one function lead to equal contexts, so its callers are
-  /// gone through once, unless the conditions ruled some of them out. Returns
-  /// whether they did not.
+  /// Adds the conditions of Path, and lifts the context out of the function In.
+  /// Equal operands in one function give equal contexts, so its callers are
+  /// visited again only if a path condition has ruled some of them out. Returns
+  /// true if none was ruled out.
   bool visit(LaunchContext Given, const Guard *Path, const Symbol &In,
              unsigned Depth) {
     addConditions(Given, Path);
@@ -272,7 +277,7 @@ private:
                            : std::vector<IncomingCall>();
   }
 
-  /// Adds a context once for each way to the function that it is stated in.
+  /// Adds a context once for each chain of calls that reaches the function In.
   bool lift(const LaunchContext &Context, const Symbol &In, unsigned Depth) {
     if (All.size() == size_t{MaxContexts} * Unit.Effort)
       return IsCut = true;
@@ -310,7 +315,8 @@ private:
 
 std::vector<LaunchContext> contextsOf(const Event &Started, Program &Unit) {
   Lifter Found({}, Unit);
-  // The arguments would only tell contexts apart that have equal sizes.
+  // The arguments are left out: they would only distinguish contexts with equal
+  // sizes.
   Found.add(Started, {});
   if (Found.IsCut)
     noteGap(*Started.In->Function, Limit::Launches);
@@ -364,7 +370,8 @@ static std::vector<LaunchContext> findContexts(const Trace &Kernel,
               ? Declared
               : Triple{};
   }
-  // A launch that only an assertion stops is meant to happen, with other sizes.
+  // If only a failed assertion rules out the launches, the kernel is still
+  // meant to run, with other sizes. Treat it as having no visible launch.
   if (Starts.empty() || (All.empty() && Found.Aborts))
     All.push_back(unseenContext(Kernel, Pool));
   return All;

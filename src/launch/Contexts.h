@@ -1,4 +1,5 @@
-// What the host allows a kernel to be launched with.
+// Launch contexts: the operands of a kernel's launches, and the host's path
+// conditions.
 
 #ifndef CUDA_TIDY_LAUNCH_CONTEXTS_H
 #define CUDA_TIDY_LAUNCH_CONTEXTS_H
@@ -7,27 +8,27 @@
 
 namespace cudatidy {
 
-/// What a size of the grid is rounded up from, as in
+/// The operands of a grid size that is a rounded-up quotient, as in
 /// `(Items + PerBlock - 1) / PerBlock * Repeats`.
 struct RoundedCount {
   /// Null if the size is not of that form.
   const Term *Items = nullptr, *PerBlock = nullptr, *Repeats = nullptr;
 };
 
-/// One launch, as terms over the inputs of the outermost function that is seen
-/// to lead to it.
+/// One launch, as terms over the inputs of its outermost known caller.
 struct LaunchContext {
-  /// Null where no launch is visible. The operands then stand for themselves.
+  /// Null where no launch is visible. The operands are then the kernel's own
+  /// parameters and special registers.
   const Event *Started = nullptr;
   std::array<const Term *, 3> Grid = {}, Block = {};
   SmallVector<const Term *, 8> Arguments;
-  /// What holds on the way to the launch, through all of its callers.
+  /// The path condition of the launch, through all of its callers.
   SmallVector<const Term *, 8> Conditions;
   /// Null where no launch is visible.
   const Term *SharedBytes = nullptr;
-  /// The outermost call that has a say in the grid, the block or those bytes.
+  /// The outermost call that affects Grid, Block or SharedBytes.
   const Symbol *SizedBy = nullptr;
-  /// Zeros if nothing shows the size of a cluster.
+  /// Zeros if the cluster size is unknown.
   Triple Cluster = {};
   /// The indices of the Conditions that are assertions.
   SmallVector<unsigned, 0> Asserted = {};
@@ -35,12 +36,13 @@ struct LaunchContext {
   /// The address and the value of each `__constant__` variable that the kernel
   /// reads.
   SmallVector<std::pair<const Term *, const Term *>, 0> Constants = {};
-  /// The base and the bytes of each buffer whose size has to do with the
-  /// launch.
+  /// The base address and size in bytes of each buffer whose size depends only
+  /// on values that the launch's operands use too.
   SmallVector<std::pair<const Term *, const Term *>, 0> Extents = {};
 
-  /// What a host loop changes, and is here as in one of a few iterations: the
-  /// positions of such Arguments and Conditions, and whether a size is.
+  /// The indices of the Arguments and Conditions that vary in a host loop of
+  /// which only a few iterations have contexts; and whether Grid, Block or
+  /// SharedBytes varies in such a loop.
   SmallVector<unsigned, 0> Sampled = {}, SampledTests = {};
   bool HasSampledSizes = false;
 
@@ -53,7 +55,8 @@ struct LaunchContext {
   }
 };
 
-/// Restates the values of a kernel in the terms of a launch. It refers to that.
+/// Substitutes a launch's operands into the terms of its kernel. The context
+/// must outlive this object.
 class InHostTerms {
 public:
   InHostTerms(const LaunchContext &Context, Terms &Pool)
@@ -61,8 +64,8 @@ public:
 
   const Term *operator()(const Term *OfKernel);
 
-  /// The bytes of the buffer that an address of the kernel's points into; null
-  /// if they are not known.
+  /// The size in bytes of the buffer that a kernel's address points into; null
+  /// if it is unknown.
   const Term *extentAround(const Term *Address);
 
 private:
@@ -73,17 +76,17 @@ private:
   Terms::Memo Done;
 };
 
-/// Whether a condition is about nothing but values that the program can be
-/// given. The rest, such as the result of a parser, may hold by means that the
-/// terms do not show.
+/// Whether a host condition is modelled exactly. One that involves an unknown
+/// or opaque value, such as the result of a parser, may hold for reasons that
+/// the terms do not show.
 bool isExact(const Term *Condition);
 
 /// The same context with each of its terms replaced.
 LaunchContext restated(LaunchContext Context,
                        llvm::function_ref<const Term *(const Term *)> Replace);
 
-/// All that differ. There are none if the host's constants rule out every
-/// launch, and there is one if no launch is visible.
+/// The distinct launch contexts of a kernel. There are none if the host's
+/// constants rule out every launch, and there is one if no launch is visible.
 const std::vector<LaunchContext> &contextsOf(const Trace &Kernel,
                                              Program &Unit);
 

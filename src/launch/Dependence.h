@@ -1,8 +1,8 @@
-// What a value of a kernel is computed from, in one launch.
+// The unconstrained host values that a kernel's value depends on in one launch.
 //
-// The host may know more about its values than the code shows, such as that
-// `n <= 128` or `n == m`. So a fault counts only if it does not rest on how two
-// of those values compare, and this tells on which it rests.
+// The host may have invariants that the code does not show, such as `n <= 128`
+// or `n == m`. So a fault counts only if it does not depend on the relation
+// between two such values.
 
 #ifndef CUDA_TIDY_LAUNCH_DEPENDENCE_H
 #define CUDA_TIDY_LAUNCH_DEPENDENCE_H
@@ -13,20 +13,22 @@
 
 namespace cudatidy {
 
-/// Values that the host is free to choose.
+/// Host values that the launch context does not fix.
 using FreeValues = llvm::SmallPtrSet<const Term *, 4>;
 
-/// Adds those that a term of the host's is computed from.
+/// Adds the free values that a host term is computed from.
 void addFreeValues(const Term *OfHost, FreeValues &Into);
 
 struct Dependence {
-  /// Through the kernel's arguments; pointers do not count.
+  /// The free values that it depends on through the kernel's arguments, other
+  /// than pointers.
   FreeValues Arguments;
   llvm::SmallPtrSet<const Loop *, 2> Loops;
   bool OnThread = false, OnBlockSize = false;
   /// On the block's index or the grid's size.
   bool OnGrid = false;
-  /// On memory or real numbers; on code that was not followed.
+  /// OnData: on memory or floating-point values. OnUnknown: on code that was
+  /// not followed.
   bool OnData = false, OnUnknown = false;
 
   bool isComputed() const { return !OnData && !OnUnknown; }

@@ -23,8 +23,8 @@ static void replace(LaunchContext &Context, Terms &Pool, Terms::Replacer By) {
   });
 }
 
-/// The first `x.size(0) == n` that holds, with the measure on the left; else
-/// nulls.
+/// The measure and the value of the first condition like `x.size(0) == n` whose
+/// measure is wanted; else nulls.
 static std::pair<const Term *, const Term *>
 statedMeasure(const LaunchContext &Context, Terms &Pool,
               llvm::function_ref<bool(const Term &)> IsWanted) {
@@ -38,8 +38,8 @@ statedMeasure(const LaunchContext &Context, Terms &Pool,
   return {};
 }
 
-/// Puts in what the host has found the wanted measures equal to, and shows
-/// each to Visit.
+/// Replaces each wanted measure by the value that a condition equates it with,
+/// and calls Visit on each such pair.
 static void applyEqualities(
     LaunchContext &Context, Terms &Pool,
     llvm::function_ref<bool(const Term &)> IsWanted,
@@ -61,8 +61,8 @@ static void applyEqualities(
   }
 }
 
-/// A tensor is taken to be dense. Without a known rank, it may have more axes
-/// than the program asks for.
+/// Assumes that tensors are contiguous. One of unknown rank may have more axes
+/// than the program queries.
 static void relateMeasures(LaunchContext &Context, Terms &Pool) {
   constexpr int64_t MaxRank = 16;
   applyEqualities(Context, Pool,
@@ -134,8 +134,9 @@ void addExtents(LaunchContext &Context, Terms &Pool) {
   Context.Extents = std::move(All);
   if (HasMeasures)
     relateMeasures(Context, Pool);
-  // In `cudaMalloc(&p, bytes); kernel<<<...>>>(p, n)`, only a caller knows how
-  // `bytes` stands to `n`.
+  // Drop extents that are unrelated to the launch's operands. In
+  // `cudaMalloc(&p, bytes); kernel<<<...>>>(p, n)`, only a caller knows how
+  // `bytes` relates to `n`.
   llvm::DenseSet<const Term *> Given;
   for (const Term *Root : llvm::concat<const Term *const>(
            Context.Grid, Context.Block, Context.Arguments,

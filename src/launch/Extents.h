@@ -1,4 +1,4 @@
-// How large a launch's buffers are, and how many items its grid is made for.
+// The extents of a launch's buffers, and the item count that its grid covers.
 #ifndef CUDA_TIDY_LAUNCH_EXTENTS_H
 #define CUDA_TIDY_LAUNCH_EXTENTS_H
 
@@ -6,12 +6,12 @@
 
 namespace cudatidy {
 
-/// Fills in the Extents, and relates the measures of each tensor: its elements
-/// and strides become products of its sizes, and sizes that the host has found
-/// equal become one.
+/// Fills in Context.Extents, and relates the measures of each tensor: its
+/// element count and strides become products of its sizes, and sizes that the
+/// host's conditions equate become one term.
 void addExtents(LaunchContext &Context, Terms &Pool);
 
-/// Knows `(n + d - 1) / d`, `(n - 1) / d + 1`, `n / d + 1`,
+/// Recognises `(n + d - 1) / d`, `(n - 1) / d + 1`, `n / d + 1`,
 /// `n / d + (n % d != 0)` and `ceil(n / (float)d)`.
 RoundedCount roundedCountIn(const Term *Blocks, Terms &Pool);
 

@@ -22,7 +22,7 @@ static const Loop *loopOf(const LaunchContext &Context) {
 
 namespace {
 
-/// The values of a loop's variables, iteration by iteration.
+/// The values of the loop-carried variables in each iteration of a loop.
 class Sweep {
 public:
   Sweep(const Loop &Of, Terms &Pool) : Of(Of), Pool(Pool) {}
@@ -39,13 +39,14 @@ public:
         return variableIn(*T, Iteration);
       if (T->carry().In->Depth < Of.Depth)
         return T;
-      // An inner loop begins with what this one has now.
+      // A variable of an inner loop has its initial value, as of this
+      // iteration.
       return Pool.substitute(T->carry().Initial, Replace, Done);
     };
     return Pool.substitute(Value, Replace, Done);
   }
 
-  /// False once a variable has got a value that is not known.
+  /// False once a loop-carried variable has an unknown value.
   bool IsExact = true;
 
 private:
@@ -72,9 +73,9 @@ private:
 
 } // namespace
 
-/// In `for (k = 0; k < 8; ++k) if (k == 5) kernel<<<...>>>()`, a later
-/// iteration passes the test that the first one fails. Swept has the bits of
-/// the loops whose iterations are tried in turn.
+/// Drops conditions that are false in this iteration but may hold in one that
+/// has no context: `for (k = 0; k < 8; ++k) if (k == 5) kernel<<<...>>>()`.
+/// Swept has the bits of the loops whose iterations are tried in turn.
 static void keepReachable(LaunchContext &Now, const LaunchContext &Written,
                           uint32_t Swept, Terms &Pool) {
   for (auto [Own, Test] : llvm::zip(Now.Conditions, Written.Conditions))
@@ -82,8 +83,9 @@ static void keepReachable(LaunchContext &Now, const LaunchContext &Written,
       Own = Pool.constant(1);
 }
 
-/// The launch with a free value for the `i` of `for (i = first; i < end; ++i)`.
-/// Nothing if the loop changes more than that.
+/// The context with an unconstrained value for the `i` of
+/// `for (i = first; i < end; ++i)`. Nothing if the launch depends on another
+/// variable of that loop.
 static std::optional<LaunchContext>
 inAnyIteration(const LaunchContext &Context, const Loop &Of, Terms &Pool) {
   const Term *Counter =
@@ -115,7 +117,8 @@ inAnyIteration(const LaunchContext &Context, const Loop &Of, Terms &Pool) {
   return IsAlone ? std::optional(Any) : std::nullopt;
 }
 
-/// Swept has the bit of a loop whose iterations are all there.
+/// Marks the operands and conditions that vary in a sampled loop. Swept has the
+/// bit of a fully unrolled loop, which does not count.
 static void markSamples(LaunchContext &Now, const LaunchContext &Written,
                         uint32_t Swept) {
   for (const auto [Position, Each] : llvm::enumerate(Written.Arguments))

@@ -1,4 +1,4 @@
-// The launches that a loop of the host's makes:
+// Expands a launch in a host loop into a context for each iteration:
 //
 //   for (int threads = 32; threads <= 2048; threads *= 2)
 //     k<<<1, threads>>>(p);
@@ -9,11 +9,11 @@
 
 namespace cudatidy {
 
-/// A context for each iteration, with no variable of a loop left in it. A loop
-/// over constants that changes a number of the launch counts with all its
-/// iterations, if it has up to 32. Any other counts with its first three, with
-/// its last one if that is known, and with a free value for a plain counter. A
-/// loop inside it counts with its first.
+/// A context for each iteration, free of loop-carried variables. A loop with a
+/// constant trip count of up to 32 that changes a numeric operand of the launch
+/// is unrolled in full. Any other gives its first three iterations, its last if
+/// that is known, and one with an unconstrained value for a simple counter.
+/// Inner loops stay in their first iteration.
 std::vector<LaunchContext> iterationsOf(const LaunchContext &Context,
                                         Terms &Pool);
 

@@ -17,14 +17,14 @@ std::optional<unsigned> axisOf(const Term *T) {
   return T->axisFrom(Register::ThreadX);
 }
 
-/// The largest usual extent up to a bound: whole warps, or a power of two.
+/// Rounds a bound down to a usual block size: whole warps, or a power of two.
 unsigned usualExtent(int64_t Bound) {
   return Bound >= WarpScope ? Bound / WarpScope * WarpScope
                             : llvm::bit_floor<uint64_t>(Bound);
 }
 
-/// For `tid / 32`, even if broadcast: tid, and the 32 threads that share a
-/// value.
+/// Splits `tid / 32`, even behind a shuffle, into `tid` and the divisor 32. Any
+/// other term has the divisor 1.
 std::pair<const Term *, int64_t> ungrouped(const Term *T) {
   T = T->is(Op::Shuffled) ? T->A : T;
   if ((T->is(Op::Div) || T->is(Op::Shr)) && T->B->is(Op::Const) &&
@@ -108,7 +108,8 @@ private:
       Length[Axis] = std::min(Length[Axis], Threads);
   }
 
-  /// `blockIdx.x * 256 + threadIdx.x` and `threadIdx.y * 16 + threadIdx.x`.
+  /// Bounds the block by the stride in `blockIdx.x * 256 + threadIdx.x` or
+  /// `threadIdx.y * 16 + threadIdx.x`.
   void addSum(const Term &Sum) {
     LinearForm Form;
     Form.add(&Sum);
@@ -126,7 +127,9 @@ private:
       }
   }
 
-  /// A loop from the thread's index, in steps of a constant or of the block.
+  /// Bounds the block by a loop that starts at the thread's index:
+  ///   for (i = threadIdx.x; i < n; i += 128)
+  ///   for (i = threadIdx.x; i < 96; i += blockDim.x)
   void addCounter(const Term &Counter) {
     const Carry &Variable = Counter.carry();
     const Term *Next = Variable.Next, *Test = Variable.In->Test;
@@ -184,8 +187,8 @@ private:
     });
   }
 
-  /// An untested `s[threadIdx.x]` in `__shared__ float s[128]` shows that a row
-  /// has at most 128 threads.
+  /// An unguarded `s[threadIdx.x]` in `__shared__ float s[128]` shows that a
+  /// row has at most 128 threads.
   void addSubscript(const Term &Element, const Event &E, bool IsTested) {
     LinearForm Index;
     Index.add(Element.B);
@@ -218,8 +221,8 @@ private:
           *Axis,
           usualExtent((Element.C->value() - Index.Constant + Step - 1) / Step),
           /*IsLength=*/true);
-    // Two rows that all threads write, at `a + tid` and `a + 32 + tid`, lie
-    // apart.
+    // Stores to `s[tid]` and `s[tid + 32]` are not meant to overlap, so a row
+    // has at most 32 threads.
     if (Step == 1 && E.Kind == Event::Write) {
       const int64_t Other =
           Rows.try_emplace({Element.A, *Axis}, Index.Constant).first->second;
@@ -257,10 +260,11 @@ private:
   /// The largest constant that threadIdx.x is compared with.
   int64_t Tested = 0;
   bool HasWarps = false, HasWarpSync = false;
-  /// Whether threadIdx.x is split as a lane is, as in `threadIdx.x % 4`, or is
+  /// Whether threadIdx.x is used like a lane index: as in `threadIdx.x % 4`, or
   /// added to `32 * threadIdx.y`.
   bool IsLaneOfRow = false;
-  /// Whether threadIdx.z serves for more than the thread's rank.
+  /// Whether threadIdx.z is used other than to compute the thread's linear
+  /// index.
   bool CountsLayers = false;
   llvm::DenseSet<const Term *> Seen, InStores;
   std::map<std::pair<const Term *, unsigned>, int64_t> Rows;

@@ -1,5 +1,5 @@
-// The one rule for a block whose size no launch shows: it is the block that
-// the code is written for. docs/architecture.md lists the evidence.
+// Where no launch shows a block's size, it is assumed to be the size that the
+// code is written for. docs/verdicts.md lists the evidence.
 
 #ifndef CUDA_TIDY_LAUNCH_UNSEEN_H
 #define CUDA_TIDY_LAUNCH_UNSEEN_H
@@ -10,13 +10,14 @@ namespace cudatidy {
 
 struct AssumedLaunch {
   Triple Block;
-  /// The inputs that are as long as a row of the block, as the n in
-  /// `cells[n - 1 - threadIdx.x]` is.
+  /// The inputs that are assumed to equal blockDim.x, such as the n in
+  /// `cells[n - 1 - threadIdx.x]`.
   SmallVector<const Term *, 1> RowLengths;
-  /// False for code that waits by warps and counts by threadIdx.z. It is
-  /// written for certain lengths of the other axes, which it does not show.
+  /// False for code that uses warp operations and indexes by threadIdx.z. Which
+  /// threads share a warp then depends on sizes that the code does not show.
   bool ShowsWarps = true;
-  /// Whether an array, a step or a launch bound shows the length of a row.
+  /// Whether an array bound, a stride or `__launch_bounds__` implies
+  /// blockDim.x.
   bool ShowsRow = false;
 };
 

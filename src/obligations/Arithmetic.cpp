@@ -126,7 +126,7 @@ z3::expr Arithmetic::wrap(const z3::expr &Value, IntType Type) const {
       .simplify();
 }
 
-/// Both are a multiple of what they have in common.
+/// Adds monotonicity lemmas for two products with a common factor.
 void Arithmetic::relate(const Monomial &A, const Monomial &B) {
   Monomial Common, OfA, OfB;
   std::set_intersection(A.begin(), A.end(), B.begin(), B.end(),
@@ -144,7 +144,8 @@ void Arithmetic::relate(const Monomial &A, const Monomial &B) {
   }
 }
 
-/// A product against each of its factors, and the product of the others.
+/// Adds lemmas that bound a product where one factor is 0, 1, greater or
+/// negative.
 void Arithmetic::bound(const Monomial &Whole) {
   const z3::expr Own = product(Whole);
   for (size_t Index = 0; Index < Whole.size(); ++Index) {
@@ -164,7 +165,7 @@ z3::check_result Arithmetic::allows(const z3::expr &Condition) {
     return z3::unsat;
   if (Budget.Left <= 0)
     return z3::unknown;
-  // A lemma may bring new products. Those past the limit go without lemmas.
+  // A lemma may introduce new products. Those past the limit get no lemmas.
   for (size_t Index = 0; Index < std::min(Products.size(), Budget.MaxProducts);
        ++Index) {
     const Monomial Own = Products[Index];
@@ -185,7 +186,7 @@ z3::check_result Arithmetic::allows(const z3::expr &Condition) {
   return Known->second.second;
 }
 
-/// Since the last call.
+/// The steps that Z3 has taken since the last call.
 int64_t Arithmetic::stepsOf(const z3::solver &Solver) {
   const z3::stats Used = Solver.statistics();
   for (unsigned Index = 0; Index < Used.size(); ++Index)
@@ -209,7 +210,8 @@ std::optional<z3::model> Arithmetic::realise(const z3::expr &Condition,
     Found = Numbers;
     for (const z3::expr &Each : Sizes)
       Solver.add(Each == Numbers.eval(Each, true));
-    // A wrong product becomes exact for these values of all factors but one.
+    // Refine each product that the model has wrong: make it exact whenever all
+    // factors but one keep their current values.
     for (const Monomial &Whole : Products) {
       z3::expr_vector Exact(Z);
       for (size_t Free = 0; Free < Whole.size(); ++Free) {
@@ -228,7 +230,7 @@ std::optional<z3::model> Arithmetic::realise(const z3::expr &Condition,
       }
     }
   }
-  stepsOf(Solver); // They are no proof's.
+  stepsOf(Solver); // Not charged to the proof budget.
   return Found;
 }
 

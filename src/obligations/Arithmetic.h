@@ -1,7 +1,7 @@
-// One question to Z3, over unbounded integers. A product of unknowns is a
-// variable of its own, tied to the others by lemmas such as "if a < b, then
-// a * n + n <= b * n". So the question stays linear, and every answer of "no
-// solution" holds for the true products too.
+// One Z3 query over unbounded integers. Each product of unknowns becomes a
+// fresh variable, related to the others by lemmas such as "if a < b, then a * n
+// + n <= b * n". So the query stays linear, and unsat holds for the true
+// products too.
 #ifndef CUDA_TIDY_OBLIGATIONS_ARITHMETIC_H
 #define CUDA_TIDY_OBLIGATIONS_ARITHMETIC_H
 
@@ -14,7 +14,7 @@
 
 namespace cudatidy {
 
-/// What the questions about one kernel share.
+/// The Z3 context, budget and cache that the queries about one kernel share.
 struct Effort {
   z3::context Z;
   /// In Z3's own count of steps, which is the same on every machine.
@@ -22,8 +22,8 @@ struct Effort {
   /// How many products one question may have.
   size_t MaxProducts = 0;
   int64_t Counted = 0;
-  /// By the id of a question, which is kept alive beside its answer. Arrays
-  /// with one index, and launches of one shape, give equal questions.
+  /// By the id of a query, which is kept alive beside its answer. Arrays with
+  /// the same index, and launches of the same shape, give equal queries.
   std::map<unsigned, std::pair<z3::expr, z3::check_result>> Answers;
 };
 
@@ -32,12 +32,12 @@ public:
   explicit Arithmetic(Effort &Budget) : Z(Budget.Z), Budget(Budget), Facts(Z) {}
 
   z3::expr number(int64_t Value) const { return Z.int_val(Value); }
-  /// Equal names and arguments give equal values, of which nothing is known.
+  /// An uninterpreted function: equal names and arguments give equal values.
   z3::expr unknown(const std::string &Name,
                    const std::vector<z3::expr> &Arguments = {});
 
   z3::expr times(const z3::expr &A, const z3::expr &B);
-  /// As C++ has them.
+  /// Division truncates towards zero, as in C++.
   z3::expr quotient(const z3::expr &A, const z3::expr &B);
   z3::expr remainder(const z3::expr &A, const z3::expr &B);
   z3::expr bitAnd(const z3::expr &A, const z3::expr &B);
@@ -47,19 +47,20 @@ public:
   z3::expr fits(const z3::expr &Value, IntType Type) const;
 
   void assume(const z3::expr &Fact) { Facts.push_back(Fact); }
-  /// unsat if the facts exclude it, and unknown if the budget runs out.
+  /// Checks a condition: unsat if the facts exclude it, and unknown if the
+  /// budget runs out.
   z3::check_result allows(const z3::expr &Condition);
 
-  /// Numbers that meet the facts and a condition that they allow, with the true
-  /// products. The Sizes keep the values that they get first, which makes most
-  /// products linear. Nothing if none are found in a few rounds.
+  /// A model of the facts and a satisfiable condition in which the products are
+  /// exact. The Sizes keep their values from the first model, which makes most
+  /// products linear. Nothing if none is found in a few rounds.
   std::optional<z3::model> realise(const z3::expr &Condition,
                                    const z3::expr_vector &Sizes);
 
   z3::context &Z;
 
 private:
-  /// The numbers of its factors' expressions, sorted.
+  /// The sorted indices into Factors of a product's factors.
   using Monomial = std::vector<unsigned>;
 
   void addFactors(const z3::expr &Value, int64_t &Constant, Monomial &Into);

@@ -1,5 +1,5 @@
-// Each access lies inside its object, where the size of that is known, and is
-// aligned.
+// Proves that each access is aligned, and inside its object where the size of
+// that is known.
 #include "obligations/Steps.h"
 #include "values/Origin.h"
 

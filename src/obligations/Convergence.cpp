@@ -1,11 +1,11 @@
-// All threads that a barrier or a warp operation waits for answer each test on
-// the way alike. The proof goes from the outermost test inwards.
+// Proves that all threads of a barrier or a warp operation agree on each guard
+// before it, assuming that they agree on the enclosing guards.
 #include "obligations/Steps.h"
 
 namespace cudatidy {
 
-/// Whether two threads of a scope that have come to a guard can part at one of
-/// its tests.
+/// Proves that two threads of a scope that reach the guard Within agree on
+/// Test, or returns the obstacle.
 static Outcome mayPart(const Event &E, const Guard &Test, const Guard *Within,
                        const Subject &In) {
   const Obstacle Parts{Obstacle::Divergence, &E};
@@ -51,7 +51,8 @@ static Outcome prove(const Subject &In, Scope Least) {
         Whole.emplace(Does.HasMask ? E.Value : nullptr, Does.Threads).second &&
         !namesAllLanes(E, In))
       return Obstacle{Obstacle::AbsentLanes, &E};
-    // A thread that has ended counts as arriving, but has no value to give.
+    // An exited thread counts as arriving at a barrier or a vote, but has no
+    // value for a shuffle.
     const bool AllowsExits =
         !Does.NeedsAll &&
         (Does.Threads == BlockScope || Does.Threads <= WarpScope) &&

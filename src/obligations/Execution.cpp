@@ -15,7 +15,7 @@ std::optional<Target> targetOf(const Term *Address, const Subject &In) {
   if (!isInput(*Base))
     return std::nullopt;
   const Term *Object = baseOf(InHostTerms(In.Context, In.Pool)(Base));
-  // A buffer that may be absent is that buffer.
+  // An optional buffer, `flag ? p : nullptr`, counts as `p`.
   if (Object->is(Op::Select) &&
       (Object->B->isConst(0) || Object->C->isConst(0)))
     Object = baseOf(Object->B->isConst(0) ? Object->C : Object->B);
@@ -48,7 +48,8 @@ Execution::Execution(const Subject &In)
   assumeLaunch();
 }
 
-/// A launch with other sizes is refused.
+/// Assumes the hardware's limits on the grid and the block, as no other launch
+/// runs, and the host's conditions.
 void Execution::assumeLaunch() {
   const LaunchContext &Context = In.Context;
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
@@ -67,7 +68,8 @@ void Execution::assumeLaunch() {
                               Axis == 0 ? INT32_MAX : 65535));
   }
   assume(threadsOfBlock() <= number(In.Of.Shape.Limit));
-  // Launches that differ only in other conditions have one context.
+  // Launches with equal operands share a context, so only the conditions on
+  // those operands hold for all of them.
   FreeValues Own;
   for (const Term *Each : llvm::concat<const Term *const>(
            Context.Grid, Context.Block, Context.Arguments))
@@ -177,13 +179,15 @@ bool Execution::isReadOnly(const Term *Address) const {
          });
 }
 
-/// Whether the host gives a value, which stays for the whole launch.
+/// Whether a value is an input from the host that is constant during the
+/// launch.
 bool Execution::isGiven(const Term &T) const {
   return isInput(T) && (!T.is(Op::Load) || isReadOnly(T.A));
 }
 
-/// Whether a value could leave its type only because a size is huge. A mask, a
-/// hash or a loaded value may do so on purpose, and so wraps as on the GPU.
+/// Whether a value could overflow its type only because a size is huge; it is
+/// then left unbounded. A mask, a hash or a loaded value may overflow on
+/// purpose, and so wraps as on the GPU.
 bool Execution::growsWithSizes(const Term *Root, bool IsOfHost) {
   constexpr int64_t Large = 1 << 24;
   const auto MayBeNegative = [](const Term *Value) {
@@ -228,7 +232,7 @@ bool Execution::growsWithSizes(const Term *Root, bool IsOfHost) {
 
 z3::expr Execution::typed(const Term *Operand, IntType Type, ThreadAt &Who) {
   const z3::expr Value = value(Operand, Who);
-  // `(int)flags < 0` asks for a bit.
+  // `(int)flags < 0` tests the top bit, so it must wrap.
   const Symbol *Declared =
       Operand->isOperator() ? nullptr : declarationOf(*Operand);
   const bool IsReinterpreted = Declared && Type.Signed &&
@@ -300,8 +304,8 @@ z3::expr Execution::special(Register Which, ThreadAt &Who) {
                       &GridSize}[Index / 3])[Index % 3];
 }
 
-/// It may differ from thread to thread and from iteration to iteration, unless
-/// it is known not to.
+/// An unconstrained value for a term that is not modelled. It may differ
+/// between threads and iterations, unless it is known not to.
 z3::expr Execution::arbitrary(const Term &T, ThreadAt &Who) {
   if (T.is(Op::Undefined))
     return unknown("undefined" + std::to_string(++Threads));
@@ -321,7 +325,7 @@ z3::expr Execution::arbitrary(const Term &T, ThreadAt &Who) {
   std::vector<z3::expr> Arguments = Who.Block;
   if (!In.Facts.of(&T, BlockScope).isUniform())
     llvm::append_range(Arguments, Who.Thread);
-  // A load may change with a loop that its address does not change with.
+  // A loaded value may change in a loop even if its address does not.
   const bool IsOfLoopsAlone = T.is(Op::Carried) || T.is(Op::AfterLoop);
   const unsigned Depth = T.is(Op::Carried) ? T.carry().In->Depth + 1
                          : IsOfLoopsAlone  ? T.loop().Depth
@@ -397,7 +401,8 @@ z3::expr Execution::counter(const Term &T, ThreadAt &Who) {
   const z3::expr IsNatural = First >= 0 && First <= INT32_MAX;
   assume(z3::implies(IsNatural,
                      Doubles ? Now >= First : Now >= 0 && Now <= First));
-  // From a constant, it takes a few values that can be listed.
+  // With a constant start, a counter that doubles or halves takes few values,
+  // so list them.
   if (int64_t Next = constantOf(First).value_or(0);
       Next > 0 && Next <= INT32_MAX) {
     int Count = 0;
@@ -455,7 +460,7 @@ z3::expr Execution::offset(const Term *Address, ThreadAt &Who) {
          times(iterationIn(*Base->carry().In, Who), value(Step, Who));
 }
 
-/// Small positive sizes come first, as their runs are short and likely.
+/// Tries small positive sizes first, as they are plausible and give short runs.
 std::optional<Counterexample> Execution::exampleOf(const z3::expr &Breach) {
   constexpr int64_t Largest = 1 << 24;
   for (const auto &[Least, Most] : {std::pair<int64_t, int64_t>(2, 4096),

@@ -1,6 +1,6 @@
-// A launch with symbolic sizes, and symbolic threads in it. Each term becomes
-// an integer for Z3. What is not modelled becomes a value of which nothing is
-// known, so every real execution is among the solutions.
+// Encodes a launch with symbolic sizes and threads for Z3. Each term becomes an
+// integer. What is not modelled becomes an unconstrained value, so every real
+// execution is among the solutions.
 #ifndef CUDA_TIDY_OBLIGATIONS_EXECUTION_H
 #define CUDA_TIDY_OBLIGATIONS_EXECUTION_H
 
@@ -11,20 +11,20 @@
 
 namespace cudatidy {
 
-/// What a proof may take for granted where the launch leaves it open.
+/// What a proof may assume where the launch leaves it unconstrained.
 struct Premises {
-  /// No integer that the host gives is negative.
+  /// No integer from the host is negative.
   bool HasNaturalSizes = false;
   /// The size of the block and of the grid on each axis, or 0.
   Triple Block = {}, Grid = {};
 };
 
-/// What the steps of one proof note on their way.
+/// The log and the by-products of one proof.
 struct Notes {
   /// If set, each step is printed there.
   llvm::raw_ostream *Log = nullptr;
   bool WantsExample = false;
-  /// For the step that has failed.
+  /// The counterexample of the step that has failed.
   std::optional<Counterexample> Example = {};
   /// Whether a step has computed with unbounded integers.
   bool HasArithmetic = false;
@@ -41,11 +41,11 @@ struct Subject {
   Premises Given = {};
 };
 
-/// The memory that an address leads into.
+/// The object that an address points into.
 struct Target {
   /// Equal for addresses in one object. Null for the dynamic shared memory.
   const Term *Object;
-  /// The same as the kernel names it.
+  /// That object's base address, in the kernel's terms.
   const Term *Base;
   bool IsShared;
 };
@@ -53,18 +53,18 @@ struct Target {
 /// Nothing if the object is not known, or is one of several.
 std::optional<Target> targetOf(const Term *Address, const Subject &In);
 
-/// The loops around a place, outermost first.
+/// The loops on a path, outermost first.
 SmallVector<const Loop *> loopsAround(const Guard *Path);
 
 /// One thread, in one iteration of each loop around it.
 struct ThreadAt {
   std::vector<z3::expr> Thread, Block;
   SmallVector<const Loop *> Loops = {};
-  /// Counted from 0.
+  /// For each loop, counted from 0.
   std::vector<z3::expr> Iterations = {};
   std::map<const Term *, z3::expr> Known = {};
 
-  /// The same thread elsewhere. It is in the first iteration of each new loop.
+  /// The same thread on another path, in the first iteration of each new loop.
   ThreadAt at(const Guard *Path) const;
   /// This thread, in the iterations of another.
   ThreadAt beside(const ThreadAt &Other) const {
@@ -76,7 +76,8 @@ class Execution : public Arithmetic {
 public:
   explicit Execution(const Subject &In);
 
-  /// Any thread of the launch, or of another's block, in any iterations.
+  /// A symbolic thread of the launch, or of another's block, in arbitrary
+  /// iterations.
   ThreadAt anyThread(const Guard *Path, const ThreadAt *InBlockOf = nullptr);
   z3::expr exists(const ThreadAt &Who) const;
   z3::expr rankOf(const ThreadAt &Who);
@@ -85,17 +86,17 @@ public:
 
   z3::expr value(const Term *T, ThreadAt &Who);
   z3::expr holds(const Term *Condition, ThreadAt &Who);
-  /// The conditions of the guards from Path outwards.
+  /// The path condition: the conjunction of the guards from Path outwards.
   z3::expr passes(const Guard *Path, ThreadAt &Who);
   /// In bytes, from the start of the address's Target.
   z3::expr offset(const Term *Address, ThreadAt &Who);
   z3::expr hostValue(const Term *T) { return value(T, Host); }
 
-  /// What a variable that each iteration adds to gains in one; else null.
+  /// The step of an induction variable; null for any other variable.
   const Term *stepOf(const Term *Variable) const;
 
-  /// One step of a proof: nothing if the Breach cannot happen, and else the
-  /// Danger that it stands for.
+  /// One step of a proof: nothing if Breach is unsatisfiable, and else the
+  /// obstacle Danger.
   std::optional<Obstacle> rulesOut(const z3::expr &Breach, Obstacle Danger);
 
   /// The sums, products and counters that have been taken as unbounded.
@@ -118,16 +119,16 @@ private:
   std::optional<Counterexample> exampleOf(const z3::expr &Breach);
 
   const Subject &In;
-  /// Z3 reuses the numbers of freed expressions, and its search depends on
-  /// them. These are freed last and in order, not by the addresses of their
-  /// terms.
+  /// Z3 reuses the ids of freed expressions, and its search depends on ids. For
+  /// determinism this keeps expressions alive and frees them in order, and not
+  /// by the addresses of their terms.
   std::vector<z3::expr> Translated;
   InHostTerms Bound;
   ThreadAt Host;
   std::vector<z3::expr> BlockSize, GridSize;
   llvm::DenseMap<const void *, unsigned> Names;
   unsigned Threads = 0;
-  /// What a Counterexample gives numbers to.
+  /// The expressions that a Counterexample gives values to.
   std::vector<std::pair<const Term *, z3::expr>> HostValues;
   std::vector<std::vector<z3::expr>> Blocks;
 };

@@ -26,18 +26,18 @@ struct Obstacle {
   const Event *At = nullptr, *Other = nullptr;
 };
 
-/// Numbers with which the prover's threads break a rule. Real threads need not,
-/// as the prover takes any value for what it does not model.
+/// Values with which the symbolic threads break a rule. It may be spurious, as
+/// what the prover does not model is unconstrained.
 struct Counterexample {
-  /// Of the host's free values.
+  /// The host's free values.
   SmallVector<std::pair<const Term *, int64_t>> Values;
-  /// Those that the threads are in.
+  /// The blocks that the threads are in.
   std::vector<Triple> Blocks;
 };
 
 /// Such as "the write of 'tile' on line 8 may meet the read on line 9".
 std::string describe(const Obstacle &Left);
-/// What would settle it, or empty.
+/// Advice that would let the proof succeed, or empty.
 StringRef remedyFor(const Obstacle &Left);
 
 } // namespace cudatidy

@@ -1,20 +1,20 @@
-// The other proofs compute with unbounded integers. This one shows that each
-// sum, product and counter that they meet fits 32 bits. It goes by induction
-// over a thread's steps: the first overflow would come after tests that were
-// computed rightly.
+// The other proofs compute with unbounded integers. This one shows that each of
+// their sums, products and counters fits in 32 bits. It goes by induction over
+// a thread's steps: the guards before the first overflow were computed exactly.
 #include "obligations/Steps.h"
 
 namespace cudatidy {
 
-/// For what Compute translates, for a thread in the loops of Within that has
-/// passed the tests of Passed.
+/// Proves that nothing overflows in the terms that Compute translates, for a
+/// thread in the loops of Within that has passed the guards of Passed.
 static Outcome
 proveStep(const Event &E, const Guard *Within, const Guard *Passed,
           const Subject &In,
           llvm::function_ref<void(Execution &, ThreadAt &)> Compute) {
   Execution Run(In);
   ThreadAt Who = Run.anyThread(Within);
-  // The step itself comes first, so that all of its values are collected.
+  // Translate the step before the guards, so that Unbounded has all of its
+  // values and not theirs.
   Compute(Run, Who);
   z3::expr Overflows = Run.Z.bool_val(false);
   for (const z3::expr &Each : Run.Unbounded)

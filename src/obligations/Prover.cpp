@@ -7,8 +7,8 @@
 
 namespace cudatidy {
 
-/// For all proofs of a written kernel, and for one question, at the least
-/// effort.
+/// The step budgets for all proofs of a kernel's instances and for one Z3
+/// query, before they are scaled.
 constexpr int64_t StepsOfKernel = 400000, StepsOfQuestion = 100000;
 
 /// Events whose effects the proofs do not model.
@@ -19,7 +19,8 @@ static Outcome findUnmodelled(const Trace &Of) {
       Changed.insert(baseOf(E.Value));
   llvm::DenseMap<const Term *, const Guard *> LoopOfRead;
   for (const Event &E : Of.Events) {
-    // The tracer takes a struct or a pointer to stay as it was before a loop.
+    // The tracer reuses a struct or a pointer that was loaded before a loop,
+    // even if the kernel writes that memory.
     if (E.Kind == Event::Read && E.Result &&
         Changed.contains(baseOf(E.Value)) &&
         LoopOfRead.try_emplace(E.Result, iterationOf(E.Path)).first->second !=
@@ -47,8 +48,8 @@ static Outcome attempt(Question Asked, const Subject &In) {
   return Left || !OfShared ? Left : proveWritten(In);
 }
 
-/// What a host loop changes is known for a few iterations only, so it becomes
-/// free.
+/// Makes the operands that vary in a sampled host loop unconstrained, as only a
+/// few iterations have contexts.
 static LaunchContext forAllIterations(LaunchContext Context, const Trace &Of,
                                       Terms &Pool) {
   const LaunchContext Unseen = unseenContext(Of, Pool);
@@ -66,8 +67,8 @@ static LaunchContext forAllIterations(LaunchContext Context, const Trace &Of,
   return Context;
 }
 
-/// The block that the code is written for, and a size of 1 on the axes that it
-/// never asks for.
+/// The default premises: no negative size, the block that the code is written
+/// for, and a grid of 1 on each axis whose blockIdx is unused.
 static Premises usualPremises(const Trace &Of, const LaunchContext &Context) {
   llvm::DenseSet<const Term *> Seen;
   std::set<Register> Used;
@@ -86,7 +87,7 @@ static Premises usualPremises(const Trace &Of, const LaunchContext &Context) {
   }
   Premises Usual{/*HasNaturalSizes=*/true, assumeLaunch(Of).Block};
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    // What the host computes is not the prover's to choose.
+    // Assume nothing about a size that the host computes.
     if (!Context.Block[Axis]->is(Op::Special) || Of.Shape.Size[Axis])
       Usual.Block[Axis] = 0;
     Usual.Grid[Axis] = Context.Grid[Axis]->is(Op::Special) &&
@@ -153,7 +154,8 @@ Proof Prover::prove(Question Asked, const LaunchContext &Context,
            << (Given.empty() ? "nothing" : llvm::join(Given, " and ")) << '\n';
     return attempt(Asked, In);
   };
-  // From the most premises to none; the last that serves is the contract.
+  // Start with all premises and drop those that the proof does not need. The
+  // rest are the contract.
   if (MayHavePremises)
     In.Given = usualPremises(Of, Context);
   if (const Outcome Left = Attempt())

@@ -17,31 +17,33 @@ struct Effort;
 
 struct Proof {
   std::optional<Obstacle> Fails;
-  /// What it takes for granted, beyond the launch, such as "blockDim.x == 256".
+  /// Its premises beyond the launch, such as "blockDim.x == 256".
   std::set<std::string> Contract = {};
-  /// Whether it takes a sum or a product to stay in its type.
+  /// Whether it assumes that no sum or product overflows.
   bool NeedsNoOverflow = false;
-  /// Only a thorough prover looks for one.
+  /// A counterexample. Only a thorough prover looks for one.
   std::optional<Counterexample> Example = {};
 };
 
 /// For one instance of a kernel.
 class Prover {
 public:
-  /// The effort scales the budget that all its proofs share, of which earlier
-  /// instances have Spent some steps. Each step is printed to a Log.
+  /// Scale multiplies the budget that all its proofs share, of which earlier
+  /// instances have Spent some steps. Each step is printed to Log, if that is
+  /// set.
   Prover(const Trace &Of, Uniformity &Facts, Terms &Pool, unsigned Scale,
          bool IsThorough = false, int64_t Spent = 0,
          llvm::raw_ostream *Log = nullptr);
   ~Prover();
 
-  /// Without premises, it takes nothing for granted but that nothing overflows.
+  /// Without MayHavePremises, the proof assumes only that nothing overflows.
   Proof prove(Question Asked, const LaunchContext &Context,
               bool MayHavePremises = true);
-  /// Whether no index, counter or operand of a test leaves 32 bits.
+  /// Whether every index, counter and operand of a test is proved to fit in 32
+  /// bits.
   bool rulesOutOverflow(const LaunchContext &Context);
 
-  /// With those of earlier instances.
+  /// The steps taken so far, including those of earlier instances.
   int64_t steps() const;
 
 private:

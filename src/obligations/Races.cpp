@@ -1,5 +1,5 @@
-// No two threads touch one byte, one of them to write, without a barrier of
-// their block between. Nothing else is taken to order them.
+// Proves that no two threads access the same byte, one of them to write,
+// without a block barrier in between. No other synchronisation counts.
 #include "obligations/Steps.h"
 #include "values/Origin.h"
 #include "llvm/ADT/MapVector.h"
@@ -12,13 +12,13 @@ bool isBarrier(const Event &E) {
          E.Operation.Threads >= BlockScope && !E.Operation.IsUnaligned;
 }
 
-/// An event in some iterations.
+/// An event, and the thread and iterations in which it occurs.
 struct Moment {
   const Event &At;
   ThreadAt &Who;
 };
 
-/// In the order in which one thread would get to both.
+/// Whether A precedes B in program order, with loops unrolled.
 z3::expr isBefore(const Moment &A, const Moment &B) {
   z3::expr Result = A.Who.Thread[0].ctx().bool_val(&A.At < &B.At);
   for (size_t Depth = std::min(A.Who.Loops.size(), B.Who.Loops.size());
@@ -49,8 +49,8 @@ public:
 
 private:
   Outcome gather() {
-    // Of equal accesses with no barrier or loop's end between, one stands for
-    // all.
+    // Equal accesses with no barrier or loop boundary in between need only one
+    // proof.
     std::set<std::tuple<const Term *, const Guard *, Event::Kinds, int64_t,
                         const Term *, Scope>>
         Seen;
@@ -76,7 +76,8 @@ private:
     return std::nullopt;
   }
 
-  /// A call of an atomic has its access as an event of its own.
+  /// Whether an opaque access duplicates a modelled one, as in a call of an
+  /// atomic.
   bool isModelled(const Event &E) const {
     return !E.isAccess() && llvm::any_of(In.Of.Events, [&](const Event &Other) {
       return Other.isAccess() && Other.Site == E.Site && Other.Value == E.Value;
@@ -90,7 +91,7 @@ private:
     if (A.Kind == Event::Atomic && B.Kind == Event::Atomic)
       return std::min(A.Operation.Threads, B.Operation.Threads) <
              (OfShared ? BlockScope : GridScope);
-    // `found[key] = true`.
+    // Stores of one constant are benign: `found[key] = true`.
     const bool StoreOneValue =
         A.Kind == Event::Write && B.Kind == Event::Write && A.Stored &&
         A.Stored == B.Stored && A.Bytes == B.Bytes && A.Alignment == A.Bytes &&
@@ -99,8 +100,8 @@ private:
     return !(Reads(A) && Reads(B)) && !StoreOneValue;
   }
 
-  /// A barrier is tried in the iterations of either access, and else in the
-  /// first.
+  /// Whether a barrier lies between two accesses. One in a loop is tried in the
+  /// iteration of either access, or else in the first.
   z3::expr areSeparated(const Moment &A, const Moment &B,
                         Execution &Run) const {
     z3::expr Any = Run.Z.bool_val(false);
@@ -113,8 +114,8 @@ private:
                                   .simplify();
         if (Lies.is_false())
           continue;
-        // The barrier converges, so the other thread comes too unless it has
-        // ended.
+        // Convergence is proved, so the other thread arrives too unless it has
+        // exited.
         ThreadAt Other = (Near == &A ? B : A).Who.beside(Own);
         z3::expr IsPassed = Lies;
         for (const Guard *G = Barrier->Path; G; G = G->Outer) {

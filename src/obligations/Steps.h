@@ -8,14 +8,14 @@
 
 namespace cudatidy {
 
-/// Nothing if the proof is whole.
+/// The obstacle; nothing if the proof succeeds.
 using Outcome = std::optional<Obstacle>;
 
 Outcome proveConvergence(const Subject &In);
-/// The two after it rest on the convergence of the block's barriers.
+/// proveRaceFreedom and proveWritten assume that this has succeeded.
 Outcome proveBlockConvergence(const Subject &In);
 Outcome proveRaceFreedom(const Subject &In, bool OfShared);
-/// It rests on the race freedom of shared memory.
+/// It assumes that shared memory is free of races.
 Outcome proveWritten(const Subject &In);
 Outcome proveBounds(const Subject &In);
 Outcome proveAlignment(const Subject &In);

@@ -1,6 +1,6 @@
-// Each byte that is read from shared memory has been written before. The proof
-// guesses the thread and the iterations of the write, and Z3 confirms the
-// guess. Without a race, that write is also ordered before the read.
+// Proves that each byte that is read from shared memory has been written
+// before. The proof guesses the thread and the iterations of the write, and Z3
+// confirms the guess. Without a race, that write also happens before the read.
 #include "obligations/Steps.h"
 #include "values/Origin.h"
 
@@ -24,10 +24,12 @@ public:
               Execution &Run)
       : Write(Write), Reader(Reader), In(In), Run(Run) {}
 
-  /// Whether the reader itself, or another thread, has written a byte.
+  /// Whether the guessed writer stores a byte. With IsOwn, the writer is the
+  /// reader itself.
   z3::expr covers(const z3::expr &Byte, bool IsOwn) {
     ThreadAt Who = Reader.at(Write.Path);
-    // What is chosen: the writer's own iterations, and then its position.
+    // The unknowns: the writer's iterations in its own loops, and then its
+    // thread index.
     SmallVector<std::pair<bool, unsigned>> Free;
     for (unsigned Depth = 0; Depth < Who.Loops.size(); ++Depth)
       if (!llvm::is_contained(Reader.Loops, Who.Loops[Depth]))
@@ -54,7 +56,8 @@ private:
     return (Which.first ? Who.Iterations : Who.Thread)[Which.second];
   }
 
-  /// Takes the offset to be a number with a digit for each free value.
+  /// Solves for the unknowns by reading the byte's offset as a mixed-radix
+  /// number, with one digit for each.
   void solve(ThreadAt &Who, ArrayRef<std::pair<bool, unsigned>> Free,
              const z3::expr &Byte) {
     struct Digit {
@@ -85,7 +88,7 @@ private:
     }
   }
 
-  /// Whether a thread that has entered a loop gets to its iteration.
+  /// Whether a thread that has entered a loop reaches the guessed iteration.
   z3::expr getsTo(const Loop &L, ThreadAt &Who, bool IsOwn) {
     if (llvm::is_contained(Reader.Loops, &L) &&
         (IsOwn || llvm::all_of(L.Stays, [&](const Guard *G) {
@@ -95,7 +98,8 @@ private:
     const auto Depth =
         static_cast<unsigned>(llvm::find(Who.Loops, &L) - Who.Loops.begin());
     z3::expr IsFirst = Who.Iterations[Depth] == 0;
-    // A counter that passes `i < n` at first and now has passed it between.
+    // If a linear counter passes `i < n` in the first iteration and in this
+    // one, it has passed in all between.
     const Term *Test = L.Test && L.Test->is(Op::Not) ? L.Test->A : L.Test;
     const auto IsSteadyOrCounts = [&](const Term *Side) {
       if (Side->is(Op::Carried) && Side->carry().In == &L)
@@ -155,7 +159,7 @@ Outcome proveWritten(const Subject &In) {
         New.Path = Earlier.pop_back_val().Path->Outer;
       Earlier.push_back(New);
     } else if (Shown.emplace(E.Value, E.Path, E.Bytes).second) {
-      // The first store mostly fills the array.
+      // Try the first store alone, as it usually fills the array.
       const ArrayRef<Store> All = ArrayRef(Earlier).take_front(MaxStores);
       if (All.size() > 1 && !mayBeUnwritten(E, All.take_front(), In))
         continue;

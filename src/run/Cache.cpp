@@ -16,12 +16,12 @@ namespace fs = llvm::sys::fs;
 namespace cudatidy {
 namespace {
 
-/// llvm::pruneCache removes no other files.
+/// llvm::pruneCache removes only files with this prefix.
 constexpr StringLiteral EntryPrefix = "llvmcache-";
 constexpr StringLiteral ScratchPrefix = "cuda-tidy-scratch";
 
-/// The notes of the program and of Clang's libraries, which hold the linker's
-/// hashes of their code.
+/// The ELF notes of the program and of Clang's libraries, which hold their
+/// build ids.
 const std::string &buildIdentity() {
   static const std::string Identity = [] {
     std::string Notes;
@@ -61,7 +61,7 @@ Cache::~Cache() {
 }
 
 void Cache::prune() const {
-  // What a killed run left behind.
+  // Remove the scratch folders of killed runs.
   const auto Yesterday =
       std::chrono::system_clock::now() - std::chrono::hours(24);
   for (const std::string &Old : listFolder(Folder, ScratchPrefix))
@@ -77,7 +77,8 @@ void Cache::prune() const {
 
 std::string Cache::key(ArrayRef<std::string> Parts, StringRef Root) {
   std::string Text = buildIdentity();
-  // What Clang's driver reads. The translated command shows the rest.
+  // The variables that Clang's driver reads. Any others show in the translated
+  // command.
   for (const char *Name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"})
     Text += sys::Process::GetEnv(Name).value_or("") + '\0';
   for (const StringRef Part : Parts) {
@@ -131,7 +132,8 @@ void Cache::store(StringRef Key, const Result &Value, StringRef Root) {
   raw_fd_ostream OS(Draft, Failed);
   if (Failed)
     return;
-  // With absolute paths, it is a miss in any other checkout.
+  // A result that quotes the root keeps its absolute paths, and is a miss in
+  // any other checkout.
   OS << serialize(Value, quotes(Value, Root) ? "" : Root);
   OS.close();
   // On a full disk the run goes on without the entry.

@@ -20,12 +20,12 @@ public:
 
   bool isPersistent() const { return !Folder.empty(); }
 
-  /// Covers Parts, the build of this program and the environment. It is the
+  /// A hash of Parts, the build of this program and the environment. It is the
   /// same for the same project under another Root.
   static std::string key(llvm::ArrayRef<std::string> Parts,
                          llvm::StringRef Root = "");
 
-  /// Whether there is an entry, be it stale.
+  /// Whether there is an entry, even a stale one.
   bool has(llvm::StringRef Key) const;
 
   /// The entry, if none of its inputs has changed.
@@ -34,14 +34,15 @@ public:
   void store(llvm::StringRef Key, const Result &Value,
              llvm::StringRef Root = "");
 
-  /// A folder that goes with this object, or empty if none can be made.
+  /// A temporary folder that is removed with this object; empty if none can be
+  /// made.
   std::string scratch();
 
   /// The folder of the precompiled headers.
   std::string home() const { return isPersistent() ? Folder : Scratch; }
 
-  /// Moves a precompiled header from scratch() to a name that its contents
-  /// give, and makes Value name it and depend on it.
+  /// Moves a precompiled header from scratch() to a name made from its hash,
+  /// and makes Value refer to it and depend on it.
   bool adopt(llvm::StringRef Precompiled, Result &Value) const;
 
   std::string pathOf(llvm::StringRef Key) const;

@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace cudatidy {
 
-/// Each refused layer was built in vain.
+/// A limit, since each refused layer was built in vain.
 constexpr unsigned MaxRefusals = 4;
 
 HeaderChain::HeaderChain(Sharable Of)
@@ -21,7 +21,7 @@ bool HeaderChain::mayFollow(const Places &Placed, unsigned Header) const {
   if (Placed[Header] != Absent || Freedoms[Header] == Nowhere ||
       Refusals == MaxRefusals)
     return false;
-  // An earlier header that does not lead is included by one that does.
+  // An earlier header that is not leading is included by one that is.
   return Freedoms[Header] == Anywhere ||
          none_of(seq(Header), [&](unsigned Earlier) {
            return Placed[Earlier] == Absent && Found.Headers[Earlier].IsLeading;
@@ -53,8 +53,8 @@ std::vector<StringRef> HeaderChain::next(ArrayRef<std::string> After) const {
   return Names;
 }
 
-/// A header that has jumped ahead of a directive that matters to it, as in
-/// `#define NDEBUG` before `#include <lib.h>`, or that it matters to, as in
+/// Finds a header that has moved ahead of a directive that affects it, as in
+/// `#define NDEBUG` before `#include <lib.h>`, or that it affects, as in
 /// `#ifndef MAX` before a header that defines MAX.
 std::optional<HeaderChain::Misfit>
 HeaderChain::misfit(ArrayRef<std::string> Headers, const Result &Built,
@@ -63,7 +63,8 @@ HeaderChain::misfit(ArrayRef<std::string> Headers, const Result &Built,
     for (const NameInHeader &Use : Built.usesOf(Macro.Name)) {
       if (!Macro.Changes && !Use.Changes)
         continue;
-      // After the first header that mentions a name, any may.
+      // Only the first header that mentions a name is recorded, so any later
+      // one may mention it too.
       for (const StringRef Name :
            Headers.drop_front(Use.Header)
                .take_front(Use.Changes ? 1 : Headers.size())) {
@@ -86,12 +87,12 @@ void HeaderChain::holdBack(const Misfit &Blamed) {
       Freedoms[Index] = Header.IsLeading ? InOrder : Nowhere;
 }
 
-/// For the macros that the layer has defined after all. Returns whether one of
-/// its Headers rests on such a guess.
+/// Withdraws the guesses that a macro is undefined where the layer defines it.
+/// Returns whether one of its Headers rests on such a guess.
 bool HeaderChain::dropWrongGuesses(ArrayRef<std::string> Headers,
                                    const Result &Built) {
   size_t First = Found.Headers.size();
-  // The root does not tell a definition from a mention.
+  // The root layer does not distinguish a definition from a mention.
   for (const auto &[Name, Header] : Found.Guesses)
     if (any_of(Built.usesOf(Name), [&](const NameInHeader &Use) {
           return Use.Changes || Headers.empty();
@@ -122,7 +123,8 @@ bool HeaderChain::take(ArrayRef<std::string> Headers, const Result &Built) {
   }
   Current = std::move(Placed);
   Length += Headers.size();
-  // The file's own #include of what these have included will do nothing.
+  // The headers that this layer has included count as placed: the file's own
+  // #include of them will do nothing.
   for (const auto [Index, Header] : enumerate(Found.Headers))
     if (Current[Index] == Absent && !Built.usesOf(Header.Name).empty())
       Current[Index] = Length;

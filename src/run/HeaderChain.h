@@ -7,19 +7,19 @@
 
 namespace cudatidy {
 
-/// A library's header may be read at any point. One of the project's comes
-/// after all that the file has before it.
+/// A library's header may be precompiled in any order. A project header must
+/// follow all that the file includes before it.
 class HeaderChain {
 public:
   explicit HeaderChain(Sharable Found);
 
-  /// The headers that may follow After, which must be fit to take.
+  /// The headers that may follow After, for which canTake must hold.
   std::vector<llvm::StringRef> next(llvm::ArrayRef<std::string> After) const;
 
   bool canTake(llvm::ArrayRef<std::string> Headers) const;
 
-  /// Adds a layer, if it reads as its headers would in the file. If not, the
-  /// header to blame is held back, so that the layer is not offered again.
+  /// Adds a layer, if its headers preprocess as they would in the file. If not,
+  /// the header to blame is held back, so that the layer is not offered again.
   bool take(llvm::ArrayRef<std::string> Headers, const Result &Built);
 
 private:
@@ -28,7 +28,8 @@ private:
   using Places = std::vector<unsigned>;
   static constexpr unsigned Absent = ~0U;
 
-  /// Indices into Found: a header, and a directive that it must not pass.
+  /// Indices into Found: a header, and a directive that it must not move ahead
+  /// of.
   struct Misfit {
     unsigned Header = 0;
     size_t Macro = SIZE_MAX;

@@ -13,7 +13,7 @@ using namespace llvm;
 namespace cudatidy {
 namespace {
 
-/// Whether a call goes to code that no finding could take into account alone.
+/// Whether the callee's summary may change the caller's findings.
 bool learnsFromCallee(const Graph &Whole, Node Caller, Node Callee) {
   return Whole.reaches(Callee,
                        Whole.entry(Callee).has(FunctionEntry::Kernel)
@@ -27,10 +27,10 @@ constexpr std::array HostChecks = {"cuda-async-hazard", "cuda-memory-space",
                                    "cuda-mismatched-free", "cuda-size-mismatch",
                                    "cuda-stream-mismatch"};
 
-/// What the other summaries may do to the findings that a module has alone.
+/// How the other summaries may affect the findings that a module has alone.
 enum class Effect : uint8_t { None, MayClear, MayChange };
 
-/// Parsing the module again costs far more than this answer.
+/// A cheap test from the summaries, which spares most modules a second parse.
 Effect effectOn(unsigned In, const Config &Settings, Linker &Joined,
                 Terms &Pool) {
   Effect Least = Effect::None;
@@ -70,7 +70,7 @@ Effect effectOn(unsigned In, const Config &Settings, Linker &Joined,
   return Least;
 }
 
-/// The findings that some passes show.
+/// The findings of some selected passes.
 class FindingSet {
 public:
   void add(const Analysed &Pass) {
@@ -88,12 +88,13 @@ private:
   std::set<std::tuple<std::string, unsigned, std::string, std::string>> Keys;
 };
 
-/// The modules whose summaries the analysis of one may read.
+/// The modules whose summaries the analysis of the module In may read.
 std::set<unsigned> importsOf(const Graph &Whole, unsigned In) {
   std::set<unsigned> Modules;
   for (const Node Each : Whole.below(In, MattersToCallers)) {
     Modules.insert(Each.In);
-    // It matters that a virtual call has other targets too.
+    // A virtual call depends on all its targets, even those that have no
+    // effect.
     for (unsigned Call = 0; Call < Whole.entry(Each).Calls.size(); ++Call)
       if (const auto Targets = Whole.targetsOf(Each, Call);
           any_of(Targets, [&](Node To) {
@@ -108,7 +109,8 @@ std::set<unsigned> importsOf(const Graph &Whole, unsigned In) {
   return Modules;
 }
 
-/// Changes when one of those modules does, or the text that its notes show.
+/// A digest that changes with those modules, and with the source text that
+/// notes may quote from them.
 std::string digestOf(const std::set<unsigned> &Modules,
                      ArrayRef<Analysed *> Members) {
   std::vector<std::string> Parts;
@@ -164,7 +166,7 @@ Error Link::update(MutableArrayRef<Analysed> Passes) {
   Terms Pool;
   Linker Summaries(*Joined->Whole, Pool);
   // A finding in a header stands if one file keeps it. So a file that can only
-  // lose findings waits for the verdict of an earlier one that has them too.
+  // lose findings waits, and is skipped if earlier files keep all of them.
   std::vector<LinkJob> Jobs, Waiting;
   FindingSet Tried, Kept;
   for (const auto [In, Pass] : enumerate(Members)) {
@@ -222,8 +224,8 @@ void Link::findCalledByChange(const LinkedPasses &Joined) {
       CalledByChange[File].insert(Whole.entry(Each).Word);
 }
 
-/// A finding's notes lead through the files that have a part in it, but for the
-/// callers that give its launch a size.
+/// Whether a changed file has a part in a finding. The notes lead through all
+/// such files, except for the callers that give its launch a size.
 bool Link::restsOnChange(const Finding &Found, const Analysed &In) const {
   const auto Called = CalledByChange.find(In.Of.Command.Filename);
   return any_of(Found.Notes,
@@ -244,7 +246,7 @@ void Link::addFindings(std::vector<Finding> &Sorted) const {
       continue;
     Analysed &Copy = Shown.emplace_back(Pass);
     Copy.Of.IsSelected = true;
-    // Of a file that has not changed, only what the change has a part in.
+    // For an unchanged file, keep only the findings that rest on the change.
     erase_if(Copy.Made.Findings, [&](const Finding &Each) {
       return Each.Check == ParseErrorCheck ||
              (!isAskedFor(Pass) && !restsOnChange(Each, Pass));
@@ -257,7 +259,7 @@ void Link::addFindings(std::vector<Finding> &Sorted) const {
   };
   std::vector<Finding> More = mergeFindings(Shown), All;
   for (Finding &Each : More)
-    // No other file has had its say on these fixes.
+    // Drop the fixes, as they were not checked against the other files.
     for (Message &Said :
          concat<Message>(MutableArrayRef(Each.Warning), Each.Notes))
       Said.Fix.clear();

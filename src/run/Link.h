@@ -1,5 +1,5 @@
-// The link step. It joins the summaries, and has those files analysed again
-// whose findings the others may change.
+// The link step. It joins the summaries, and analyses a file again if other
+// files may change its findings.
 #ifndef CUDA_TIDY_RUN_LINK_H
 #define CUDA_TIDY_RUN_LINK_H
 
@@ -11,15 +11,16 @@ namespace cudatidy {
 struct LinkReport {
   /// The C++ files that were reported on.
   size_t PlainFiles = 0;
-  /// The files that were analysed again, and the time of the step, which
-  /// includes that but no file's first analysis.
+  /// How many files were analysed again, and the time of the link step, which
+  /// includes those analyses but not the first ones.
   size_t Relinked = 0;
   double Seconds = 0;
   /// Files that may bear on the findings, and have no current summary.
   std::vector<std::string> Lacking;
-  /// What was not followed in the further files.
+  /// The gaps in the files that the link step has added.
   std::vector<Gap> Unparsed;
-  /// Functions with several definitions, of which any may be meant.
+  /// Functions with several definitions, any of which may be the one that is
+  /// called.
   std::vector<std::string> Undecided;
 };
 
@@ -29,7 +30,7 @@ public:
       : Options(Options), Scope(std::move(Scope)),
         Others(Sources, Options, this->Scope) {}
 
-  /// Gives the passes their results in the whole program. It may be called
+  /// Updates the passes with their whole-program results. It may be called
   /// again when there are more passes.
   llvm::Error update(llvm::MutableArrayRef<Analysed> Passes);
 
@@ -51,7 +52,7 @@ private:
   const LinkScope Scope;
   Relatives Others;
   LinkReport Report;
-  /// By file, the functions that a changed file may hand sizes to.
+  /// By file, the functions that a changed file may pass sizes to.
   llvm::StringMap<llvm::StringSet<>> CalledByChange;
 };
 

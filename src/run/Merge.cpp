@@ -88,8 +88,8 @@ struct Votes {
   void add(const Finding &Other, const Analysed &Voter) {
     if (!LastVoter)
       Merged = Other;
-    // The texts differ in a condition alone, and a finding without one is
-    // worse.
+    // If the texts differ only by a condition, keep the unconditional one,
+    // which is more severe.
     if (StringRef(Merged.Warning.Text).starts_with(Other.Warning.Text + " (")) {
       Merged.Warning.Text = Other.Warning.Text;
       Merged.Notes = Other.Notes;

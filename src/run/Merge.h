@@ -24,7 +24,7 @@ std::vector<Gap> mergeGaps(llvm::ArrayRef<Analysed> Passes);
 std::vector<KernelRow> mergeKernels(llvm::ArrayRef<Analysed> Passes,
                                     Origins &From);
 
-/// The functions that facts are stated about, and that no pass has.
+/// The functions that have assumed facts, but that no pass contains.
 std::set<std::string> absentFunctions(llvm::ArrayRef<Analysed> Passes);
 
 Gap gapOfFile(llvm::StringRef File, const llvm::Twine &Reason);

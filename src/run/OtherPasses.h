@@ -1,4 +1,4 @@
-// Sees to the code that only another pass of a file's command compiles.
+// Analyses the code that only another pass of a file's command compiles.
 #ifndef CUDA_TIDY_RUN_OTHERPASSES_H
 #define CUDA_TIDY_RUN_OTHERPASSES_H
 

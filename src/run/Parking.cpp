@@ -61,7 +61,7 @@ std::shared_ptr<ParkedWorker> ParkedWorker::take(int Id, int Control,
 }
 
 std::pair<int, int> ParkedWorker::resume(StringRef Message) {
-  // If it has died, it will be found to have crashed.
+  // If the worker has died, it is reported as crashed when it is reaped.
   for (ssize_t Sent = 0; !Message.empty() && Sent >= 0;
        Message = Message.substr(Sent))
     Sent = sys::RetryAfterSignal(-1, send, Control, Message.data(),

@@ -10,9 +10,9 @@
 
 namespace cudatidy {
 
-/// A worker's ways to the command.
+/// The file descriptors that connect a worker to the command.
 struct WorkerChannels {
-  /// It takes the worker's answer.
+  /// The worker writes its answer here.
   int Output = -1;
   /// A socket, if the worker may be parked.
   int Control = -1;
@@ -20,16 +20,16 @@ struct WorkerChannels {
   static WorkerChannels OfThisProcess;
 };
 
-/// In a worker: a copy of it gets nothing, and finishes the task. The worker
-/// itself then waits, and returns only with the message of a resume(). Cost
-/// says what its state is worth.
+/// Forks a worker. The child returns nothing, and finishes the task. The parent
+/// then waits, and returns only with the message of a resume(). Cost is the
+/// cost of repeating its parse.
 std::optional<std::string> park(uint32_t Cost);
 
-/// The command's handle on a waiting worker, which ends with it.
+/// The command's handle on a parked worker. Its destructor kills the worker.
 class ParkedWorker {
 public:
-  /// For a worker whose answer is complete. Null, unless it has been parked. Of
-  /// more than Most, the one of the least cost is ended.
+  /// Takes over a worker whose answer is complete; null unless it has parked.
+  /// If more than Most are parked, the one with the least cost is killed.
   static std::shared_ptr<ParkedWorker> take(int Id, int Control, size_t Most);
 
   ParkedWorker(int Id, int Control, uint32_t Cost)
@@ -39,7 +39,8 @@ public:
   ~ParkedWorker() { end(); }
 
   bool isWaiting() const { return Id > 0; }
-  /// Hands over the process, and the socket on which it will answer.
+  /// Sends the message. Returns the process id, and the socket on which the
+  /// worker will answer.
   std::pair<int, int> resume(llvm::StringRef Message);
 
 private:

@@ -8,7 +8,8 @@ using namespace llvm;
 
 namespace cudatidy {
 
-/// Writing a precompiled header costs about as much as parsing it.
+/// The fewest files that a layer is built for. Writing a precompiled header
+/// costs about as much as parsing it.
 constexpr unsigned WorthBuilding = 3;
 
 /// Higher for PyTorch's larger headers, and zero for all others. They take so
@@ -21,7 +22,7 @@ static unsigned rankInTorch(StringRef Header) {
   return Header.starts_with("<torch/") ? 2 : 1;
 }
 
-/// Equal for commands that read headers alike.
+/// Equal for commands that parse headers in the same way.
 static std::string keyOfFlags(const CompileCommand &Command, bool WithBodies) {
   // The file's name comes last. Only a Clang command has relative paths.
   std::vector<std::string> Flags = ArrayRef(Command.CommandLine).drop_back();
@@ -60,7 +61,7 @@ void Preambles::start() {
     plant(Key, /*IsPortable=*/true, Group);
 }
 
-/// Makes the root for some files.
+/// Loads or builds the root layer for some files.
 void Preambles::plant(const std::string &Key, bool IsPortable,
                       const Files &Group) {
   const std::string Own = Key + (IsPortable ? ".portable" : "");
@@ -125,7 +126,8 @@ Preambles::Contents Preambles::choose(const Layer &On,
     for (const File *Each : Takers)
       for (const StringRef Header : Each->Chain.next(Headers))
         ++Counts[Header];
-    // A layer of libraries outlives the edits of the project's headers.
+    // Keep project headers out of a layer of libraries, so that it survives
+    // their edits.
     for (const StringRef Header : Takers.front()->Chain.next(Headers))
       if (Counts[Header] == Takers.size() &&
           (First.front() == '"' || Header.front() == '<') &&
@@ -152,8 +154,9 @@ Preambles::Layer &Preambles::layer(const Layer &Parent, Contents Own) {
   return New;
 }
 
-/// Hands the files on a layer to its children: first to those of earlier runs,
-/// so that one edited file finds the layers that it shared with the others.
+/// Distributes a layer's files among its children. Those from earlier runs come
+/// first, so that one edited file finds the layers that it shared with the
+/// others.
 void Preambles::spread(const Layer &On, Files Left) {
   const auto Take = [&](const Contents &Next) {
     Files Takers, Rest;
@@ -237,7 +240,8 @@ bool Preambles::isChangedBy(const Layer &On, const File &Taker) {
   return Known->second;
 }
 
-/// Moves the files that a layer fits on to it, and the others back.
+/// Moves the files that can use a layer on to it, and the others back to its
+/// parent.
 void Preambles::settle(const Layer &On, const Files &Takers) {
   Files Fitting, Others;
   std::map<std::string, Files> Rootless;

@@ -23,13 +23,13 @@ public:
       : Store(Store), Pool(Pool), Repairs(Repairs) {}
 
   struct Needs {
-    /// Such a file will be back soon, and gets a layer of its own.
+    /// Such a file will soon be parsed again, so it gets a layer of its own.
     bool IsBeingEdited = false;
     /// clang-tidy's own checks read any function's body, and watch the
     /// preprocessor read the project. So their layers hold only the libraries
     /// that a file starts with, whole and in its order.
     bool HasStockChecks = false;
-    /// The file gets no layer that has read one of these.
+    /// The file gets no layer that includes one of these files.
     std::vector<std::string> Avoid;
   };
 
@@ -54,7 +54,7 @@ private:
 
   /// What a layer adds to its parent.
   struct Contents {
-    /// As in a File. Empty if it is portable.
+    /// File::Flags of its users; empty if the layer is portable.
     std::string Flags;
     std::vector<std::string> Headers;
 
@@ -87,7 +87,7 @@ private:
   std::map<std::string, Files> ByFlags;
   std::deque<Layer> Layers;
   unsigned Builds = 0;
-  /// By the keys of a portable layer and of the flags of a file.
+  /// The results of isChangedBy, by a layer's key and a file's flags.
   llvm::StringMap<bool> Changed;
   llvm::StringMap<bool> Existing;
   /// For the key of a layer, Result::Layers.

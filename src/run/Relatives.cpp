@@ -10,7 +10,7 @@ namespace {
 
 constexpr unsigned Matters = MattersToCallers | FunctionEntry::WantsCallers;
 
-/// Whether another file could make a difference to it, or it to another.
+/// Whether a pass may affect another file's findings, or be affected by one.
 bool isOpen(const Analysed &Pass) {
   return Pass.Exports &&
          (!Pass.Exports->Imports.empty() ||
@@ -65,7 +65,8 @@ LinkedPasses Relatives::join(MutableArrayRef<Analysed> Passes) {
     const CompileCommand &Command = Pass.Of.Command;
     const auto [First, IsNew] = Firsts.try_emplace(
         {Command.Filename, Command.CommandLine}, Modules.size());
-    // A file that was found may since have been analysed for its say on fixes.
+    // A file in Found may since have been added to the passes, to check fixes
+    // against it. Keep one module for it.
     if (!IsNew && Pass.Which.Which == Pass::HighestDevice)
       continue;
     Modules.push_back({Pass.Exports, Sources.placeOf(Command)});
@@ -77,8 +78,8 @@ LinkedPasses Relatives::join(MutableArrayRef<Analysed> Passes) {
   return Joined;
 }
 
-/// Takes in the C++ files that may call a function that matters, or one of a
-/// file without a summary, and the selected ones that call the runtime. Returns
+/// Adds the C++ files that may call a function that matters or one of a file
+/// without a summary, and the selected ones that call the runtime. Returns
 /// whether there were any.
 bool Relatives::addPlainFiles(const Graph &Whole) {
   if (Plain.empty())
@@ -168,7 +169,8 @@ std::vector<Unit> Relatives::takeRelated(const LinkedPasses &Joined) {
 
 Expected<LinkedPasses> Relatives::gather(MutableArrayRef<Analysed> Passes) {
   if (!HasSearched) {
-    // A run on a part of the files may have nothing but C++ files to report on.
+    // Skip the search if single files were named and no pass is open. A folder
+    // always needs it, as it may hold only C++ files to report on.
     if (!Scope.ParsesMissing && none_of(Passes, isOpen) &&
         !Scope.Paths.empty() && none_of(Scope.Paths, [](StringRef Path) {
           return sys::fs::is_directory(Path);

@@ -9,17 +9,17 @@
 
 namespace cudatidy {
 
-/// How a run stands to the files that it has not selected.
+/// How a run treats the files that it has not selected.
 struct LinkScope {
   /// What the user named.
   std::vector<std::string> Paths;
-  /// Whether the run reports on a C++ file below those, if that takes part.
+  /// Whether the run reports on a C++ file under Paths, if that file is linked.
   std::function<bool(const CompileCommand &)> Selects;
   /// Whether a file that bears on the selected ones is parsed if its summary is
   /// not in the cache.
   bool ParsesMissing = false;
-  /// If set, the run also reports the findings in other files that such a file
-  /// has a part in.
+  /// Tells which files have changed. If set, the run also reports the findings
+  /// in other files that a changed file has a part in.
   std::function<bool(llvm::StringRef)> HasChanged = nullptr;
 
   bool covers(llvm::StringRef File) const;
@@ -39,7 +39,7 @@ public:
   /// It may be called again when Passes has grown.
   llvm::Expected<LinkedPasses> gather(llvm::MutableArrayRef<Analysed> Passes);
 
-  /// What it has added to the passes.
+  /// The files that it has added to the passes.
   llvm::ArrayRef<Analysed> found() const { return Found; }
   /// The files that may bear on the selected ones, and that have no summary.
   llvm::ArrayRef<std::string> lacking() const { return Lacking; }
@@ -58,10 +58,10 @@ private:
   const LinkScope &Scope;
   TextIndex Texts;
   bool HasSearched = false;
-  /// The C++ files that take no part so far.
+  /// The C++ files that are not linked so far.
   std::vector<CompileCommand> Plain;
   bool HasPlainHeaders = false;
-  /// The units that take part, or would, and that have no summary.
+  /// The units that are or may be linked, and that have no summary.
   std::vector<Unit> Missing;
   std::vector<Analysed> Found;
   std::vector<std::string> Lacking;

@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace cudatidy {
 
-/// Each project has its own.
+/// Each project has its own book.
 static std::string keyOfBook() {
   return Cache::key({std::string("repairs"), realPath(".")});
 }

@@ -1,5 +1,5 @@
 // Remembers the repairs that headers have needed, by their contents. The next
-// file that includes one is then parsed once.
+// file that includes such a header then needs only one parse.
 #ifndef CUDA_TIDY_RUN_REPAIRBOOK_H
 #define CUDA_TIDY_RUN_REPAIRBOOK_H
 
@@ -9,7 +9,7 @@ namespace cudatidy {
 
 class RepairBook {
 public:
-  /// With the repairs of earlier runs whose files have not changed.
+  /// Loads the repairs of earlier runs whose files have not changed.
   explicit RepairBook(Cache &Store);
 
   void learn(llvm::ArrayRef<Repair> Found);

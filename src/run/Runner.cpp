@@ -29,9 +29,10 @@ struct Job {
   std::vector<Repair> Repairs;
   /// The precompiled headers that it can start from, the smallest first.
   std::vector<const Result *> Layers;
-  /// The parse that failed, while the file is tried as a source for NVRTC.
+  /// The result of the failed parse, while the file is retried as an NVRTC
+  /// source.
   std::optional<Result> ForNvcc;
-  /// For a LinkJob: that of the first analysis.
+  /// For a LinkJob: the parked worker of the first analysis.
   std::shared_ptr<ParkedWorker> Parse;
   uint64_t Size = 0;
   bool IsBeingEdited = false;
@@ -164,7 +165,8 @@ private:
     std::optional<Result> Known = Shards.load(Key, Root);
     if (!Known)
       Known = Store.load(Key, Root);
-    // Of a file that is only linked with, no verdict is shown.
+    // A file that is recalled only for linking shows no verdicts, and so needs
+    // no proofs.
     if (Known && (!Known->LacksProofs || !Options.WantsProofs || IsRecalling)) {
       accept(New, std::move(*Known));
       New.Outcome.WasCached = true;
@@ -183,11 +185,12 @@ private:
       Outcome.Version = hashBytes(Hashes);
       Outcome.Exports = std::make_shared<Summary>(std::move(Made.Exports));
     }
-    Made.Inputs = {}; // They are most of its size.
+    Made.Inputs = {}; // They are most of the result's size.
     Outcome.Made = std::move(Made);
   }
 
-  /// The entry that says that a file's own headers are worth precompiling.
+  /// The key of the entry that marks a file's own headers as worth
+  /// precompiling.
   static std::string markOf(const Job &Of) {
     return Of.Outcome.Key + ".edited";
   }
@@ -223,7 +226,8 @@ private:
     return Pool.run();
   }
 
-  /// A repair cannot reach a header that is precompiled.
+  /// Picks the largest layer that has all the file's repairs, since a repair
+  /// cannot be applied to a precompiled header.
   Shortcuts shortcutsOf(const Job &Next) const {
     std::vector<Repair> Wanted = Next.Repairs;
     for (Repair &Each : Wanted)
@@ -235,7 +239,9 @@ private:
     return {!Next.hasStockChecks(), Largest, Store.home()};
   }
 
-  /// Borrowing those of other files is a shortcut. A survey's text has moved.
+  /// The file's own repairs, and as a shortcut those learnt from other files.
+  /// The latter are left out for files that a survey edits, as their offsets
+  /// have moved.
   std::vector<Repair> repairsOf(const Job &Next,
                                 const Shortcuts &Allowed) const {
     std::vector<Repair> All = Next.Repairs;
@@ -262,7 +268,7 @@ private:
       const std::vector<Repair> Repairs = repairsOf(Next, Allowed);
       const auto Start = std::chrono::steady_clock::now();
       const auto WhenParsed = [&](LinkSetup &Links) {
-        // A short parse is repeated sooner than a worker is copied.
+        // Repeating a short parse is cheaper than parking a worker.
         constexpr std::chrono::milliseconds Long(250);
         const auto Taken = std::chrono::steady_clock::now() - Start;
         if (Taken > Long || verifiesItself())
@@ -284,8 +290,8 @@ private:
                                             Options.SummariesOut.empty()});
   }
 
-  /// Returns whether another parse would get further. One error can hide the
-  /// next.
+  /// Returns whether a repair is new, so that another parse would get further.
+  /// One error can hide the next.
   static bool addRepairs(Job &Next, ArrayRef<Repair> Found) {
     const size_t Before = Next.Repairs.size();
     for (const Repair &Each : Found)
@@ -294,8 +300,8 @@ private:
     return Next.Repairs.size() > Before;
   }
 
-  /// Whether a parse as NVRTC's has left the clash behind that ended the first.
-  /// A source that includes a host's header is none for NVRTC.
+  /// Whether the parse as an NVRTC source gets past the error of the parse for
+  /// nvcc. A source that includes a host header is not for NVRTC.
   static bool getsFurther(const Result &ForNvrtc, const Result &ForNvcc) {
     const auto FirstError = [](const Result &Of) {
       const auto Found = find_if(Of.Findings, [](const Finding &Each) {
@@ -321,7 +327,7 @@ private:
       submit(Done, Taken.any() ? shortcutsOf(Done) : Taken);
       return;
     }
-    // Only a full parse may say that the code is wrong.
+    // Only a parse without shortcuts may report an error.
     if (Taken.any() && (Made ? !Made->ParseError.empty() && !Made->LacksHeader
                              : Ended.How <= Outcome::Crashed)) {
       // Another run may have pruned a precompiled header from the cache.
@@ -344,7 +350,8 @@ private:
     if (!Made || !Made->ParseError.empty() || Done.ForNvcc)
       Done.Outcome.Retried.clear();
     if (Made) {
-      // Fewer are parsed sooner than they are precompiled, for many edits.
+      // Below this size, precompiling the headers does not pay off even over
+      // many edits.
       constexpr uint64_t ManyHeaderBytes = 3 << 20;
       if (Done.IsBeingEdited && Made->HeaderBytes > ManyHeaderBytes)
         Store.store(markOf(Done), {});

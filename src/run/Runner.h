@@ -1,4 +1,4 @@
-// Takes files to their results, from the cache or from workers.
+// Gets the results for files, from the cache or from workers.
 #ifndef CUDA_TIDY_RUN_RUNNER_H
 #define CUDA_TIDY_RUN_RUNNER_H
 
@@ -16,15 +16,15 @@ struct Analysed {
   std::string Failure;
   bool WasCached = false;
   /// Why a parse with shortcuts was repeated without them, though the file has
-  /// no error. That is a fault of cuda-tidy's, which costs only time.
+  /// no error. That is a bug in cuda-tidy, which costs only time.
   std::string Retried;
 
   Pass Which = {};
-  /// Each has cost another parse.
+  /// Each round has cost another parse.
   unsigned RoundsOfRepairs = 0;
   /// Null if the run does not link, or the file has no result.
   std::shared_ptr<const Summary> Exports = nullptr;
-  /// Of its entry in the cache.
+  /// The key and the root folder of its entry in the cache.
   std::string Key = {}, Root = {};
   /// A hash of the summary, and of the project's files that went into it.
   uint64_t Version = 0;
@@ -35,9 +35,9 @@ struct Analysed {
 };
 
 enum class PassChoice : uint8_t {
-  /// That for the highest architecture.
+  /// Only the device pass for the highest architecture.
   Device,
-  /// Also those that compile other CUDA code than it does.
+  /// Also the passes that compile different CUDA code.
   Needed,
   All,
 };
@@ -54,13 +54,13 @@ struct RunOptions {
   bool Links = false;
   /// Whether the kernels' verdicts are shown, so that proofs are worth making.
   bool WantsProofs = false;
-  /// Folders that get a copy of each such result, and that may have one.
+  /// The folders that results with summaries are copied to, and looked up in.
   std::string SummariesOut, SummariesIn;
   /// Called with the number of passes that are done, and of all.
   std::function<void(size_t, size_t)> Progress;
 };
 
-/// If a signal such as Ctrl-C comes, it cleans up and ends the process by it.
+/// On a signal such as Ctrl-C, it cleans up and raises that signal again.
 std::vector<Analysed> analyseUnits(llvm::ArrayRef<Unit> Units,
                                    const RunOptions &Options);
 
@@ -69,8 +69,8 @@ std::vector<Analysed>
 analysePasses(llvm::ArrayRef<std::pair<Unit, Pass>> Passes,
               const RunOptions &Options);
 
-/// The first passes from the cache alone. What is not there has no result, and
-/// is not WasCached.
+/// Loads the first passes from the cache alone. One that is not there has no
+/// result, and WasCached is false.
 std::vector<Analysed> recallUnits(llvm::ArrayRef<Unit> Units,
                                   const RunOptions &Options);
 
@@ -81,7 +81,7 @@ struct LinkJob {
   const Analysed *First;
   std::shared_ptr<const Graph> Whole;
   unsigned Own;
-  /// Of the summaries that it may read.
+  /// A digest of the summaries that it may read.
   std::string Digest;
 };
 

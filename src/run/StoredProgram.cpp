@@ -15,7 +15,7 @@ namespace path = llvm::sys::path;
 namespace cudatidy {
 namespace {
 
-/// The list of a program lies under the folder that holds all its files. Unlike
+/// A program's list is keyed by the folder that holds all its files. Unlike
 /// other keys, this one is the same for the command and the editor.
 std::string keyOfFolder(StringRef Folder) {
   return "program-" + utohexstr(hashBytes((CUDA_TIDY_VERSION + Folder).str()));

@@ -45,7 +45,7 @@ template <class Resource> void limit(Resource Which, rlim_t Value) {
     std::signal(Signal, SIG_IGN);
   limit(RLIMIT_CORE, 0);
   limit(RLIMIT_STACK, rlim_t{64} << 20);
-  // AddressSanitizer reserves terabytes.
+  // AddressSanitizer reserves terabytes, so it gets no memory limit.
   if (Megabytes != 0 && LLVM_ADDRESS_SANITIZER_BUILD == 0)
     limit(RLIMIT_DATA, rlim_t{Megabytes} << 20);
   std::set_new_handler([] { _exit(OutOfMemoryStatus); });
@@ -167,7 +167,7 @@ int Workers::run() {
   Note.sa_handler = [](int Signal) { Received = Signal; };
   for (auto [Signal, Old] : zip(StopSignals, Previous)) {
     sigaction(Signal, nullptr, &Old);
-    if (Old.sa_handler != SIG_IGN) // As under nohup.
+    if (Old.sa_handler != SIG_IGN) // Keep it ignored, as under nohup.
       sigaction(Signal, &Note, nullptr);
   }
   Received = 0;

@@ -1,4 +1,4 @@
-// Runs tasks in processes of their own, so that a crash costs only one.
+// Runs each task in a process of its own, so that a crash loses only that task.
 #ifndef CUDA_TIDY_RUN_WORKERS_H
 #define CUDA_TIDY_RUN_WORKERS_H
 
@@ -15,7 +15,7 @@ namespace cudatidy {
 
 struct WorkerLimits {
   unsigned Jobs = 1;
-  /// Zero is no limit, for both.
+  /// For this and Megabytes, zero means no limit.
   unsigned Seconds = 0;
   unsigned Megabytes = 0;
 };
@@ -23,7 +23,7 @@ struct WorkerLimits {
 struct Outcome {
   enum Ending : uint8_t { Finished, Crashed, TimedOut, OutOfMemory };
   Ending How = Finished;
-  /// What the task returned, or else the cause and the cure.
+  /// What the task returned, or else why it failed and what to do.
   std::string Text;
   /// Null unless the task has called park().
   std::shared_ptr<ParkedWorker> Parked = nullptr;
@@ -35,7 +35,8 @@ struct Task {
   /// Runs in this process, and may submit further tasks.
   std::function<void(Outcome)> Done;
   bool MayPark = false;
-  /// If set, Work runs in this process, and gives the message for that worker.
+  /// If set, Work runs in this process, and returns the message that resumes
+  /// this worker.
   std::shared_ptr<ParkedWorker> Resumes = nullptr;
 };
 
@@ -54,7 +55,7 @@ private:
   struct Process {
     int Id;
     int Pipe;
-    /// As in WorkerChannels.
+    /// See WorkerChannels::Control.
     int Control;
     std::chrono::steady_clock::time_point Started;
     std::function<void(Outcome)> Done;

@@ -62,7 +62,9 @@ void Beliefs::add(const Event &Access) {
     }
 }
 
-/// In `padded[i] = i < n ? in[i] : 0`, the store is meant for all threads.
+/// A test that guards another access to the same item, or null. That in
+/// `padded[i] = i < n ? in[i] : 0` does not count: the store is meant for all
+/// threads.
 const Beliefs::Sibling *Beliefs::siblingOf(const Suspect &Unguarded) const {
   const auto Found = llvm::find_if(Siblings, [&](const Sibling &Each) {
     return !Each.Test.Of.Within.isConstant() &&
@@ -99,7 +101,8 @@ std::vector<ItemBound> Beliefs::in(const LaunchContext &Context) const {
       continue;
     const auto Add = [&](const Term *Items, const Term *PerBlock,
                          bool IsOfGrid) {
-      // In `blockIdx.x * pitch + threadIdx.x`, the thread's item is no row.
+      // In `blockIdx.x * pitch + threadIdx.x`, a block's items are not
+      // consecutive with the next block's, so the count does not bound them.
       if (Item.PerBlock->mentions(Term::Inputs) &&
           Bound(Item.PerBlock) != PerBlock &&
           !Bound(Item.PerBlock)->is(Op::Const))
@@ -122,7 +125,8 @@ std::vector<ItemBound> Beliefs::in(const LaunchContext &Context) const {
                                        : countBehind(Context, Item.Axis)) {
       Add(Given, Bound(Item.PerBlock), /*IsOfGrid=*/false);
     } else if (Other && !(Stored >> Item.Axis & 1)) {
-      // With `if (i < m) a[i] = 0; b[i] = 0;` the grid would be made for `b`.
+      // Only for reads. In `if (i < m) a[i] = 0; b[i] = 0;`, the grid is
+      // presumably sized for `b`.
       Add(Bound(Other->Test.Limit), Bound(Other->Test.Of.PerBlock),
           /*IsOfGrid=*/false);
     }

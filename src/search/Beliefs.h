@@ -1,4 +1,4 @@
-// Where no allocation is in sight, the code shows where its buffers end:
+// Where no allocation is visible, a buffer's extent is inferred from the code:
 //
 //   kernel<<<(n + 255) / 256, 256>>>(p, n); // The grid is rounded up from n.
 //   if (i < n) out[i] = value;              // Threads past n exist.
@@ -18,14 +18,15 @@ class Beliefs {
 public:
   Beliefs(const Trace &Kernel, Terms &Pool);
 
-  /// For the accesses that no test keeps below the count.
+  /// The inferred bounds, in one launch, of the accesses that no test keeps
+  /// below the count.
   std::vector<ItemBound> in(const LaunchContext &Context) const;
 
 private:
   struct Suspect {
     const Event *At;
     GridItem Item;
-    /// The `n` of a test `item <= n` that it is under, or null.
+    /// The `n` of an enclosing test `item <= n`, or null.
     const Term *Inclusive;
   };
   struct Sibling {
@@ -42,8 +43,8 @@ private:
   /// The tests that guard other accesses.
   std::vector<Sibling> Siblings;
   llvm::DenseSet<const Guard *> Seen;
-  /// A bit for each axis on which the kernel compares its item with a size, and
-  /// for each on which a store is a suspect.
+  /// Bit masks of axes: those on which the kernel compares its item with a
+  /// size, and those on which a store is unguarded.
   unsigned Compared = 0, Stored = 0;
 };
 

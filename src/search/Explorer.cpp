@@ -13,15 +13,17 @@ namespace cudatidy {
 
 namespace {
 
-/// The steps for one kernel, and for each of its launches, at the least effort.
+/// The step budgets for one kernel and for each of its launches, which --effort
+/// multiplies.
 constexpr int64_t KernelBudget = 8000000, LaunchBudget = 1000000;
-/// For all the instances of a template. Beyond it, or once one of them has run
-/// out of steps, each of the others gets a single short run.
+/// The step budget for all instances of a template. Beyond it, or once one
+/// instance has run out of steps, each further one gets a single short run.
 constexpr int64_t TemplateBudget = 40000000;
-/// A warp and a part of one.
+/// What is added to a size to give it a ragged tail: one warp and a part of
+/// another.
 constexpr int64_t UsualRemainder = 37;
 
-/// What the launches of a kernel have shown so far.
+/// The state of a kernel's exploration, across its launches.
 struct Progress {
   RunCache Runs;
   Uniformity &Facts;
@@ -30,8 +32,8 @@ struct Progress {
   Beliefs Believed;
   int64_t Budget;
   Exploration Out = {};
-  /// By kind, events, and for a race whether it is within a warp or a block:
-  /// its index in Out.Found, if it is there.
+  /// The index of each violation in Out.Found. The key is its kind, its events,
+  /// and for a race whether it is within a warp or a block.
   std::map<std::tuple<Violation::Kinds, const Event *, const Event *, int>,
            size_t>
       Shown = {};
@@ -65,8 +67,8 @@ bool breaksRestrict(const Violation &Found) {
 
 class LaunchExplorer {
 public:
-  /// A widened context lacks the host's tests, so its runs can only clear the
-  /// kernel.
+  /// A widened context omits the host's conditions. Its runs may be infeasible,
+  /// so they can discharge obligations but give no findings.
   LaunchExplorer(Progress &Kernel, const LaunchContext &Context,
                  bool IsWidened = false)
       : Kernel(Kernel), IsWidened(IsWidened), Of(Kernel.Runs.Of),
@@ -99,7 +101,7 @@ public:
                        "the code that it calls, which is not seen, is right");
     if (Owed.All.empty() && Code.Items.empty())
       return noteLaunch();
-    // The search for a shape has a budget of its own.
+    // The search for a block and cluster shape is not charged to the kernel.
     const int64_t Before = Kernel.Runs.Steps;
     if (Code.HasBarrierSteps || Code.UsesCluster) {
       const FittedShape Fit = fitShape(
@@ -130,7 +132,7 @@ public:
     tryAcceptedValues();
     if (!HasCounted)
       return doubtAll(Limit::FailedAssertion);
-    // No run gets past the hang.
+    // No run gets past the hang, so further runs are pointless.
     if (Kernel.Out[Question::Barriers].Is == Verdict::Fault && HasHung)
       return;
     splitThreads();
@@ -178,9 +180,9 @@ private:
       Kernel.Out.Launches.push_back(Started);
   }
 
-  /// Whether threads part at a test of their position and the arguments alone,
-  /// behind tests that they all answer alike. It then does not matter how well
-  /// those were computed.
+  /// Whether threads diverge at a test of their index and the arguments alone,
+  /// with all other guards uniform. The divergence is then real even if those
+  /// other guards were approximated.
   bool partsPlainly(const Violation &Found) {
     return isOfCollective(Found) && Found.Cause &&
            !Found.Cause->Condition->Loops &&
@@ -201,7 +203,8 @@ private:
   void record(Violation Found, const Recipe &Used, const TrialRun &Made) {
     if (Found.Rests & FromSkippedIterations && partsPlainly(Found))
       Found.Rests &= ~FromSkippedIterations;
-    // Only the values tell whether a broken promise changes a result.
+    // Only the stored values tell whether a broken restrict promise changes a
+    // result.
     if (breaksRestrict(Found) && !Made.Code->HasAllValues)
       Found.Rests |= NotComputed;
     else if (breaksRestrict(Found) && Found.IsSilent)
@@ -230,8 +233,9 @@ private:
           (Used.Wanted.Pins.empty() && !isOfCollective(Found))) &&
          Contracts.count(Key)))
       return;
-    // The run that tells whether two stores have one value. Rising data could
-    // make them equal by chance.
+    // The run that computes stored values, to tell whether two racing stores
+    // are equal. It prefers random data, as ascending data could make them
+    // equal by chance.
     Recipe Exact = Used;
     Exact.WithValues = true;
     Exact.Data = Made.Result->UsesData ? Used.Data : DataStyle::Random;
@@ -248,7 +252,7 @@ private:
       Kernel.require(questionOf(Found), Known->second);
       return;
     }
-    // Grading may overdraw the budget, but not without end.
+    // Grading may exceed the budget, up to about twice its size.
     const bool CanGrade = Kernel.Runs.Steps < 2 * Kernel.Budget + LaunchBudget;
     Grade Given = CanGrade ? Grades.grade(Found, Used, Made)
                            : Grade{Verdict::Undecided, Limit::Simulation};
@@ -316,7 +320,8 @@ private:
       Kernel.Out.Found[Kernel.Shown[Key]] = New;
   }
 
-  /// Whether the free sizes may be more than the shared memory is made for.
+  /// Whether a run overruns shared memory, perhaps because its free sizes are
+  /// too large.
   static bool outgrowsSharedMemory(const TrialRun &Made) {
     return Made.counts() &&
            llvm::any_of(Made.Result->Violations, [](const Violation &Each) {
@@ -354,7 +359,7 @@ private:
     }
   }
 
-  /// Makes a run, and grades what it shows.
+  /// Runs a recipe, and grades its violations.
   TrialRun attempt(Recipe Wanted) {
     if (!Kernel.hasBudget()) {
       doubtAll(Limit::Simulation);
@@ -362,7 +367,8 @@ private:
       return {Solution::Impossible, nullptr, {}, nullptr, {}};
     }
     TrialRun Made = trial(Wanted);
-    // A run that overruns an array shows no second fault, if smaller sizes fit.
+    // An overrun masks other faults. Record it, and continue with smaller sizes
+    // if those fit.
     if (Made.Largest > 0 && outgrowsSharedMemory(Made)) {
       for (const Violation &Each : Made.Result->Violations)
         if (isOverrun(Each))
@@ -410,7 +416,7 @@ private:
     return Made;
   }
 
-  /// Makes a run with round sizes, and the same with ragged ones and with other
+  /// Runs a recipe with round sizes, then with ragged sizes and other input
   /// data.
   TrialRun vary(Recipe Wanted) {
     TrialRun Made = attempt(Wanted);
@@ -432,14 +438,16 @@ private:
       if (Made.Result->UsesData)
         attempt(Wanted);
     }
-    // A test such as `i < neighbour` lets few threads pass with small indices.
+    // A guard such as `i < neighbour` lets few threads pass if the loaded
+    // indices are small, so try large ones.
     Recipe Other = Wanted;
     std::tie(Other.Data, Other.Seed) = std::pair(DataStyle::Scattered, 2);
     if (llvm::any_of(Owed.All, [](const Obligation &Each) {
           return expectsCollisions(*Each.At) && isScattered(Each.At->Value);
         }))
       attempt(Other);
-    // Each thread must get a lock after another has had it.
+    // Also run in reverse order, so that each thread takes a lock after another
+    // has held it.
     Other = Wanted;
     std::tie(Other.Data, Other.IsReversed) =
         std::pair(DataStyle::Ascending, true);
@@ -456,8 +464,8 @@ private:
     return Made;
   }
 
-  /// All the values that the host's tests let through, if they are few; else
-  /// the least and the greatest.
+  /// Runs every combination of values that the host's tests accept, if there
+  /// are few; else the least and the greatest of each range.
   void tryAcceptedValues() {
     constexpr int64_t MaxCases = 64, Largest = 4096;
     std::vector<Aim> Cases(1), Corners;
@@ -480,8 +488,8 @@ private:
           MaxCases * Kernel.Runs.Effort) {
         for (const int64_t End :
              {std::max<int64_t>(Values.Low, 1), Values.High})
-          // A test that only repeats the GPU's limits on a block does not ask
-          // for one thread.
+          // A test that only repeats the GPU's limits on a block is no evidence
+          // that a block of one thread is expected.
           if (End > 1 ||
               (Value.Accepted.Low > 0 && !(Leaf == Space.Context.Block[0] &&
                                            Values.High >= BlockShape().Limit)))
@@ -511,7 +519,8 @@ private:
     return Outermost;
   }
 
-  /// Whether other free values, or another block, may turn a test.
+  /// Whether a guard's outcome may change with the free values or the block
+  /// index.
   bool isOpen(const Guard &Test) {
     const Term *Any = Kernel.Runs.Pool.varying(nullptr);
     bool Is = false;
@@ -520,7 +529,8 @@ private:
     return Is;
   }
 
-  /// Returns whether it is known that no thread can do as the aim says.
+  /// Tries to meet an aim, first by local search and then with the solver.
+  /// Returns whether it is found to be infeasible.
   bool pursue(Aim To, llvm::function_ref<bool()> IsDone) {
     Recipe Wanted = Usual;
     for (const bool AsksSolver : {false, true}) {
@@ -545,12 +555,14 @@ private:
              &E - Of.Events.data() < L->End &&
              Obstacle.Condition->Loops & L->bit();
     });
-    // The first and the last iteration decide `i < n`, but not `i == 50`.
+    // A shortened loop runs its first and last iterations, which cover both
+    // outcomes of `i < n` but not of `i == 50`.
     const bool MayBeSkipped =
         IsInShortened && anyOperand(Obstacle.Condition, [](const Term *T) {
           return T->is(Op::Eq) && T->Loops;
         });
-    // A table or the kernel's own stores may decide a test of memory.
+    // A guard on memory need not depend on input data: it may read a constant
+    // table, or the kernel's own stores.
     const bool IsOnData = Sides.lookup(&Obstacle) & RunResult::OnData ||
                           anyOperand(Obstacle.Condition, [](const Term *T) {
                             return T->is(Op::Varying);
@@ -623,8 +635,9 @@ private:
     }
   }
 
-  /// Runs the accesses behind tests of data as if all threads passed those. If
-  /// nothing goes wrong, no data has to be found that does pass.
+  /// Runs the accesses behind data-dependent guards as if all threads passed
+  /// those guards. If that run is clean, there is no need to find data that
+  /// does pass.
   void clearByForce() {
     Recipe Wanted = Usual;
     Wanted.IsThorough = false;
@@ -642,8 +655,8 @@ private:
       noteCoverage(Made, Wanted);
   }
 
-  /// Each obligation is reached if it can be, and each barrier is also left
-  /// out.
+  /// Looks for runs that reach each obligation, and for runs that skip each
+  /// barrier under a uniform guard.
   void coverGuards() {
     clearByForce();
     llvm::DenseSet<const Guard *> Tried;
@@ -661,7 +674,8 @@ private:
                [&] { return Sides.lookup(Test) & RunResult::Failed; });
   }
 
-  /// A grid that the host does not make from a count may be larger than that.
+  /// Runs with small counts, as a grid that is not computed from a count may
+  /// have more threads than there are items.
   void shortenCounts() {
     llvm::SetVector<const Term *> Counts;
     for (const ItemBound &Each : Code.Items)
@@ -677,7 +691,8 @@ private:
     }
   }
 
-  /// Small sizes fit any array.
+  /// Runs with large sizes, as the usual small ones would overrun no fixed
+  /// array.
   void outgrowArrays() {
     const auto Grows = [&](const Obligation &Each) {
       bool IsFree = false;
@@ -700,7 +715,8 @@ private:
       tryBounds(Wanted);
   }
 
-  /// A run whose sizes may be outside the contract shows nothing but that.
+  /// Makes a run and records only its bounds violations, as its sizes may break
+  /// the kernel's other preconditions.
   void tryBounds(const Recipe &Wanted) {
     if (!Kernel.hasBudget())
       return Kernel.doubt(Question::Bounds, Limit::Simulation);
@@ -710,7 +726,8 @@ private:
           record(Each, Wanted, Made);
   }
 
-  /// What one iteration leaves to the next shows only if there are two.
+  /// Tries larger sizes for loops that have run only once: a race between
+  /// iterations needs two.
   void repeatLoops() {
     const auto IsLacking = [&](const Obligation &Each) {
       bool Is = false;
@@ -729,7 +746,7 @@ private:
     }
   }
 
-  /// Looks for values with which the threads of a collective part before it.
+  /// Looks for values with which threads diverge before a collective.
   void splitThreads() {
     for (const SuspectSplit &Each : Owed.Splits) {
       const auto IsDone = [&] {
@@ -749,12 +766,12 @@ private:
     }
   }
 
-  /// What no data has reached is run as if all threads did. That can only clear
-  /// it.
+  /// Forces all threads through the guards that no data has passed. Such a run
+  /// is approximate: it can discharge obligations, but shows no fault.
   void forceGuards() {
     llvm::DenseSet<const Guard *> Tried;
     for (bool Forces = true; Forces;) {
-      // Each goes on from a run that has got as far as its guard.
+      // Each forced run is based on the first run that reached its guard.
       std::map<size_t, std::vector<const Guard *>> ByRun;
       for (const Obligation &Each : Owed.All)
         if (const Guard *Obstacle =
@@ -772,7 +789,8 @@ private:
     }
   }
 
-  /// Names what the runs have left open.
+  /// Marks as undecided the obligations that no run reached, or that rest on an
+  /// approximation.
   void conclude() {
     for (const Obligation &Each : Owed.All) {
       const Guard *Obstacle =
@@ -801,22 +819,23 @@ private:
   const Obligations Owed;
   Grader Grades;
   Recipe Usual;
-  /// The runs that have been repeated with all values.
+  /// The runs that have been repeated with all stored values computed.
   std::set<decltype(Usual.key())> Confirmed;
   std::map<decltype(Usual.key()), TrialRun> Trials;
   bool HasCounted = false, HasHung = false;
-  /// As in a RunResult.
+  /// RunResult::Lost, over all runs that force no guard.
   Taints Lost = 0;
   /// Whether every value that the launch leaves free has been run.
   bool IsExhaustive = false;
   unsigned ConstantRuns = 0;
   llvm::DenseMap<const Guard *, uint8_t> Sides;
-  /// The runs that count, and for each guard the first that has come to it.
+  /// The runs that passed their assertions, and for each guard the index of the
+  /// first that evaluated it.
   std::vector<Recipe> Covered;
   llvm::DenseMap<const Guard *, size_t> FirstTested;
-  /// The guards that ordinary data passes.
+  /// The guards that were passed in the first run, with the default data.
   llvm::DenseSet<const Guard *> PassedAtOnce;
-  /// The guards at which threads of a scope have been made to part.
+  /// The guards, by scope, at which splitThreads has already sought divergence.
   llvm::DenseSet<std::pair<const Guard *, Scope>> Split;
   llvm::DenseSet<const Event *> Ran;
   llvm::DenseMap<const Event *, Taints> Approximated;
@@ -877,7 +896,7 @@ void replay(const Counterexample &Failed, Question Asked, const Trace &Of,
       {Of, Pool, Effort},   Facts, Alone, assumeLaunch(Of), Beliefs(Of, Pool),
       LaunchBudget * Effort};
   LaunchExplorer(Kernel, Context).replay(Failed, Asked);
-  // The verdict was `tested`, which a run that shows nothing leaves as it is.
+  // The verdict was `tested`, and stays so unless the run shows a violation.
   const KernelAnswer &Shown = Kernel.Out[Asked];
   if (Shown.Is != Verdict::Fault && Shown.Is != Verdict::Conditional)
     return;

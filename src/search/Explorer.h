@@ -1,4 +1,4 @@
-// The one driver: it chooses the runs of a kernel, for all checks.
+// The search driver: it chooses the runs of a kernel, once for all checks.
 #ifndef CUDA_TIDY_SEARCH_EXPLORER_H
 #define CUDA_TIDY_SEARCH_EXPLORER_H
 
@@ -12,10 +12,11 @@ namespace cudatidy {
 
 class Fingerprint;
 
-/// The belief that an access goes against, with its count in a run.
+/// The inferred bound that an access exceeds, with the count's value in the
+/// run.
 struct ShownItem : ItemBound {
   int64_t Items;
-  /// Empty if the count has none.
+  /// The count's name; empty if it has none.
   std::string Name;
 };
 
@@ -25,15 +26,16 @@ struct ShownViolation : Violation {
   Witness Shown;
   /// Empty for a fault.
   std::string Condition;
-  /// As in a Grade.
+  /// See Grade::Assertion.
   std::string Assertion;
   std::optional<ShownItem> Believed;
-  /// If the VerdictStore may have its recording: the key, and the numbers.
+  /// The key of its Recording in the VerdictStore, and the Fingerprint that
+  /// numbers its objects. Empty if there is no store.
   std::string Key = {};
   std::shared_ptr<const Fingerprint> Numbers = nullptr;
 };
 
-/// An array that a launch outgrows past some size.
+/// An array that is overrun once a free size exceeds a limit.
 struct OutgrownArray : SizeCap {
   const Event *Access;
   const Symbol *Array;
@@ -46,17 +48,18 @@ inline constexpr const char *EnoughMemory =
 
 struct KernelAnswer {
   Verdict Is = Verdict::Proved;
-  /// They are kept beside a fault too, as there may be more.
+  /// Why it is undecided. A fault keeps them too, as they may hide further
+  /// faults.
   std::set<Limit> Doubts;
   std::set<std::string> Conditions;
-  /// What a proof takes for granted, or why there is none.
+  /// The premises of its proof, and what prevents a proof if there is none.
   std::set<std::string> Premises = {};
   std::optional<Obstacle> Unproved = {};
-  /// Whether all is proved but its one condition.
+  /// Whether it is conditional, and proved under that condition.
   bool IsProvedOtherwise = false;
 
   bool hasProof() const { return Is == Verdict::Proved || IsProvedOtherwise; }
-  /// Makes it the answer for both.
+  /// Merges another answer into this one. The worse verdict wins.
   void add(const KernelAnswer &Other) {
     const bool AreProved = hasProof() && Other.hasProof();
     Is = std::max(Is, Other.Is);
@@ -73,11 +76,11 @@ struct KernelAnswer {
 };
 
 struct Exploration {
-  /// In the order of the program. Of those that differ only in their threads or
-  /// their run, the worst.
+  /// In program order. Of violations that differ only in their threads or their
+  /// run, the worst is kept.
   std::vector<ShownViolation> Found;
   std::array<KernelAnswer, AllQuestions.size()> Answers;
-  /// The Assertions that would settle its conditions.
+  /// The assertions that would establish its conditions: see Grade::Assertion.
   std::set<std::string> Needs;
   std::vector<OutgrownArray> Outgrown;
   /// The launches that have been run.
@@ -93,26 +96,27 @@ struct Exploration {
   }
 };
 
-/// How far the proofs of a template's instances have got.
+/// The state of the proofs, which the instances of a template share.
 struct ProofProgress {
   int64_t Steps = 0;
-  /// One instance without a proof is enough to leave the kernel without one.
+  /// The questions that some instance has no proof for. The kernel then has
+  /// none either.
   std::set<Question> Unproved;
 };
 
 /// What the instances of a template share.
 struct WrittenKernel {
-  /// The violations that need some values, and are no findings, by their kinds
-  /// and lines.
+  /// The condition of each violation that is conditional and no finding, by its
+  /// kind and source lines.
   std::map<std::tuple<Violation::Kinds, int, unsigned, unsigned>, std::string>
       Contracts;
-  /// The steps that they have taken.
+  /// The steps that the runs of all instances have taken.
   int64_t Steps = 0;
   bool HasRunOut = false;
   ProofProgress Proofs;
 
-  /// Lines are numbered in the order in which they are met, so that an edit
-  /// above the kernel changes nothing.
+  /// Numbers source lines by first use, so that an edit above the kernel does
+  /// not change its cache key.
   unsigned lineOf(const Event &E) {
     const auto [Known, IsNew] = LineOfSite.try_emplace(E.Site);
     if (IsNew)
@@ -126,13 +130,14 @@ private:
   llvm::DenseMap<unsigned, unsigned> Lines;
 };
 
-/// The effort scales every budget.
+/// Runs a kernel in each launch context, and gives its verdicts. Effort scales
+/// every budget.
 Exploration explore(const Trace &Of, ArrayRef<LaunchContext> Contexts,
                     Uniformity &Facts, Terms &Pool, unsigned Effort,
                     WrittenKernel &Written);
 
-/// Runs a launch with the values on which a proof has failed. Only what that
-/// run shows, and only of the one question, is added to the exploration.
+/// Runs a launch with the counterexample of a failed proof. Adds the run's
+/// violations to the exploration, for the question Asked alone.
 void replay(const Counterexample &Failed, Question Asked, const Trace &Of,
             const LaunchContext &Context, Uniformity &Facts, Terms &Pool,
             unsigned Effort, Exploration &Into);

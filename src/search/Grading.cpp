@@ -40,7 +40,7 @@ static Grade conditional(std::string Condition, bool IsHazard = false,
           std::move(Assertion)};
 }
 
-/// Empty if the value has no name.
+/// The text `value % Of == 0`; empty if the value has no name.
 static std::string assertMultiple(const Term *Value, int64_t Of) {
   const std::optional<std::string> Name =
       Value ? spell(Value, /*IsFactor=*/true) : std::nullopt;
@@ -57,8 +57,9 @@ static std::string assertBlock(const Triple &Block) {
   return Text;
 }
 
-/// A grid that is rounded up from a count provides for more than one block. So
-/// an overrun is not excused by a count that leaves the first block half empty.
+/// Whether a run is too small to excuse an overrun. A grid that is rounded up
+/// from a count is meant for several blocks, so a run with only one does not
+/// count.
 bool Grader::isTooSmall(const TrialRun &Other, const Violation &Found) {
   for (unsigned Axis = 0; Axis < 3 && isOverrun(Found); ++Axis)
     if (Space.Context.Counts[Axis].Items && Other.Setup.Grid[Axis] == 1 &&
@@ -72,7 +73,8 @@ static bool isLike(const Violation &A, const Violation &B) {
                                  std::minmax(B.First.At, B.Second.At);
 }
 
-/// Whether a run gets to the violation's events, and does not show it.
+/// Whether the recipe Other runs without the violation. With MustReach, the run
+/// must also reach the violation's events.
 bool Grader::clears(const Recipe &Other, const Violation &Found,
                     bool MustReach) {
   const TrialRun &Made = Try(Other);
@@ -88,7 +90,7 @@ bool Grader::clears(const Recipe &Other, const Violation &Found,
          });
 }
 
-/// Whether a part of an address is its block's alone, as in
+/// Whether an address has a per-block offset, as in
 /// `table[first[blockIdx.x] + x]`.
 static bool hasPartOfBlock(const Term *Address) {
   LinearForm Form;
@@ -105,19 +107,20 @@ static bool isOnlyShiftedByData(const Term *Address) {
   LinearForm Form;
   Form.add(Address);
   return llvm::none_of(Form.Multiples, [](const auto &Each) {
-    // What a loop adds to a variable is not among the variable's mentions.
+    // Term::Mentions of a loop-carried variable omits its step, so walk the
+    // term.
     const auto Has = [&](Term::Mention What) {
       return anyTerm(Each.first,
                      [&](const Term *T) { return T->mentions(What); });
     };
-    // The result of an atomic is a loaded value of each thread's own.
+    // The result of an atomic counts as a per-thread loaded value.
     return (Has(Term::Thread) && Has(Term::Memory)) ||
            anyTerm(Each.first,
                    [](const Term *T) { return T->is(Op::Varying); });
   });
 }
 
-/// Whether a loaded count says how far a block gets in a row of its own:
+/// Whether a loaded count bounds a block's accesses to its own row:
 /// `if (i < length[row]) table[row * pitch + i]`.
 static bool endsAtLoadedCount(const Event &Access) {
   return Access.Value->mentions(Term::Block) &&
@@ -129,7 +132,7 @@ static bool endsAtLoadedCount(const Event &Access) {
          });
 }
 
-/// Whether a test of each thread's own values may let just one of them write:
+/// Whether a guard on per-thread data may elect a single writer:
 /// `if (hash < target) *winner = nonce`.
 static bool mayBeElected(const Violation &Race) {
   const Event &A = *Race.First.At, &B = *Race.Second.At;
@@ -150,8 +153,10 @@ static bool mayBeElected(const Violation &Race) {
          (A.Kind == B.Kind || (IsTested(A) && IsTested(B)));
 }
 
-/// Ordinary data splits a test and fills the bins of a histogram. But it may
-/// well stay within bounds, be a permutation, or let just one thread pass.
+/// Grades a violation that depends on input data. Ordinary data is expected to
+/// make a branch diverge, and to collide in a histogram. But it may well stay
+/// in bounds, be a permutation, or let only one thread pass, so those are
+/// conditions.
 std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   Grade OnData = conditional("its data allows it");
   if (!(Found.Rests & FromData) || isOfCollective(Found) ||
@@ -170,8 +175,8 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
        (A.Kind == Event::Atomic && B.Kind == Event::Atomic)))
     return std::nullopt;
   const bool BothWrite = A.Kind == Event::Write && B.Kind == Event::Write;
-  // An index may lead anywhere in global memory, unless it is into a row that
-  // its block has just filled.
+  // Loaded indices into global memory may be disjoint, unless they index a row
+  // that the same block has just filled.
   if (Found.Kind == Violation::GlobalRace && Found.OfAddress & FromData &&
       !(IsOneBlock &&
         ((A.Value == B.Value && isOnlyShiftedByData(A.Value)) ||
@@ -183,7 +188,8 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
       (endsAtLoadedCount(A) || endsAtLoadedCount(B)))
     return OnData;
   const bool MayBeElected = mayBeElected(Found);
-  // Data that is chosen for a test is the same for all who make it.
+  // Data that is chosen to pass a guard passes it in every thread, so drop the
+  // guards on which the two threads may differ.
   llvm::erase_if(Used.Steered, [&](const Guard *Test) {
     return Test->Condition->mentions(Term::Thread |
                                      (IsOneBlock ? 0 : Term::Block));
@@ -192,8 +198,8 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
        {DataStyle::Ascending, DataStyle::Scattered, DataStyle::Sparse}) {
     Used.Data = Style;
     Used.Seed = 0;
-    // Threads that meet by their data must be seen to meet with data that
-    // differs, too.
+    // A collision of loaded indices counts only if a complete run shows it with
+    // distinct input values too.
     if (Style == DataStyle::Ascending && Found.OfAddress & FromData &&
         !Try(Used).isWhole())
       return OnData;
@@ -204,8 +210,8 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   return std::nullopt;
 }
 
-/// Whether a free size, or any, is one of both the grid and the buffer that is
-/// overrun. The host then provides for more than a small value.
+/// Whether both the grid and the overrun buffer grow with a free Size; with
+/// any, if that is null. The host then expects more than small values of it.
 bool Grader::growsWithGrid(const Violation &Found, const Term *Size) {
   const Term *Bytes = Found.Kind == Violation::Overrun
                           ? Space.Bound.extentAround(Found.First.At->Value)
@@ -219,8 +225,8 @@ bool Grader::growsWithGrid(const Violation &Found, const Term *Size) {
   return Does;
 }
 
-/// For an array whose subscript grows with one free size: the greatest that
-/// fits.
+/// For an overrun of an array whose subscript grows with one free size: finds
+/// the greatest size that fits, by bisection.
 std::optional<Grade> Grader::byLimit(const Violation &Found, Recipe Used) {
   const Event &Access = *Found.First.At;
   if (Found.Kind != Violation::Overrun || Found.Rests & FromData ||
@@ -234,7 +240,8 @@ std::optional<Grade> Grader::byLimit(const Violation &Found, Recipe Used) {
   int64_t Fits = 1, Fails = Scenario(Space, Used).valueInHost(Leaf);
   Used.Remainder = 0;
   Used.IsThorough = Used.FollowsUndefined = false;
-  // A size that the host refuses stands for the next that it accepts.
+  // Nothing for a size that the host rejects. The search then goes on in steps
+  // of the first power of two that it accepts.
   const auto IsInside = [&](int64_t Value) -> std::optional<bool> {
     Used.Wanted.Pins = {{Leaf, Value}};
     return Try(Used).counts() && !isTooSmall(Try(Used), Found)
@@ -269,7 +276,8 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, const Recipe &Used,
                                      const TrialRun &Made) {
   if (Made.Largest == 0 || Found.Kind == Violation::StaleRead)
     return std::nullopt;
-  // A test that guards a tail shows that there is one.
+  // A guard on the tail shows that ragged sizes are expected, so divergence at
+  // those is not excused.
   const SmallVector<const Term *> Inputs =
       inputsOf({Found.First.At, Found.Second.At});
   if (isOfCollective(Found) &&
@@ -278,8 +286,9 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, const Recipe &Used,
          return Space.Values.lookup(Leaf).IsProvidedFor;
        })))
     return std::nullopt;
-  // One loop of the host's has computed several sizes, which are free here. An
-  // array's own size is none of them.
+  // Sizes that one host loop computes are independent here, but may be related
+  // in the program. A fixed array's size is not among them, so for an array
+  // only the subscript counts.
   const bool IsInArray = Found.Kind == Violation::Overrun &&
                          baseOf(Found.First.At->Value)->is(Op::Variable);
   if (llvm::count_if(Space.Values,
@@ -307,7 +316,7 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, const Recipe &Used,
        Other.Largest /= 4)
     if (Other.Largest < Made.Largest && clears(Other, Found))
       return conditional("its sizes stay below a limit");
-  // In `row * (n + 1)`, it may be the sum that is round.
+  // In `row * (n + 1)`, it may be `n + 1` that is meant to be aligned.
   Other = Used;
   Other.Sizes = SizeStyle::Descending;
   Other.Remainder = -1;
@@ -317,7 +326,8 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, const Recipe &Used,
   return std::nullopt;
 }
 
-/// The free values behind some terms of the kernel's that nothing bounds.
+/// The free sizes that some kernel terms depend on, and that have no upper
+/// bound.
 SmallVector<const Term *, 8> Grader::freeSizesIn(ArrayRef<const Term *> Inputs,
                                                  const Recipe &Used) {
   llvm::SmallSetVector<const Term *, 8> Leaves;
@@ -333,16 +343,18 @@ SmallVector<const Term *, 8> Grader::freeSizesIn(ArrayRef<const Term *> Inputs,
   return Leaves.takeVector();
 }
 
-/// With `row * pitch + column`, threads meet if the chosen pitch is too small.
-/// Which threads do then changes with the pitch. And rows are misaligned if it
-/// is odd.
+/// Excuses violations that are due to the chosen strides. With
+/// `row * pitch + column`, rows are misaligned if the pitch is odd, and overlap
+/// if it is too small. The latter is recognised as the racing threads change
+/// with the pitch.
 std::optional<Grade> Grader::byMovedSizes(const Violation &Found, Recipe Used,
                                           const TrialRun &Made) {
   const Event &A = *Found.First.At;
   if (Found.Kind == Violation::Misaligned) {
     Scenario Numbers(Space, Used);
     for (const Term *Input : inputsIn(A.Value)) {
-      // An upper limit does not show that every number below it is expected.
+      // An upper bound alone does not show that every value below it is
+      // expected.
       bool IsFree = !freeSizesIn(Input, Recipe()).empty();
       forEachLeaf(Space.Bound(Input), [&](const Term *Leaf) {
         const FreeValue Value = Space.Values.lookup(Leaf);
@@ -361,7 +373,7 @@ std::optional<Grade> Grader::byMovedSizes(const Violation &Found, Recipe Used,
   SmallVector<const Term *> Inputs = inputsIn(A.Value);
   Inputs.append(inputsIn(Found.Second.At->Value));
   Used.Moved = freeSizesIn(Inputs, Recipe());
-  // `bytes / size` would stay as it is if both moved.
+  // Keep divisors fixed: `bytes / size` would not change if both grew.
   for (const Term *Input : Inputs)
     forEachTerm(Space.Bound(Input), [&](const Term *T) {
       if (T->is(Op::Div) && !T->A->is(Op::Const))
@@ -388,8 +400,8 @@ std::optional<Grade> Grader::byMovedSizes(const Violation &Found, Recipe Used,
   return conditional("its sizes fit each other");
 }
 
-/// Sizes that are free of each other here may be tied where they come from, as
-/// a row's length and its pitch are.
+/// Scales one free size at a time. Sizes that are independent here may be
+/// related in a caller, as a row's length and its pitch are.
 std::optional<Grade> Grader::byOneSize(const Violation &Found, Recipe Used) {
   if (isOfCollective(Found) || Found.Kind == Violation::StaleRead ||
       Found.Kind == Violation::Misaligned)
@@ -411,7 +423,7 @@ std::optional<Grade> Grader::byOneSize(const Violation &Found, Recipe Used) {
   return std::nullopt;
 }
 
-/// For a violation that round sizes do not show.
+/// Grades a violation that occurs only with ragged sizes.
 std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
                                          const TrialRun &Made) {
   bool IsOfLoop = false;
@@ -445,7 +457,7 @@ std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
   for (Used.Remainder = 2;
        Used.Remainder <= std::min<int64_t>(2 * Multiple, 512);
        Used.Remainder *= 2)
-    // The input may be a sum or a multiple of the sizes that have moved.
+    // The input may be a sum or a multiple of the sizes that got a remainder.
     if (!clears(Used, Found) && Try(Used).counts())
       Multiple = std::max(
           Multiple,
@@ -455,13 +467,15 @@ std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
                      /*IsHazard=*/true, assertMultiple(Named, Multiple));
 }
 
-/// The buffer may be larger than the code believes, so this is never a fault.
+/// Grades an access past an inferred extent. The buffer may be larger than
+/// that, so this is never a fault.
 Grade Grader::byBelief(const Violation &Found, const Recipe &Used) {
   const ItemBound &Believed = Space.Items[Found.Size];
   bool MayBeRounded = false;
   forEachLeaf(Believed.Count, [&](const Term *Leaf) {
     const FreeValue Value = Space.Values.lookup(Leaf);
-    // A loop that reads options replaces a default, and rounds nothing.
+    // A loop that parses options only replaces a constant default, and does not
+    // round it.
     MayBeRounded |= Value.IsTestedUnseen ||
                     (Value.IsComputed &&
                      !(Leaf->is(Op::AfterLoop) &&
@@ -485,8 +499,8 @@ Grade Grader::byBelief(const Violation &Found, const Recipe &Used) {
       assertMultiple(Space.parameterFor(Believed.Count), PerBlock));
 }
 
-/// With `cudaMalloc(&p, n)` and `p[i * m]`, a caller may know how n stands to
-/// m.
+/// Grades an overrun of an allocation. With `cudaMalloc(&p, n)` and `p[i * m]`,
+/// a caller may know how n relates to m.
 std::optional<Grade> Grader::byExtent(const Violation &Found,
                                       const Recipe &Used) {
   const Term *Bytes = Found.Kind == Violation::Overrun
@@ -518,7 +532,7 @@ std::optional<Grade> Grader::byExtent(const Violation &Found,
                    : std::nullopt;
 }
 
-/// Whether a run takes these Sides of each test that another one does.
+/// Whether Run covers each of these Sides of a guard that Other covers.
 static bool coversAsMuch(const TrialRun &Run, const TrialRun &Other,
                          uint8_t Sides) {
   return llvm::all_of(Other.Code->Paths, [&](const auto &Each) {
@@ -530,11 +544,12 @@ static bool coversAsMuch(const TrialRun &Run, const TrialRun &Other,
   });
 }
 
-/// The block is only a guess. If the kernel is right in another one that leaves
-/// none of its tests idle, it is written for that.
+/// Grades a violation in a block whose size is only a guess. If the kernel is
+/// right in another block, with no loss of branch coverage, it is taken to be
+/// written for that one.
 std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
                                      const TrialRun &Made) {
-  // Other blocks have been tried, in search of one in which the counts add up.
+  // For barriers that count arrivals, fitShape has already tried other blocks.
   if (!Space.isBlockGuessed() || Made.Code->HasBarrierSteps)
     return std::nullopt;
   const Triple Guess = Made.Setup.Block;
@@ -600,8 +615,8 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
   return Result;
 }
 
-/// A proof's counterexample has whatever values Z3 chose. Those that the
-/// violation needs are a condition, unless the program shows that it expects
+/// A proof's counterexample has arbitrary values from Z3. Those that the
+/// violation needs become a condition, unless the program shows that it expects
 /// them.
 std::optional<Grade> Grader::byCounterexample(const Violation &Found,
                                               Recipe Used) {
@@ -626,7 +641,8 @@ std::optional<Grade> Grader::byCounterexample(const Violation &Found,
     const FreeValue Value = Space.Values.lookup(Leaf);
     const bool IsRead = !Value.IsTestedUnseen && !Value.IsComputed;
     Other = Used;
-    // A tail moves on to the last block.
+    // Test whether only the remainder matters. The tail then moves to the last
+    // block, so choose the blocks afresh.
     Other.Wanted.Pins[Index].second += int64_t{3} << 12;
     Other.Visited.clear();
     if (IsRead && Number > 0 &&
@@ -655,7 +671,8 @@ std::optional<Grade> Grader::byCounterexample(const Violation &Found,
 
 Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
   GradedGrid = Made.Setup.Grid;
-  // Another fault in another run may matter, where it is cheap to see.
+  // Grading runs also look for other faults from undefined values, where that
+  // is cheap.
   constexpr int64_t Cheap = 200000;
   Used.FollowsUndefined = Made.Result->Steps < Cheap ||
                           Found.Kind == Violation::UnwrittenRead ||
@@ -674,7 +691,7 @@ Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
     return conditional("its data allows it");
   if (!Used.Forced.empty() && Found.Rests & Approximate)
     return byData(Found, Used).value_or(InDoubt);
-  // What a device function is given may differ from thread to thread.
+  // The arguments of a device function may differ from thread to thread.
   const auto IsUpToCaller = [](const Event *E) {
     return E->Value->mentions(Term::Inputs) &&
            !E->Value->mentions(Term::Thread);
@@ -683,7 +700,8 @@ Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
       (Found.isRace() || Found.Kind == Violation::StaleRead) &&
       IsUpToCaller(Found.First.At) && IsUpToCaller(Found.Second.At))
     return conditional("its callers keep its threads apart");
-  // Round sizes have not shown it, and these kinds make no hazard.
+  // The violation needs ragged sizes, and only divergence and shared races can
+  // be hazards, so no more runs are needed.
   if (Used.Remainder && !isOfCollective(Found) &&
       Found.Kind != Violation::SharedRace)
     if (const std::optional<Grade> Milder = byRemainder(Found, Used, Made))

@@ -1,5 +1,5 @@
-// Tells what a violation rests on, by changing the values that the program does
-// not fix and running again. One that stays whatever they are is a fault.
+// Grades a violation as a fault or a condition, by varying the free values and
+// running again. One that persists for all of them is a fault.
 #ifndef CUDA_TIDY_SEARCH_GRADING_H
 #define CUDA_TIDY_SEARCH_GRADING_H
 
@@ -18,12 +18,13 @@ struct SizeCap {
 struct Grade {
   Verdict Is = Verdict::Fault;
   Limit Why = Limit::Simulation;
-  /// For a conditional one: such as "'n' is a multiple of 32".
+  /// For a conditional verdict, the precondition, such as "'n' is a multiple of
+  /// 32".
   std::string Condition = {};
-  /// Whether the code shows no sign of being meant for the values with which it
-  /// is right. That makes it a hazard; otherwise it is a part of the contract.
+  /// Whether the condition is reported as a hazard, because nothing shows that
+  /// the code intends it. Otherwise it is only a part of the contract.
   bool IsHazard = false;
-  /// The condition as the kernel could assert it, or empty.
+  /// The condition as an expression that the kernel could assert, or empty.
   std::string Assertion = {};
   std::optional<SizeCap> Cap = std::nullopt;
 };
@@ -32,7 +33,7 @@ class Grader {
 public:
   using Trier = std::function<const TrialRun &(const Recipe &)>;
 
-  /// ShowsRow is as in an AssumedLaunch.
+  /// For ShowsRow, see AssumedLaunch.
   Grader(LaunchSpace &Space, bool ShowsRow, Trier Try)
       : Space(Space), ShowsRow(ShowsRow), Try(std::move(Try)) {}
 
@@ -64,7 +65,7 @@ private:
   LaunchSpace &Space;
   const bool ShowsRow;
   Trier Try;
-  /// Of the run that is being graded.
+  /// The grid of the run that is being graded.
   Triple GradedGrid = {};
 };
 

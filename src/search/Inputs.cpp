@@ -104,8 +104,8 @@ SmallVector<int64_t, 32> InputChooser::candidatesFor(const Term *Leaf,
     }
     if (!T->is(Op::Lt) && !T->is(Op::Eq))
       return T->isOperator() && Found.size() < MaxCandidates;
-    // Where the two sides meet, if their difference is about linear in the
-    // leaf.
+    // Try values near the root of `A - B`, assuming that it is about linear in
+    // the leaf.
     const auto GapAt = [&](int64_t Value) {
       set(Leaf, Value);
       return static_cast<double>(valueOf(T->A)) -
@@ -126,16 +126,17 @@ SmallVector<int64_t, 32> InputChooser::candidatesFor(const Term *Leaf,
   });
   for (const int64_t Usual : {256, 128, 64, 32, 16, 4, 2, 1, 1 << 20, 1 << 30})
     Add(Usual);
-  // `(n + 4095) / 4096 == 5` has no slope near a small n.
+  // `(n + 4095) / 4096 == 5` is flat near a small n, so try multiples of large
+  // units.
   for (int64_t Blocks = 1; Condition->is(Op::Eq) && Blocks <= 16; ++Blocks)
     for (const int64_t Unit : {1024, 4096, 8192})
       Add(Blocks * Unit);
   return Found;
 }
 
-/// Moves a leaf other than Kept until the condition holds with all that is
-/// required. Without Kept, a second leaf may move to mend what the first
-/// breaks.
+/// Changes a leaf other than Kept so that the condition and all required ones
+/// hold. If Kept is null, a second leaf may change to restore a condition that
+/// the first breaks.
 bool InputChooser::move(const Term *Condition, const Term *Kept) {
   constexpr size_t MaxLeaves = 6;
   const auto Holds = [&](const Term *Each) { return valueOf(Each) != 0; };
@@ -162,7 +163,8 @@ bool InputChooser::move(const Term *Condition, const Term *Kept) {
     for (const int64_t Value : candidatesFor(Leaf, Condition))
       if (Try(Leaf, Value))
         return true;
-  // A null pointer or an empty array meets many conditions, and runs nothing.
+  // Try 0 last: a null pointer or an empty array satisfies many conditions, but
+  // exercises no code.
   for (const Term *Leaf : llvm::reverse(Free))
     if (Try(Leaf, 0))
       return true;
@@ -198,7 +200,7 @@ bool InputChooser::requireByParts(const Term *Condition) {
                                          : Part(Whole->A) || Part(Whole->B);
 }
 
-/// A condition, and those of Others that share leaves with it, at any distance.
+/// A condition, and those of Others that share leaves with it, transitively.
 static SmallVector<const Term *> connected(const Term *Condition,
                                            std::vector<const Term *> Others) {
   SmallVector<const Term *> Found = {Condition};
@@ -237,7 +239,7 @@ Solution::Outcomes InputChooser::insist(const Term *Condition) {
   Required.push_back(Pool.substitute(
       Condition, [](const Term *T) { return T->isOperator() ? nullptr : T; },
       Threads));
-  // Z3 has values for what C++ leaves undefined, such as a division by zero.
+  // Check the model: Z3 defines what C++ does not, such as a division by zero.
   if (llvm::all_of(Required,
                    [&](const Term *Each) { return valueOf(Each) != 0; }))
     return Solution::Found;

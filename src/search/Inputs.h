@@ -1,6 +1,7 @@
-// Chooses numbers for the free leaves of terms so that conditions hold. It
-// moves one or two leaves at a time, to where a comparison turns, and so may
-// miss a solution that the solver then finds. It never returns a wrong one.
+// Chooses values for the free leaves of terms so that conditions hold. It is a
+// local search that changes one or two leaves at a time, to where a comparison
+// flips. It may miss a solution that the solver then finds, but never returns a
+// wrong one.
 
 #ifndef CUDA_TIDY_SEARCH_INPUTS_H
 #define CUDA_TIDY_SEARCH_INPUTS_H
@@ -12,28 +13,29 @@
 
 namespace cudatidy {
 
-/// Whether its operands give a term its value. Any other term is a leaf.
+/// Whether a term can be evaluated from its operands. Any other term is a leaf.
 bool isComputed(const Term *T);
 void forEachLeaf(const Term *Value,
                  llvm::function_ref<void(const Term *)> Visit);
 
 class InputChooser {
 public:
-  /// Default gives the first value of a leaf, and how many leaves came before.
+  /// Default gives a leaf's initial value, from the leaf and the number of
+  /// leaves seen before it.
   InputChooser(Terms &Pool,
                std::function<int64_t(const Term &, unsigned)> Default)
       : Pool(Pool), Default(std::move(Default)) {}
 
-  /// Makes a condition hold, now and from here on, if it can without breaking
-  /// one that was required before.
+  /// Makes a condition hold from now on, if that breaks none that was required
+  /// before. Returns whether it holds.
   bool require(const Term *Condition);
 
-  /// The same, with the solver. Leaves that mention the thread are its to
-  /// choose.
+  /// Like require, but with the solver, which also chooses the leaves that
+  /// depend on the thread.
   Solution::Outcomes insist(const Term *Condition);
 
-  /// Gives leaves these values, if all that is required then holds, and a
-  /// Condition too. That may be null, and does not become required.
+  /// Assigns these values if all required conditions then hold, and Condition
+  /// too. Condition may be null, and does not become required.
   bool tryValues(ArrayRef<std::pair<const Term *, int64_t>> Values,
                  const Term *Condition);
   /// Forgets every condition and value.

@@ -26,7 +26,7 @@ public:
       Out.WritesGlobal |= (E.Kind == Event::Write || E.Kind == Event::Atomic) &&
                           !E.Value->mentions(Term::SharedMemory);
       Out.CallsUnseenCode |= E.Kind == Event::OpaqueCall;
-      // What a child grid does is that kernel's matter.
+      // A child kernel's accesses are checked with that kernel.
       if (E.Kind == Event::Launched)
         Modelled.insert({E.Site, false});
       if (E.isAccess() && !E.Value->mentions(Term::SharedMemory))
@@ -66,8 +66,8 @@ private:
       if (Condition.differs())
         Out.Splits.push_back({&E, G, Threads});
     }
-    // A block may end in a partial warp, whose shuffles read lanes that it
-    // lacks.
+    // Uniformity does not clear a warp operation: a block may end in a partial
+    // warp, whose shuffles read lanes that do not exist.
     if (!IsCleared)
       Out.All.push_back({&E, Question::Barriers});
   }
@@ -114,8 +114,8 @@ private:
 
   LaunchSpace &Space;
   Uniformity &Facts;
-  /// The calls whose accesses have events, and whether those are to shared
-  /// memory.
+  /// The calls whose effects have events of their own, each with whether those
+  /// are on shared memory.
   llvm::DenseSet<std::pair<const Symbol *, unsigned>> Modelled;
   llvm::DenseSet<const Guard *> Seen;
 };

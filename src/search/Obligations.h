@@ -1,4 +1,5 @@
-// What has to be shown of a kernel in one launch, after the cheap clearing.
+// The obligations of a kernel in one launch that the cheap analyses leave for
+// the runs.
 #ifndef CUDA_TIDY_SEARCH_OBLIGATIONS_H
 #define CUDA_TIDY_SEARCH_OBLIGATIONS_H
 
@@ -8,14 +9,13 @@
 
 namespace cudatidy {
 
-/// An event that runs must reach, and what they must show of it.
+/// An event that some run must reach, and the question to decide for it.
 struct Obligation {
   const Event *At;
   Question Asked;
 };
 
-/// A guard that some threads of a scope may pass, and others fail, before a
-/// collective.
+/// A guard before a collective at which the threads of a scope may diverge.
 struct SuspectSplit {
   const Event *At;
   const Guard *Cause;
@@ -25,7 +25,7 @@ struct SuspectSplit {
 struct Obligations {
   std::vector<Obligation> All;
   std::vector<SuspectSplit> Splits;
-  /// The guards by which all threads may leave out a barrier or a store to
+  /// The guards by which all threads together may skip a barrier or a store to
   /// shared memory.
   std::vector<const Guard *> Optional;
   bool Synchronises = false, HasUnsizedPointer = false, WritesGlobal = false,
@@ -35,7 +35,8 @@ struct Obligations {
 Obligations obligationsOf(const Plan &Code, LaunchSpace &Space,
                           Uniformity &Facts);
 
-/// Whether all threads of the scope that still run are known to get there.
+/// Whether all threads of the scope that have not exited are known to agree on
+/// each guard of the path.
 bool isReachedByAll(const Guard *Path, Scope Threads, Uniformity &Facts);
 
 } // namespace cudatidy

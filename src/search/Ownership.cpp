@@ -20,8 +20,8 @@ static bool isBlockInPlane(const Term *T) {
            isProductOf(T->A, Register::BlockY, Register::GridDimX)));
 }
 
-/// Whether a counter goes up by the threads of a row of the grid. Row is
-/// blockDim.x, or 0.
+/// Whether a counter's step is `blockDim.x * gridDim.x`. Row is blockDim.x if
+/// that is a constant, and else 0.
 static bool stridesOverGrid(const Term *Counter, int64_t Row) {
   const Term *Next = Counter->carry().Next;
   const Term *Step =
@@ -31,8 +31,8 @@ static bool stridesOverGrid(const Term *Counter, int64_t Row) {
                    Step->B->isConst(Row)));
 }
 
-/// The bytes from one thread's element to the next one's, if an offset is its
-/// index in the grid times those, plus what all threads share. Else 0.
+/// The Stride of an offset of the form `global index * Stride + uniform part`,
+/// in bytes; 0 for any other offset.
 static int64_t strideOf(LinearForm Offset, const LaunchContext &Context) {
   const int64_t Row = Context.Block[0]->constant().value_or(0);
   const auto *Counter = llvm::find_if(Offset.Multiples, [&](const auto &Each) {
@@ -99,7 +99,7 @@ bool areOwnedByThreads(ArrayRef<const Event *> Accesses,
     Begin = std::min(Begin, Own.Constant);
     End = std::max(End, Own.Constant + E->Bytes);
   }
-  // An axis that the kernel asks for is more than 1.
+  // An axis that the kernel reads cannot be assumed to have size 1.
   const auto UsesOtherAxis = [](const Event *E) {
     const auto Is = [](const Term *T) {
       return T->is(Register::ThreadY) || T->is(Register::ThreadZ) ||

@@ -1,5 +1,5 @@
-// Clears the commonest use of global memory without a run: each thread keeps to
-// the element of its own index.
+// Proves the most common use of global memory race-free without a run: each
+// thread accesses only the element at its global index.
 //
 //   const int i = blockIdx.x * blockDim.x + threadIdx.x;
 //   out[i].x += in[i];
@@ -10,9 +10,9 @@
 
 namespace cudatidy {
 
-/// Whether no two threads of the launch can touch one byte with these accesses,
-/// whatever their paths. An axis that neither the launch nor the accesses show
-/// is taken to be 1.
+/// Whether no two threads of the launch can touch the same byte with these
+/// accesses, whatever their path conditions. A size on the y or z axis that the
+/// launch leaves free and the accesses do not use is assumed to be 1.
 bool areOwnedByThreads(ArrayRef<const Event *> Accesses,
                        const LaunchContext &Context, Terms &Pool);
 

@@ -161,7 +161,8 @@ void LaunchSpace::readLaunch() {
        llvm::concat<const Term *const>(Context.Grid, Context.Block)) {
     if (isComputed(Size))
       mark(Size, makeExtent);
-    // `(n + 255) / 256`, `n / 256 + 1` and `ceil(n / 256.f)`.
+    // Rounding up provides for any remainder: `(n + 255) / 256`, `n / 256 + 1`
+    // and `ceil(n / 256.f)`.
     forEachTerm(Size, [&](const Term *T) {
       const auto Divides = [](const Term *Each) {
         return Each->is(Op::Div) || Each->is(Op::Shr);
@@ -175,7 +176,8 @@ void LaunchSpace::readLaunch() {
       return isComputed(T);
     });
   }
-  // Bytes that nothing else depends on are ample.
+  // A value that only sizes dynamic shared memory keeps the role Stride, and so
+  // starts large enough.
   forEachLeaf(Context.SharedBytes, [&](const Term *Leaf) {
     mark(Leaf, [&](FreeValue &Value) {
       if (isUsed(Leaf))
@@ -199,7 +201,8 @@ void LaunchSpace::readLaunch() {
 void LaunchSpace::readKernel(const Plan &Code) {
   for (const PlanRegister &Each : Code.Registers) {
     const Term *T = Each.Of;
-    // `bytes / size` is a stride only if the divisor is small.
+    // A divisor is an extent, which starts small: `bytes / size` must stay
+    // large enough for a stride.
     forEachTerm(Each.Kind == PlanRegister::Given ? Bound(T) : nullptr,
                 [&](const Term *Part) {
                   if (Part->is(Op::Div) || Part->is(Op::Rem))
@@ -265,7 +268,7 @@ void LaunchSpace::readKernel(const Plan &Code) {
            [](FreeValue &Value) { Value.Role = FreeValue::Mask; });
     if (E.Operation.isShuffle() || E.Takes)
       markInputs(E.Takes ? E.Takes->Bytes : E.Stored, makeExtent);
-    // A value that is only stored can tell threads and blocks apart too.
+    // threadIdx and blockIdx also count as used if they are only stored.
     UsesThread |= E.Stored && E.Stored->mentions(Term::Thread);
     forEachTerm(E.Kind == Event::Write ? E.Stored : nullptr,
                 [&](const Term *T) {
@@ -355,7 +358,8 @@ void LaunchSpace::addWishes(const Plan &Code) {
              has(FreeValue::Extent))
       wish(inThread(G->Condition, Last, /*InLastBlock=*/true));
   }
-  // A pipeline shows its faults when it uses its stages again.
+  // A pipeline's faults show only when it reuses its stages, so ask for enough
+  // iterations.
   constexpr int64_t Turns = 10;
   for (const PlanLoop &L : Code.Loops)
     if (L.Of->Test && L.Synchronises && Code.HasSteps)

@@ -1,7 +1,7 @@
-// What the program shows of each value that a launch leaves free.
+// The role and the known constraints of each value that a launch leaves free.
 //
-// A free value is a leaf of the host's terms, such as a parameter of the
-// outermost caller. The fixed ones are constants there.
+// A free value is a non-constant leaf of the host's terms, such as a parameter
+// of the outermost caller.
 #ifndef CUDA_TIDY_SEARCH_PROVENANCE_H
 #define CUDA_TIDY_SEARCH_PROVENANCE_H
 
@@ -21,7 +21,7 @@ struct FreeValue {
     /// It is the size of the block or of the grid on an Axis, and nothing else.
     BlockSize,
     GridSize,
-    /// The lanes of a warp operation.
+    /// It is the lane mask of a warp operation.
     Mask,
     /// It splits an index, as in `i >> bits` and `i & mask`.
     Shift,
@@ -32,14 +32,14 @@ struct FreeValue {
 
   Roles Role = Stride;
   unsigned Axis = 0;
-  /// What the host's tests accept.
+  /// The range that the host's tests accept.
   Range Accepted = {};
   /// The values that a table or `n == 32 || n == 64` lists.
   SmallVector<int64_t, 0> Listed = {};
   /// Whether the code provides for any remainder of it: the grid is rounded up,
   /// or a test guards the tail. A loop's bound shows nothing.
   bool IsProvidedFor = false;
-  /// Whether the host tests it in a way that cannot be read.
+  /// Whether the host tests it with a function that is not followed.
   bool IsTestedUnseen = false;
   /// Whether the host computes it in a way that is not followed, and so may
   /// round it.
@@ -52,7 +52,7 @@ public:
   LaunchSpace(const Plan &Code, const LaunchContext &Context, Terms &Pool);
 
   /// A kernel's condition in the host's terms, in the first iteration of each
-  /// loop and for a thread at this Position. Null if data has a say in it.
+  /// loop and for a thread at this Position. Null if it depends on data.
   const Term *inThread(const Term *Condition,
                        const std::array<const Term *, 3> &Position,
                        bool InLastBlock = false);
@@ -63,20 +63,20 @@ public:
     return inThread(Condition, Last, InLastBlock);
   }
 
-  /// The kernel's parameter that is given a value of the host's, or null.
+  /// The kernel parameter that receives a host value, or null.
   const Term *parameterFor(const Term *OfHost);
-  /// That parameter's name, or else a short one of the host's; empty if there
-  /// is none.
+  /// The name of that parameter, or else the host's expression if it is short;
+  /// else empty.
   std::string nameOf(const Term *OfHost);
-  /// The free values that size a buffer, and that the kernel is given and never
-  /// uses, although its grid is free.
+  /// Where the grid size is free: the kernel arguments that size a buffer, but
+  /// that the kernel never uses.
   SmallVector<const Term *> untestedCounts();
 
   bool has(FreeValue::Roles Role) const;
   /// Whether the kernel's run depends on a leaf.
   bool isUsed(const Term *Leaf) const { return Used.contains(Leaf); }
-  /// Whether nothing fixes the block: no launch is visible, or a caller chooses
-  /// it.
+  /// Whether the block size is unconstrained: no launch is visible, or an
+  /// unseen caller chooses it.
   bool isBlockGuessed() const;
 
   const Trace &Of;
@@ -85,16 +85,16 @@ public:
   const std::vector<ItemBound> &Items;
   InHostTerms Bound;
   llvm::MapVector<const Term *, FreeValue> Values;
-  /// What makes a run worth its name, if sizes can be raised until it holds:
-  /// two blocks, two iterations, and no idle thread.
+  /// Soft constraints for a representative run, which hold if larger sizes can
+  /// satisfy them: two blocks, two iterations, and no idle thread.
   std::vector<const Term *> Wishes;
-  /// What must hold: the kernel's assertions, and that its pointers are not
+  /// Preconditions: the kernel's assertions, and that its pointers are not
   /// null.
   std::vector<const Term *> Assertions;
-  /// Whether the host's tests can be met, once that is known, and the values
-  /// that had to move for it.
+  /// Caches whether the host's conditions are satisfiable, and the values that
+  /// the solver chose for them.
   std::optional<Solution> Solved;
-  /// For each axis, whether the kernel asks for its block's index.
+  /// For each axis, whether the kernel reads blockIdx.
   std::array<bool, 3> UsesBlock = {};
   bool UsesCluster = false, UsesThread = false;
 

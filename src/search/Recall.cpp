@@ -8,9 +8,9 @@
 namespace cudatidy {
 namespace {
 
-/// Writes an exploration as bytes, or reads it back. Each type lists its fields
-/// once for both. Events, terms and symbols go by their numbers in a
-/// Fingerprint.
+/// Serialises and deserialises an exploration. Each type lists its fields once
+/// for both directions. Events, terms and symbols are stored as their numbers
+/// in a Fingerprint.
 class Archive {
 public:
   struct Objects {
@@ -60,7 +60,8 @@ private:
     const void *Found = Known.objectAt(number(Own.value_or(0)));
     Object = Reads ? static_cast<const T *>(Found) : Object;
   }
-  /// The search makes sums and comparisons of its own.
+  /// Terms that the search has made, such as sums and comparisons, have no
+  /// number, and are stored by structure.
   void transfer(const Term *&T) {
     if (!number(!Reads && !Known.numberOf(T) &&
                 (T->isOperator() || T->Kind <= Op::Special)))
@@ -122,7 +123,7 @@ private:
   void transfer(ItemBound &B) {
     all(B.At, B.Number, B.Limit, B.Count, B.PerBlock, B.Sibling, B.IsOfGrid);
   }
-  /// A plan is made again from its arguments, once for all that share it.
+  /// A plan is stored as its constructor's arguments, once for all its users.
   void transfer(std::shared_ptr<const Plan> &Code) {
     const size_t Index = number(llvm::find(Plans, Code) - Plans.begin());
     if (Index == Plans.size()) {
@@ -180,8 +181,9 @@ private:
   std::vector<std::shared_ptr<const Plan>> Plans;
 };
 
-/// Transfer lists the results. Make computes them, and returns whether they are
-/// worth storing.
+/// Loads results from the VerdictStore, or computes and stores them. Transfer
+/// serialises them. Make computes them, and returns whether they are worth
+/// storing.
 void recall(const std::string &Key, const Archive::Objects &With,
             llvm::function_ref<bool(Archive &)> Transfer,
             llvm::function_ref<bool()> Make) {
@@ -238,7 +240,7 @@ void addContext(const LaunchContext &Context, Fingerprint &Into) {
 Recall::Recall(const Trace &Of, ArrayRef<LaunchContext> Contexts,
                WrittenKernel &Written, Terms &Pool)
     : Of(Of), Written(Written), Pool(Pool) {
-  // The lines get their numbers here, whether or not anything is run.
+  // Number the lines here, so that a cache hit and a run number them alike.
   for (const Event &E : Of.Events)
     Inputs.addNumbers(E.Kind <= Event::Sync || E.Kind >= Event::Local
                           ? Written.lineOf(E)
@@ -254,7 +256,7 @@ void Recall::stage(unsigned Effort, Exploration &Runs,
                    llvm::function_ref<void()> Make) {
   if (!VerdictStore::Current)
     return Make();
-  // Only the proofs, which come second, read and change their progress.
+  // Only the second stage, the proofs, reads and changes Written.Proofs.
   const bool IsOfProofs = std::exchange(HasExplored, true);
   const auto Progress = [&](Archive &With) {
     return IsOfProofs ? With.all(Written.Proofs) : With.all(Written);
@@ -268,7 +270,8 @@ void Recall::stage(unsigned Effort, Exploration &Runs,
       Key, {Of, Inputs, Pool},
       [&](Archive &With) { return Progress(With) && With.all(Runs); },
       [&] {
-        // Fewer steps are taken sooner than a file is written and read.
+        // Below this many steps, recomputing is faster than writing and reading
+        // a file.
         constexpr int64_t WorthStoring = 4000;
         const int64_t Steps = Written.Steps + Written.Proofs.Steps;
         Make();

@@ -1,5 +1,5 @@
-// Keeps explorations by the kernel's trace and launches, so that an edit costs
-// only the kernels that it touches.
+// Caches explorations by the kernel's trace and launch contexts, so that an
+// edit costs only the kernels that it changes.
 #ifndef CUDA_TIDY_SEARCH_RECALL_H
 #define CUDA_TIDY_SEARCH_RECALL_H
 
@@ -10,13 +10,13 @@ namespace cudatidy {
 
 class Recall {
 public:
-  /// For one instance of a written kernel, which comes after those that Written
-  /// has seen.
+  /// For one instance of a kernel. Written has the state that its earlier
+  /// instances have left.
   Recall(const Trace &Of, ArrayRef<LaunchContext> Contexts,
          WrittenKernel &Written, Terms &Pool);
 
-  /// Calls Make to change Runs and Written, unless the VerdictStore knows what
-  /// it would leave there. The first stage explores, and a second one proves.
+  /// Calls Make to update Runs and Written, unless the VerdictStore has the
+  /// result. The first stage explores, and the second proves.
   void stage(unsigned Effort, Exploration &Runs,
              llvm::function_ref<void()> Make);
 
@@ -29,7 +29,7 @@ private:
   bool HasExplored = false;
 };
 
-/// As record(), from the VerdictStore if it can.
+/// Like record(), but cached in the VerdictStore.
 Recording recallRecording(const ShownViolation &Found, Terms &Pool);
 
 } // namespace cudatidy

@@ -34,7 +34,8 @@ public:
       : Found(Found), Shown(Found.Shown) {}
 
   Recording run() {
-    // A pointer is null only if the finding's own run tests that.
+    // Give each pointer a buffer. One stays null only if the witness's own plan
+    // tests it for null.
     LaunchSetup Whole = Shown.WholeSetup;
     for (auto [Each, Given] : llvm::zip(Shown.WholeCode->Inputs, Whole.Inputs))
       if (Shown.WholeCode->Registers[Each].Type.Kind == NumberType::Pointer &&
@@ -43,8 +44,8 @@ public:
                  static_cast<unsigned>(Whole.Buffers.size())};
         Whole.Buffers.emplace_back();
       }
-    // A number that the finding does not depend on is small, as a count of bits
-    // must be for the kernel to compute anything.
+    // Make the integers that the finding does not depend on small. A number of
+    // bits, for one, must be small for the kernel to compute anything.
     constexpr int64_t Large = 1 << 16, Small = 8;
     for (auto [Each, Given] : llvm::zip(Shown.WholeCode->Inputs, Whole.Inputs))
       if (Shown.WholeCode->Registers[Each].Type.isInteger() &&
@@ -74,7 +75,8 @@ public:
   }
 
 private:
-  /// Two plans number their buffers differently, but name their inputs alike.
+  /// Records a run's inputs. Two plans number their buffers differently, so
+  /// those are matched by their inputs' terms.
   void takeInputs(const Plan &Code, const LaunchSetup &Setup) {
     DeviceMemory Data(Setup, Code);
     for (const auto [Each, Given] : llvm::zip(Code.Inputs, Setup.Inputs)) {
@@ -153,7 +155,7 @@ private:
     });
   }
 
-  /// Takes down what the two threads touch.
+  /// Records the addresses that the violation's two threads access.
   void follow(const WarpAccess &Now) {
     for (const bool IsSecond : {false, true}) {
       const Party &Who = IsSecond ? Found.Second : Found.First;
@@ -185,7 +187,7 @@ private:
         return Take(Address);
   }
 
-  /// Those that the addresses, or the tests on the way, are computed from.
+  /// Finds the loads that the violation's addresses or guards depend on.
   void findLoads() {
     llvm::DenseSet<const Term *> Used;
     const auto Add = [&](const Term *Root) {

@@ -1,5 +1,5 @@
-// A witness's run made again, to take down all that another program needs to
-// repeat it: the arguments, the memory, and the element that goes wrong.
+// Replays a witness to record all that a reproducer needs: the arguments, the
+// memory, and the element at fault.
 #ifndef CUDA_TIDY_SEARCH_RECORDING_H
 #define CUDA_TIDY_SEARCH_RECORDING_H
 
@@ -21,15 +21,16 @@ struct Recording {
     const Symbol *Variable = nullptr;
     /// Negative if it is not known.
     int64_t Bytes = -1;
-    /// The offsets between which the run touches it.
+    /// The range of offsets that the run accesses.
     int64_t Low = 0, High = 0;
-    /// What the kernel first reads it as.
+    /// The type as which the kernel first reads it.
     NumberType Type = {};
-    /// What it holds at the launch, by offset, as far as the run depends on it.
+    /// Its contents at the launch, by offset, as far as the run depends on
+    /// them.
     std::map<int64_t, Value> Cells = {};
   };
 
-  /// An integer that one of the two threads loads on its way.
+  /// A loaded integer that the violation's addresses or guards depend on.
   struct Load {
     unsigned Buffer;
     int64_t Offset;
@@ -45,7 +46,7 @@ struct Recording {
   std::vector<std::pair<const Term *, Value>> Inputs;
   std::vector<Memory> Buffers;
   std::vector<Load> Loads;
-  /// Where the threads meet, or what the first one touches.
+  /// The element on which the threads race, or that the first one accesses.
   std::optional<Element> Touched;
 
   /// Such as "offsets[2]".

@@ -6,7 +6,7 @@
 
 namespace cudatidy {
 
-/// The steps of one run, at the least effort.
+/// The step budget of one run, which --effort multiplies.
 constexpr int64_t RunBudget = 400000;
 
 bool TrialRun::ran(const Event *E) const {
@@ -39,8 +39,8 @@ RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch,
                     : Code.HasBarrierSteps ? 12
                     : Count < Least        ? 6
                                            : 1);
-    // The least that shows a race between blocks is two, and a tail is in the
-    // last.
+    // Keep two blocks, which a race between blocks needs, and the last, which
+    // has the tail.
     if (Count < Least && Launch.Blocks.size() > 3 * Cluster)
       Launch.Blocks.erase(
           Launch.Blocks.begin() + static_cast<ptrdiff_t>(2 * Cluster),
@@ -54,7 +54,8 @@ RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch,
     Steps += Result.Steps;
     return Result;
   };
-  // With less, the loops that compute a barrier's operands would be cut short.
+  // A single iteration would cut short the loops that compute a barrier's
+  // operands.
   const unsigned Shortest = Code.HasBarrierSteps ? Least : 1;
   unsigned Count =
       std::min(Iterations.value_or(Least), IsShort      ? Shortest
@@ -89,7 +90,7 @@ RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch,
   return Best;
 }
 
-/// Equal for setups that run alike.
+/// Equal for setups that give the same run.
 static std::vector<int64_t> keyOf(const LaunchSetup &Launch) {
   std::vector<int64_t> Key = {static_cast<int64_t>(Launch.Data),
                               Launch.Seed,
@@ -153,9 +154,9 @@ TrialRun RunCache::run(LaunchSpace &Space, const std::vector<Watch> &Watched,
 
 namespace {
 
-/// What a launch shows of the memory behind a base.
+/// What a launch tells about the object that a base address points into.
 struct BaseFacts {
-  /// Equal for bases that may be one object.
+  /// Equal for bases that may alias.
   const Term *Object;
   bool HasSize, IsShifted;
 };
@@ -179,9 +180,8 @@ bool keepsAlignment(const Term *Address, int64_t Alignment) {
          keepsAlignment(Address->A, Alignment);
 }
 
-/// Whether an address is named by fields, and by subscripts that cannot leave
-/// their arrays: `table[x & 255].y`. Returns the object that they start from,
-/// or null.
+/// The object that an address selects from by fields and by subscripts that
+/// stay in bounds, as in `table[x & 255].y`. Null if a subscript may not.
 const Term *objectAround(const Term *Address, Ranges &Values) {
   for (; Address->is(Op::Field) || Address->is(Op::Element);
        Address = Address->A)
@@ -220,7 +220,8 @@ std::vector<Watch> chooseWatches(const Trace &Of, const LaunchContext &Context,
       Visit(Known[Base]);
     });
   };
-  // Atomics for the whole grid do not race with each other.
+  // Grid-scope atomics do not race with each other, so an object needs a write
+  // and a Plain access to have a race.
   llvm::DenseSet<const Term *> Changed, Plain;
   llvm::DenseMap<const Term *, SmallVector<const Event *>> Accesses;
   for (const Event &E : Of.Events)

@@ -1,4 +1,4 @@
-// Makes the runs of one launch, each once and within a budget.
+// Runs recipes for a launch, with a cache of results and a step budget.
 #ifndef CUDA_TIDY_SEARCH_RUNS_H
 #define CUDA_TIDY_SEARCH_RUNS_H
 
@@ -16,12 +16,12 @@ struct TrialRun {
   const Plan *Code = nullptr;
   LaunchSetup Setup;
   std::shared_ptr<const RunResult> Result;
-  /// As in a Scenario.
+  /// See Scenario::Ragged and Scenario::largest.
   SmallVector<const Term *, 4> Ragged;
   int64_t Largest = 0, Longest = 0;
-  /// Whether it is the first trial with these numbers.
+  /// Whether the run was made now, and not taken from the cache.
   bool IsNew = false;
-  /// Whether only the last block or cluster has run, for want of steps.
+  /// Whether the budget allowed only the last block or cluster to run.
   bool IsAlone = false;
 
   bool counts() const {
@@ -36,8 +36,8 @@ struct TrialRun {
 /// The plans and the runs of one kernel, which its launches share.
 class RunCache {
 public:
-  /// The effort scales every budget. Short runs get no more steps when their
-  /// loops are as short as can be.
+  /// Effort scales every budget. With IsShort, a run gets no extra steps once
+  /// its loops are at their shortest.
   RunCache(const Trace &Of, Terms &Pool, unsigned Effort, bool IsShort = false)
       : Of(Of), Pool(Pool), Effort(Effort), IsShort(IsShort) {}
 
@@ -50,7 +50,7 @@ public:
   Terms &Pool;
   const unsigned Effort;
   const bool IsShort;
-  /// Of all runs, and of choosing their numbers.
+  /// The cost of all runs, and of choosing their scenarios.
   int64_t Steps = 0;
 
 private:
@@ -60,20 +60,22 @@ private:
   std::map<std::tuple<std::vector<Watch>, bool, std::vector<ItemBound>>,
            std::shared_ptr<Plan>>
       Plans;
-  /// Each with the blocks that have run.
+  /// Each result with the blocks that were run for it.
   std::map<std::pair<const Plan *, std::vector<int64_t>>,
            std::pair<std::shared_ptr<const RunResult>, std::vector<Triple>>>
       Results;
-  /// Whether the budget has been seen to allow only one block, or one cluster.
+  /// Whether an earlier run has shown that the budget allows only one block or
+  /// cluster.
   bool IsAlone = false;
-  /// How many iterations of each loop the budget has been seen to allow.
+  /// The iterations of each loop that earlier runs have shown the budget to
+  /// allow.
   std::optional<unsigned> Iterations;
-  /// As in a RunResult, for any run so far.
+  /// Whether any run so far has set these flags of its RunResult.
   bool NeedsAllValues = false, HasUndefined = false;
 };
 
-/// How closely each event of a kernel must be run in a launch. An access that
-/// no other can race with, and whose object has no known size, need not be.
+/// How closely the machine must watch each event in a launch. An access that
+/// cannot race, and whose object has no known size, need not be watched.
 std::vector<Watch> chooseWatches(const Trace &Of, const LaunchContext &Context,
                                  Uniformity &Facts, Terms &Pool);
 

@@ -56,7 +56,8 @@ int64_t Scenario::firstValue(const Term &Leaf) const {
   case FreeValue::Extent:
     break;
   }
-  // A size that a loop may change, as one that reads options does.
+  // A size that a loop may overwrite, such as a command-line option, starts at
+  // its default.
   if (Leaf.is(Op::AfterLoop) && Leaf.A->is(Op::Const) && Leaf.A->value() >= 4)
     return std::min(Leaf.A->value(), Wanted.Longest);
   const int64_t Size = Wanted.Sizes == SizeStyle::Large     ? 4096
@@ -65,8 +66,9 @@ int64_t Scenario::firstValue(const Term &Leaf) const {
                        : Wanted.Sizes == SizeStyle::Ascending
                            ? 16 << (Before % 4)
                            : 128 >> (Before % 4);
-  // Doubling must lead to multiples of a block of 96 threads, too. A count of
-  // tiles must fill a large cluster.
+  // Include the odd factor of the block size, so that doubling also gives
+  // multiples of a block of 96 threads. A count of tiles must fill a large
+  // cluster.
   const Triple &Cluster = Space.Context.Cluster == Triple{}
                               ? Wanted.Cluster
                               : Space.Context.Cluster;
@@ -145,8 +147,8 @@ Scenario::Scenario(LaunchSpace &Space, const Recipe &Wanted)
   }
 }
 
-/// Doubles the extents in a condition until it holds: all of them, or one, or
-/// all that there are.
+/// Doubles extents until a condition holds. It tries the condition's extents
+/// together, then each alone, then all extents of the launch.
 bool Scenario::grow(const Term *Condition) {
   if (Chooser.valueOf(Condition) != 0)
     return true;
@@ -191,12 +193,12 @@ bool Scenario::grow(const Term *Condition) {
                                          IsExtent)));
 }
 
-/// Round sizes are preferred.
+/// Makes a condition hold. It tries doubling first, which keeps sizes round.
 bool Scenario::require(const Term *Condition) {
   return Condition && (grow(Condition), Chooser.require(Condition));
 }
 
-/// What the GPU asks of a launch.
+/// The hardware's limits on the grid and the block, as conditions.
 SmallVector<const Term *> Scenario::limits() {
   SmallVector<const Term *> All;
   const auto Within = [&](const Term *Least, const Term *Size, int64_t Most) {
@@ -216,9 +218,8 @@ SmallVector<const Term *> Scenario::limits() {
   return All;
 }
 
-/// A test that is not exact, such as that of a parsed option, is met if
-/// possible, and is otherwise taken to hold by means that its terms do not
-/// show.
+/// Satisfies the host's conditions. One that is not exact, such as the test of
+/// a parsed option, is satisfied if possible, and is otherwise assumed to hold.
 Solution::Outcomes Scenario::satisfyHost() {
   for (const auto &[Leaf, Value] : Wanted.Wanted.Pins)
     if (!Chooser.require(Pool.binary(Op::Eq, Leaf, Pool.constant(Value))))
@@ -265,12 +266,12 @@ Solution::Outcomes Scenario::solveHost() {
     if (Value != firstValue(*Leaf))
       Solved[Leaf] = Value;
   Chooser.reset();
-  // A launch that the GPU refuses runs no thread either.
+  // Impossible may be due to the hardware's limits alone. Such a launch runs no
+  // thread either.
   return Answer.Outcome;
 }
 
-/// Moves the free values so that the first or the last thread does as the aim
-/// says.
+/// Changes the free values so that the first or the last thread meets the aim.
 bool Scenario::steer() {
   const Aim &To = Wanted.Wanted;
   if (const Term *Test = To.Failing ? To.Failing->Condition : nullptr) {
@@ -298,7 +299,8 @@ bool Scenario::steer() {
   return IsReached;
 }
 
-/// A block that is computed has whole warps, if it can.
+/// Gives a computed block size whole warps if possible, and then fixes the
+/// size.
 void Scenario::fixBlock() {
   if (const Term *Row = Space.Context.Block[0];
       Row->isOperator() && Wanted.Block[0] % WarpScope == 0)
@@ -319,7 +321,8 @@ void Scenario::fixBlock() {
           Pool.binary(Op::Eq, Size, Pool.constant(Chooser.valueOf(Size))));
 }
 
-/// Asks for any thread that does as the aim says, or for any two of one scope.
+/// Asks the solver for any thread that meets the aim, or for any two in one
+/// scope that diverge.
 Solution::Outcomes Scenario::solveAim() {
   /// A narrow type keeps the solver's divisions small.
   constexpr IntType RankType = {16, false};
@@ -353,7 +356,8 @@ Solution::Outcomes Scenario::solveAim() {
   return Question->isConst(0) ? Solution::Impossible : Chooser.insist(Question);
 }
 
-/// A size that has been moved to meet a test stays as round as that allows.
+/// Rounds the sizes that were changed to satisfy a condition, as far as the
+/// conditions allow.
 void Scenario::roundSizes() {
   for (const auto &[Leaf, Value] : Space.Values)
     for (const int64_t Unit : {1024, 256, 32, 8}) {
@@ -401,9 +405,9 @@ Triple Scenario::valuesOf(ArrayRef<const Term *> Sizes) {
   return Values;
 }
 
-/// A small grid runs in full. Of a larger one, the first blocks on each axis
-/// run, and the last, and the one that the aim has chosen, each with its
-/// cluster.
+/// A small grid runs in full. Of a larger one, these run with their clusters:
+/// the first blocks on each axis, the last block, and the one that meets the
+/// aim.
 std::vector<Triple> Scenario::chooseBlocks(const LaunchSetup &Launch,
                                            const Plan &Code) {
   constexpr uint64_t FewThreads = 512;
@@ -423,8 +427,8 @@ std::vector<Triple> Scenario::chooseBlocks(const LaunchSetup &Launch,
       {0, 0, 1}, Aimed,     {Grid[0] - 1, Grid[1] - 1, Grid[2] - 1}};
   if (Grid[1] * Grid[2] == 1 || Cluster[0] > 1)
     Picked.insert(Picked.end() - 2, {2, 0, 0});
-  // Neighbours matter only if blocks can meet, or lay out their shared memory
-  // in different ways.
+  // Adjacent blocks matter only if blocks can race or synchronise, or if their
+  // shared addresses depend on the block.
   if (!Code.UsesCluster &&
       llvm::none_of(Code.Code, [](const Instruction &Each) {
         const Event &E = *Each.Of;
@@ -434,7 +438,7 @@ std::vector<Triple> Scenario::chooseBlocks(const LaunchSetup &Launch,
                                          : Each.Watched == Watch::Races));
       }))
     Picked = {{}, Aimed, {Grid[0] - 1, Grid[1] - 1, Grid[2] - 1}};
-  // A large cluster has blocks enough.
+  // A large cluster has enough blocks by itself.
   if (const unsigned Size = Cluster[0] * Cluster[1] * Cluster[2]; Size >= 4)
     Picked.erase(Picked.begin() + 1, Picked.end() - (Size < 8));
   if (!Wanted.Visited.empty())

@@ -1,5 +1,6 @@
-// Numbers for all that a launch leaves free. They satisfy the host's tests, and
-// are as small as will do: two blocks, two iterations, a ragged tail.
+// Concrete values for all that a launch leaves free. They satisfy the host's
+// conditions, and are as small as will do: two blocks, two iterations, a ragged
+// tail.
 #ifndef CUDA_TIDY_SEARCH_SCENARIO_H
 #define CUDA_TIDY_SEARCH_SCENARIO_H
 
@@ -9,20 +10,22 @@
 
 namespace cudatidy {
 
-/// What a scenario is for. The default is for nothing in particular.
+/// The goal of a scenario. The default has none.
 struct Aim {
-  /// Some thread is to get to the end of this path.
+  /// Some thread must pass all guards of this path.
   const Guard *Path = nullptr;
-  /// There, it is to fail this guard.
+  /// That thread must then fail this guard.
   const Guard *Failing = nullptr;
-  /// Unless this is 0, another thread of such a scope is to pass that guard.
+  /// Unless this is 0, another thread in a scope of this size must pass
+  /// Failing.
   Scope Splits = 0;
   bool AsksSolver = false;
-  /// Values that the host accepts.
+  /// Free values that are fixed at these numbers.
   SmallVector<std::pair<const Term *, int64_t>, 2> Pins = {};
 };
 
-/// What free sizes begin with, before they are doubled as the kernel needs.
+/// The initial values of free sizes, before they are doubled as the kernel
+/// needs.
 enum class SizeStyle : uint8_t {
   /// Extents are 4.
   Equal,
@@ -31,7 +34,7 @@ enum class SizeStyle : uint8_t {
   Descending,
   /// All sizes are as large as the block.
   OfBlock,
-  /// Extents are as large as in real use, for costs.
+  /// Extents are as large as in real use.
   Large,
 };
 
@@ -42,7 +45,7 @@ struct Recipe {
   /// The same for a cluster.
   Triple Cluster = {2, 1, 1};
   SizeStyle Sizes = SizeStyle::Equal;
-  /// No size is made larger.
+  /// The upper limit for free sizes.
   int64_t Largest = 1 << 24;
   /// The same for the extents alone, which decide how long a run takes.
   int64_t Longest = 1 << 24;
@@ -50,29 +53,31 @@ struct Recipe {
   /// provides for.
   int64_t Remainder = 0;
   bool OnlyProvidedFor = false;
-  /// One free value, and a last change to it. A positive number multiplies its
-  /// round part, and any other makes it 1.
+  /// A free value to change last, and a factor. A positive factor adds that
+  /// multiple of the next power of two; any other sets the value to 1.
   std::pair<const Term *, int64_t> Scaled = {};
-  /// Free values that all get other round parts, at last.
+  /// Free values that are increased last, each by a multiple of a power of two,
+  /// which keeps their remainders.
   SmallVector<const Term *, 0> Moved = {};
-  /// Whether all stored values are computed, to see if two that meet are equal.
+  /// Whether all stored values are computed, to see if racing stores are equal.
   bool WithValues = false;
-  /// Whether they are if an undefined value turns up, to see if it has an
-  /// effect.
+  /// Whether all stored values are computed once a run reads an undefined
+  /// value, to see if it has an effect.
   bool FollowsUndefined = true;
   /// Whether long loops run for as long as is affordable.
   bool IsThorough = true;
   DataStyle Data = DataStyle::Ascending;
   unsigned Seed = 0;
-  /// Whether the blocks that do not run have taken their tickets, so that one
-  /// of the others is the last.
+  /// Whether the blocks that are not simulated have already taken their
+  /// tickets, so that a simulated block draws the last one.
   bool OthersHaveRun = false;
   /// As in a LaunchSetup.
   bool IsReversed = false;
-  /// The tests that the data is chosen to pass, and those that threads are
-  /// taken to pass whatever it is.
+  /// Steered: the guards that input data is chosen to pass. Forced: those that
+  /// all threads pass regardless of data.
   std::vector<const Guard *> Steered = {}, Forced = {};
-  /// Whether a proof has failed on the Pins, and the blocks in which it has.
+  /// Whether the Pins are a proof's counterexample, and the blocks that it
+  /// involves.
   bool IsCounterexample = false;
   std::vector<Triple> Visited = {};
 
@@ -91,15 +96,15 @@ public:
   Scenario(const Scenario &) = delete;
   Scenario &operator=(const Scenario &) = delete;
 
-  /// Found if there are such numbers. Impossible means that the host never
-  /// makes the launch, or with an aim that it never gets there.
+  /// Found if there are such values. Impossible means that the host never makes
+  /// the launch, or that the aim is infeasible.
   Solution::Outcomes Outcome = Solution::Found;
   /// How many conditions the solver has been given.
   int64_t questions() const { return Questions + Chooser.Questions; }
   /// The free values that have got a remainder.
   SmallVector<const Term *, 4> Ragged;
 
-  /// Of a term of the kernel's.
+  /// Evaluates a kernel term.
   int64_t valueOf(const Term *Value) {
     return Chooser.valueOf(Space.Bound(Value));
   }
@@ -129,7 +134,7 @@ private:
   const Recipe &Wanted;
   Terms &Pool;
   llvm::DenseMap<const Term *, int64_t> Solved;
-  /// The leaves that the solver has moved.
+  /// The leaves whose values the solver has changed.
   llvm::DenseSet<const Term *> Insisted;
   InputChooser Chooser;
   int64_t Questions = 0;

@@ -4,7 +4,7 @@
 
 namespace cudatidy {
 
-/// The likeliest first.
+/// The cluster shapes to try, the likeliest first.
 static SmallVector<Triple> clustersOf(const LaunchSpace &Space) {
   if (!Space.UsesCluster || Space.Context.Cluster != Triple{})
     return {{1, 1, 1}};
@@ -15,8 +15,8 @@ static SmallVector<Triple> clustersOf(const LaunchSpace &Space) {
   return Shapes;
 }
 
-/// The launch bound, what the indices suggest, a barrier's count, and the usual
-/// numbers of warps beside a producer.
+/// The block sizes to try, in order: the launch bound, the assumed block, each
+/// barrier's count, and the usual sizes with and without a producer warp.
 static SmallVector<Triple> blocksOf(const LaunchSpace &Space,
                                     const Triple &Assumed) {
   const Trace &Of = Space.Of;
@@ -69,12 +69,14 @@ FittedShape fitShape(const LaunchSpace &Space, const Recipe &Usual,
       Recipe Next = Usual;
       std::tie(Next.Block, Next.Cluster) = std::pair(Block, Cluster);
       TrialRun Made = TryShape(Next);
-      // Counts that are no longer followed do not add up either.
+      // A run that has lost track of the barriers does not show that their
+      // counts add up.
       if (!Made.counts() || Made.Result->LacksBlock ||
           (Likeliest && Made.Result->Lost & FromUnknownOrder))
         continue;
       const Violation *Miscount = miscountOf(Made);
-      // A block may be too small to have the faulty role.
+      // A small block may avoid the miscount only because it lacks the warps at
+      // fault, so it must reach every step that the first shape did.
       if (!Miscount && (!Likeliest || Block == Likeliest->Wanted.Block ||
                         llvm::all_of(Space.Of.Events, [&](const Event &E) {
                           return !E.Takes || !First.ran(&E) || Made.ran(&E);

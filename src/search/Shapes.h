@@ -1,5 +1,5 @@
-// The block and the cluster of a kernel whose barriers count their arrivals,
-// where no launch shows them.
+// Guesses the block and cluster shape of a kernel whose barriers count
+// arrivals, where no launch shows it.
 #ifndef CUDA_TIDY_SEARCH_SHAPES_H
 #define CUDA_TIDY_SEARCH_SHAPES_H
 
@@ -9,8 +9,8 @@ namespace cudatidy {
 
 struct FittedShape {
   Recipe Wanted;
-  /// Whether the counts add up in no cluster, and fail in different ways. What
-  /// a run shows may then come from the guess.
+  /// Whether the counts add up in no cluster shape, and fail in different ways.
+  /// A violation may then be due to the guess.
   bool IsInDoubt = false;
 };
 

@@ -51,7 +51,8 @@ public:
       Z3_solver_assert(Z, Solver, holds(Condition));
   }
 
-  /// Gives up one wish at a time, the weakest of those that stand in the way.
+  /// Solves with soft constraints, dropping the weakest one in the unsat core
+  /// in each round.
   Solution::Outcomes answer() {
     for (unsigned Round = 0; Round < MaxRounds; ++Round) {
       const SmallVector<Z3_ast> Assumed(llvm::make_second_range(Wishes));
@@ -88,7 +89,8 @@ public:
   }
 
 private:
-  /// From weakest to strongest. The last is never given up.
+  /// Of a soft constraint, from weakest to strongest. The last is never
+  /// dropped.
   enum Strength : uint8_t { Unchanged, Small, Likely };
 
   void wish(Strength How, Z3_ast Condition) {
@@ -97,7 +99,8 @@ private:
     Wishes.emplace_back(How, Name);
   }
 
-  /// Then no number of rounds would find one.
+  /// Whether the Likely constraints alone are unsatisfiable, so that dropping
+  /// weaker ones cannot help.
   bool lacksLikelyAnswer() {
     SmallVector<Z3_ast> Assumed;
     for (const auto &[How, Name] : Wishes)
@@ -142,7 +145,8 @@ private:
                                                            Value);
   }
 
-  /// Likely values are so small that indices do not overflow.
+  /// The variable for a leaf. Likely values are so small that indices do not
+  /// overflow.
   Z3_ast leaf(const Term &T) {
     Z3_ast Value = variable();
     if (T.mentions(Term::Thread))
@@ -203,8 +207,9 @@ private:
     }
   }
 
-  /// A product or quotient of two unknowns takes Z3 too long, so one is fixed.
-  /// The result is free for its other values, which keeps Impossible exact.
+  /// A product or quotient of two unknowns takes Z3 too long, so one operand is
+  /// fixed at its current value. For its other values the result is
+  /// unconstrained, which keeps Impossible sound.
   Z3_ast binary(const Term &T) {
     const bool Swaps =
         T.is(Op::Mul) && T.B->mentions(Term::Thread | Term::Block);
@@ -261,8 +266,8 @@ private:
 
 } // namespace
 
-/// Numbers that are the same for two questions which differ only in the names
-/// of their leaves. Adds those to Leaves.
+/// A cache key that is equal for queries which differ only in the names of
+/// their leaves. Adds the leaves to Leaves.
 static std::vector<int64_t>
 keyOf(ArrayRef<const Term *> Conditions,
       llvm::function_ref<int64_t(const Term *)> Current,
@@ -291,7 +296,7 @@ keyOf(ArrayRef<const Term *> Conditions,
   return Key;
 }
 
-// The instances of a template mostly ask the same.
+// Answers are cached, as the instances of a template mostly ask the same.
 Solution solve(ArrayRef<const Term *> Conditions,
                llvm::function_ref<int64_t(const Term *)> Current) {
   constexpr size_t MaxAnswers = 1024;

@@ -1,5 +1,5 @@
-// Asks Z3 for numbers that make conditions hold. It is bounded by a count of
-// its steps and not by a clock, so a question always gets the same answer.
+// Asks Z3 for values that satisfy conditions. Z3 is bounded by its step count
+// and not by time, so the answers are deterministic.
 
 #ifndef CUDA_TIDY_SEARCH_SOLVER_H
 #define CUDA_TIDY_SEARCH_SOLVER_H
@@ -11,9 +11,10 @@ namespace cudatidy {
 struct Solution {
   enum Outcomes : uint8_t {
     Found,
-    /// No numbers at all make the conditions hold.
+    /// The conditions are unsatisfiable.
     Impossible,
-    /// None do that are of a likely size and keep the factors and divisors.
+    /// No solution has plausible sizes and keeps the current factors and
+    /// divisors.
     Unlikely,
     OutOfSteps,
   };

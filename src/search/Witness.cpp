@@ -8,7 +8,7 @@
 
 namespace cudatidy {
 
-/// The axes up to the last one that is not Plain.
+/// Joins the values, without trailing axes that equal Plain.
 static std::string joined(const Triple &Values, unsigned Plain,
                           StringRef Between) {
   std::string Text = std::to_string(Values[0]);

@@ -1,4 +1,4 @@
-// A run in which a fault shows, as data.
+// A witness: the data that reproduces a run with a violation.
 #ifndef CUDA_TIDY_SEARCH_WITNESS_H
 #define CUDA_TIDY_SEARCH_WITNESS_H
 
@@ -13,7 +13,7 @@ struct Witness {
   const Event *Started = nullptr;
   /// Such as "with 4 blocks of 128 threads and n = 130".
   std::string Description;
-  /// It repeats the run, with that Code.
+  /// With Code, it repeats the run.
   LaunchSetup Setup = {};
   std::shared_ptr<const Plan> Code = nullptr;
   /// The same launch with a plan that leaves nothing out, and so has a value
@@ -44,8 +44,8 @@ SmallVector<const Term *> inputsIn(const Term *Value);
 /// The integer inputs that events depend on.
 SmallVector<const Term *> inputsOf(ArrayRef<const Event *> Events);
 
-/// Those that an address grows with: its own, and the bounds of the loops and
-/// tests of what changes in it.
+/// The integer inputs that an address grows with: its own, and the bounds on
+/// its loop counters and thread index.
 SmallVector<const Term *> sizesBehind(const Event &Access);
 
 /// A Witness's description. It names the first few of the Inputs.

@@ -77,7 +77,7 @@ public:
     IsStrict = Mode && Mode->constant().value_or(2) != 2;
     const Moment *Last = Own.End ? Own.End : Order.moments().end();
     for (const Moment &Now : ArrayRef(Own.Begin + 1, Last)) {
-      // That call may end the capture.
+      // Without a visible end, an unknown call may end the capture.
       if (Now.isUnknown() && !Own.End)
         return;
       take(Now);
@@ -113,7 +113,7 @@ private:
     case HostCall::LaunchGraph:
       return has(Own.Streams, Stream);
     case HostCall::Wait:
-      // A summary's waits are only possible ones.
+      // A wait from another file's summary may not happen.
       return !Now->Behind && (IsStrict || (!Stream && !Call.Handle) ||
                               has(Own.Streams, Stream) ||
                               has(Own.Events, Order.valueAt(Call.Handle, Now)));
@@ -172,7 +172,7 @@ private:
       }
   }
 
-  /// What the host itself reads, or copies back.
+  /// The pointer that the host reads or copies back at a moment; else null.
   const Term *readAt(const Moment &Now) const {
     const bool IsRead =
         Now->Kind == Event::Read ||
@@ -182,7 +182,9 @@ private:
                   : nullptr;
   }
 
-  /// Memory that other work has written may be read for what that has left.
+  /// Finds host reads of a captured kernel's output before the graph has run.
+  /// Memory that uncaptured work writes too is exempt, as the read may be meant
+  /// for that result.
   void checkResults() {
     llvm::DenseMap<const Term *, const Moment *> Results;
     llvm::DenseSet<const Term *> Others;
@@ -218,7 +220,8 @@ private:
   std::vector<CaptureFault> &Found;
   const Timeline &Order;
   Queues Inside;
-  /// Whether the calls that might wait are forbidden.
+  /// Whether the capture's mode forbids potentially unsafe calls, such as
+  /// cudaMalloc.
   bool IsStrict = false;
 };
 

@@ -10,7 +10,8 @@ struct Capture {
   const Moment *Begin;
   /// Null if it is not seen.
   const Moment *End = nullptr;
-  /// Its own, and those that have waited for one of its events.
+  /// The stream that began it, and those that have waited for one of its
+  /// events.
   SmallVector<const Term *, 2> Streams = {};
   SmallVector<const Term *, 2> Events = {};
   std::vector<const Moment *> Work = {};
@@ -21,7 +22,7 @@ public:
   explicit Captures(const HostState &State);
 
   const std::deque<Capture> &all() const { return All; }
-  /// The capture that a call in a stream may go to; null for none.
+  /// The capture that may record a call; null for none.
   const Capture *captureOf(const Moment &Now) const {
     return Owners.lookup(&Now);
   }
@@ -42,7 +43,7 @@ struct CaptureFault {
     OfLegacyStream,
     /// At is a call that is not permitted during a capture.
     Forbidden,
-    /// At is work in the default stream.
+    /// At is work in the default stream, which is not captured.
     Escapes,
     /// At makes a captured stream wait for an event from before the capture.
     WaitsOutside,

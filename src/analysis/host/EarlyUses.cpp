@@ -10,8 +10,8 @@ static bool hasCondition(const Guard *Path, const Term *Condition) {
   return Path != nullptr;
 }
 
-/// What may come right before a launch in its stream: the last work or wait
-/// that does not exclude it, and the last of its loop.
+/// The candidates for a launch's predecessor in its stream: the last work or
+/// wait whose path is compatible with it, and the last one in its loop.
 static SmallVector<const Event *, 2> predecessorsOf(const Event &Started,
                                                     const HostState &State) {
   const auto MayShareStream = [&](const Term *Stream) {
@@ -42,8 +42,9 @@ static SmallVector<const Event *, 2> predecessorsOf(const Event &Started,
   return All;
 }
 
-/// Without a trigger, the next kernel begins when all blocks have ended. Their
-/// reads are done by then, though their writes may not be visible.
+/// Whether a kernel may trigger its dependent early. Without a trigger, the
+/// dependent begins when all blocks have ended. Their reads are done by then,
+/// though their writes may not be visible.
 static bool mayTrigger(const Event &Started, Program &Unit) {
   return !kernelOf(Started, Unit) ||
          Unit.index()
@@ -103,7 +104,8 @@ findEarlyUse(const Event &Started, const HostState &State, Program &Unit) {
             Access->Kind != (Use.Writes ? Event::Atomic : Event::Read) &&
             Bound(baseOf(Access->Value)) == Use.Pointer)
           return EarlyUse{Access, &Started, Wait, Producer, Use.Writes};
-  // What a kernel reads before its wait may be weights, which nobody writes.
+  // With no visible producer, only a kernel without any wait is reported: reads
+  // before a wait may be of weights, which nobody writes.
   if (Producers.empty() && !Wait)
     for (const Event *Access : Early)
       if (Access->Kind == Event::Read && isInput(*baseOf(Access->Value)))

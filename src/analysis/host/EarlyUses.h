@@ -1,4 +1,5 @@
-// Finds what a programmatic dependent touches while its producer may still run.
+// Finds the accesses of a kernel in a programmatic dependent launch that may
+// run before its producer has finished.
 
 #ifndef CUDA_TIDY_ANALYSIS_HOST_EARLYUSES_H
 #define CUDA_TIDY_ANALYSIS_HOST_EARLYUSES_H

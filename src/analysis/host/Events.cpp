@@ -35,11 +35,12 @@ private:
     const Term *Event;
     const Moment *Last;
     bool IsUsed = false;
-    /// The records before it that nothing has used, each with the next one.
+    /// The earlier records that nothing has used, each with the one that
+    /// replaced it.
     SmallVector<std::pair<const Moment *, const Moment *>, 1> Lost = {};
   };
 
-  /// The records are the items.
+  /// Applies a moment to the queues, whose items are the records of events.
   void advance(const Moment &Now, Queues &All) const {
     const Term *Stream = streamAt(Now, State);
     if (Now.is(HostCall::Record))
@@ -66,7 +67,7 @@ private:
       llvm::erase_if(Recorded, [&](const Marks &Each) {
         return Each.Event == Now->Asks->To;
       });
-    // Other code may record an event that it can get to.
+    // Code that is not followed may record an event that escapes to it.
     if (Now.is(HostCall::Expose))
       Exposed.insert(Now->Asks->To);
     if (Now->Kind == Event::Write && Now->Stored)
@@ -78,15 +79,15 @@ private:
           Exposed.insert(Made->Asks->To);
   }
 
-  /// Null if it is not known.
+  /// The current device; null if it is not known.
   const Term *deviceAt(const Moment &Now) const {
     return Chosen && Order.brings(Now, *Chosen)
                ? Order.valueAt((*Chosen)->Asks->Flags, *Chosen)
                : nullptr;
   }
 
-  /// After `cudaSetDevice(i); cudaEventCreate(&events[i])`, it is the
-  /// subscript.
+  /// The device of a stream or an event. It is the handle's subscript after
+  /// `cudaSetDevice(i); cudaEventCreate(&events[i])`.
   const Term *deviceOf(const Term *Handle) const {
     const Event *Made = State.Named.creationOf(Handle);
     const Moment *On = Created.lookup(Made).second;
@@ -120,7 +121,7 @@ private:
     });
     if (Own == Recorded.end())
       return Recorded.push_back({Event, &Now});
-    // A call, or the Rest of a loop, may give another event each time.
+    // A call, or Iteration::Rest, may give a different event each time.
     const bool IsOne =
         !Event->Loops &&
         (State.Named.creationOf(Event) || !Event->mentions(Term::Unknowns) ||
@@ -135,8 +136,8 @@ private:
     Own->IsUsed = false;
   }
 
-  /// A helper that waits for an event and then records it does so for its next
-  /// call.
+  /// Whether a wait may be meant for a record in an earlier iteration or call,
+  /// as in a helper that waits for an event and then records it.
   bool isForNextRound(const Moment &Wait, const Term *Event,
                       const Frame *Maker) const {
     for (const Moment &Later : ArrayRef(&Wait, Order.moments().end()))
@@ -203,9 +204,10 @@ private:
   const Timeline &Order;
   Queues Surely, Perhaps;
   SmallVector<Marks> Recorded;
-  /// The choice of the current device; null if it is not known.
+  /// The call that chose the current device; null if it is not known.
   const Moment *Chosen = nullptr;
-  /// The last time that a call has created a handle, and the choice then.
+  /// For each call that creates a handle: its last occurrence, and Chosen at
+  /// that time.
   llvm::DenseMap<const Event *, std::pair<const Moment *, const Moment *>>
       Created;
   llvm::DenseSet<const Term *> Exposed, Stored;

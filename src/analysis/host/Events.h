@@ -1,4 +1,5 @@
-// Events that do not stand for the work that their user takes them for.
+// Misuses of CUDA events: waits and timings that do not cover the intended
+// work.
 #ifndef CUDA_TIDY_ANALYSIS_HOST_EVENTS_H
 #define CUDA_TIDY_ANALYSIS_HOST_EVENTS_H
 
@@ -8,16 +9,17 @@ namespace cudatidy {
 
 struct EventMisuse {
   enum Kinds : uint8_t {
-    /// At records over the Lost record, before the Other waits.
+    /// At records the event again before Other has waited for the Lost record.
     RecordedOver,
-    /// At waits for or times an event that the Other has only created.
+    /// At waits for or times an event that Other has created and nothing has
+    /// recorded.
     NeverRecorded,
-    /// At records, in a stream of the device Streams, an event that the Other
-    /// has created on the device Events.
+    /// At records an event in a stream of the device Streams, but Other has
+    /// created it on the device Events.
     OtherDevice,
-    /// At times an event whose record, the Other, the host has not waited for.
+    /// At times an event whose record, Other, the host has not waited for.
     NotReady,
-    /// At times an event that the Other has created without a clock.
+    /// At times an event that Other has created with cudaEventDisableTiming.
     NoTiming,
   };
 

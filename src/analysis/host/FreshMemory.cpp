@@ -11,7 +11,8 @@ static bool mentions(const Term *Value, const Term *Memory) {
   return anyTerm(Value, [&](const Term *T) { return T == Memory; });
 }
 
-/// Whether it is the start of an allocation, or of a tensor's, or an argument.
+/// Whether a base is an allocation, a tensor's storage, a variable, a constant
+/// or a parameter.
 static bool isPlainBase(const Term *Base) {
   Base = Base->is(Op::Storage) ? Base->A : Base;
   return Base->is(Op::Allocation) || Base->is(Op::Variable) ||
@@ -25,7 +26,7 @@ static bool mayWrite(const Event &E) {
 
 namespace {
 
-/// What a launch does first to one allocation.
+/// Finds a launch's first access to one allocation.
 class FirstAccess {
 public:
   FirstAccess(const Event &Started, const Trace &Kernel, const Term *Base,
@@ -37,7 +38,7 @@ public:
   std::optional<std::pair<const Event *, FreshRead::Kinds>> find() {
     SmallVector<const Event *> Reads, Writes;
     for (const Event &E : Kernel.Events) {
-      // The kernel may hand the pointer on.
+      // Give up if the kernel stores the pointer, which then escapes.
       if (E.Kind == Event::Write && E.Type.Kind == NumberType::Pointer &&
           mentions(bound(E.Stored), Base))
         return std::nullopt;
@@ -72,12 +73,13 @@ public:
 private:
   const Term *bound(const Term *Value) { return Now(Given(Value)); }
 
-  /// Whether a pointer is one that the memory holds.
+  /// Whether a pointer is loaded from this allocation.
   bool loadsFrom(const Term *Pointer) {
     return Pointer->is(Op::Load) && baseOf(bound(Pointer->A)) == Base;
   }
 
-  /// Setting a flag is no help to those that poll it.
+  /// Whether a write may initialise a flag before it is polled. One that only
+  /// raises the flag does not.
   bool mayClear(const Event &Write, const Event &Poll) const {
     return &Write < &Poll &&
            (Write.Kind == Event::OpaqueWrite || Write.Stored->isConst(0) ||
@@ -92,8 +94,9 @@ private:
     });
   }
 
-  /// Some thread passes a test of its index or its data, and a size is not 0.
-  /// But `if (accumulate)` or `if (step > 0)` is up to the caller or the loop.
+  /// Whether some thread surely reaches a read. A guard on its index or its
+  /// data is assumed to pass, and a loop to run. But `if (accumulate)` or
+  /// `if (step > 0)` depends on the caller or the iteration.
   bool isReached(const Event &Read) {
     return llvm::all_of(guardsOf(Read.Path), [&](const Guard *G) {
       const Term *Test = bound(inFirstIteration(G->Condition, Pool));
@@ -115,7 +118,8 @@ private:
   Terms &Pool;
 };
 
-/// The first thing that happens to an allocation decides.
+/// Tracks each allocation up to its first use, which alone decides whether it
+/// is read uninitialised.
 class FreshCheck {
 public:
   FreshCheck(const HostState &State, Program &Unit)
@@ -156,8 +160,8 @@ private:
       touch(Now);
   }
 
-  /// Captured work happens when its graph is launched. A graph that is not
-  /// known may have any of it, in any order.
+  /// Captured work runs when its graph is launched. An unknown graph may hold
+  /// any of it, in any order.
   void launchGraph(const Moment &Now, const Captures &Graphs) {
     const Capture *Own = Graphs.launchedBy(Now);
     const size_t Before = Found.size();
@@ -171,7 +175,8 @@ private:
     dropStored();
   }
 
-  /// A tensor is known by the allocation that owns its storage.
+  /// Stops tracking the allocations that a value mentions. A tensor is
+  /// identified by the allocation that owns its storage.
   void drop(const Term *Value) {
     Fresh.remove_if([&](const auto &Each) {
       const Term *Base = Each.first;
@@ -225,7 +230,7 @@ private:
   }
 
   void touch(const Moment &Now) {
-    // A copy within the device moves the bytes, and uses none of them.
+    // A device-to-device copy only moves the bytes, which is no use of them.
     const auto GoesToHost = [&](const HostCall &Copy) {
       const HostMemory Side =
           Copy.To ? State.memoryOf(Copy.To) : HostMemory::Unknown;

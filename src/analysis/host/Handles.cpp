@@ -55,7 +55,7 @@ const Event *Handles::creationOf(const Term *Handle) const {
                                       : nullptr;
   const auto [Entry, IsNew] = Known.try_emplace(Handle);
   const Place At = placeOf(Handle);
-  // What was there before the function began is none of its own.
+  // A handle that was in memory on entry was not created by this function.
   if (!IsNew || At.Keys.empty() ||
       (Handle->is(Op::Load) && Handle->version() == 0))
     return Entry->second;

@@ -11,7 +11,8 @@ public:
   /// With IsPerThread, the stream 0 is cudaStreamPerThread.
   Handles(const Trace &Of, Terms &Pool, bool IsPerThread);
 
-  /// A stream, with cudaStreamLegacy or cudaStreamPerThread for the default.
+  /// Normalises a stream: the default one becomes cudaStreamLegacy or
+  /// cudaStreamPerThread.
   const Term *named(const Term *Stream) const;
   bool isLegacy(const Term *Stream) const { return named(Stream)->isConst(1); }
 
@@ -21,12 +22,12 @@ public:
 
   /// The call that has created a stream or an event; null if it is not seen.
   const Event *creationOf(const Term *Handle) const;
-  /// The subscript of one that is in an array; else null.
+  /// The subscript of a handle that is in an array; else null.
   const Term *indexOf(const Term *Handle) const;
 
-  /// Whether it surely keeps no order with the legacy stream.
+  /// Whether a stream is known not to synchronise with the legacy stream.
   bool isNonBlocking(const Term *Stream) const;
-  /// Whether it surely does.
+  /// Whether a stream is known to synchronise with the legacy stream.
   bool isBlocking(const Term *Stream) const;
 
 private:
@@ -39,7 +40,8 @@ private:
 
   Terms &Pool;
   const bool IsPerThread;
-  /// By the new handle, and by the memory that it is stored in.
+  /// The creating calls, by the new handle and by the memory that it is stored
+  /// in.
   llvm::DenseMap<const Term *, SmallVector<const Event *, 1>> Creations;
   mutable llvm::DenseMap<const Term *, const Event *> Known;
 };

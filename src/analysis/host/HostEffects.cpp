@@ -14,8 +14,9 @@ static bool isOrNull(const Term *Value, const Term *Pointer) {
   return Value == Pointer;
 }
 
-/// Where the caller gets new memory: the address that it is stored at last, or
-/// null if it is returned. Nothing if the function keeps or releases it.
+/// How an allocation reaches the caller: the address that its pointer is stored
+/// at last, or null if it is returned. Nothing if the function keeps or
+/// releases it.
 static std::optional<const Term *> exitOf(const Event &Made,
                                           const HostState &State) {
   const Term *Pointer = Made.Asks->To;
@@ -93,7 +94,7 @@ std::vector<HostEffect> effectsOf(const HostState &State) {
       Does.Handle = *Exit;
       Does.To = Does.Stream = Does.Flags = nullptr;
     }
-    // A copy to pageable memory is done on return.
+    // A copy to pageable memory is complete when the call returns.
     Does.IsAsync &= !State.isAwaited({&E});
     addEffect(All, New, E.Path, State.Pool);
   }

@@ -1,4 +1,4 @@
-// What a host function's summary says of its caller's memory.
+// The effects of a host function on its caller's memory, for its summary.
 
 #ifndef CUDA_TIDY_ANALYSIS_HOST_HOSTEFFECTS_H
 #define CUDA_TIDY_ANALYSIS_HOST_HOSTEFFECTS_H

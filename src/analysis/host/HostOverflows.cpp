@@ -103,7 +103,7 @@ private:
   const Trace &Host;
   Program &Unit;
   llvm::DenseMap<const Term *, const Event *> Products;
-  /// Each widening, cut and subscript so far, with its product.
+  /// Each widening, truncation and subscript so far, with its product.
   std::vector<std::pair<const Event *, const Event *>> Steps;
   std::vector<HostOverflow> All;
 };

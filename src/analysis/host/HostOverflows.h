@@ -20,11 +20,11 @@ struct HostOverflow {
   };
 
   Kinds Kind;
-  /// Where the value is widened, added or cut; and the call that it gets to.
+  /// Where the value is widened, added or truncated; and the call that uses it.
   const Event *At, *Use;
   /// The 32-bit product in it; null for a CutEntry.
   const Event *Product;
-  /// As wideTwinOf() gives it.
+  /// The result of wideTwinOf() for that product.
   const Symbol *Twin;
 };
 

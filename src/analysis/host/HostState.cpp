@@ -36,7 +36,7 @@ HostState::HostState(const Trace &Of, Program &Unit)
                E.Asks->Kind == HostCall::Unpin) {
       Pins[baseOf(E.Asks->To)].push_back(&E);
     } else if (E.Asks->Kind == HostCall::TensorData) {
-      // Under `if (x.is_cuda())`, it is on the device in one arm alone.
+      // Under `if (x.is_cuda())`, a tensor is on the device in only one arm.
       HostMemory &Known =
           Tensors.try_emplace(E.Asks->To, E.Asks->Memory).first->second;
       Known = Known == E.Asks->Memory ? Known : HostMemory::Unknown;
@@ -73,7 +73,7 @@ HostMemory HostState::memoryOf(const Term *Pointer) const {
 
 HostMemory HostState::memoryAt(const Term *Pointer, const Event &When) const {
   const SmallVector<const Event *, 2> All = Pins.lookup(baseOf(Pointer));
-  // What is unregistered first has been registered by a caller.
+  // If the first call unregisters the memory, a caller has registered it.
   bool IsPinned = !All.empty() && All.front()->Asks->Kind == HostCall::Unpin;
   for (const Event *Each : All)
     IsPinned = Each < &When ? Each->Asks->Kind == HostCall::Pin : IsPinned;

@@ -1,5 +1,5 @@
-// What the analyses of host code share: where each pointer leads, what each
-// event touches, and which events can follow which.
+// What the analyses of host code share: the kind of memory behind each pointer,
+// what each event accesses, and which events can follow which.
 
 #ifndef CUDA_TIDY_ANALYSIS_HOST_HOSTSTATE_H
 #define CUDA_TIDY_ANALYSIS_HOST_HOSTSTATE_H
@@ -14,14 +14,14 @@ class HostState {
 public:
   HostState(const Trace &Of, Program &Unit);
 
-  /// Of all traces of the host's state, computed once.
+  /// One for each host trace of the unit, computed once.
   static ArrayRef<HostState> all(Program &Unit);
 
   /// Memory that is registered anywhere in the trace counts as pinned.
   HostMemory memoryOf(const Term *Pointer) const;
-  /// The same for the allocator alone.
+  /// The kind of memory by its allocator alone, ignoring cudaHostRegister.
   HostMemory allocatorOf(const Term *Pointer) const;
-  /// The same at an event.
+  /// The kind of memory at an event, given the registrations before it.
   HostMemory memoryAt(const Term *Pointer, const Event &When) const;
   /// Null if the trace does not show it.
   const Event *allocationOf(const Term *Pointer) const;

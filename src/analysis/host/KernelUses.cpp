@@ -60,7 +60,7 @@ static bool isShifted(const Term *Address, Terms &Pool) {
       });
 }
 
-/// Where an access of `p[2]`, or an untested one of `p[threadIdx.x]`, ends;
+/// The end offset of an access `p[2]`, or of an unguarded `p[threadIdx.x]`;
 /// else null.
 static const Term *endOf(const Event &Access, Terms &Pool) {
   LinearForm Offset;
@@ -97,8 +97,9 @@ static ArrayRef<PointerUse> ownUses(const Trace &Kernel, Program &Unit) {
                       ? Unit.terms().binary(Op::Max, Use.Bytes, End, {64, true})
                       : nullptr;
     Use.Writes |= E.Kind != Event::Read;
-    // Two kernels may well update one counter side by side, and a flag is there
-    // to be set while the kernel runs.
+    // Atomics and flags count as partial uses: two kernels may well update one
+    // counter concurrently, and a flag is meant to be set while the kernel
+    // runs.
     Use.IsPartial = Use.IsPartial || E.Kind == Event::Atomic || E.IsVolatile ||
                     polls(E) || isShifted(E.Value, Unit.terms());
   }

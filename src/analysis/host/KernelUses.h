@@ -11,19 +11,20 @@ struct PointerUse {
   /// In the host's terms.
   const Term *Pointer;
   bool Writes;
-  /// Whether other arguments, such as an offset, may pick a part of the memory.
+  /// Whether it may access only a part of the memory, as with an offset among
+  /// the arguments.
   bool IsPartial;
   /// An access in the kernel; null if its body is elsewhere.
   const Event *By;
-  /// How far it gets at least; null if that is not known.
+  /// A lower bound on the bytes that it accesses; null if none is known.
   const Term *Bytes = nullptr;
 };
 
-/// Without a body, they go by the types of the kernel's parameters.
+/// For a kernel without a body, the uses are inferred from its parameter types.
 SmallVector<PointerUse> usesOf(const Event &Started, Program &Unit);
 
-/// Whether the kernel may follow the pointer: it is an argument, and the other
-/// arguments do not rule the access out.
+/// Whether the kernel may dereference the pointer: it is an argument, and the
+/// other arguments do not rule the access out.
 bool isFollowed(const PointerUse &Use, const Event &Started, Terms &Pool);
 
 /// Null if the body is elsewhere.
@@ -32,7 +33,8 @@ const Trace *kernelOf(const Event &Started, Program &Unit);
 /// The launch as it is written, without its callers.
 LaunchContext ownContext(const Event &Started);
 
-/// Whether a loop goes on for as long as an access gives some value.
+/// Whether an access is polled: it repeats at one address, and its value
+/// decides when the loop ends.
 bool polls(const Event &Access);
 
 /// Whether a kernel's event is an access through an argument, or of a global.

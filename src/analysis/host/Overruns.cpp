@@ -19,7 +19,8 @@ static const Term *roomAt(const Term *Base, const Event &Call,
     Room = State.Pool.constant(Array->getASTContext()
                                    .getTypeSizeInChars(Array->getType())
                                    .getQuantity());
-  // A test such as `typeid(T) == typeid(float)` may go with the size.
+  // An unknown guard on the call, such as `typeid(T) == typeid(float)`, may be
+  // correlated with the size.
   const Guard *Test = Call.Path;
   while (Test && (Test->Kind != Guard::Branch ||
                   !Test->Condition->mentions(Term::Unknowns)))
@@ -39,9 +40,9 @@ static llvm::SmallSetVector<const Term *, 4> sizesIn(const Term *Value) {
   return All;
 }
 
-/// A matrix with swapped sizes fits where it is square. So the sizes are tried
-/// in both orders, if they are parameters that the function has made its
-/// allocations from, and that it does not test.
+/// Looks for sizes that make Excess positive. A matrix with swapped sizes fits
+/// if it is square, so unequal sizes are tried in both orders. They must be
+/// untested parameters that the function sizes its allocations by.
 static std::optional<HostOverrun>
 trySizes(const Term *Excess, const Event &Call, const HostState &State) {
   const auto Sizes = sizesIn(Excess);

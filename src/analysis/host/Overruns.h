@@ -1,4 +1,4 @@
-// Copies, fills and calls of libraries that pass the end of their memory.
+// Copies, fills and library calls that overrun their memory.
 #ifndef CUDA_TIDY_ANALYSIS_HOST_OVERRUNS_H
 #define CUDA_TIDY_ANALYSIS_HOST_OVERRUNS_H
 
@@ -9,7 +9,7 @@ namespace cudatidy {
 struct HostOverrun {
   /// By how many bytes, if that is the same for all sizes.
   std::optional<int64_t> Bytes;
-  /// Unless it happens for all sizes: some for which it does.
+  /// Sizes for which it happens; empty if it happens for all.
   SmallVector<std::pair<const Term *, int64_t>, 3> Sizes = {};
 };
 

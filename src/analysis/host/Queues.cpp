@@ -26,8 +26,8 @@ bool Queues::areOne(const Term *A, const Term *B) const {
          (Are == Handles::MayBeSame && Assumed == MayBeOne);
 }
 
-/// The legacy stream keeps order with all that are not made otherwise. A stream
-/// of unknown origin may be that one.
+/// Whether two streams are ordered. The legacy stream synchronises with all but
+/// the non-blocking ones, and a stream of unknown origin may be the legacy one.
 bool Queues::keepOrder(const Term *A, const Term *B) const {
   const auto Leads = [&](const Term *Own, const Term *Other) {
     return areOne(Own, State.Pool.constant(1)) &&
@@ -55,8 +55,8 @@ void Queues::queue(const Term *Stream, const Moment *By) {
 }
 
 void Queues::waitFor(const Term *Stream) {
-  // A wait for a blocking stream is for the legacy stream's work only as far as
-  // the work in that stream is.
+  // A wait for a blocking stream covers only the legacy stream's work that
+  // precedes some work in that stream.
   llvm::erase_if(Items, [&](const Item &Old) {
     return areOne(Stream, State.Pool.constant(1))
                ? isAfter(Stream, Old)
@@ -66,7 +66,7 @@ void Queues::waitFor(const Term *Stream) {
   });
 }
 
-/// An event stands for its last record alone.
+/// Recording an event replaces its earlier record.
 void Queues::record(const Moment &Now, const Term *Event, const Term *Stream) {
   queue(Stream);
   for (Item &Old : Items) {
@@ -79,11 +79,12 @@ void Queues::record(const Moment &Now, const Term *Event, const Term *Stream) {
 }
 
 void Queues::order(const Moment &Now) {
-  // A launch in an unknown stream, or a graph's node, may be in any.
+  // An unknown call or a launch in an unknown stream may order any item. A
+  // graph's node does not run yet.
   if (Now.isUnknown() || (Now->Start && Now->Start->Kind != LaunchKind::Graph))
     for (Item &Old : Items)
       Old.Doubt = Old.Doubt ? Old.Doubt : Now.At;
-  // The host polls what the GPU writes.
+  // A volatile access is taken for the host polling until the GPU is done.
   if (Now->IsVolatile)
     Items.clear();
   if (!Now->Asks)

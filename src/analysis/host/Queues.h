@@ -1,5 +1,5 @@
-// The order between streams: which queued work comes before what is queued
-// next, and which the host has waited for.
+// Happens-before among streams: which queued work precedes what is queued next,
+// and which the host has waited for.
 #ifndef CUDA_TIDY_ANALYSIS_HOST_QUEUES_H
 #define CUDA_TIDY_ANALYSIS_HOST_QUEUES_H
 
@@ -14,11 +14,12 @@ public:
 
   struct Item {
     const Moment *By;
-    /// Its own, and those whose later work comes after it.
+    /// The stream that it is in, and those whose later work is ordered after
+    /// it.
     SmallVector<const Term *, 2> Streams;
-    /// The events that come after it.
+    /// The events whose records are ordered after it.
     SmallVector<const Term *, 2> Events = {};
-    /// A call since then that may have waited for it.
+    /// A later call that is not followed, and may have waited for it.
     const Event *Doubt = nullptr;
     /// Whether another stream has been made to wait for it.
     bool IsJoined = false;
@@ -36,10 +37,10 @@ public:
   void queue(const Term *Stream, const Moment *By = nullptr);
   void waitFor(const Term *Stream);
 
-  /// Does what a moment that queues no work does to the order.
+  /// Applies a moment that queues no work, such as a wait or an event's record.
   void order(const Moment &Now);
 
-  /// Those that the host has not waited for.
+  /// The items that the host has not waited for.
   std::vector<Item> Items;
 
 private:
@@ -54,7 +55,7 @@ private:
 /// The stream that a moment names, as Handles::named() gives it; null for none.
 const Term *streamAt(const Moment &Now, const HostState &State);
 
-/// Says that the function is undecided, since it is right only if a call waits.
+/// Marks the function as undecided, since it is right only if Call waits.
 void noteDoubt(const Event &Call, const HostState &State, Program &Unit);
 
 } // namespace cudatidy

@@ -33,7 +33,7 @@ public:
 
   std::vector<StreamHazard> run() {
     for (const Moment &Now : State.timeline().moments()) {
-      // The work in a graph keeps its order, and races with itself alone.
+      // Captured work keeps its order, and can race only within its graph.
       if (const Capture *In = Graphs.captureOf(Now))
         take(Now,
              Captured.try_emplace(In, State, Queues::MayBeOne).first->second);
@@ -57,7 +57,7 @@ private:
   }
 
   void take(const Moment &Now, Queues &Into) {
-    // In a loop, this is other memory than the last time.
+    // In a loop, each iteration allocates different memory.
     if (Now.is(HostCall::Allocate) && !Now->Asks->IsOwned)
       forget(Now->Asks->To, Into);
     const Term *Stream = streamAt(Now, State);
@@ -90,7 +90,7 @@ private:
           Visit(Old, Use);
   }
 
-  /// Returns whether the two can happen.
+  /// Returns whether one execution can have both moments.
   bool report(const StreamHazard &New, const Item &Old) {
     if (!State.timeline().canFollow(*New.First, *New.Second))
       return false;
@@ -106,7 +106,8 @@ private:
     return true;
   }
 
-  /// A copy of pageable memory is done with that on return.
+  /// Checks a host access against queued work. Only pinned and managed memory
+  /// is at risk: a copy is done with pageable memory when it returns.
   void touchOnHost(const Moment &Now, const PointerUse &Own, Queues &In) {
     const auto IsShared = [&](const Event &When) {
       const HostMemory Memory = State.memoryAt(Own.Pointer, When);
@@ -121,14 +122,14 @@ private:
           report({StreamHazard::Host, Old.By, &Now, Use, Own}, Old))
         Cause = Old.By;
     });
-    // One wait would mend the later accesses too.
+    // One wait would fix the later accesses too, so report only the first.
     llvm::erase_if(In.Items, [&](const Item &Old) {
       return Cause && Old.By->At == Cause->At;
     });
   }
 
-  /// Whether just one of two pieces of work has been given a stream, which need
-  /// not keep order with the default one.
+  /// Whether only one of two pieces of work names a stream, and that stream may
+  /// not synchronise with the default one.
   bool lacksStream(const Moment &First, const Moment &Second) const {
     const Term *Old = streamOf(*First.At), *New = streamOf(*Second.At);
     if (!Old || !New || isOmitted(Old) == isOmitted(New))
@@ -137,7 +138,8 @@ private:
     const Term *Given = streamAt(Other, State);
     if (Other->Asks && Other->Asks->HasUnseenStream)
       return false;
-    // A cudaMemcpy is taken for finished. No stream was forgotten there.
+    // A plain cudaMemcpy is meant to be synchronous, so its stream is not
+    // missing.
     return !State.Named.isBlocking(Given) &&
            !(First.is(HostCall::Copy) && !First->Asks->IsAsync &&
              State.Named.isNonBlocking(Given));
@@ -184,7 +186,7 @@ private:
     const Term *Stream = streamAt(Now, State);
     const Capture *Graph = Graphs.launchedBy(Now);
     Running.queue(Stream);
-    // A graph of unknown contents may wait for events.
+    // An unknown graph may wait for events.
     if (!Graph) {
       for (Item &Old : Running.Items)
         Old.Doubt = Old.Doubt ? Old.Doubt : Now.At;
@@ -203,7 +205,7 @@ private:
   const Captures Graphs;
   Queues Running;
   std::map<const Capture *, Queues> Captured;
-  /// Of each piece of work.
+  /// The memory that each piece of work uses.
   std::map<const Moment *, SmallVector<PointerUse, 2>> Uses;
   llvm::DenseSet<const Moment *> Staged;
   std::vector<StreamHazard> Found;

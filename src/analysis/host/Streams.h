@@ -12,9 +12,10 @@ struct StreamHazard {
   enum Kinds : uint8_t {
     /// Second is an access or a release by the host.
     Host,
-    /// They are in two streams that keep no order.
+    /// They are in two streams that are not ordered.
     TwoStreams,
-    /// One of them is in the default stream because nobody wrote a stream.
+    /// One of them is in the default stream because its stream argument is
+    /// omitted.
     Omitted,
   };
 
@@ -23,7 +24,7 @@ struct StreamHazard {
   PointerUse FirstUse, SecondUse;
 };
 
-/// The uses have the pointers as they are at those moments.
+/// The pointers in FirstUse and SecondUse have their values at those moments.
 std::vector<StreamHazard> findStreamHazards(const HostState &State,
                                             Program &Unit);
 

@@ -7,22 +7,23 @@
 
 namespace cudatidy {
 
-/// Three iterations bring a double buffer round to its first half. In a longer
-/// timeline than this, a loop gets one, and its Rest.
+/// A loop that queues work is unrolled three times, which takes a double buffer
+/// back to its first half. Past this many moments, it is unrolled once.
 constexpr size_t ManyMoments = 100000;
 
 Timeline::Timeline(const Trace &Of, Terms &Pool) : Of(Of), Pool(Pool) {
   add(Of.Events, nullptr);
 }
 
-/// `streams[i]` as the term that `streams[0]` has, once i is known; else null.
+/// Resolves `streams[i]` to the term of `streams[0]`, say, once i is known;
+/// else null.
 const Term *Timeline::elementIn(const Term &Part, const Iteration *In) const {
   SmallVector<const Term *, 2> Keys;
   const Term *Address = valueIn(Part.B, In);
   for (; Address->is(Op::Field) || Address->is(Op::Element);
        Address = Address->A)
     Keys.push_back(Address->B ? Address->B : Pool.key(Address->symbol()));
-  // The Part is of the outermost array with a subscript that is no constant.
+  // Part.A is the outermost array that has a non-constant subscript.
   size_t Inside = 0, Depth = 0;
   for (const Term *At = Part.B; At->is(Op::Field) || At->is(Op::Element);
        At = At->A)
@@ -122,8 +123,8 @@ bool areInOtherIterations(const Moment &First, const Moment &Second) {
   return false;
 }
 
-/// The conditions of one moment that another does not have, a loop's own test
-/// aside.
+/// The guards of Own that Other does not have, apart from assertions and the
+/// tests of loops.
 SmallVector<const Guard *> Timeline::extraGuards(const Moment &Own,
                                                  const Moment &Other) const {
   llvm::SmallPtrSet<const Term *, 16> Shared;
@@ -166,7 +167,8 @@ bool Timeline::canFollow(const Moment &First, const Moment &Second) const {
   const auto IsOfFailure = [&](const Guard *G) {
     return showsFailure(*G, *First.At);
   };
-  // In the Rest, `i == 0` looks like any other test.
+  // In Iteration::Rest the counter is symbolic, so a guard such as `i == 0` may
+  // never hold there.
   const auto Varies = [](const Guard *G) { return G->Condition->Loops != 0; };
   if (llvm::any_of(Own, IsOfHandler) || llvm::any_of(Theirs, IsOfHandler) ||
       llvm::any_of(Theirs, IsOfFailure) ||
@@ -178,7 +180,8 @@ bool Timeline::canFollow(const Moment &First, const Moment &Second) const {
            (Theirs.empty() && llvm::none_of(Own, [&](const Guard *G) {
               return Of.Fatal.contains(G);
             }));
-  // In another iteration, `i == n - 1` or a call has another outcome.
+  // In another iteration, a guard such as `i == n - 1`, or one on a call's
+  // result, may have another outcome.
   return Own.empty() &&
          llvm::none_of(extraGuards(First, {nullptr}), [&](const Guard *G) {
            return Varies(G) || G->Condition->mentions(Term::Unknowns);

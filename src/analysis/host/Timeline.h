@@ -1,5 +1,5 @@
-// The events of a host function in the order in which they happen. A loop's are
-// there for each of its first iterations, and once more for all the rest.
+// The events of a host function in execution order. The first iterations of
+// each loop are unrolled, and one more pass stands for all the rest.
 #ifndef CUDA_TIDY_ANALYSIS_HOST_TIMELINE_H
 #define CUDA_TIDY_ANALYSIS_HOST_TIMELINE_H
 
@@ -27,7 +27,7 @@ struct Moment {
   bool is(HostCall::Kinds Kind) const {
     return At->Asks && At->Asks->Kind == Kind;
   }
-  /// Whether code runs here that may wait for anything, and queue anything.
+  /// Whether unknown code runs here, which may wait for or queue anything.
   bool isUnknown() const {
     return At->Kind == Event::OpaqueCall || is(HostCall::Unknown);
   }
@@ -39,8 +39,8 @@ public:
 
   ArrayRef<Moment> moments() const { return Moments; }
 
-  /// A term with the values that the variables of loops have at a moment. In
-  /// the Rest of a loop they stay open.
+  /// A term with the values of the loop-carried variables at a moment. In
+  /// Iteration::Rest they stay symbolic.
   const Term *valueAt(const Term *Value, const Moment &When) const {
     return valueIn(Value, When.In);
   }
@@ -48,12 +48,13 @@ public:
   /// Whether a test passes only if a call of the runtime has failed.
   bool showsFailure(const Guard &Test, const Event &Call) const;
 
-  /// Whether some run surely has both, in this order. One of them must bring
-  /// the other along, since two conditions may exclude each other in a way that
-  /// we do not see.
+  /// Whether some execution surely has both moments, in this order. The path
+  /// condition of one must imply that of the other, since two different
+  /// conditions may exclude each other in a way that is not visible.
   bool canFollow(const Moment &First, const Moment &Second) const;
 
-  /// Whether every run that gets to one moment also has the other.
+  /// Whether every execution that reaches One also reaches Other: the path
+  /// condition of One implies that of Other.
   bool brings(const Moment &One, const Moment &Other) const {
     return extraGuards(Other, One).empty();
   }
