@@ -7,7 +7,6 @@ option(CUDA_TIDY_WERROR "Treat compiler warnings as errors" OFF)
 option(CUDA_TIDY_ASSERTIONS "Check the invariants of the analyses" OFF)
 option(CUDA_TIDY_STATIC "Link LLVM's static archives where they exist" ON)
 option(CUDA_TIDY_SANITIZE "Build with ASan and UBSan" OFF)
-set(CUDA_TIDY_BOLT "" CACHE FILEPATH "An llvm-bolt that optimises the command, or empty")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

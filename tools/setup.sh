@@ -91,11 +91,6 @@ set_up_manylinux() {
   export CXXFLAGS=$CFLAGS
   toolchain+=(-DCMAKE_INSTALL_RPATH_USE_LINK_PATH=OFF
     -DCUDA_TIDY_Z3_HEADERS="$z3/z3/include" -DCUDA_TIDY_Z3_LIBRARY="$z3/z3/lib/libz3.so")
-  if apt_install "bolt-$1"; then
-    toolchain+=(-DCUDA_TIDY_BOLT="/usr/lib/llvm-$1/bin/llvm-bolt")
-  else
-    echo "dev: the wheel will be a tenth slower, as apt has no bolt-$1" >&2
-  fi
 }
 
 # Puts the tools of tools/requirements.txt on PATH.
