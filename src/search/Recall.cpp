@@ -63,14 +63,21 @@ private:
   /// Terms that the search has made, such as sums and comparisons, have no
   /// number, and are stored by structure.
   void transfer(const Term *&T) {
-    if (!number(!Reads && !Known.numberOf(T) &&
-                (T->isOperator() || T->Kind <= Op::Special)))
+    const auto IsMadeOfParts = [&] {
+      return T->Kind < Op::Carried &&
+             (!hasSerial(T->Kind) || T->number() == 0) &&
+             !llvm::is_contained(
+                 {Op::Unknown, Op::Varying, Op::Variable, Op::Temporary},
+                 T->Kind);
+    };
+    if (!number(!Reads && !Known.numberOf(T) && IsMadeOfParts()))
       return transfer<Term>(T);
     Term Parts = Reads ? Term() : *T;
+    const Symbol *Named = Parts.symbol();
     int64_t Number = Parts.number();
-    all(Parts.Kind, Parts.A, Parts.B, Parts.C, Number);
+    all(Parts.Kind, Parts.A, Parts.B, Parts.C, Named, Number);
     if (Reads)
-      T = Pool.restore(Parts.Kind, Parts.A, Parts.B, Parts.C, nullptr, Number);
+      T = Pool.restore(Parts.Kind, Parts.A, Parts.B, Parts.C, Named, Number);
   }
   template <class T> void transfer(std::optional<T> &Value) {
     if (number(Value.has_value()))
