@@ -66,9 +66,6 @@ public:
       if (Weakest->first == Likely)
         return Solution::Unlikely;
       Wishes.erase(Weakest);
-      if (Round == 0 && lacksLikelyAnswer())
-        return Z3_solver_check(Z, Solver) == Z3_L_FALSE ? Solution::Impossible
-                                                        : Solution::Unlikely;
     }
     return Solution::OutOfSteps;
   }
@@ -97,17 +94,6 @@ private:
     Z3_ast Name = Z3_mk_fresh_const(Z, "wish", Z3_mk_bool_sort(Z));
     Z3_solver_assert(Z, Solver, Z3_mk_implies(Z, Name, Condition));
     Wishes.emplace_back(How, Name);
-  }
-
-  /// Whether the Likely constraints alone are unsatisfiable, so that dropping
-  /// weaker ones cannot help.
-  bool lacksLikelyAnswer() {
-    SmallVector<Z3_ast> Assumed;
-    for (const auto &[How, Name] : Wishes)
-      if (How == Likely)
-        Assumed.push_back(Name);
-    return Z3_solver_check_assumptions(Z, Solver, Assumed.size(),
-                                       Assumed.data()) == Z3_L_FALSE;
   }
 
   std::pair<Strength, Z3_ast> *weakestInCore() {
