@@ -61,7 +61,8 @@ public:
         Maxima.insert(E.Value);
     index();
     for (unsigned I = 0; I < Events.size(); ++I)
-      if (Watched[I] != Watch::No || Flags.isOnFlag(Events[I]))
+      if (Events[I].isExecutable() &&
+          (Watched[I] != Watch::No || Flags.isOnFlag(Events[I])))
         add(I).Watched = Watched[I];
     for (const auto [Index, Each] : llvm::enumerate(Out.Items))
       add(Each.At - Events.data())

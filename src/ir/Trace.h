@@ -277,6 +277,11 @@ struct Event {
   bool IsNonCoherent = false;
 
   bool isAccess() const { return Kind <= Atomic; }
+  /// Whether the machine has an instruction for it. The other events are loop
+  /// marks, launches and facts for single checks.
+  bool isExecutable() const {
+    return Kind <= Sync || Kind == Local || Kind == Protocol;
+  }
 };
 
 struct Trace {

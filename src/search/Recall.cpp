@@ -249,9 +249,7 @@ Recall::Recall(const Trace &Of, ArrayRef<LaunchContext> Contexts,
     : Of(Of), Written(Written), Pool(Pool) {
   // Number the lines here, so that a cache hit and a run number them alike.
   for (const Event &E : Of.Events)
-    Inputs.addNumbers(E.Kind <= Event::Sync || E.Kind >= Event::Local
-                          ? Written.lineOf(E)
-                          : 0);
+    Inputs.addNumbers(E.isExecutable() ? Written.lineOf(E) : 0);
   if (!VerdictStore::Current)
     return;
   Inputs.add(Of);

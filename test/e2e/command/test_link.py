@@ -548,3 +548,21 @@ def test_a_baseline_accepts_findings_across_files(project, spread):
     project.lint("--write-baseline=b.json", status=0)
     assert len(json.loads(project.read("b.json"))["findings"]) == len(spread)
     project.lint("--baseline=b.json", status=0)
+
+
+def test_a_race_in_a_kernel_that_launches_another(project):
+    nested = """\
+__global__ void child(int *x) { x[threadIdx.x] = 0; }
+__global__ void parent(int *x) {
+  __shared__ int tile[64];
+  tile[threadIdx.x] = threadIdx.x;
+  x[threadIdx.x] = tile[63 - threadIdx.x];
+  if (threadIdx.x == 0)
+    child<<<1, 64>>>(x + 64);
+}
+void app(int *x) { parent<<<1, 64>>>(x); }
+"""
+    build(project, {"nested.cu": nested}, "-rdc=true")
+    run = project.lint()
+    assert run.findings == ["nested.cu:5:cuda-shared-race"]
+    assert "could not" not in run.err
