@@ -50,7 +50,7 @@ private:
                                              : "that work is queued here");
       if (Each.At != Each.Begin)
         note(Each.Begin->At->Site, "the capture begins here");
-      if (!State.timeline().brings(*Each.Begin, *Each.At))
+      if (!State.timeline().implies(*Each.Begin, *Each.At))
         note(Each.At->At->Site,
              "this " + OftenWorks + ", as not every capture gets here");
     }

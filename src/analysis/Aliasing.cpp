@@ -192,7 +192,7 @@ private:
     };
     const std::optional<int64_t> Bytes =
         Pool.substitute(Distance, Choose)->constant();
-    if (!Bytes || *Bytes > Far || *Bytes < -Far)
+    if (!Bytes || *Bytes > MaxDistance || *Bytes < -MaxDistance)
       return Overlap::Incomplete;
     PointerPair Case{{Made.Channels[Index[0]].Own, Made.Channels[Index[1]].Own},
                      {Accesses[0], Accesses[1]},
@@ -280,7 +280,7 @@ private:
     return std::nullopt;
   }
 
-  static constexpr int64_t Far = int64_t{1} << 38;
+  static constexpr int64_t MaxDistance = int64_t{1} << 38;
 
   const Promise &Made;
   const std::array<unsigned, 2> Index;

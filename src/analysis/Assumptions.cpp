@@ -49,7 +49,8 @@ static bool mayExceed(const Term *Size, const Term *Limit,
     return false;
   InputChooser Numbers(Pool, [](const Term &, unsigned) { return 256; });
   const auto Holds = [&](const Term *Each) {
-    return Numbers.require(Each) || Numbers.insist(Each) == Solution::Found;
+    return Numbers.require(Each) ||
+           Numbers.requireBySolver(Each) == Solution::Found;
   };
   for (const Term *Leaf : llvm::to_vector(Own))
     if (const Symbol *Named = declarationOf(*Leaf);

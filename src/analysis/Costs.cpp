@@ -90,8 +90,8 @@ public:
     const Event &E = Made.Of;
     // Skip addresses that are approximated, or scattered by data. A uniform
     // loaded value only shifts them all.
-    if (Made.Addresses.Rests & (Approximate | FromFault) ||
-        (Made.Addresses.Rests && isScattered(E.Value)) ||
+    if (Made.Addresses.Taint & (Approximate | FromFault) ||
+        (Made.Addresses.Taint && isScattered(E.Value)) ||
         Cost.Requests.size() >= MaxRequests)
       return;
     Window = 0;

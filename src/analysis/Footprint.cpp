@@ -114,12 +114,12 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
         return;
       IsUsed[Side->second] = true;
       const bool IsKnown =
-          !Made.Addresses.Rests && llvm::any_of(Code.Inputs, [&](Slot Each) {
+          !Made.Addresses.Taint && llvm::any_of(Code.Inputs, [&](Slot Each) {
             return Code.Registers[Each].Of == Case.Pointers[Side->second];
           });
       DependsOnData |= !IsKnown;
-      IsComplete &= !Made.OfPath;
-      if (IsKnown && (!Made.OfPath || !Made.Of.Value->Loops))
+      IsComplete &= !Made.PathTaint;
+      if (IsKnown && (!Made.PathTaint || !Made.Of.Value->Loops))
         forEachLane(Made.Lanes, [&](unsigned Lane) {
           Spans.push_back({Made.Addresses[Lane],
                            Made.Addresses[Lane] + Made.Of.Bytes, Side->second,
@@ -130,7 +130,7 @@ Overlap findOverlap(const Trace &Of, const PointerPair &Case, Terms &Pool) {
     IsComplete &= Run.Ending == RunResult::Finished && Run.Shortened.empty() &&
                   (!IsKernel || Launch.Blocks.size() == Launch.Grid[0]);
     Races |= llvm::any_of(Run.Violations, [&](const Violation &Each) {
-      return Each.isRace() && !Each.Rests && !Each.IsSilent &&
+      return Each.isRace() && !Each.Taint && !Each.IsSilent &&
              Sides.lookup(Each.First.At) != Sides.lookup(Each.Second.At);
     });
   }

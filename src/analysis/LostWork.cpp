@@ -42,7 +42,7 @@ std::vector<ShortGrid> findShortGrids(const Trace &Kernel, Program &Unit) {
     InputChooser Numbers(Pool, [](const Term &, unsigned) { return 1003; });
     const auto Holds = [&](const Term *Condition) {
       return !isExact(Condition) || Numbers.require(Condition) ||
-             Numbers.insist(Condition) == Solution::Found;
+             Numbers.requireBySolver(Condition) == Solution::Found;
     };
     const Term *IsShort =
         Pool.both(Pool.binary(Op::Lt, Each.Covered, Each.Items),

@@ -96,12 +96,12 @@ private:
                !Size->isConst(0) && !llvm::set_is_subset(Tested, Own);
       });
       if (AsksOfSize ||
-          (!Inputs.require(Each) && Inputs.insist(Each) != Solution::Found &&
-           isExact(Each)))
+          (!Inputs.require(Each) &&
+           Inputs.requireBySolver(Each) != Solution::Found && isExact(Each)))
         return std::nullopt;
     }
     if (!Inputs.require(Condition) &&
-        Inputs.insist(Condition) != Solution::Found)
+        Inputs.requireBySolver(Condition) != Solution::Found)
       return std::nullopt;
     return Inputs.valueOf(Size);
   }

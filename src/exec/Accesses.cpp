@@ -14,7 +14,7 @@ struct Interpreter::Access {
   const LaneValues &Addresses;
   unsigned Block;
   LaneMask Lanes;
-  Taints OfAddress, OfPath;
+  Taints AddressTaint, PathTaint;
   bool IsWatched = false;
 };
 
@@ -25,7 +25,7 @@ constexpr int64_t MaxAccessBytes = 256;
 uint16_t Interpreter::originOf(const Violation &Undefined) {
   Out.HasUndefined = true;
   const auto Known = llvm::find_if(Origins, [&](const Violation &Old) {
-    return Old.First.At == Undefined.First.At && Old.Rests == Undefined.Rests;
+    return Old.First.At == Undefined.First.At && Old.Taint == Undefined.Taint;
   });
   if (Known != Origins.end() || Origins.size() == INT16_MAX)
     return std::min<size_t>(Known - Origins.begin(), INT16_MAX - 1);
@@ -35,7 +35,7 @@ uint16_t Interpreter::originOf(const Violation &Undefined) {
 
 /// Reports an undefined value, now that the event By makes use of it.
 void Interpreter::use(const LaneValues &Value, LaneMask Lanes, const Event &By,
-                      Taints Rests) {
+                      Taints Taint) {
   if (!(Value.Undefined & Lanes))
     return;
   if (Launch.IsFollowed)
@@ -44,7 +44,7 @@ void Interpreter::use(const LaneValues &Value, LaneMask Lanes, const Event &By,
   if (Found.Kind == Violation::Followed)
     return;
   Found.Use = &By;
-  Found.Rests |= Rests & ~FromData;
+  Found.Taint |= Taint & ~FromData;
   report(Found);
 }
 
@@ -97,7 +97,7 @@ const LaneValues &Interpreter::addressesOf(Actor &Who, Slot Which,
     Into.Cells[Lane] =
         Memory.resolve(Given.Cells[Lane], Order.blockOf(Who.Warp), MayBeShared);
     Out.LacksBlock |=
-        Into.Cells[Lane] == 0 && Given.Cells[Lane] != 0 && !Given.Rests;
+        Into.Cells[Lane] == 0 && Given.Cells[Lane] != 0 && !Given.Taint;
   });
   return Into;
 }
@@ -126,7 +126,7 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
       (In.Bytes < 0 ||
        DeviceMemory::offsetOf(All.Greatest) <= In.Bytes - E.Bytes))
     return Now.Lanes;
-  const Taints Rests = Now.OfAddress | Now.OfPath;
+  const Taints Taint = Now.AddressTaint | Now.PathTaint;
   LaneValues Resolved;
   const LaneValues *Start =
       Now.Does.Field
@@ -154,8 +154,8 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
                         : Violation::Overrun,
                     partyOf(Now.Who, Lane),
                     {},
-                    Rests,
-                    Now.OfAddress,
+                    Taint,
+                    Now.AddressTaint,
                     nullptr,
                     nullptr,
                     Violation::Barrier,
@@ -175,8 +175,8 @@ LaneMask Interpreter::checkAddresses(Access &Now) {
           report({Violation::Misaligned,
                   partyOf(Now.Who, Lane),
                   {},
-                  Rests,
-                  Now.OfAddress,
+                  Taint,
+                  Now.AddressTaint,
                   nullptr,
                   nullptr,
                   Violation::Barrier,
@@ -197,7 +197,7 @@ void Interpreter::checkItems(Access &Now) {
     if (!Past || Now.Who.Muted || Now.Of.IsAsync)
       continue;
     Violation Found{Violation::PastCount, partyOf(Now.Who, firstLane(Past))};
-    Found.Rests = Now.OfPath | Items.Rests;
+    Found.Taint = Now.PathTaint | Items.Taint;
     std::tie(Found.Offset, Found.Size) =
         std::pair(Items[firstLane(Past)], Index);
     report(Found);
@@ -217,7 +217,7 @@ bool Interpreter::watch(Access &Now, unsigned Lane,
        At = (At | 3) + 1) {
     const ShadowMemory::WordAccess New{
         Memory.wordAt(At), bytesOfWord(At, End), Lane, In.isShared(),
-        Stored.IsSame && !(Stored.Rests & NotComputed)};
+        Stored.IsSame && !(Stored.Taint & NotComputed)};
     Races |= Now.Of.Kind == Event::Read    ? Shadow.read(New)
              : Now.Of.Kind == Event::Write ? Shadow.write(New, Stored)
                                            : Shadow.update(New);
@@ -241,7 +241,7 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
     // separately.
     if (!Bits && In.Space == MemoryObject::Global && Size > 8) {
       Bits = mixBits(Address, Launch.Seed);
-      Into.Rests |= FromData;
+      Into.Taint |= FromData;
     } else if (!Bits && In.Space == MemoryObject::Global) {
       Memory.initialise(
           Address, Part.Type, Bytes, !Now.Of.Value->mentions(Term::Thread),
@@ -253,7 +253,7 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
                                  ? nullptr
                                  : Code.Registers[Part.Value].Of)
         for (const InputCell &Each : Launch.Cells)
-          if (Each.At == Load->A && Memory.wordAt(Address).Rests & FromData)
+          if (Each.At == Load->A && Memory.wordAt(Address).Taint & FromData)
             Memory.write(Address, Bytes, Each.Value, FromData, 0);
       Bits = Memory.read(Address, Bytes, Into, Lane);
       if (Launch.OnCell && In.Contents.empty())
@@ -266,21 +266,23 @@ uint64_t Interpreter::fetch(Access &Now, unsigned Lane, const Piece &Part,
   // would have stored.
   const bool IsNewer = In.Skips && In.isShared() && Size <= 4 &&
                        Memory.wordAt(Address).Skips == In.Skips;
-  Into.Rests |= In.Hidden & ~(IsNewer ? FromSkippedIterations : 0);
+  Into.Taint |= In.Hidden & ~(IsNewer ? FromSkippedIterations : 0);
   if (IsWritten)
     return Part.Type.extend(static_cast<int64_t>(Value));
-  if (const Taints Doubt =
-          In.Hidden | (Warps[Now.Who.Warp].Near & Approximate) | Out.Lost;
+  if (const Taints Doubt = In.Hidden |
+                           (Warps[Now.Who.Warp].BlockOrderTaint & Approximate) |
+                           Out.Lost;
       Doubt || !In.isShared() || Now.Who.Muted ||
       !Code.Of.Function->is(Symbol::Kernel)) {
-    Into.Rests |= Doubt ? Doubt : FromUnknownCode;
+    Into.Taint |= Doubt ? Doubt : FromUnknownCode;
     return Memory.draw(Part.Type, 0, Address & 0xFF, /*IsCommon=*/false);
   }
   if (!Into.Undefined) {
     Violation Found{Violation::UnwrittenRead, partyOf(Now.Who, Lane)};
     Found.IsUntouched = !In.IsTouched;
-    Found.Rests = Found.IsUntouched ? (Now.OfPath | In.OfStores) & ~FromData
-                                    : Now.OfAddress | Now.OfPath | In.OfStores;
+    Found.Taint = Found.IsUntouched
+                      ? (Now.PathTaint | In.StoreTaint) & ~FromData
+                      : Now.AddressTaint | Now.PathTaint | In.StoreTaint;
     Into.Origin = originOf(Found);
   }
   Into.Undefined |= 1U << Lane;
@@ -314,9 +316,9 @@ void Interpreter::read(Access &Now) {
     });
   for (const Piece &Part : Now.Does.Pieces) {
     LaneValues Value;
-    Value.setAll(0, Now.OfAddress | (Races ? FromFault : 0));
+    Value.setAll(0, Now.AddressTaint | (Races ? FromFault : 0));
     if (Asked != Now.Lanes)
-      Value.Rests |= Now.OfAddress ? 0 : FromFault;
+      Value.Taint |= Now.AddressTaint ? 0 : FromFault;
     Value.IsUniform = Now.Addresses.IsUniform;
     if (!Value.IsUniform)
       Value.Cells.fill(0);
@@ -329,7 +331,7 @@ void Interpreter::read(Access &Now) {
       Value.Undefined = ~0U;
     if (Launch.IsFollowed && !Value.IsUniform)
       follow(Now, Value);
-    Out.NeedsAllValues |= (Value.Rests & NotComputed) != 0;
+    Out.NeedsAllValues |= (Value.Taint & NotComputed) != 0;
     latch(Now.Who, Part.Value, Value, Asked);
     Out.Steps += Value.IsUniform ? 1 : 12;
   }
@@ -354,9 +356,9 @@ void Interpreter::write(Access &Now) {
     const int64_t Address = Now.Addresses[Lane],
                   Size = std::min(Now.Of.Bytes, MaxAccessBytes);
     MemoryObject &In = Memory.objectAt(Address);
-    const Taints Before = Memory.wordAt(Address).Rests;
+    const Taints Before = Memory.wordAt(Address).Taint;
     std::array<uint8_t, MaxAccessBytes + 8> Bytes;
-    Taints Rests = 0;
+    Taints Taint = 0;
     uint16_t Origin = 0;
     for (const auto [Part, Value] : llvm::zip(Pieces, Values)) {
       const int64_t Cell = (*Value)[Lane];
@@ -370,21 +372,21 @@ void Interpreter::write(Access &Now) {
           Bytes[At] = !IsOpaque ? Cell >> (8 * (At - Part.Offset))
                       : Cell == 0 || At % 4 != 0 ? 0
                                                  : mixBits(hashOf(Cell), At);
-      Rests |= Value->Rests |
-               (IsOpaque && Cell && !(Value->Rests & FromData) ? FromUnknownCode
+      Taint |= Value->Taint |
+               (IsOpaque && Cell && !(Value->Taint & FromData) ? FromUnknownCode
                                                                : 0);
       if (Value->Undefined >> Lane & 1 && (Origin = Value->Origin + 1) &&
           In.Space == MemoryObject::Global)
-        use(*Value, 1U << Lane, Now.Of, Now.OfPath);
+        use(*Value, 1U << Lane, Now.Of, Now.PathTaint);
     }
-    ShadowMemory::Change Stored{true, static_cast<Taints>(Rests | Before),
+    ShadowMemory::Change Stored{true, static_cast<Taints>(Taint | Before),
                                 Now.Of.Stored &&
                                     Now.Of.Stored->mentions(Term::Unknowns)};
     for (int64_t At = 0; At < Size; At += 8)
       Stored.IsSame &= Memory.write(
           Address + At, std::min<int64_t>(Size - At, 8),
           llvm::support::endian::read64le(&Bytes[At]),
-          Rests | Now.OfAddress | Now.OfPath, In.isShared() ? Origin : 0);
+          Taint | Now.AddressTaint | Now.PathTaint, In.isShared() ? Origin : 0);
     In.IsTouched |= !Origin;
     Out.HandedOn = Origin ? &Now.Of : Out.HandedOn;
     Targets[Now.Who.Next] = &In;
@@ -455,7 +457,7 @@ void Interpreter::update(Access &Now) {
   const Piece Cell{NoSlot, 0, std::clamp<int64_t>(E.Bytes, 1, 8), E.Type};
   const bool Overwrites =
       E.Does == Event::OnlyWrites || E.Does == Event::Replaces;
-  Result.setAll(0, Now.OfAddress);
+  Result.setAll(0, Now.AddressTaint);
   Result.spread();
   forEachLane(Now.Lanes, [&](unsigned Lane) {
     const int64_t Address = Now.Addresses[Lane];
@@ -476,12 +478,12 @@ void Interpreter::update(Access &Now) {
     const bool IsSame = Memory.write(
         Address, Cell.Bytes,
         updated(E, Result.Cells[Lane], Operand[Lane], Expected[Lane]),
-        Old.Rests | Now.OfAddress | (Now.OfPath & ~FromData),
+        Old.Taint | Now.AddressTaint | (Now.PathTaint & ~FromData),
         Old.Undefined && In.isShared() ? Old.Origin + 1 : 0);
     In.IsTouched |= !Old.Undefined;
     Targets[Now.Who.Next] = &In;
     if (In.Space == MemoryObject::Global)
-      use(Operand, 1U << Lane, E, Now.OfPath);
+      use(Operand, 1U << Lane, E, Now.PathTaint);
     // A poll such as `atomicAdd(flag, 0)` is not a signal.
     if (Now.Does.IsOnFlag && (!IsSame || !Now.Does.Waits || E.Releases)) {
       Signals += !IsSame;
@@ -489,27 +491,29 @@ void Interpreter::update(Access &Now) {
     }
   });
   if (Now.Does.Result != NoSlot) {
-    Out.NeedsAllValues |= (Result.Rests & NotComputed) != 0;
+    Out.NeedsAllValues |= (Result.Taint & NotComputed) != 0;
     latch(Now.Who, Now.Does.Result, Result, Asked);
   }
   Out.Steps += 16;
 }
 
-unsigned Interpreter::beginVisit(Actor &Who, Taints OfAddress, Taints OfPath) {
+unsigned Interpreter::beginVisit(Actor &Who, Taints AddressTaint,
+                                 Taints PathTaint) {
   const Warp &Own = Warps[Who.Warp];
   return Shadow.begin({&next(Who), Who.Warp, Who.Iteration,
                        Order.intervalOf(Order.blockOf(Who.Warp)), Order.now(),
-                       OfAddress, OfPath, Own.Near, Own.Far, Own.Meeting});
+                       AddressTaint, PathTaint, Own.BlockOrderTaint,
+                       Own.GridOrderTaint, Own.Meeting});
 }
 
-void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
+void Interpreter::access(Actor &Who, LaneMask Lanes, Taints PathTaint) {
   const Instruction &Does = next(Who);
   const Event &E = *Does.Of;
   const bool Changes = E.Kind == Event::Write || E.Kind == Event::Atomic;
-  if (Changes && OfPath)
+  if (Changes && PathTaint)
     if (const Term *Base = baseOf(E.Value); Base->is(Op::Variable))
       Memory.objectAt(Memory.addressOf(*Base, Order.blockOf(Who.Warp)))
-          .OfStores |= OfPath;
+          .StoreTaint |= PathTaint;
   if (!Lanes || (Who.Muted && (Changes || Does.Pieces.empty())))
     return;
   LaneValues Resolved;
@@ -520,23 +524,24 @@ void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
              Addresses,
              Order.blockOf(Who.Warp),
              Lanes,
-             static_cast<Taints>(Addresses.Rests |
+             static_cast<Taints>(Addresses.Taint |
                                  (Addresses.Undefined & Lanes ? FromFault : 0)),
-             OfPath};
+             PathTaint};
   // If the address of a read or an atomic cannot be computed, treat it as
   // dependent on input data. Unlike a store, it clobbers no other thread's
   // value.
   if (E.Kind != Event::Write &&
-      Now.OfAddress & (FromUnknownCode | FromSkippedIterations) &&
+      Now.AddressTaint & (FromUnknownCode | FromSkippedIterations) &&
       !Does.IsOnFlag && !baseOf(E.Value)->is(Op::Unknown))
-    Now.OfAddress =
-        (Now.OfAddress & ~(FromUnknownCode | FromSkippedIterations)) | FromData;
+    Now.AddressTaint =
+        (Now.AddressTaint & ~(FromUnknownCode | FromSkippedIterations)) |
+        FromData;
   // An address that depends on input data is arbitrary already, so skipped
   // iterations lose nothing.
-  if (Now.OfAddress & FromData)
-    Now.OfAddress &= ~FromSkippedIterations;
-  Out.Rests[Who.Next] |= Now.OfAddress;
-  Out.UsesData |= (Now.OfAddress & FromData) != 0;
+  if (Now.AddressTaint & FromData)
+    Now.AddressTaint &= ~FromSkippedIterations;
+  Out.Taint[Who.Next] |= Now.AddressTaint;
+  Out.UsesData |= (Now.AddressTaint & FromData) != 0;
   Out.Steps += 4 + (llvm::popcount(Lanes) *
                     std::clamp<int64_t>(E.Bytes, 4, MaxAccessBytes) / 8);
   if (Launch.OnAccess && !Who.Muted) {
@@ -544,29 +549,29 @@ void Interpreter::access(Actor &Who, LaneMask Lanes, Taints OfPath) {
     for (const OpenLoop &Each : Who.Loops)
       Around.emplace_back(Each.Of->Of, Each.Count);
     Launch.OnAccess({E, Now.Block, Who.Warp % WarpsOfBlock, Lanes, Addresses,
-                     OfPath, Around});
+                     PathTaint, Around});
   }
   if (Launch.IsFollowed && Changes)
-    use(Addresses, Lanes, E, OfPath);
+    use(Addresses, Lanes, E, PathTaint);
   checkItems(Now);
   if (E.Kind == Event::Local)
     return static_cast<void>(checkAddresses(Now));
-  if (Changes && Now.OfAddress) {
+  if (Changes && Now.AddressTaint) {
     MemoryObject &In = Memory.objectAt(Addresses[firstLane(Lanes)]);
     const Term *Base = baseOf(E.Value);
     MemoryObject &Meant =
         Base->is(Op::Variable)
             ? Memory.objectAt(Memory.addressOf(*Base, Order.blockOf(Who.Warp)))
             : In;
-    Meant.OfStores |= Now.OfAddress;
-    Meant.Hidden |= Now.OfAddress & Approximate;
+    Meant.StoreTaint |= Now.AddressTaint;
+    Meant.Hidden |= Now.AddressTaint & Approximate;
   }
   const MemoryObject &First = Memory.objectAt(Addresses[firstLane(Lanes)]);
   Now.IsWatched = Does.Watched == Watch::Races && !Who.Muted &&
-                  !(Now.OfAddress & (Approximate | FromFault)) &&
+                  !(Now.AddressTaint & (Approximate | FromFault)) &&
                   !(Out.Lost && First.isShared());
   if (Now.IsWatched) {
-    const unsigned Visit = beginVisit(Who, Now.OfAddress, OfPath);
+    const unsigned Visit = beginVisit(Who, Now.AddressTaint, PathTaint);
     if (E.IsAsync && E.Kind == Event::Write)
       enqueue(Who, Step::Plain, Visit, Lanes);
     forEachLane(Code.UsesCluster ? Lanes : 0, [&](unsigned Lane) {

@@ -69,12 +69,12 @@ void Interpreter::computeAggregate(Actor &Who, const PlanRegister &Own,
                    &Value = Stores ? valueOf(Who, Own.B) : Whole;
   const auto Steps =
       ArrayRef(Code.Subscripts).slice(Own.Offset, std::max(Own.Steps, 0));
-  Into.setAll(0, Whole.Rests | Value.Rests);
+  Into.setAll(0, Whole.Taint | Value.Taint);
   Into.IsUniform = Whole.IsUniform && Value.IsUniform && !Value.Undefined;
   for (const auto &[Field, Index] : Steps)
     if (!Field) {
       Into.IsUniform &= valueOf(Who, Index).IsUniform;
-      Into.Rests |= valueOf(Who, Index).Rests;
+      Into.Taint |= valueOf(Who, Index).Taint;
     }
   bool IsKnown = true;
   SmallVector<int64_t, 4> Keys(Steps.size()), Offsets;
@@ -111,8 +111,8 @@ void Interpreter::computeAggregate(Actor &Who, const PlanRegister &Own,
         Origins[Each->Origin].Kind == Violation::AbsentSource)
       Into.inherit(*Each);
   // An unknown member of input data is input data too, and no approximation.
-  if (!IsKnown && !(Into.Rests & FromData))
-    Into.Rests |= FromUnknownCode;
+  if (!IsKnown && !(Into.Taint & FromData))
+    Into.Taint |= FromUnknownCode;
   Out.Steps += Into.IsUniform ? 0 : 16;
 }
 

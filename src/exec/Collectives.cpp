@@ -21,15 +21,16 @@ void Interpreter::noteAbsent(Actor &Who, Slot Path, LaneMask Lanes,
   for (; Lanes && Path != NoSlot && Code.Registers[Path].Test;
        Path = Code.Registers[Path].A) {
     const LaneMask Failing = Lanes & reached(Who, Code.Registers[Path].A).first;
-    const Taints Rests = valueOf(Who, Path).Rests;
+    const Taints Taint = valueOf(Who, Path).Taint;
     if (Failing)
       Own.Absences.push_back({Who.Next, End, Who.Iteration, Failing,
-                              Code.Registers[Path].Test, Rests});
+                              Code.Registers[Path].Test, Taint});
     // If the guard is approximated, the skipped synchronisation may in fact
     // order this warp's accesses.
-    Own.Near |= Failing && Code.Registers[Path].Test->Kind != Guard::Exit
-                    ? Rests & Approximate
-                    : 0;
+    Own.BlockOrderTaint |=
+        Failing && Code.Registers[Path].Test->Kind != Guard::Exit
+            ? Taint & Approximate
+            : 0;
     Lanes &= ~Failing;
     ++Out.Steps;
   }
@@ -62,7 +63,7 @@ void Interpreter::useStorage(Actor &Who, bool Begins) {
   const LaneValues &Storage = valueOf(Who, Does.Value);
   if (!Memory.objectAt(Storage[firstLane(Who.Lanes)]).isShared() || Out.Lost)
     return;
-  beginVisit(Who, Storage.Rests, reached(Who, Does.Path).second);
+  beginVisit(Who, Storage.Taint, reached(Who, Does.Path).second);
   // One shadow word stands for each warp's part of the storage. A warp-level
   // primitive touches only its own part.
   const bool IsOfWarp = Does.Of->Operation.Threads <= WarpScope;
@@ -79,11 +80,11 @@ void Interpreter::useStorage(Actor &Who, bool Begins) {
                   });
 }
 
-void Interpreter::synchronise(Actor &Who, LaneMask Lanes, Taints OfPath) {
+void Interpreter::synchronise(Actor &Who, LaneMask Lanes, Taints PathTaint) {
   const Instruction &Does = next(Who);
   const Collective &Operation = Does.Of->Operation;
   Warp &Own = Warps[Who.Warp];
-  Out.Rests[Who.Next] |= OfPath;
+  Out.Taint[Who.Next] |= PathTaint;
   if (Operation.ordersMemory() || waitsForOthers(Operation))
     noteAbsent(Who, Does.Path, Who.Lanes & ~Lanes, Who.Next);
   if (Lanes && waitsForOthers(Operation)) {
@@ -111,8 +112,8 @@ void Interpreter::synchronise(Actor &Who, LaneMask Lanes, Taints OfPath) {
   } else if (Lanes &&
              (Does.Of->Kind == Event::OpaqueCall || Operation.ordersMemory())) {
     const Taints Doubt = Operation ? FromUnknownOrder : FromUnknownCode;
-    Own.Near |= Doubt;
-    Own.Far |= Doubt;
+    Own.BlockOrderTaint |= Doubt;
+    Own.GridOrderTaint |= Doubt;
     Own.Meeting = Operation.Kind == Collective::Barrier
                       ? mixBits(Who.Next, Who.Iteration)
                       : 0;
@@ -135,8 +136,8 @@ LaneMask Interpreter::namedBy(Actor &Who, unsigned Lane) {
   // An unknown mask, such as that of __activemask(), is taken to name exactly
   // the calling lanes.
   const LaneValues &Masks = valueOf(Who, Does.Value);
-  return Masks.Rests & (Approximate | FromFault) ||
-                 (Masks.Rests & FromData &&
+  return Masks.Taint & (Approximate | FromFault) ||
+                 (Masks.Taint & FromData &&
                   !Does.Of->Value->mentions(Term::Thread))
              ? Who.Lanes
              : Masks[Lane];
@@ -150,7 +151,7 @@ bool Interpreter::tryWarpOperation(Actor &Who, bool IsForced) {
   Warp &Own = Warps[Who.Warp];
   SmallVector<Actor *, 2> All = {&Who};
   LaneMask Named = 0, Present = Who.Lanes;
-  const Taints Rests = reached(Who, next(Who).Path).second;
+  const Taints Taint = reached(Who, next(Who).Path).second;
   const LaneMask OfFirst = namedBy(Who, firstLane(Who.Lanes));
   const bool IsCommon = E.Operation.HasMask
                             ? valueOf(Who, next(Who).Value).IsUniform
@@ -162,7 +163,7 @@ bool Interpreter::tryWarpOperation(Actor &Who, bool IsForced) {
           {Violation::CallerNotInMask,
            partyOf(Who, Lane),
            {},
-           static_cast<Taints>(Rests | valueOf(Who, next(Who).Value).Rests)});
+           static_cast<Taints>(Taint | valueOf(Who, next(Who).Value).Taint)});
     Named |= Mask;
   });
   for (Actor &Other : Own.Actors)
@@ -187,7 +188,7 @@ bool Interpreter::tryWarpOperation(Actor &Who, bool IsForced) {
         Why && Why->Cause)
       report({Violation::AbsentLane, partyOf(Who, firstLane(Who.Lanes)),
               partyOf(Who, firstLane(Why->Lanes & Missing)),
-              static_cast<Taints>(Rests | Why->Rests), 0, Why->Cause});
+              static_cast<Taints>(Taint | Why->Taint), 0, Why->Cause});
   if (E.Operation.isShuffle())
     for (Actor *Each : All)
       shuffle(*Each, All);
@@ -232,9 +233,9 @@ void Interpreter::shuffle(Actor &Who, ArrayRef<Actor *> All) {
   const LaneValues &By = valueOf(Who, Does.Stored);
   const bool IsKnown =
       E.Width > 0 && E.Width <= int{WarpScope} && llvm::isPowerOf2_32(E.Width);
-  const Taints Rests = By.Rests | reached(Who, Does.Path).second;
+  const Taints Taint = By.Taint | reached(Who, Does.Path).second;
   LaneValues Result;
-  Result.setAll(0, By.Rests | (IsKnown ? 0 : FromUnknownCode));
+  Result.setAll(0, By.Taint | (IsKnown ? 0 : FromUnknownCode));
   Result.spread();
   // If the result is unused, only a missing source lane matters.
   forEachLane(
@@ -248,7 +249,7 @@ void Interpreter::shuffle(Actor &Who, ArrayRef<Actor *> All) {
         if (Giver != All.end() && next(**Giver).Operand != NoSlot) {
           const LaneValues &Given = valueOf(**Giver, next(**Giver).Operand);
           Result.Cells[Lane] = Given[Source];
-          Result.Rests |= Given.Rests;
+          Result.Taint |= Given.Taint;
           if (Given.Undefined >> Source & 1) {
             Result.Origin = Given.Origin;
             Out.HandedOn = &E;
@@ -261,8 +262,8 @@ void Interpreter::shuffle(Actor &Who, ArrayRef<Actor *> All) {
                 originOf({Violation::AbsentSource, partyOf(Who, Lane),
                           partyOf(Who, Source),
                           static_cast<Taints>(
-                              Rests | (!Why         ? 0
-                                       : Why->Cause ? Why->Rests
+                              Taint | (!Why         ? 0
+                                       : Why->Cause ? Why->Taint
                                                     : FromSkippedIterations)),
                           0, Why ? Why->Cause : nullptr});
           }
@@ -294,7 +295,7 @@ void Interpreter::tally(ArrayRef<Actor *> All) {
       report({Violation::AbsentSource, partyOf(Who, firstLane(Who.Lanes)),
               partyOf(Who, firstLane(Absent)),
               static_cast<Taints>(reached(Who, next(Who).Path).second |
-                                  (Why ? Why->Rests : 0)),
+                                  (Why ? Why->Taint : 0)),
               0, Why ? Why->Cause : nullptr, next(Who).Of});
   }
   const auto Over = [&](LaneMask Group, int64_t Own, NumberType Type,
@@ -309,8 +310,8 @@ void Interpreter::tally(ArrayRef<Actor *> All) {
       const LaneValues &Given = valueOf(*Each, next(*Each).Operand);
       if (Launch.IsFollowed)
         use(Given, Each->Lanes, *next(*Each).Of, 0);
-      Into.Rests |=
-          Given.Rests | (reached(*Each, next(*Each).Path).second & Approximate);
+      Into.Taint |=
+          Given.Taint | (reached(*Each, next(*Each).Path).second & Approximate);
       forEachLane(Each->Lanes & Group, [&](unsigned Lane) {
         const int64_t Value = Type.Kind == NumberType::Bool
                                   ? Given[Lane]
@@ -327,8 +328,8 @@ void Interpreter::tally(ArrayRef<Actor *> All) {
     }
     const unsigned Shift =
         IsOfWarp && !Operation.HasMask ? firstLane(Group) : 0;
-    if (!Operation.Tally && !(Operation.SameResult && Into.Rests & FromData))
-      Into.Rests |= FromUnknownCode;
+    if (!Operation.Tally && !(Operation.SameResult && Into.Taint & FromData))
+      Into.Taint |= FromUnknownCode;
     return std::array<int64_t, 9>{
         Memory.draw(Type, 0, Type.isInteger() ? Hash & 0x3F : Hash, false),
         Count != 0,
@@ -434,7 +435,7 @@ bool Interpreter::checkAttendance(ArrayRef<Actor *> Present,
                                   ArrayRef<unsigned> Expected) {
   Actor &Who = *Present.front();
   const Collective &Operation = next(Who).Of->Operation;
-  const Taints Rests = reached(Who, next(Who).Path).second;
+  const Taints Taint = reached(Who, next(Who).Path).second;
   bool IsWhole = true;
   for (const unsigned Number : Expected) {
     LaneMask Missing = Warps[Number].Lanes;
@@ -462,7 +463,7 @@ bool Interpreter::checkAttendance(ArrayRef<Actor *> Present,
             {next(Who).Of, Order.blockOf(Number),
              (Number % WarpsOfBlock * LaneCount) +
                  firstLane(Why->Lanes & Missing)},
-            static_cast<Taints>(Rests | Why->Rests),
+            static_cast<Taints>(Taint | Why->Taint),
             0,
             Why->Cause});
   }
@@ -489,14 +490,14 @@ void Interpreter::release(ArrayRef<Actor *> Present,
       Blocks.push_back(Order.blockOf(Number));
   }
   Blocks.empty() ? Order.meet(Tile) : Order.meetBlocks(Blocks);
-  Taints Far = 0;
+  Taints GridOrderTaint = 0;
   for (const unsigned Number : Expected)
-    Far |= Warps[Number].Far;
+    GridOrderTaint |= Warps[Number].GridOrderTaint;
   for (Actor *Each : Present) {
     Warp &Own = Warps[Each->Warp];
     if (Operation.Threads >= BlockScope)
-      Own.Near = 0;
-    Own.Far = Far;
+      Own.BlockOrderTaint = 0;
+    Own.GridOrderTaint = GridOrderTaint;
     if (Each->Lanes == Own.Lanes)
       Own.Absences.clear();
     useStorage(*Each, /*Begins=*/false);

@@ -89,8 +89,8 @@ void Interpreter::copy(const Taken &Now, const Mbarrier *Ends) {
     if (!Address ||
         (!Writes && Own.To && !Address->mentions(Term::SharedMemory)))
       continue;
-    Out.Rests[Who.Next] |= Now.Rests;
-    if (!In.isShared() || Now.Rests & (Approximate | FromFault))
+    Out.Taint[Who.Next] |= Now.Taint;
+    if (!In.isShared() || Now.Taint & (Approximate | FromFault))
       continue;
     const int64_t Bytes =
         Own.HasDescriptor ? 16
@@ -105,7 +105,7 @@ void Interpreter::copy(const Taken &Now, const Mbarrier *Ends) {
     }
     if (Who.Muted)
       continue;
-    const unsigned Number = beginVisit(Who, Now.Rests, 0);
+    const unsigned Number = beginVisit(Who, Now.Taint, 0);
     WarpVisit &Visit = Shadow.visit(Number);
     Visit.Writes = Writes;
     Visit.UsesProxy =
@@ -171,7 +171,7 @@ void Interpreter::checkExits() {
     const unsigned Block = std::get<0>(Key);
     const auto [Number, Lane] = Touch;
     const WarpVisit &Last = Shadow.visit(Number);
-    bool IsAwaited = Warps[Last.Warp].Far != 0;
+    bool IsAwaited = Warps[Last.Warp].GridOrderTaint != 0;
     for (unsigned Warp = Block * WarpsOfBlock;
          Warp < (Block + 1) * WarpsOfBlock; ++Warp)
       forEachLane(Warps[Warp].Lanes, [&, Lane = Lane](unsigned Own) {
@@ -185,7 +185,7 @@ void Interpreter::checkExits() {
         {Last.At->Of, Order.blockOf(Last.Warp),
          (Last.Warp % WarpsOfBlock * LaneCount) + Lane},
         {Last.At->Of, Block, 0},
-        static_cast<Taints>((Last.OfAddress | Last.OfPath) & ~FromData)};
+        static_cast<Taints>((Last.AddressTaint | Last.PathTaint) & ~FromData)};
     Race.Missing = Violation::ClusterBarrier;
     if (!IsAwaited)
       report(Race);

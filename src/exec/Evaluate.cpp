@@ -100,7 +100,7 @@ std::pair<LaneMask, Taints> Interpreter::reached(Actor &Who, Slot Path) {
   if (Path == NoSlot)
     return {Who.Lanes, 0};
   const LaneValues &Passing = valueOf(Who, Path);
-  return {Passing.Cells[0] & Who.Lanes, Passing.Rests};
+  return {Passing.Cells[0] & Who.Lanes, Passing.Taint};
 }
 
 void Interpreter::latch(Actor &Who, Slot Which, const LaneValues &New,
@@ -128,34 +128,34 @@ void Interpreter::latch(Actor &Who, Slot Which, const LaneValues &New,
 
 void Interpreter::computePath(Actor &Who, Slot Which, LaneValues &Into) {
   const PlanRegister &Own = Code.Registers[Which];
-  const auto [Outer, Rests] = reached(Who, Own.A);
+  const auto [Outer, Taint] = reached(Who, Own.A);
   if (!Outer)
-    return Into.setAll(0, Rests);
+    return Into.setAll(0, Taint);
   const LaneValues &Condition = valueOf(Who, Own.B);
   const LaneMask Passing = Outer & Condition.mask();
   // Lanes whose input data fails an assertion continue, but violations due to
   // that data are not faults.
   if (Own.Test->Kind == Guard::Assertion) {
     Warps[Who.Warp].HasBadData |=
-        Condition.Rests & FromData ? Outer & ~Passing : 0;
-    if (Passing != Outer && !(Condition.Rests | Rests) &&
+        Condition.Taint & FromData ? Outer & ~Passing : 0;
+    if (Passing != Outer && !(Condition.Taint | Taint) &&
         !(Condition.Undefined & Outer))
       Out.Ending = RunResult::FailedAssertion;
-    return Into.setAll(Outer, Rests);
+    return Into.setAll(Outer, Taint);
   }
   if (llvm::is_contained(Launch.Forced, Which)) {
     Out.Guards[Which] |= RunResult::Passed;
-    return Into.setAll(Outer, Rests | FromUnknownCode);
+    return Into.setAll(Outer, Taint | FromUnknownCode);
   }
   Out.Guards[Which] |= (Passing ? RunResult::Passed : 0) |
                        (Passing != Outer ? RunResult::Failed : 0) |
-                       (Condition.Rests ? RunResult::OnData : 0);
-  Out.UsesData |= (Condition.Rests & (FromData | FromUnknownCode)) != 0;
+                       (Condition.Taint ? RunResult::OnData : 0);
+  Out.UsesData |= (Condition.Taint & (FromData | FromUnknownCode)) != 0;
   if (Condition.Undefined & Outer &&
       (Launch.IsFollowed ||
        Origins[Condition.Origin].Kind == Violation::AbsentSource))
-    use(Condition, Outer, *next(Who).Of, Rests);
-  Into.setAll(Passing, Rests | Condition.Rests |
+    use(Condition, Outer, *next(Who).Of, Taint);
+  Into.setAll(Passing, Taint | Condition.Taint |
                            (Condition.Undefined & Outer ? FromFault : 0));
 }
 
@@ -252,8 +252,8 @@ void Interpreter::computeApplied(Actor &Who, const PlanRegister &Own,
             [Type = T.numberType()](int64_t A, int64_t B) -> int64_t {
               return Type.toReal(A) < Type.toReal(B);
             });
-    Into.Rests |=
-        T.numberType().Kind == NumberType::Real || Into.Rests & FromData
+    Into.Taint |=
+        T.numberType().Kind == NumberType::Real || Into.Taint & FromData
             ? 0
             : FromUnknownCode;
     return Into.compact();
@@ -286,7 +286,7 @@ void Interpreter::computeApplied(Actor &Who, const PlanRegister &Own,
   drawFrom(What.Result,
            Functions.try_emplace(T.symbol(), Functions.size()).first->second,
            Into);
-  Into.Rests |= Into.Rests & FromData ? 0 : FromUnknownCode;
+  Into.Taint |= Into.Taint & FromData ? 0 : FromUnknownCode;
 }
 
 void Interpreter::computeUnknown(Actor &Who, const PlanRegister &Own,
@@ -300,7 +300,7 @@ void Interpreter::computeUnknown(Actor &Who, const PlanRegister &Own,
     drawFrom(Own.Type, &Own - Code.Registers.data(), Into);
   }
   Into.Undefined = 0;
-  Into.Rests |= FromUnknownCode;
+  Into.Taint |= FromUnknownCode;
 }
 
 /// A load without a Read event, such as that of a texture or of a swap.
@@ -308,7 +308,7 @@ void Interpreter::computeLoad(Actor &Who, const PlanRegister &Own,
                               LaneValues &Into) {
   Into = valueOf(Who, Own.A);
   drawFrom(Own.Type, &Own - Code.Registers.data(), Into);
-  Into.Rests |= pointsToShared(Own.Of->A) ? FromUnknownCode : FromData;
+  Into.Taint |= pointsToShared(Own.Of->A) ? FromUnknownCode : FromData;
 }
 
 void Interpreter::compute(Actor &Who, Slot Which) {

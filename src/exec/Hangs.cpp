@@ -9,10 +9,11 @@ void Interpreter::miscount(const Taken &Now, Violation::Kinds Kind,
                            int64_t Expected, int64_t Got, const Event *Source) {
   if (std::exchange(HasStopped, true))
     return;
-  Violation Found{Kind,
-                  partyOf(Now.Who, firstLane(Now.Lanes)),
-                  {},
-                  static_cast<Taints>(Now.Rests | Warps[Now.Who.Warp].Near)};
+  Violation Found{
+      Kind,
+      partyOf(Now.Who, firstLane(Now.Lanes)),
+      {},
+      static_cast<Taints>(Now.Taint | Warps[Now.Who.Warp].BlockOrderTaint)};
   std::tie(Found.Size, Found.Offset, Found.Use) =
       std::tuple(Expected, Got, Source);
   report(Found);
@@ -83,12 +84,12 @@ std::optional<Violation> Interpreter::causeOfWait(Actor &Who) {
              Known != Mbarriers.end() && Own.Kind != Step::Drain &&
              Own.Kind != Step::ClusterWait) {
     const Mbarrier &Barrier = Known->second;
-    Found.Rests |= Barrier.Rests;
+    Found.Taint |= Barrier.Taint;
     // The producer has started its copy, so a data-dependent trip count cannot
     // explain the hang.
     if (Barrier.HasCopy && Barrier.Pending == Barrier.Count &&
         !HasCountFromData)
-      Found.Rests &= ~FromData;
+      Found.Taint &= ~FromData;
     std::tie(Found.Size, Found.Offset, Found.Use) = std::tuple(
         Barrier.Count, Barrier.Count - Barrier.Pending, Barrier.Initialiser.At);
     if (Barrier.Pending == 0) {
@@ -152,7 +153,7 @@ void Interpreter::reportHang() {
   bool IsUninitialised = false;
   for (Warp &Each : Warps)
     for (Actor &Who : Each.Actors) {
-      Doubt |= Each.Near;
+      Doubt |= Each.BlockOrderTaint;
       Waiting.push_back(partyOf(Who, firstLane(Who.Lanes)));
       if (Who.State != Actor::AtStep)
         continue;
@@ -167,7 +168,7 @@ void Interpreter::reportHang() {
       !Code.Of.Function->is(Symbol::Kernel))
     return loseTrack(FromUnknownOrder);
   if (!hasDataSkippedSteps())
-    Cause->Rests &= ~FromData;
+    Cause->Taint &= ~FromData;
   Cause->Waiting = std::move(Waiting);
   report(*Cause);
   HasStopped = true;

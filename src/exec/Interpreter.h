@@ -24,7 +24,7 @@ private:
     /// The current iteration, and the one at which it is next shortened.
     uint64_t Count, Limit;
     /// What has decided which lanes are inside.
-    Taints Rests = 0;
+    Taints Taint = 0;
     /// How many stores had changed a flag when the iteration began.
     uint64_t Signals = 0;
     uint8_t Jumps = 0;
@@ -84,7 +84,7 @@ private:
     LaneMask Lanes;
     /// Null if the machine has cut their loop short.
     const Guard *Cause;
-    Taints Rests;
+    Taints Taint;
   };
 
   struct Warp {
@@ -94,7 +94,7 @@ private:
     /// Those whose input data has broken an assertion.
     LaneMask HasBadData = 0;
     /// As in a WarpVisit.
-    Taints Near = 0, Far = 0;
+    Taints BlockOrderTaint = 0, GridOrderTaint = 0;
     uint64_t Meeting = 0;
     std::vector<Absence> Absences;
     /// For each queue, the visits of its copies by group. The last group is
@@ -175,7 +175,7 @@ private:
   void endIteration(Actor &Who);
   void beginIteration(Actor &Who);
   bool assign(Actor &Who, Slot PlanLoop::Variable::*Which);
-  void leave(Actor &Who, LaneMask Lanes, const Guard *Cause, Taints Rests);
+  void leave(Actor &Who, LaneMask Lanes, const Guard *Cause, Taints Taint);
   void cutLoop(Actor &Who, Taints Why);
   void endLoop(Actor &Who);
   void addSteps(Actor &Who, uint64_t Iterations);
@@ -185,10 +185,10 @@ private:
 
   // Accesses.cpp
   struct Access;
-  void access(Actor &Who, LaneMask Lanes, Taints OfPath);
+  void access(Actor &Who, LaneMask Lanes, Taints PathTaint);
   const LaneValues &addressesOf(Actor &Who, Slot Which, LaneMask Lanes,
                                 LaneValues &Into);
-  unsigned beginVisit(Actor &Who, Taints OfAddress, Taints OfPath);
+  unsigned beginVisit(Actor &Who, Taints AddressTaint, Taints PathTaint);
   LaneMask checkAddresses(Access &Now);
   void checkItems(Access &Now);
   bool watch(Access &Now, unsigned Lane, ShadowMemory::Change Stored = {});
@@ -201,10 +201,10 @@ private:
   void hide(Actor &Who, LaneMask Lanes);
   uint16_t originOf(const Violation &Undefined);
   void use(const LaneValues &Value, LaneMask Lanes, const Event &By,
-           Taints Rests);
+           Taints Taint);
 
   // Collectives.cpp
-  void synchronise(Actor &Who, LaneMask Lanes, Taints OfPath);
+  void synchronise(Actor &Who, LaneMask Lanes, Taints PathTaint);
   void noteAbsent(Actor &Who, Slot Path, LaneMask Lanes, unsigned End);
   const Absence *absenceOf(unsigned Warp, LaneMask Lanes,
                            const Actor &From) const;
@@ -220,7 +220,7 @@ private:
 
   // Steps.cpp
   struct Taken;
-  void takeStep(Actor &Who, LaneMask Lanes, Taints OfPath);
+  void takeStep(Actor &Who, LaneMask Lanes, Taints PathTaint);
   bool perform(Taken Now);
   bool usePipeline(Taken Now);
   bool gather(const Taken &Now);
@@ -310,7 +310,7 @@ struct Interpreter::Taken {
   Actor &Who;
   const Event &By;
   LaneMask Lanes;
-  Taints Rests;
+  Taints Taint;
   Step::Kinds Kind;
   Step::Queues Queue;
   int64_t Object = 0, To = 0, From = 0;

@@ -12,7 +12,7 @@ namespace cudatidy {
 
 /// What a value is computed from, besides the launch and the thread's position.
 /// A result has the taints of its operands.
-enum Taint : uint8_t {
+enum TaintSource : uint8_t {
   /// Input data, which the run has chosen.
   FromData = 1,
   /// An earlier fault, such as a read outside an array.
@@ -48,7 +48,7 @@ struct LaneValues {
   /// them so.
   LaneMask Undefined;
   uint16_t Origin;
-  Taints Rests;
+  Taints Taint;
   bool IsUniform;
 
   int64_t operator[](unsigned Lane) const {
@@ -58,7 +58,7 @@ struct LaneValues {
   void setAll(int64_t Value, Taints On = 0) {
     Cells[0] = Value;
     Undefined = Origin = 0;
-    Rests = On;
+    Taint = On;
     IsUniform = true;
   }
   void spread() {
@@ -72,7 +72,7 @@ struct LaneValues {
   }
   /// Takes on what an operand rests on, in some lanes.
   void inherit(const LaneValues &From, LaneMask Lanes = ~0U) {
-    Rests |= Lanes ? From.Rests : 0;
+    Taint |= Lanes ? From.Taint : 0;
     if (From.Undefined & Lanes)
       Origin = Undefined ? Origin : From.Origin;
     Undefined |= From.Undefined & Lanes;

@@ -19,7 +19,7 @@ constexpr uint64_t LeastOfTiles = 3;
 
 void Interpreter::beginLoop(Actor &Who) {
   const PlanLoop &L = Code.Loops[next(Who).Repeats];
-  const auto [Lanes, Rests] = reached(Who, next(Who).Path);
+  const auto [Lanes, Taint] = reached(Who, next(Who).Path);
   if (L.Synchronises)
     noteAbsent(Who, next(Who).Path, Who.Lanes & ~Lanes, L.End);
   if (!Lanes || (Who.Muted && L.Results.empty() && !L.Synchronises)) {
@@ -36,7 +36,7 @@ void Interpreter::beginLoop(Actor &Who) {
                                      : LeastWhenShort)
                           : L.CountsArrivals && !Out.Lost ? LeastOfPipeline
                                                           : 1 + L.Synchronises),
-       Rests});
+       Taint});
   assign(Who, &PlanLoop::Variable::Initial);
   beginIteration(Who);
 }
@@ -44,7 +44,7 @@ void Interpreter::beginLoop(Actor &Who) {
 void Interpreter::beginIteration(Actor &Who) {
   OpenLoop &Open = Who.Loops.back();
   Who.Iteration = Iterations.enter(Open.Outer, *Open.Of->Of, Open.Count);
-  Who.Registers[Open.Of->Inside].setAll(Open.Inside, Open.Rests);
+  Who.Registers[Open.Of->Inside].setAll(Open.Inside, Open.Taint);
   Who.advance(Who.Loops.size());
   Who.Next = Open.Of->Begin + 1;
   Open.Signals = Signals;
@@ -70,16 +70,16 @@ bool Interpreter::assign(Actor &Who, Slot PlanLoop::Variable::*Which) {
 }
 
 void Interpreter::leave(Actor &Who, LaneMask Lanes, const Guard *Cause,
-                        Taints Rests) {
+                        Taints Taint) {
   OpenLoop &Open = Who.Loops.back();
   for (const auto &[Result, Value] : Open.Of->Results) {
     LaneValues Last = valueOf(Who, Value);
-    Last.Rests |= Rests;
+    Last.Taint |= Taint;
     latch(Who, Result, Last, Lanes);
   }
   if (Open.Of->Synchronises)
     Warps[Who.Warp].Absences.push_back(
-        {Open.Of->Begin, Open.Of->End, Open.Outer, Lanes, Cause, Rests});
+        {Open.Of->Begin, Open.Of->End, Open.Outer, Lanes, Cause, Taint});
   Open.Inside &= ~Lanes;
 }
 
@@ -106,11 +106,11 @@ void Interpreter::endIteration(Actor &Who) {
     if (!Open.Inside)
       break;
     const LaneValues &Holds = valueOf(Who, Condition);
-    Open.Rests |= Holds.Rests | (Holds.Undefined & Open.Inside ? FromFault : 0);
-    Out.UsesData |= (Holds.Rests & FromData) != 0;
+    Open.Taint |= Holds.Taint | (Holds.Undefined & Open.Inside ? FromFault : 0);
+    Out.UsesData |= (Holds.Taint & FromData) != 0;
     if (const LaneMask Leaving = Open.Inside & ~Holds.mask())
       leave(Who, Leaving, Stays,
-            Open.Rests | (Open.Of->Synchronises ? 0 : Skipped));
+            Open.Taint | (Open.Of->Synchronises ? 0 : Skipped));
   }
   if (!Open.Inside)
     return endLoop(Who);
@@ -197,7 +197,7 @@ void Interpreter::jump(Actor &Who, uint64_t Iterations) {
     forEachLane(Open.Inside,
                 [&](unsigned Lane) { Cycles &= Now[Lane] == First[Lane]; });
     Now = Then;
-    Now.Rests |= Cycles ? 0 : FromSkippedIterations;
+    Now.Taint |= Cycles ? 0 : FromSkippedIterations;
     Now.Undefined = 0;
   }
   addSteps(Who, Iterations);
@@ -240,7 +240,7 @@ void Interpreter::shorten(Actor &Who) {
       ++Each->Skips;
     }
   if (L.SynchronisesSometimes || (L.Synchronises && !Left))
-    Warps[Who.Warp].Near |= FromSkippedIterations;
+    Warps[Who.Warp].BlockOrderTaint |= FromSkippedIterations;
   if (!Left)
     return cutLoop(Who, FromSkippedIterations);
   jump(Who, *Left - Last);

@@ -2,7 +2,7 @@
 //
 // Warps take turns, 32 lanes at a time, and so do blocks. Integers wrap, real
 // numbers are IEEE numbers, and a load gives what was stored. Where it has to
-// approximate, the value says so: see Taint.
+// approximate, the value says so: see TaintSource.
 #ifndef CUDA_TIDY_EXEC_MACHINE_H
 #define CUDA_TIDY_EXEC_MACHINE_H
 
@@ -72,7 +72,7 @@ struct WarpAccess {
   unsigned Block, Warp;
   LaneMask Lanes;
   const LaneValues &Addresses;
-  Taints OfPath;
+  Taints PathTaint;
   /// For each loop around it, the outermost first: the number of its iteration.
   ArrayRef<std::pair<const Loop *, uint64_t>> Iterations;
 };
@@ -219,7 +219,7 @@ struct Violation {
   Kinds Kind;
   Party First, Second = {};
   /// What it rests on, and what of that its addresses do.
-  Taints Rests = 0, OfAddress = 0;
+  Taints Taint = 0, AddressTaint = 0;
   const Guard *Cause = nullptr;
   /// For a race: the signal, the lock or the wait that Missing is about.
   const Event *Use = nullptr;
@@ -267,7 +267,7 @@ struct RunResult {
   /// For each instruction: whether a thread ran it, and what its address, or
   /// the path to a collective, has rested on.
   std::vector<bool> Ran;
-  std::vector<Taints> Rests;
+  std::vector<Taints> Taint;
   /// The loops that did not run in full, and those whose bodies ran twice.
   llvm::DenseSet<const Loop *> Shortened, Repeated;
   /// Why the machine has first stopped following barriers and copies, if it

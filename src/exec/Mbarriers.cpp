@@ -74,7 +74,7 @@ void Interpreter::arrive(const Taken &Now, Mbarrier &Own) {
   addBytes(Now, Own);
   if (Memory.objectAt(Now.Object).Block != Order.blockOf(Who.Warp))
     noteRemote(Who, firstLane(Now.Lanes), Now.Object,
-               beginVisit(Who, Now.Rests, 0));
+               beginVisit(Who, Now.Taint, 0));
   if (Count > 0) {
     Own.Arrivals.push_back({Who.Warp, Now.Lanes, Who.SteppedAt});
     std::tie(Before.Arrived, Before.ArrivalPhase, Before.Waits) =
@@ -133,7 +133,7 @@ bool Interpreter::useMbarrier(const Taken &Now) {
     Own.Gathered = nullptr;
     Own.Arrivals.clear();
     Own.Warps.clear();
-    Own.Rests = Now.Rests;
+    Own.Taint = Now.Taint;
     endPhase(Own);
     Own.Began = Own.Phase;
     Boxes.Starts.insert(In.Start + DeviceMemory::offsetOf(Now.Object));
@@ -144,12 +144,14 @@ bool Interpreter::useMbarrier(const Taken &Now) {
   if (Known == Mbarriers.end())
     return false;
   Mbarrier &Own = Known->second;
-  forEachLane(Own.Phase == Own.Began && !Warps[Who.Warp].Near ? Now.Lanes : 0,
+  forEachLane(Own.Phase == Own.Began && !Warps[Who.Warp].BlockOrderTaint
+                  ? Now.Lanes
+                  : 0,
               [&](unsigned Each) {
                 if (Order.unordered(Own.Initialised.Warp, Own.Initialised.Lanes,
                                     Own.Initialised.Time, Who.Warp, Each)) {
                   Violation Race{Violation::SharedRace, Own.Initialiser,
-                                 partyOf(Who, Each), Now.Rests};
+                                 partyOf(Who, Each), Now.Taint};
                   Race.Missing = Violation::BarrierAfterInit;
                   report(Race);
                 }
@@ -159,7 +161,7 @@ bool Interpreter::useMbarrier(const Taken &Now) {
   if (!MustAct && isAhead(Now, Own))
     return false;
   Own.Opened = Own.Opened ? Own.Opened : Order.now();
-  Own.Rests |= Now.Rests & FromData;
+  Own.Taint |= Now.Taint & FromData;
   if (Now.Kind == Step::Arrive) {
     arrive(Now, Own);
     return true;

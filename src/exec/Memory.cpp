@@ -133,7 +133,7 @@ std::optional<uint64_t> DeviceMemory::read(int64_t Address, unsigned Bytes,
     Bits |= (Word.Bits >> (8 * First) & ((uint64_t{1} << (8 * Count)) - 1))
             << (8 * Done);
     IsWritten |= (Word.Written >> First & ((1U << Count) - 1)) != 0;
-    Into.Rests |= Word.Rests;
+    Into.Taint |= Word.Taint;
     if (Word.Origin) {
       Into.Undefined |= 1U << Lane;
       Into.Origin = Word.Origin - 1;
@@ -143,7 +143,7 @@ std::optional<uint64_t> DeviceMemory::read(int64_t Address, unsigned Bytes,
 }
 
 bool DeviceMemory::write(int64_t Address, unsigned Bytes, uint64_t Bits,
-                         Taints Rests, uint16_t Origin) {
+                         Taints Taint, uint16_t Origin) {
   CUDA_TIDY_ASSERT(Bytes <= 8);
   const uint32_t Skips = objectAt(Address).Skips;
   bool IsSame = true;
@@ -157,7 +157,7 @@ bool DeviceMemory::write(int64_t Address, unsigned Bytes, uint64_t Bits,
     IsSame &= New == Word.Bits;
     Word.Bits = New;
     Word.Written |= ((1U << Count) - 1) << First;
-    Word.Rests = Rests | (Count == 4 ? 0 : Word.Rests);
+    Word.Taint = Taint | (Count == 4 ? 0 : Word.Taint);
     Word.Origin = Origin;
     Word.Skips = Count == 4 ? Skips : Word.Skips;
   }

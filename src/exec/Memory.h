@@ -14,7 +14,7 @@ struct MemoryWord {
   uint32_t Bits = 0;
   /// A bit for each byte that has a value.
   uint8_t Written = 0;
-  Taints Rests = 0;
+  Taints Taint = 0;
   /// If it holds an undefined value: as in LaneValues, plus one.
   uint16_t Origin = 0;
   /// The heads of the race detector's lists.
@@ -36,7 +36,7 @@ struct MemoryObject {
   /// How often iterations that store to it have been left out.
   uint32_t Skips = 0;
   /// What has decided where the kernel stores to it.
-  Taints OfStores = 0;
+  Taints StoreTaint = 0;
   bool IsTouched = false;
   /// In shared memory: its block, its variable, and where it lies in the
   /// block's window.
@@ -86,7 +86,7 @@ public:
   std::optional<uint64_t> read(int64_t Address, unsigned Bytes,
                                LaneValues &Into, unsigned Lane);
   /// Returns whether that leaves them as they were. Origin is as in MemoryWord.
-  bool write(int64_t Address, unsigned Bytes, uint64_t Bits, Taints Rests,
+  bool write(int64_t Address, unsigned Bytes, uint64_t Bits, Taints Taint,
              uint16_t Origin);
 
   /// Gives a cell of global memory the value that it had at the launch.

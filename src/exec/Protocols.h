@@ -44,7 +44,7 @@ struct Mbarrier {
   const Event *Expecter = nullptr;
   SmallVector<int64_t, 4> Targets = {};
   uint32_t Opened = 0;
-  Taints Rests = 0;
+  Taints Taint = 0;
 
   /// What the arrivals have released, and those of the phases that are over.
   HappensBefore::VectorClock Gathered = nullptr, Released = nullptr;

@@ -40,16 +40,16 @@ bool ShadowMemory::report(Violation::Kinds Kind, const Entry &Old,
     return !First.At->MayBeReleased ||
                    (First.Meeting && First.Meeting == Second.Meeting)
                ? 0
-           : IsOneBlock ? Second.Near
-                        : Second.Far;
+           : IsOneBlock ? Second.BlockOrderTaint
+                        : Second.GridOrderTaint;
   };
   const bool IsSilent = Old.IsSilent || New.IsSilent;
-  const Taints OfAddress = A.OfAddress | B.OfAddress;
-  const Taints Rests =
-      More | OfAddress | A.OfPath | B.OfPath | Hidden(A, B) | Hidden(B, A);
+  const Taints AddressTaint = A.AddressTaint | B.AddressTaint;
+  const Taints Taint = More | AddressTaint | A.PathTaint | B.PathTaint |
+                       Hidden(A, B) | Hidden(B, A);
   if (!Reported
            .insert({A.At, B.At,
-                    (Rests * 128) + (IsSilent * 64) + (Kind * 4) + IsOneBlock +
+                    (Taint * 128) + (IsSilent * 64) + (Kind * 4) + IsOneBlock +
                         (A.Warp == B.Warp)})
            .second)
     return true;
@@ -62,7 +62,7 @@ bool ShadowMemory::report(Violation::Kinds Kind, const Entry &Old,
                                Own.At->Of - Code.Of.Events.data());
   };
   Violation Race{Kind, PartyOf(A, firstLane(Lanes)), PartyOf(B, New.Lane),
-                 Rests, OfAddress};
+                 Taint, AddressTaint};
   Race.Interval = B.Interval;
   Race.IsSilent = IsSilent;
   if (Kind == Violation::GlobalRace)
@@ -226,12 +226,12 @@ bool ShadowMemory::update(const WordAccess &New) {
 /// that has stored that value too.
 bool ShadowMemory::write(const WordAccess &New, Change Stored,
                          bool IsRecorded) {
-  const bool IsUnknown = Stored.Rests & NotComputed;
+  const bool IsUnknown = Stored.Taint & NotComputed;
   // Approximated values count as equal if they are computed in the same way.
   const Taints OfValues =
-      Stored.Rests &
+      Stored.Taint &
       (FromFault | (Stored.IsSame && Stored.IsArbitrary ? FromUnknownCode : 0));
-  const bool MayBeSame = IsUnknown || Stored.IsSame || Stored.Rests & FromFault;
+  const bool MayBeSame = IsUnknown || Stored.IsSame || Stored.Taint & FromFault;
   // Fast path: a third lane that stores the same value can find no race that
   // the first two have not.
   if (Entry &Last = Entries[New.Word.Writes];

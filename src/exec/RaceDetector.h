@@ -19,9 +19,9 @@ struct WarpVisit {
   const Instruction *At;
   unsigned Warp, Iteration, Interval;
   uint32_t Time;
-  Taints OfAddress, OfPath;
+  Taints AddressTaint, PathTaint;
   /// What may order it within its block, and beyond, unknown to the machine.
-  Taints Near, Far;
+  Taints BlockOrderTaint, GridOrderTaint;
   /// Unless it is 0, it tells which barrier of a group of unknown size the warp
   /// has last passed.
   uint64_t Meeting = 0;
@@ -71,7 +71,7 @@ public:
   struct Change {
     bool IsSame = false;
     /// Of both values.
-    Taints Rests = 0;
+    Taints Taint = 0;
     /// Whether it may differ although its operands do not.
     bool IsArbitrary = false;
   };

@@ -30,7 +30,7 @@ Interpreter::Interpreter(const Plan &Code, const LaunchSetup &Launch,
   };
   Out.Guards.resize(Code.Registers.size());
   Out.Ran.resize(Code.Code.size());
-  Out.Rests.resize(Code.Code.size());
+  Out.Taint.resize(Code.Code.size());
   for (auto [Number, Each] : llvm::enumerate(Warps))
     Each.Lanes = Each.Running =
         llvm::maskTrailingOnes<LaneMask>(std::min<unsigned>(
@@ -48,12 +48,12 @@ void Interpreter::report(const Violation &Found) {
                              Who.Thread % LaneCount &
                          1;
   };
-  if (Found.Rests & FromData &&
+  if (Found.Taint & FromData &&
       (HasBadData(Found.First) || HasBadData(Found.Second)))
     return;
   if (Reported
           .insert({Found.First.At, Found.Second.At,
-                   (Found.Rests * 32) + Found.Kind})
+                   (Found.Taint * 32) + Found.Kind})
           .second)
     Out.Violations.push_back(Found);
 }
@@ -84,7 +84,7 @@ void Interpreter::step(Actor &Who) {
     return beginLoop(Who);
   if (E.Kind == Event::LoopEnd)
     return endIteration(Who);
-  const auto [Lanes, Rests] = reached(Who, Now.Path);
+  const auto [Lanes, Taint] = reached(Who, Now.Path);
   const bool IsInShared =
       E.Takes
           ? E.Takes->Kind == Step::Copy && E.Takes->Queue == Step::Matrix
@@ -101,13 +101,13 @@ void Interpreter::step(Actor &Who) {
   if (Lanes && !(Out.Lost && (IsInShared || E.Takes)))
     Out.Ran[Who.Next] = true;
   if (E.Takes)
-    return takeStep(Who, Lanes, Rests);
+    return takeStep(Who, Lanes, Taint);
   if (E.Kind == Event::Sync || E.Kind == Event::OpaqueCall)
-    return synchronise(Who, Lanes, Rests);
+    return synchronise(Who, Lanes, Taint);
   if (E.Kind == Event::OpaqueRead || E.Kind == Event::OpaqueWrite)
     hide(Who, Lanes);
   else
-    access(Who, Lanes, Rests);
+    access(Who, Lanes, Taint);
   ++Who.Next;
 }
 
@@ -228,8 +228,8 @@ bool Interpreter::breakDeadlock() {
         return State == Actor::AtBarrier
                    ? tryBarrier(*First, /*IsForced=*/true)
                    : tryWarpOperation(*First, /*IsForced=*/true);
-      Each.Near |= FromUnknownOrder;
-      Each.Far |= FromUnknownOrder;
+      Each.BlockOrderTaint |= FromUnknownOrder;
+      Each.GridOrderTaint |= FromUnknownOrder;
       cutLoop(*First, FromUnknownOrder);
       First->State = Actor::Ready;
       return true;
@@ -252,11 +252,11 @@ void Interpreter::conclude() {
   for (const Violation &Race :
        llvm::concat<Violation>(ByClass[0], ByClass[1])) {
     if (Race.Kind == Violation::SharedRace &&
-        !(Race.Rests & (Approximate | NotComputed)))
+        !(Race.Taint & (Approximate | NotComputed)))
       for (const Event *Each : {Race.First.At, Race.Second.At})
         Racing.insert(Each);
     if (Race.isOfProtocol() &&
-        !(Race.Rests & (Approximate | FromFault | NotComputed))) {
+        !(Race.Taint & (Approximate | FromFault | NotComputed))) {
       if (Explained.contains(Race.First.At) ||
           Explained.contains(Race.Second.At))
         continue;
@@ -268,7 +268,7 @@ void Interpreter::conclude() {
       Out.Violations.push_back(Race);
   }
   llvm::erase_if(Out.Violations, [&](const Violation &Each) {
-    return Each.Rests & FromFault ||
+    return Each.Taint & FromFault ||
            (Each.Kind == Violation::UnwrittenRead &&
             (Racing.contains(Each.First.At) ||
              llvm::any_of(Disordered, [&](const auto &Own) {

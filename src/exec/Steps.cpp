@@ -12,12 +12,12 @@ constexpr unsigned WarpsOfGroup = 4;
 void Interpreter::loseTrack(Taints Why) {
   Out.Lost = Out.Lost ? Out.Lost : Why;
   for (Warp &Each : Warps) {
-    Each.Near |= Why;
-    Each.Far |= Why;
+    Each.BlockOrderTaint |= Why;
+    Each.GridOrderTaint |= Why;
   }
 }
 
-void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
+void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints PathTaint) {
   const Instruction &Does = next(Who);
   const Step &Own = *Does.Of->Takes;
   // A poll that no loop repeats is taken to fail.
@@ -33,22 +33,23 @@ void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
       Operands[Which] = valueOf(Who, Does.Operands[Which]);
     else
       Operands[Which].setAll(0);
-  const Taints Rests = OfPath | Operands[Object].Rests | Operands[Count].Rests |
-                       Operands[Blocks].Rests | Operands[Role].Rests;
+  const Taints Taint = PathTaint | Operands[Object].Taint |
+                       Operands[Count].Taint | Operands[Blocks].Taint |
+                       Operands[Role].Taint;
   if (Own.countsArrivals() && !Fails &&
-      (Lanes ? Rests : OfPath) & (Approximate | FromFault) && !Out.Lost)
+      (Lanes ? Taint : PathTaint) & (Approximate | FromFault) && !Out.Lost)
     loseTrack(FromUnknownOrder);
   HasCountFromData |=
       Lanes && (Own.Kind == Step::Wait || Own.Kind == Step::Poll
                     ? 0
-                    : Operands[Count].Rests | Operands[Bytes].Rests |
-                          Operands[Blocks].Rests) &
+                    : Operands[Count].Taint | Operands[Bytes].Taint |
+                          Operands[Blocks].Taint) &
                    FromData;
   if (Lanes && Own.Kind == Step::Unknown)
     loseTrack(FromUnknownOrder);
   // A wait for copies whose guard or count is approximated is assumed to
   // complete them all.
-  if (Own.Kind == Step::Drain && Rests & Approximate)
+  if (Own.Kind == Step::Drain && Taint & Approximate)
     landAll(Who, Who.Lanes);
 
   if (!Who.Stepped && !Who.Reached)
@@ -65,12 +66,12 @@ void Interpreter::takeStep(Actor &Who, LaneMask Lanes, Taints OfPath) {
         Who,
         *Does.Of,
         Alike,
-        static_cast<Taints>(Rests | Operands[To].Rests | Operands[From].Rests),
+        static_cast<Taints>(Taint | Operands[To].Taint | Operands[From].Taint),
         Own.Kind == Step::Poll ? Step::Wait : Own.Kind,
         Own.Queue};
     if (Has(Count))
       Now.Count = Operands[Count][Lane] & INT32_MAX;
-    if (Has(Bytes) && !Operands[Bytes].Rests)
+    if (Has(Bytes) && !Operands[Bytes].Taint)
       Now.Bytes = Operands[Bytes][Lane] & INT32_MAX;
     // If each lane copies one box, the distance between their sources gives its
     // size.

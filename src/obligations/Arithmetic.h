@@ -15,7 +15,7 @@
 namespace cudatidy {
 
 /// The Z3 context, budget and cache that the queries about one kernel share.
-struct Effort {
+struct SolverBudget {
   z3::context Z;
   /// In Z3's own count of steps, which is the same on every machine.
   int64_t Left = 0, ForOneQuestion = 0;
@@ -29,7 +29,8 @@ struct Effort {
 
 class Arithmetic {
 public:
-  explicit Arithmetic(Effort &Budget) : Z(Budget.Z), Budget(Budget), Facts(Z) {}
+  explicit Arithmetic(SolverBudget &Budget)
+      : Z(Budget.Z), Budget(Budget), Facts(Z) {}
 
   z3::expr number(int64_t Value) const { return Z.int_val(Value); }
   /// An uninterpreted function: equal names and arguments give equal values.
@@ -69,7 +70,7 @@ private:
   void bound(const Monomial &Whole);
   int64_t stepsOf(const z3::solver &Solver);
 
-  Effort &Budget;
+  SolverBudget &Budget;
   z3::expr_vector Facts;
   /// Factors are numbered in the order in which they are met.
   std::vector<z3::expr> Factors;

@@ -36,7 +36,7 @@ struct Subject {
   const LaunchContext &Context;
   Uniformity &Facts;
   Terms &Pool;
-  Effort &Budget;
+  SolverBudget &Budget;
   Notes &Taken;
   Premises Given = {};
 };

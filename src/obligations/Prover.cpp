@@ -117,9 +117,9 @@ Prover::Prover(const Trace &Of, Uniformity &Facts, Terms &Pool, unsigned Scale,
 
 Prover::~Prover() = default;
 
-Effort &Prover::budget() {
+SolverBudget &Prover::budget() {
   if (!Budget) {
-    Budget = std::make_unique<Effort>();
+    Budget = std::make_unique<SolverBudget>();
     Budget->Left = (StepsOfKernel * Scale) - Spent;
     Budget->ForOneQuestion = StepsOfQuestion * std::min(Scale, 10U);
     Budget->MaxProducts = Scale > 1 ? 60 : 30;

@@ -13,7 +13,7 @@
 
 namespace cudatidy {
 
-struct Effort;
+struct SolverBudget;
 
 struct Proof {
   std::optional<Obstacle> Fails;
@@ -47,7 +47,7 @@ public:
   int64_t steps() const;
 
 private:
-  Effort &budget();
+  SolverBudget &budget();
 
   const Trace &Of;
   Uniformity &Facts;
@@ -57,7 +57,7 @@ private:
   const int64_t Spent;
   llvm::raw_ostream *Log;
   const std::optional<Obstacle> Unmodelled;
-  std::unique_ptr<Effort> Budget;
+  std::unique_ptr<SolverBudget> Budget;
 };
 
 } // namespace cudatidy

@@ -158,10 +158,10 @@ public:
            Space.Values.lookup(Leaf).Role != FreeValue::BlockSize))
         Wanted.Wanted.Pins.emplace_back(Leaf, Value);
     const TrialRun Made = trial(Wanted);
-    for (const Violation &Each : Made.counts()
+    for (const Violation &Each : Made.isValid()
                                      ? ArrayRef(Made.Result->Violations)
                                      : ArrayRef<Violation>())
-      if (questionOf(Each) == Asked && !(Each.Rests & Approximate))
+      if (questionOf(Each) == Asked && !(Each.Taint & Approximate))
         record(Each, Wanted, Made);
   }
 
@@ -201,12 +201,12 @@ private:
   }
 
   void record(Violation Found, const Recipe &Used, const TrialRun &Made) {
-    if (Found.Rests & FromSkippedIterations && partsPlainly(Found))
-      Found.Rests &= ~FromSkippedIterations;
+    if (Found.Taint & FromSkippedIterations && partsPlainly(Found))
+      Found.Taint &= ~FromSkippedIterations;
     // Only the stored values tell whether a broken restrict promise changes a
     // result.
     if (breaksRestrict(Found) && !Made.Code->HasAllValues)
-      Found.Rests |= NotComputed;
+      Found.Taint |= NotComputed;
     else if (breaksRestrict(Found) && Found.IsSilent)
       return Kernel.require(
           Question::GlobalRaces,
@@ -224,12 +224,12 @@ private:
     if ((Old != Kernel.Shown.end() &&
          (Kernel.Out.Found[Old->second].Condition.empty() || Used.Remainder ||
           Used.Wanted.Splits)) ||
-        (Found.Rests & Approximate &&
+        (Found.Taint & Approximate &&
          (Found.Kind == Violation::BarrierAfterReturn ||
           Found.Kind == Violation::StaleRead ||
           Found.Kind == Violation::Misaligned)) ||
         ((Used.Remainder || (VariesData && !Found.isMiscount()) ||
-          Used.Wanted.Splits || Found.Rests & ~NotComputed ||
+          Used.Wanted.Splits || Found.Taint & ~NotComputed ||
           (Used.Wanted.Pins.empty() && !isOfCollective(Found))) &&
          Contracts.count(Key)))
       return;
@@ -239,7 +239,7 @@ private:
     Recipe Exact = Used;
     Exact.WithValues = true;
     Exact.Data = Made.Result->UsesData ? Used.Data : DataStyle::Random;
-    if (Found.Rests & NotComputed && Confirmed.count(Exact.key()))
+    if (Found.Taint & NotComputed && Confirmed.count(Exact.key()))
       return;
     const auto Lines = std::tuple(
         Found.Kind, std::get<3>(Key), Kernel.Written.lineOf(*Found.First.At),
@@ -258,7 +258,7 @@ private:
                            : Grade{Verdict::Undecided, Limit::Simulation};
     if (IsWidened && (Given.Is == Verdict::Fault || Given.IsHazard))
       Given = {Verdict::Undecided, Limit::NoScenario};
-    if (Found.Rests & NotComputed &&
+    if (Found.Taint & NotComputed &&
         (Given.Is != Verdict::Conditional || Given.IsHazard)) {
       if (!Used.WithValues && Confirmed.insert(Exact.key()).second)
         attempt(Exact);
@@ -287,7 +287,7 @@ private:
       return;
     }
     CUDA_TIDY_ASSERT(Given.Is != Verdict::Fault ||
-                     !(Found.Rests & Approximate));
+                     !(Found.Taint & Approximate));
     Scenario Numbers(Space, Used);
     const unsigned Blocks =
         Made.Setup.Cluster[0] * Made.Setup.Cluster[1] * Made.Setup.Cluster[2];
@@ -323,16 +323,16 @@ private:
   /// Whether a run overruns shared memory, perhaps because its free sizes are
   /// too large.
   static bool outgrowsSharedMemory(const TrialRun &Made) {
-    return Made.counts() &&
+    return Made.isValid() &&
            llvm::any_of(Made.Result->Violations, [](const Violation &Each) {
-             return isOverrun(Each) && !Each.Rests &&
+             return isOverrun(Each) && !Each.Taint &&
                     pointsToShared(Each.First.At->Value);
            });
   }
 
   static bool isCutShort(const TrialRun &Made) {
-    return Made.counts() && (Made.Result->Ending == RunResult::OutOfSteps ||
-                             Made.Result->Lost & FromSkippedIterations);
+    return Made.isValid() && (Made.Result->Ending == RunResult::OutOfSteps ||
+                              Made.Result->Lost & FromSkippedIterations);
   }
 
   void noteCoverage(const TrialRun &Made, const Recipe &Used) {
@@ -350,12 +350,12 @@ private:
     });
     llvm::set_union(Shortened, Made.Result->Shortened);
     llvm::set_union(Repeated, Made.Result->Repeated);
-    for (const auto [Each, HasRun, Rests] :
-         llvm::zip(Made.Code->Code, Made.Result->Ran, Made.Result->Rests)) {
+    for (const auto [Each, HasRun, Taint] :
+         llvm::zip(Made.Code->Code, Made.Result->Ran, Made.Result->Taint)) {
       if (HasRun)
         Ran.insert(Each.Of);
       Approximated[Each.Of] |=
-          Made.Setup.Forced.empty() ? Rests & Approximate : 0;
+          Made.Setup.Forced.empty() ? Taint & Approximate : 0;
     }
   }
 
@@ -379,7 +379,7 @@ private:
         if (Limit >= Made.Largest)
           continue;
         if (TrialRun Other = trial(Smaller);
-            Other.counts() && !outgrowsSharedMemory(Other)) {
+            Other.isValid() && !outgrowsSharedMemory(Other)) {
           noteCoverage(Made, Wanted);
           std::tie(Made, Wanted) = std::pair(std::move(Other), Smaller);
           Usual.Largest = HasCounted ? Usual.Largest : Limit;
@@ -395,13 +395,13 @@ private:
          Kernel.hasBudget();
          Shorter.Longest /= 4)
       if (TrialRun Other = trial(Shorter);
-          Other.counts() && !isCutShort(Other)) {
+          Other.isValid() && !isCutShort(Other)) {
         for (const Violation &Each : Made.Result->Violations)
           record(Each, Wanted, Made);
         std::tie(Made, Wanted) = std::pair(std::move(Other), Shorter);
         Usual.Longest = Shorter.Longest;
       }
-    if (!Made.counts())
+    if (!Made.isValid())
       return Made;
     HasCounted = true;
     if (Made.Result->Ending == RunResult::OutOfSteps)
@@ -720,7 +720,7 @@ private:
   void tryBounds(const Recipe &Wanted) {
     if (!Kernel.hasBudget())
       return Kernel.doubt(Question::Bounds, Limit::Simulation);
-    if (const TrialRun &Made = trial(Wanted); Made.counts())
+    if (const TrialRun &Made = trial(Wanted); Made.isValid())
       for (const Violation &Each : Made.Result->Violations)
         if (questionOf(Each) == Question::Bounds)
           record(Each, Wanted, Made);
@@ -803,10 +803,10 @@ private:
         Kernel.doubt(Each.Asked, Limit::Unreached);
       else if (Ran.contains(Each.At) && Each.At->Kind == Event::OpaqueWrite)
         Kernel.doubt(Each.Asked, Limit::UnknownCode);
-      else if (const Taints Rests =
+      else if (const Taints Taint =
                    Ran.contains(Each.At) ? Approximated.lookup(Each.At) : 0;
-               Rests & ~FromSkippedIterations)
-        Kernel.doubt(Each.Asked, doubtOf(Rests));
+               Taint & ~FromSkippedIterations)
+        Kernel.doubt(Each.Asked, doubtOf(Taint));
     }
   }
 

@@ -25,9 +25,9 @@ Question questionOf(const Violation &Found) {
                                                : Question::Bounds;
 }
 
-Limit doubtOf(Taints Rests) {
-  return Rests & FromUnknownOrder  ? Limit::UnknownOrder
-         : Rests & FromUnknownCode ? Limit::UnknownCode
+Limit doubtOf(Taints Taint) {
+  return Taint & FromUnknownOrder  ? Limit::UnknownOrder
+         : Taint & FromUnknownCode ? Limit::UnknownCode
                                    : Limit::SkippedIterations;
 }
 
@@ -159,11 +159,12 @@ static bool mayBeElected(const Violation &Race) {
 /// conditions.
 std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   Grade OnData = conditional("its data allows it");
-  if (!(Found.Rests & FromData) || isOfCollective(Found) ||
+  if (!(Found.Taint & FromData) || isOfCollective(Found) ||
       Found.Kind == Violation::StaleRead)
     return std::nullopt;
   if (!Found.isRace())
-    return Found.Kind == Violation::Misaligned && !(Found.OfAddress & FromData)
+    return Found.Kind == Violation::Misaligned &&
+                   !(Found.AddressTaint & FromData)
                ? std::nullopt
                : std::optional(OnData);
   const Event &A = *Found.First.At, &B = *Found.Second.At;
@@ -177,7 +178,7 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
   const bool BothWrite = A.Kind == Event::Write && B.Kind == Event::Write;
   // Loaded indices into global memory may be disjoint, unless they index a row
   // that the same block has just filled.
-  if (Found.Kind == Violation::GlobalRace && Found.OfAddress & FromData &&
+  if (Found.Kind == Violation::GlobalRace && Found.AddressTaint & FromData &&
       !(IsOneBlock &&
         ((A.Value == B.Value && isOnlyShiftedByData(A.Value)) ||
          (BothWrite && !isScattered(A.Value) && isScattered(B.Value)))))
@@ -200,7 +201,7 @@ std::optional<Grade> Grader::byData(const Violation &Found, Recipe Used) {
     Used.Seed = 0;
     // A collision of loaded indices counts only if a complete run shows it with
     // distinct input values too.
-    if (Style == DataStyle::Ascending && Found.OfAddress & FromData &&
+    if (Style == DataStyle::Ascending && Found.AddressTaint & FromData &&
         !Try(Used).isWhole())
       return OnData;
     if ((Style != DataStyle::Sparse || MayBeElected) &&
@@ -229,7 +230,7 @@ bool Grader::growsWithGrid(const Violation &Found, const Term *Size) {
 /// the greatest size that fits, by bisection.
 std::optional<Grade> Grader::byLimit(const Violation &Found, Recipe Used) {
   const Event &Access = *Found.First.At;
-  if (Found.Kind != Violation::Overrun || Found.Rests & FromData ||
+  if (Found.Kind != Violation::Overrun || Found.Taint & FromData ||
       !baseOf(Access.Value)->is(Op::Variable))
     return std::nullopt;
   const SmallVector<const Term *> Inputs = sizesBehind(Access);
@@ -244,7 +245,7 @@ std::optional<Grade> Grader::byLimit(const Violation &Found, Recipe Used) {
   // of the first power of two that it accepts.
   const auto IsInside = [&](int64_t Value) -> std::optional<bool> {
     Used.Wanted.Pins = {{Leaf, Value}};
-    return Try(Used).counts() && !isTooSmall(Try(Used), Found)
+    return Try(Used).isValid() && !isTooSmall(Try(Used), Found)
                ? std::optional(clears(Used, Found, /*MustReach=*/false))
                : std::nullopt;
   };
@@ -388,7 +389,7 @@ std::optional<Grade> Grader::byMovedSizes(const Violation &Found, Recipe Used,
     return Old.At == New.At && Old.Thread == New.Thread &&
            Made.Setup.Blocks[Old.Block] == Other.Setup.Blocks[New.Block];
   };
-  if (Other.counts() &&
+  if (Other.isValid() &&
       llvm::any_of(Other.Result->Violations, [&](const Violation &Each) {
         return Each.Kind == Found.Kind &&
                ((IsSame(Found.First, Each.First) &&
@@ -458,7 +459,7 @@ std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
        Used.Remainder <= std::min<int64_t>(2 * Multiple, 512);
        Used.Remainder *= 2)
     // The input may be a sum or a multiple of the sizes that got a remainder.
-    if (!clears(Used, Found) && Try(Used).counts())
+    if (!clears(Used, Found) && Try(Used).isValid())
       Multiple = std::max(
           Multiple,
           2 * std::gcd<int64_t>(Scenario(Space, Used).valueOf(Named), 512));
@@ -481,7 +482,7 @@ Grade Grader::byBelief(const Violation &Found, const Recipe &Used) {
                      !(Leaf->is(Op::AfterLoop) &&
                        inFirstIteration(Leaf->A, Space.Pool)->is(Op::Const)));
   });
-  if (Found.Rests || MayBeRounded)
+  if (Found.Taint || MayBeRounded)
     return conditional("its pointers lead to enough memory");
   Scenario Numbers(Space, Used);
   const int64_t PerBlock = Numbers.valueInHost(Believed.PerBlock);
@@ -523,7 +524,7 @@ std::optional<Grade> Grader::byExtent(const Violation &Found,
         llvm::is_contained(Space.untestedCounts(), Count))
       return conditional("its grid has no more threads than '" +
                              Space.nameOf(Count) + "'",
-                         /*IsHazard=*/!Found.Rests);
+                         /*IsHazard=*/!Found.Taint);
   const bool IsForeign =
       !llvm::set_is_subset(OfExtent, OfAccess) ||
       llvm::any_of(freeSizesIn(inputsIn(Found.First.At->Value), Recipe()),
@@ -587,7 +588,7 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
          !Found.Cause->Condition->Loops);
     const bool HasOtherFault =
         llvm::any_of(Other.Result->Violations, [&](const Violation &Each) {
-          return !Each.Rests && Each.Kind != Violation::BarrierAfterReturn &&
+          return !Each.Taint && Each.Kind != Violation::BarrierAfterReturn &&
                  Each.Kind != Found.Kind && !isOverrun(Found) &&
                  llvm::none_of(Made.Result->Violations,
                                [&](const Violation &Old) {
@@ -621,10 +622,10 @@ std::optional<Grade> Grader::byBlock(const Violation &Found, Recipe Used,
 std::optional<Grade> Grader::byCounterexample(const Violation &Found,
                                               Recipe Used) {
   const auto Shows = [&](const Recipe &Other) {
-    return Try(Other).counts() && llvm::any_of(Try(Other).Result->Violations,
-                                               [&](const Violation &Each) {
-                                                 return isLike(Each, Found);
-                                               });
+    return Try(Other).isValid() && llvm::any_of(Try(Other).Result->Violations,
+                                                [&](const Violation &Each) {
+                                                  return isLike(Each, Found);
+                                                });
   };
   const Triple Grid = Try(Used).Setup.Grid;
   std::set<std::string> Needed;
@@ -665,7 +666,7 @@ std::optional<Grade> Grader::byCounterexample(const Violation &Found,
     return std::nullopt;
   return conditional(
       "it is never launched with values such as " + llvm::join(Needed, ", "),
-      /*IsHazard=*/IsOfOneSize && !Found.Rests &&
+      /*IsHazard=*/IsOfOneSize && !Found.Taint &&
           (isOfCollective(Found) || Found.Kind == Violation::SharedRace));
 }
 
@@ -686,10 +687,10 @@ Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
     return *Milder;
   if (std::optional<Grade> Milder = byLimit(Found, Used))
     return *Milder;
-  const Grade InDoubt{Verdict::Undecided, doubtOf(Found.Rests)};
-  if (Found.Rests & Approximate && Found.isRace() && mayBeElected(Found))
+  const Grade InDoubt{Verdict::Undecided, doubtOf(Found.Taint)};
+  if (Found.Taint & Approximate && Found.isRace() && mayBeElected(Found))
     return conditional("its data allows it");
-  if (!Used.Forced.empty() && Found.Rests & Approximate)
+  if (!Used.Forced.empty() && Found.Taint & Approximate)
     return byData(Found, Used).value_or(InDoubt);
   // The arguments of a device function may differ from thread to thread.
   const auto IsUpToCaller = [](const Event *E) {
@@ -722,10 +723,10 @@ Grade Grader::grade(const Violation &Found, Recipe Used, const TrialRun &Made) {
   }
   if (Space.Of.IsTemplate && Found.Kind == Violation::GlobalRace &&
       Found.First.Block != Found.Second.Block &&
-      !(Found.OfAddress & Approximate) && Found.Rests & FromUnknownCode)
+      !(Found.AddressTaint & Approximate) && Found.Taint & FromUnknownCode)
     return conditional("the code of its template arguments orders the blocks",
                        /*IsHazard=*/true);
-  return Found.Rests & Approximate ? InDoubt : Hazard.value_or(Grade());
+  return Found.Taint & Approximate ? InDoubt : Hazard.value_or(Grade());
 }
 
 } // namespace cudatidy

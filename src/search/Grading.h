@@ -70,7 +70,7 @@ private:
 };
 
 Question questionOf(const Violation &Found);
-Limit doubtOf(Taints Rests);
+Limit doubtOf(Taints Taint);
 /// Whether threads skip a barrier or a warp operation, or misuse one.
 inline bool isOfCollective(const Violation &Found) {
   return Found.Kind <= Violation::AbsentSource;

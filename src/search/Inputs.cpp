@@ -221,7 +221,7 @@ static SmallVector<const Term *> connected(const Term *Condition,
   return Found;
 }
 
-Solution::Outcomes InputChooser::insist(const Term *Condition) {
+Solution::Outcomes InputChooser::requireBySolver(const Term *Condition) {
   const SmallVector<const Term *> Asked = connected(Condition, Required);
   Questions += static_cast<int64_t>(Asked.size());
   const Solution Answer =

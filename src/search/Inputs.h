@@ -32,7 +32,7 @@ public:
 
   /// Like require, but with the solver, which also chooses the leaves that
   /// depend on the thread.
-  Solution::Outcomes insist(const Term *Condition);
+  Solution::Outcomes requireBySolver(const Term *Condition);
 
   /// Assigns these values if all required conditions then hold, and Condition
   /// too. Condition may be null, and does not become required.

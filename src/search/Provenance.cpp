@@ -317,10 +317,10 @@ const Term *LaunchSpace::inThread(const Term *Condition,
   return IsDecided ? Bound(Result) : nullptr;
 }
 
-void LaunchSpace::wish(const Term *Condition) {
+void LaunchSpace::prefer(const Term *Condition) {
   if (Condition && !Condition->is(Op::Const) &&
-      !llvm::is_contained(Wishes, Condition))
-    Wishes.push_back(Condition);
+      !llvm::is_contained(SoftConstraints, Condition))
+    SoftConstraints.push_back(Condition);
 }
 
 void LaunchSpace::addWishes(const Plan &Code) {
@@ -329,13 +329,13 @@ void LaunchSpace::addWishes(const Plan &Code) {
     Threads = Pool.binary(Op::Mul, Threads, Context.Block[Axis]);
     if (const Term *Blocks = Context.Grid[Axis];
         UsesBlock[Axis] || isComputed(Blocks))
-      wish(Pool.binary(Op::Lt, Pool.constant(1), Blocks));
+      prefer(Pool.binary(Op::Lt, Pool.constant(1), Blocks));
   }
-  wish(Pool.binary(Op::Lt, Pool.constant(WarpScope), Threads));
+  prefer(Pool.binary(Op::Lt, Pool.constant(WarpScope), Threads));
   for (const PlanRegister &Each : Code.Registers)
     if (const Term *T = Each.Of;
         T && (T->is(Op::Div) || T->is(Op::Rem)) && !T->B->is(Op::Const))
-      wish(inFirstThread(Pool.truth(T->B, T->type())));
+      prefer(inFirstThread(Pool.truth(T->B, T->type())));
   for (const Guard *G : llvm::make_first_range(Code.Paths)) {
     if (G->Kind == Guard::Assertion)
       for (const Term *Each :
@@ -346,7 +346,7 @@ void LaunchSpace::addWishes(const Plan &Code) {
             accept(Each, /*Holds=*/true);
         }
     if (G->Repeats && G->Repeats->Test && has(FreeValue::Extent))
-      wish(inLastThread(Pool.substitute(G->Repeats->Test, [&](const Term *T) {
+      prefer(inLastThread(Pool.substitute(G->Repeats->Test, [&](const Term *T) {
         return T->is(Op::Carried)
                    ? (T->carry().In == G->Repeats && T->carry().Next
                           ? T->carry().Next
@@ -356,14 +356,14 @@ void LaunchSpace::addWishes(const Plan &Code) {
     else if (G->Kind != Guard::Assertion &&
              G->Condition->mentions(Term::Thread | Term::Block) &&
              has(FreeValue::Extent))
-      wish(inThread(G->Condition, Last, /*InLastBlock=*/true));
+      prefer(inThread(G->Condition, Last, /*InLastBlock=*/true));
   }
   // A pipeline's faults show only when it reuses its stages, so ask for enough
   // iterations.
   constexpr int64_t Turns = 10;
   for (const PlanLoop &L : Code.Loops)
     if (L.Of->Test && L.Synchronises && Code.HasSteps)
-      wish(inLastThread(
+      prefer(inLastThread(
           Pool.substitute(L.Of->Test, [&](const Term *T) -> const Term * {
             const Term *Next = T->is(Op::Carried) && T->carry().In == L.Of
                                    ? T->carry().Next

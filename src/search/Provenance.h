@@ -87,7 +87,7 @@ public:
   llvm::MapVector<const Term *, FreeValue> Values;
   /// Soft constraints for a representative run, which hold if larger sizes can
   /// satisfy them: two blocks, two iterations, and no idle thread.
-  std::vector<const Term *> Wishes;
+  std::vector<const Term *> SoftConstraints;
   /// Preconditions: the kernel's assertions, and that its pointers are not
   /// null.
   std::vector<const Term *> Assertions;
@@ -105,7 +105,7 @@ private:
   void readKernel(const Plan &Code);
   void readLaunch();
   void accept(const Term *Condition, bool Holds);
-  void wish(const Term *Condition);
+  void prefer(const Term *Condition);
   void addWishes(const Plan &Code);
 
   std::array<const Term *, 3> First, Last;

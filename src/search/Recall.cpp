@@ -115,7 +115,7 @@ private:
 
   void transfer(Party &P) { all(P.At, P.Block, P.Thread, P.Writes); }
   void transfer(Violation &V) {
-    all(V.Kind, V.First, V.Second, V.Rests, V.OfAddress, V.Cause, V.Use,
+    all(V.Kind, V.First, V.Second, V.Taint, V.AddressTaint, V.Cause, V.Use,
         V.Missing, V.Object, V.Offset, V.Size, V.Interval, V.SpansIterations,
         V.IsSilent, V.IsUntouched, V.Waiting);
   }

@@ -70,7 +70,7 @@ RunResult RunCache::runWithinBudget(const Plan &Code, LaunchSetup &Launch,
   if (Best.Ending == RunResult::OutOfSteps && Launch.Blocks.size() > Cluster &&
       !IsShort && llvm::none_of(Best.Violations, [](const Violation &Each) {
         return Each.First.Block != Each.Second.Block && Each.isRace() &&
-               !(Each.Rests & ~NotComputed);
+               !(Each.Taint & ~NotComputed);
       })) {
     IsAlone = true;
     Best = RunWith(Count);

@@ -24,7 +24,7 @@ struct TrialRun {
   /// Whether the budget allowed only the last block or cluster to run.
   bool IsAlone = false;
 
-  bool counts() const {
+  bool isValid() const {
     return Result && Result->Ending != RunResult::FailedAssertion;
   }
   bool isWhole() const {

@@ -107,7 +107,7 @@ Scenario::Scenario(LaunchSpace &Space, const Recipe &Wanted)
   if (Outcome != Solution::Found)
     return;
   const auto GrantWishes = [&] {
-    for (const Term *Each : Space.Wishes)
+    for (const Term *Each : Space.SoftConstraints)
       grow(Each);
   };
   for (const Term *Each : Space.Assertions)
@@ -232,7 +232,7 @@ Solution::Outcomes Scenario::satisfyHost() {
       SmallVector<int64_t> Before;
       for (const Term *Leaf : llvm::make_first_range(Space.Values))
         Before.push_back(Chooser.valueOf(Leaf));
-      if (const Solution::Outcomes Answer = Chooser.insist(Condition);
+      if (const Solution::Outcomes Answer = Chooser.requireBySolver(Condition);
           Answer != Solution::Found)
         return Answer;
       for (const auto [Leaf, Old] :
@@ -353,7 +353,8 @@ Solution::Outcomes Scenario::solveAim() {
         Pool.both(Pool.both(Question, Does(Out, nullptr, /*Passes=*/false)),
                   Pool.binary(Op::Eq, Split(Op::Div, In, To.Splits),
                               Split(Op::Div, Out, To.Splits)));
-  return Question->isConst(0) ? Solution::Impossible : Chooser.insist(Question);
+  return Question->isConst(0) ? Solution::Impossible
+                              : Chooser.requireBySolver(Question);
 }
 
 /// Rounds the sizes that were changed to satisfy a condition, as far as the

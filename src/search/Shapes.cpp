@@ -71,7 +71,7 @@ FittedShape fitShape(const LaunchSpace &Space, const Recipe &Usual,
       TrialRun Made = TryShape(Next);
       // A run that has lost track of the barriers does not show that their
       // counts add up.
-      if (!Made.counts() || Made.Result->LacksBlock ||
+      if (!Made.isValid() || Made.Result->LacksBlock ||
           (Likeliest && Made.Result->Lost & FromUnknownOrder))
         continue;
       const Violation *Miscount = miscountOf(Made);

@@ -55,7 +55,8 @@ public:
   /// in each round.
   Solution::Outcomes answer() {
     for (unsigned Round = 0; Round < MaxRounds; ++Round) {
-      const SmallVector<Z3_ast> Assumed(llvm::make_second_range(Wishes));
+      const SmallVector<Z3_ast> Assumed(
+          llvm::make_second_range(SoftConstraints));
       const Z3_lbool Result = Z3_solver_check_assumptions(
           Z, Solver, Assumed.size(), Assumed.data());
       if (Result != Z3_L_FALSE)
@@ -65,7 +66,7 @@ public:
         return Solution::Impossible;
       if (Weakest->first == Likely)
         return Solution::Unlikely;
-      Wishes.erase(Weakest);
+      SoftConstraints.erase(Weakest);
     }
     return Solution::OutOfSteps;
   }
@@ -90,17 +91,17 @@ private:
   /// dropped.
   enum Strength : uint8_t { Unchanged, Small, Likely };
 
-  void wish(Strength How, Z3_ast Condition) {
-    Z3_ast Name = Z3_mk_fresh_const(Z, "wish", Z3_mk_bool_sort(Z));
+  void prefer(Strength How, Z3_ast Condition) {
+    Z3_ast Name = Z3_mk_fresh_const(Z, "soft", Z3_mk_bool_sort(Z));
     Z3_solver_assert(Z, Solver, Z3_mk_implies(Z, Name, Condition));
-    Wishes.emplace_back(How, Name);
+    SoftConstraints.emplace_back(How, Name);
   }
 
   std::pair<Strength, Z3_ast> *weakestInCore() {
     Z3_ast_vector Core = Z3_solver_get_unsat_core(Z, Solver);
     Z3_ast_vector_inc_ref(Z, Core);
     std::pair<Strength, Z3_ast> *Weakest = nullptr;
-    for (auto &Each : Wishes)
+    for (auto &Each : SoftConstraints)
       for (unsigned I = 0; I < Z3_ast_vector_size(Z, Core); ++I)
         if (Z3_ast_vector_get(Z, Core, I) == Each.second &&
             (!Weakest || Each.first < Weakest->first))
@@ -145,11 +146,11 @@ private:
     Z3_solver_assert(
         Z, Solver,
         OrUnchanged(Z3_mk_eq(Z, Value, extend(cut(Value, Type), Type))));
-    wish(Unchanged, IsUnchanged);
-    wish(Small, OrUnchanged(between(1, Value, 4096)));
-    wish(Likely,
-         OrUnchanged(between(MayBeNegative.contains(&T) ? -4096 : 0, Value,
-                             T.is(Op::Special) ? 1 << 16 : 1 << 24)));
+    prefer(Unchanged, IsUnchanged);
+    prefer(Small, OrUnchanged(between(1, Value, 4096)));
+    prefer(Likely,
+           OrUnchanged(between(MayBeNegative.contains(&T) ? -4096 : 0, Value,
+                               T.is(Op::Special) ? 1 << 16 : 1 << 24)));
     return Value;
   }
 
@@ -209,7 +210,7 @@ private:
         Z, Solver,
         Z3_mk_implies(Z, IsFixed,
                       Z3_mk_eq(Z, Result, binary(T, of(Kept), Now))));
-    wish(Likely, IsFixed);
+    prefer(Likely, IsFixed);
     return Result;
   }
 
@@ -247,7 +248,7 @@ private:
   llvm::DenseMap<const Term *, Z3_ast> Known;
   /// The `axis` of `axis == -1` or `axis < 0`. No other size is negative.
   llvm::DenseSet<const Term *> MayBeNegative;
-  SmallVector<std::pair<Strength, Z3_ast>> Wishes;
+  SmallVector<std::pair<Strength, Z3_ast>> SoftConstraints;
 };
 
 } // namespace

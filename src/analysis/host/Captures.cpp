@@ -202,7 +202,7 @@ private:
       if (const Term *Read = readAt(Now))
         if (const Moment *By = Results.lookup(baseOf(Read));
             By && !Others.contains(baseOf(Read)) && Order.canFollow(*By, Now) &&
-            Order.brings(*By, *Own.Begin))
+            Order.implies(*By, *Own.Begin))
           return add(CaptureFault::ReadsEarly, Now, By, Read);
       const bool IsCaptured = Graphs.captureOf(Now) == &Own;
       for (const PointerUse &Use : State.usesAt(Now))

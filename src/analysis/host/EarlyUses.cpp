@@ -29,7 +29,7 @@ static SmallVector<const Event *, 2> predecessorsOf(const Event &Started,
                           return hasCondition(Started.Path,
                                               State.Pool.negate(G->Condition));
                         }) &&
-          (E.Start || State.timeline().brings({&Started}, {&E})))
+          (E.Start || State.timeline().implies({&Started}, {&E})))
         return &E;
     return nullptr;
   };

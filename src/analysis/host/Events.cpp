@@ -81,7 +81,7 @@ private:
 
   /// The current device; null if it is not known.
   const Term *deviceAt(const Moment &Now) const {
-    return Chosen && Order.brings(Now, *Chosen)
+    return Chosen && Order.implies(Now, *Chosen)
                ? Order.valueAt((*Chosen)->Asks->Flags, *Chosen)
                : nullptr;
   }

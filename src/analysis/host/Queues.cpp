@@ -71,7 +71,7 @@ void Queues::record(const Moment &Now, const Term *Event, const Term *Stream) {
   queue(Stream);
   for (Item &Old : Items) {
     if (!Event->Loops && llvm::is_contained(Old.Events, Event) &&
-        State.timeline().brings(*Old.By, Now))
+        State.timeline().implies(*Old.By, Now))
       llvm::erase(Old.Events, Event);
     if (isAfter(Stream, Old))
       Old.Events.push_back(Event);

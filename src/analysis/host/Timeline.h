@@ -55,7 +55,7 @@ public:
 
   /// Whether every execution that reaches One also reaches Other: the path
   /// condition of One implies that of Other.
-  bool brings(const Moment &One, const Moment &Other) const {
+  bool implies(const Moment &One, const Moment &Other) const {
     return extraGuards(Other, One).empty();
   }
 

@@ -12,7 +12,7 @@ struct Outcome {
   RunResult Result;
   /// The element of `out` that each thread has stored to last.
   std::map<unsigned, int64_t> Stored;
-  Taints Rests = 0;
+  Taints Taint = 0;
 };
 
 Parsed &kernels() {
@@ -61,7 +61,7 @@ Outcome runBlock(StringRef Kernel, int64_t Steps = LaunchSetup().Steps) {
   Launch.OnAccess = [&](const WarpAccess &Made) {
     if (&Made.Of != Probe)
       return;
-    Seen.Rests |= Made.Addresses.Rests;
+    Seen.Taint |= Made.Addresses.Taint;
     forEachLane(Made.Lanes, [&](unsigned Lane) {
       Seen.Stored[(Made.Warp * LaneCount) + Lane] =
           Made.Addresses[Lane] - addressOfBuffer(0);
@@ -90,7 +90,7 @@ TEST(Machine, FloatsRoundToEven) {
 TEST(Machine, ALoadGivesTheBytesThatWereStored) {
   const Outcome Seen = runBlock("remembers");
   EXPECT_EQ(Seen.Stored.at(3), 60);
-  EXPECT_EQ(Seen.Rests, 0);
+  EXPECT_EQ(Seen.Taint, 0);
   EXPECT_TRUE(Seen.Result.Violations.empty());
 }
 
@@ -101,7 +101,7 @@ TEST(Machine, WarpOperationsExchangeValues) {
 }
 
 TEST(Machine, AnApproximationCarriesItsReason) {
-  EXPECT_TRUE(runBlock("guesses").Rests & FromUnknownCode);
+  EXPECT_TRUE(runBlock("guesses").Taint & FromUnknownCode);
 }
 
 TEST(Machine, ARaceNamesItsThreads) {
