@@ -157,12 +157,19 @@ public:
           (Space.Context.Started ||
            Space.Values.lookup(Leaf).Role != FreeValue::BlockSize))
         Wanted.Wanted.Pins.emplace_back(Leaf, Value);
-    const TrialRun Made = trial(Wanted);
-    for (const Violation &Each : Made.isValid()
-                                     ? ArrayRef(Made.Result->Violations)
-                                     : ArrayRef<Violation>())
-      if (questionOf(Each) == Asked && !(Each.Taint & Approximate))
-        record(Each, Wanted, Made);
+    // The counterexample's loaded values are not pinned. Equal ones make loaded
+    // indices collide.
+    for (const DataStyle Style : {DataStyle::Ascending, DataStyle::Sparse}) {
+      Wanted.Data = Style;
+      const TrialRun Made = trial(Wanted);
+      if (!Made.isValid())
+        return;
+      for (const Violation &Each : Made.Result->Violations)
+        if (questionOf(Each) == Asked && !(Each.Taint & Approximate))
+          record(Each, Wanted, Made);
+      if (!Made.Result->UsesData)
+        return;
+    }
   }
 
 private:

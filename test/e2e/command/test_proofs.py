@@ -226,6 +226,21 @@ void run(float *out, int n) { tail<<<(n + 255) / 256, 256>>>(out, n); }
     assert kernel["verdicts"]["global_races"] == "fault"
 
 
+def test_a_counterexample_on_loaded_rows_is_a_condition(project):
+    source = """\
+__global__ void add_rows(float *table, const float *in, const int *rows) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  table[rows[i / 768] * 768 + i % 768] += in[i];
+}
+void run(float *table, const float *in, const int *rows) {
+  add_rows<<<2400, 32>>>(table, in, rows);
+}
+"""
+    kernel = only_kernel(project, source)
+    assert kernel["verdicts"]["global_races"] == "conditional"
+    assert "its data allows it" in reasons_of(kernel, "global_races")[0]
+
+
 def test_a_counterexample_that_does_not_replay_is_no_finding(project):
     kernel = only_kernel(project, EXCHANGE)
     assert kernel["verdicts"]["shared_races"] == "tested"
