@@ -166,7 +166,7 @@ static const Term *sizeThatIdles(const Event &Load, LaunchSpace &Space) {
                                  ? inputsIn(G->Condition)
                                  : SmallVector<const Term *>())
       forEachLeaf(Space.Bound(Input), [&](const Term *Leaf) {
-        if (!Space.Values.lookup(Leaf).IsProvidedFor)
+        if (!Space.Values.lookup(Leaf).isProvidedFor())
           Found = Input;
       });
   return Found;

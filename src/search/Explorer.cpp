@@ -433,10 +433,13 @@ private:
     Wanted.Longest = Usual.Longest;
     Recipe Ragged = Wanted;
     Ragged.Remainder = UsualRemainder;
+    const bool GuardsVectors = llvm::any_of(Space.Values, [](const auto &Each) {
+      return Each.second.ProvidedStep > 1;
+    });
     for (const bool OnlyProvidedFor : {true, false}) {
       Ragged.OnlyProvidedFor = OnlyProvidedFor;
       if (Space.has(FreeValue::Extent) &&
-          (OnlyProvidedFor || Owed.Synchronises))
+          (OnlyProvidedFor || Owed.Synchronises || GuardsVectors))
         attempt(Ragged);
     }
     Wanted.IsThorough = false;

@@ -284,7 +284,7 @@ std::optional<Grade> Grader::bySizes(const Violation &Found, const Recipe &Used,
   if (isOfCollective(Found) &&
       (Used.Remainder || Used.Wanted.Splits ||
        llvm::any_of(freeSizesIn(Inputs, Recipe()), [&](const Term *Leaf) {
-         return Space.Values.lookup(Leaf).IsProvidedFor;
+         return Space.Values.lookup(Leaf).isProvidedFor();
        })))
     return std::nullopt;
   // Sizes that one host loop computes are independent here, but may be related
@@ -338,7 +338,7 @@ SmallVector<const Term *, 8> Grader::freeSizesIn(ArrayRef<const Term *> Inputs,
       if (Value.Role <= FreeValue::GridSize &&
           Value.Role != FreeValue::BlockSize &&
           Value.Accepted.High > Recipe().Largest &&
-          !(Used.Remainder && Value.IsProvidedFor))
+          !(Used.Remainder && Value.isProvidedFor()))
         Leaves.insert(Leaf);
     });
   return Leaves.takeVector();
@@ -430,15 +430,16 @@ std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
   bool IsOfLoop = false;
   for (const Guard *G = Found.First.At->Path; G && Found.Cause; G = G->Outer)
     IsOfLoop |= G->Repeats && G->Cause == Found.Cause->Cause;
-  const Term *Named = nullptr;
+  llvm::SmallSetVector<const Term *, 4> Moved;
   bool IsTestedUnseen = false;
   for (const Term *Input : inputsOf({Found.First.At, Found.Second.At}))
     forEachLeaf(Space.Bound(Input), [&](const Term *Leaf) {
-      const bool IsMoved =
-          llvm::is_contained(Made.Ragged, Leaf) || Used.Wanted.Splits;
-      Named = Named || !IsMoved ? Named : Input;
-      IsTestedUnseen |= IsMoved && Space.Values.lookup(Leaf).IsTestedUnseen;
+      if (!llvm::is_contained(Made.Ragged, Leaf) && !Used.Wanted.Splits)
+        return;
+      Moved.insert(Input);
+      IsTestedUnseen |= Space.Values.lookup(Leaf).IsTestedUnseen;
     });
+  const Term *Named = Moved.empty() ? nullptr : Moved.front();
   if (IsTestedUnseen)
     return Grade{Verdict::Undecided, Limit::HostTest};
   if (Used.Wanted.Splits)
@@ -454,6 +455,24 @@ std::optional<Grade> Grader::byRemainder(const Violation &Found, Recipe Used,
     return std::nullopt;
   if (!Named || (!isOfCollective(Found) && Found.Kind != Violation::SharedRace))
     return conditional("its sizes are round");
+  // Of several ragged sizes, name one that avoids the violation when it alone
+  // is rounded up.
+  const auto Avoids = [&](const Term *Input) {
+    Recipe Rounded = Used;
+    Scenario Numbers(Space, Used);
+    for (const Term *Leaf : Made.Ragged) {
+      const int64_t Now = Numbers.valueInHost(Leaf);
+      const bool IsOwn =
+          anyTerm(Space.Bound(Input), [&](const Term *T) { return T == Leaf; });
+      Rounded.Wanted.Pins.emplace_back(Leaf,
+                                       IsOwn ? llvm::alignTo(Now, 512) : Now);
+    }
+    return clears(Rounded, Found);
+  };
+  if (const auto *Cause =
+          Moved.size() > 1 ? llvm::find_if(Moved, Avoids) : Moved.end();
+      Cause != Moved.end())
+    Named = *Cause;
   int64_t Multiple = 2;
   for (Used.Remainder = 2;
        Used.Remainder <= std::min<int64_t>(2 * Multiple, 512);
@@ -649,7 +668,8 @@ std::optional<Grade> Grader::byCounterexample(const Violation &Found,
     if (IsRead && Number > 0 &&
         ((Value.Accepted.Low != Range().Low &&
           Value.Accepted.High <= Recipe().Largest) ||
-         (Value.IsProvidedFor && Number < 1 << 12 && Shows(Other))))
+         (Value.isProvidedFor() && Number % Value.ProvidedStep == 0 &&
+          Number < 1 << 12 && Shows(Other))))
       continue;
     const std::string Name = Space.nameOf(Leaf);
     IsOfOneSize &= Needed.empty() && IsRead && Number > 0 && !Name.empty() &&

@@ -4,12 +4,23 @@
 #include "search/Inputs.h"
 #include "search/Obligations.h"
 #include "values/Origin.h"
+#include <numeric>
 
 namespace cudatidy {
 
 static void makeExtent(FreeValue &Value) {
   if (Value.Role == FreeValue::Stride || Value.Role == FreeValue::GridSize)
     Value.Role = FreeValue::Extent;
+}
+
+/// 4 for `1024 * blockIdx.x + 4 * threadIdx.x`.
+static int64_t commonFactor(const Term *Index) {
+  LinearForm Sum;
+  Sum.add(Index);
+  int64_t Factor = Sum.Constant;
+  for (const int64_t Each : llvm::make_second_range(Sum.Multiples))
+    Factor = std::gcd(Factor, Each);
+  return Factor;
 }
 
 LaunchSpace::LaunchSpace(const Plan &Code, const LaunchContext &Context,
@@ -34,7 +45,7 @@ LaunchSpace::LaunchSpace(const Plan &Code, const LaunchContext &Context,
     forEachLeaf(Each.Count, Use);
     mark(Each.Count, [](FreeValue &Value) {
       makeExtent(Value);
-      Value.IsProvidedFor = true;
+      Value.ProvidedStep = 1;
     });
   }
   addWishes(Code);
@@ -172,7 +183,7 @@ void LaunchSpace::readLaunch() {
           (T->is(Op::Apply) && T->A &&
            T->computation().Kind == Computation::Ceil))
         mark(Divides(T) || !T->is(Op::Add) ? T->A : T->A->A,
-             [](FreeValue &Value) { Value.IsProvidedFor = true; });
+             [](FreeValue &Value) { Value.ProvidedStep = 1; });
       return isComputed(T);
     });
   }
@@ -252,8 +263,11 @@ void LaunchSpace::readKernel(const Plan &Code) {
       for (const auto &[Own, Limit] : {std::pair(T->A, T->B), {T->B, T->A}})
         if (T->is(Op::Lt) && Own->mentions(Term::Thread) &&
             !Limit->mentions(Term::Thread))
-          markInputs(Limit,
-                     [](FreeValue &Value) { Value.IsProvidedFor = true; });
+          markInputs(Limit, [Step = isInput(*Limit) && !isComputed(Bound(Limit))
+                                        ? commonFactor(Own)
+                                        : 1](FreeValue &Value) {
+            Value.ProvidedStep = std::gcd(Value.ProvidedStep, Step);
+          });
       return T->Kind >= Op::Not && T->Kind <= Op::Or;
     });
   }

@@ -36,14 +36,17 @@ struct FreeValue {
   Range Accepted = {};
   /// The values that a table or `n == 32 || n == 64` lists.
   SmallVector<int64_t, 0> Listed = {};
-  /// Whether the code provides for any remainder of it: the grid is rounded up,
-  /// or a test guards the tail. A loop's bound shows nothing.
-  bool IsProvidedFor = false;
+  /// The code provides for every multiple of this, by rounding the grid up or
+  /// by guarding the tail: 1 for `if (i < n)`, and 4 for `if (4 * i < n)`. Zero
+  /// if it does neither. A loop's bound shows nothing.
+  int64_t ProvidedStep = 0;
   /// Whether the host tests it with a function that is not followed.
   bool IsTestedUnseen = false;
   /// Whether the host computes it in a way that is not followed, and so may
   /// round it.
   bool IsComputed = false;
+
+  bool isProvidedFor() const { return ProvidedStep != 0; }
 };
 
 /// One launch of a kernel, with all the values that it leaves free.

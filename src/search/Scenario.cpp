@@ -376,13 +376,15 @@ void Scenario::addRemainders() {
         (Value.Role != FreeValue::Extent &&
          (Value.Role != FreeValue::Stride || Wanted.Remainder > 0)) ||
         Value.IsComputed ||
-        (Wanted.OnlyProvidedFor && !Value.IsProvidedFor &&
+        (Wanted.OnlyProvidedFor && !Value.isProvidedFor() &&
          Value.Accepted.High > Wanted.Largest))
       continue;
     // A small extent stays small.
-    const int64_t Now = Chooser.valueOf(Leaf),
-                  More = Now < WarpScope ? Wanted.Remainder % WarpScope
-                                         : Wanted.Remainder;
+    const int64_t Now = Chooser.valueOf(Leaf);
+    int64_t More =
+        Now < WarpScope ? Wanted.Remainder % WarpScope : Wanted.Remainder;
+    if (Wanted.OnlyProvidedFor && Value.Accepted.High > Wanted.Largest)
+      More *= Value.ProvidedStep;
     if (Now > 0 &&
         (Chooser.tryValues({{Leaf, Now + More}}, nullptr) ||
          (Now > More && Chooser.tryValues({{Leaf, Now - More}}, nullptr))))

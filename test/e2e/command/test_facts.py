@@ -64,3 +64,30 @@ def test_the_fix_asserts_the_condition(project, top):
     asserted = KERNEL.replace("{\n", "{\n  assert(n % 32 == 0);\n", 1)
     assert project.read("k.cuh") == top + "#include <cassert>\n" + asserted + end
     project.lint("--extra-arg=-DNDEBUG", status=0)
+
+
+PAIRS = """\
+__global__ void pairs(float *out, int width, int rotated) {
+  extern __shared__ float s[];
+  const int i = 2 * threadIdx.x;
+  if (i < width && i < rotated) {
+    s[i] = s[i + 1] = out[i];
+    s[rotated + i] = out[i + 1];
+    out[i] = 0;
+  }
+}
+void run(float *out, int width, int rotated) {
+  pairs<<<1, (width / 2 + 31) / 32 * 32, 8 * rotated + 8>>>(out, width, rotated);
+}
+"""
+
+
+def test_a_guard_on_pairs_provides_for_even_sizes_only(project):
+    project.write({"a.cu": PAIRS})
+    assert "(unless 'rotated' is a multiple of 2) (hazard)" in project.lint().out
+    project.lint("--assume=pairs: rotated % 2 == 0", status=0)
+
+
+def test_a_guard_on_elements_provides_for_odd_sizes(project):
+    project.write({"a.cu": PAIRS.replace("i < rotated", "i + 1 <= rotated")})
+    assert "(fault) [cuda-shared-race]" in project.lint().out
