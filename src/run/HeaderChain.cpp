@@ -77,8 +77,29 @@ HeaderChain::misfit(ArrayRef<std::string> Headers, const Result &Built,
   return std::nullopt;
 }
 
+/// A project header may configure what it includes:
+///
+///   #define FMT_HEADER_ONLY
+///   #include <fmt/format.h>
+///
+/// What it includes after that Macro is then precompiled only as a part of it.
+void HeaderChain::leaveToIncluder(size_t Macro) {
+  const std::optional<unsigned> Includer = Found.Macros[Macro].Header;
+  for (unsigned Index = 0; Includer && Index < *Includer; ++Index) {
+    if (Found.Headers[Index].MacrosBefore <= Macro || Current[Index] != Absent)
+      continue;
+    Found.Headers[Index].IsLeading = false;
+    Freedoms[Index] = Nowhere;
+    for (MacroDirective &Each : Found.Macros)
+      if (Each.Header == Index)
+        Each.Header = Includer;
+  }
+}
+
 void HeaderChain::holdBack(const Misfit &Blamed) {
   ++Refusals;
+  if (Blamed.Macro != SIZE_MAX)
+    leaveToIncluder(Blamed.Macro);
   if (Freedoms[Blamed.Header] == InOrder)
     Freedoms[Blamed.Header] = Nowhere;
   for (const auto [Index, Header] : enumerate(Found.Headers))

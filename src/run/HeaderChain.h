@@ -37,6 +37,7 @@ private:
 
   bool dropWrongGuesses(llvm::ArrayRef<std::string> Headers,
                         const Result &Built);
+  void leaveToIncluder(size_t Macro);
   void holdBack(const Misfit &Blamed);
   bool mayFollow(const Places &Placed, unsigned Header) const;
   std::optional<Places> after(llvm::ArrayRef<std::string> Headers) const;

@@ -152,6 +152,11 @@ ORDERS = {
         "outer.h": "#pragma once\nint n;\n#define WANTED 1\n#include <inner.h>\n",
         "lib/inner.h": "#pragma once\n#if WANTED\n#define ON 1\n#endif\n",
     },
+    "macro-in-a-leading-header": {
+        "outer.h": '#pragma once\n#define WANTED 1\n#include "mid.h"\n',
+        "mid.h": "#pragma once\n#include <inner.h>\n",
+        "lib/inner.h": "#pragma once\n#if WANTED\n#define ON 1\n#endif\n",
+    },
     "test-before-library": {
         "outer.h": "#ifndef LIMIT\n#define ON 1\n#endif\n#include <inner.h>\n",
         "lib/inner.h": "#pragma once\n#define LIMIT 8\n",
@@ -195,6 +200,22 @@ def test_files_share_a_library_wherever_they_include_it(project, tmp_path):
     project.write({"c.cu": project.read("c.cu") + kernel("d")})
     assert len(project.lint("c.cu", *arguments).findings) == 2
     assert len(layers()) == len(first)
+
+
+def test_a_header_that_configures_a_library_is_shared(project, tmp_path):
+    project.write(
+        {
+            "lib/lib.h": "#pragma once\n#ifdef LIB_FAST\nint fast();\n#endif\n",
+            "common.h": "#pragma once\n#define LIB_FAST\n#include <lib.h>\n"
+            "inline int of_common() { return fast(); }\n",
+        }
+    )
+    for name in "abc":
+        project.write({f"{name}.cu": f'#include "common.h"\n{kernel(name)}'})
+    run = project.lint(f"--cache-dir={tmp_path}/cache", "--", "-isystem", "lib")
+    assert len(run.findings) == 3
+    layers = (tmp_path / "cache").glob("*.pch")
+    assert sum(b"of_common" in each.read_bytes() for each in layers) == 1
 
 
 # What one of clang-tidy's own checks must see, and where it then has a finding.
