@@ -26,10 +26,15 @@ int64_t sizeIfKnown(QualType Type, const ASTContext &Context) {
 /// False unless the value is made of numbers and arrays alone.
 bool appendBytes(const APValue &Value, QualType Type, const ASTContext &Context,
                  std::string &Bytes) {
-  if (Value.isInt() || Value.isFloat()) {
-    const llvm::APInt Bits = (Value.isInt() ? llvm::APInt(Value.getInt())
-                                            : Value.getFloat().bitcastToAPInt())
-                                 .zextOrTrunc(Context.getTypeSize(Type));
+  const unsigned Width = Context.getTypeSize(Type);
+  if (Value.isInt() || (Value.isFloat() && (Width == 32 || Width == 64))) {
+    // APFloat::bitcastToAPInt refers to data that LLVM 19 lacks, so its
+    // clang-tidy would drop the plugin before the version guard could run.
+    const double Real = Value.isInt() ? 0 : Value.getFloat().convertToDouble();
+    const llvm::APInt Bits =
+        Value.isInt() ? Value.getInt().zextOrTrunc(Width)
+        : Width == 64 ? llvm::APInt::doubleToBits(Real)
+                      : llvm::APInt::floatToBits(static_cast<float>(Real));
     for (unsigned At = 0; At < Bits.getBitWidth(); At += 8)
       Bytes += static_cast<char>(Bits.extractBitsAsZExtValue(8, At));
     return true;
