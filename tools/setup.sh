@@ -119,8 +119,8 @@ set_up_actionlint() {
 install_cuda() {
   local prefix=$downloads/cuda$1 wheels=$downloads/wheels part
   [ ! -d "$prefix" ] || return 0
-  local toolkit='cuda-toolkit[cudart,cccl,crt,nvcc,nvvm,curand]==13.0.*'
-  [ "$1" = 13 ] || toolkit='cuda-toolkit[cudart,cccl,nvcc,curand]==12.8.*'
+  local toolkit='cuda-toolkit[cudart,cccl,crt,nvcc,nvvm,cublas,curand]==13.0.*'
+  [ "$1" = 13 ] || toolkit='cuda-toolkit[cudart,cccl,nvcc,cublas,curand]==12.8.*'
   echo "dev: installing $toolkit" >&2
   set_up_python
   rm -rf "$wheels"

@@ -197,7 +197,8 @@ def make_kernel(rng, name):
 
 def test_every_fix_on_a_warning_takes_part():
     readme = (Path(__file__).parents[3] / "README.md").read_text()
-    assert set(re.findall(r"^\| \[cuda-([\w-]+).* yes \|$", readme, re.M)) == set(FIXES)
+    fixed = re.findall(r"^\| \[cuda-([\w-]+).* `--fix` \|$", readme, re.M)
+    assert set(fixed) == set(FIXES)
 
 
 @pytest.mark.parametrize("fixer", ["command", "plugin"])

@@ -16,3 +16,11 @@ def test_the_tutorial(project, tmp_path):
         assert [line for line in shown.splitlines() if line not in printed] == []
     [script] = re.findall(r"`(\S+/run\.sh)`", text)
     assert Path(script).is_file()
+
+
+def test_the_readme_shows_what_the_tutorial_does():
+    readme = (PAGE.parents[1] / "README.md").read_text()
+    kernel, session = re.findall(r"```(?:cuda|console)\n(.*?)```", readme, re.S)
+    printed = [line for line in session.splitlines() if not line.startswith("$")]
+    assert len(printed) == 4
+    assert [part for part in (kernel, *printed) if part not in PAGE.read_text()] == []
