@@ -161,6 +161,8 @@ void Arithmetic::bound(const Monomial &Whole) {
 
 z3::check_result Arithmetic::allows(const z3::expr &Condition) {
   constexpr int64_t StepsToAsk = 2000;
+  if (Budget.LeftToEncode < 0)
+    return z3::unknown;
   if (Condition.simplify().is_false())
     return z3::unsat;
   if (Budget.Left <= 0)

@@ -19,6 +19,9 @@ struct SolverBudget {
   z3::context Z;
   /// In Z3's own count of steps, which is the same on every machine.
   int64_t Left = 0, ForOneQuestion = 0;
+  /// What is left for encoding terms, which Z3 does not count. Once it is
+  /// negative, no query has an answer.
+  int64_t LeftToEncode = 0;
   /// How many products one question may have.
   size_t MaxProducts = 0;
   int64_t Counted = 0;

@@ -135,6 +135,11 @@ z3::expr Execution::areOne(const ThreadAt &A, const ThreadAt &B) const {
 z3::expr Execution::value(const Term *T, ThreadAt &Who) {
   if (const auto Old = Who.Known.find(T); Old != Who.Known.end())
     return Old->second;
+  // A term is simplified with all its operands, so it may cost a step for each
+  // term before it.
+  In.Budget.LeftToEncode -= static_cast<int64_t>(Translated.size());
+  if (In.Budget.LeftToEncode < 0)
+    return unknown("undefined" + std::to_string(++Threads));
   const z3::expr New = translate(*T, Who);
   Translated.push_back(New);
   if ((T->Kind >= Op::Add && T->Kind <= Op::Shl) || T->is(Op::Carried)) {

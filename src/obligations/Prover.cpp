@@ -10,6 +10,8 @@ namespace cudatidy {
 /// The step budgets for all proofs of a kernel's instances and for one Z3
 /// query, before they are scaled.
 constexpr int64_t StepsOfKernel = 400000, StepsOfQuestion = 100000;
+/// The same for encoding the queries about one instance.
+constexpr int64_t StepsToEncode = 2000000;
 
 /// Events whose effects the proofs do not model.
 static Outcome findUnmodelled(const Trace &Of) {
@@ -122,6 +124,7 @@ SolverBudget &Prover::budget() {
     Budget = std::make_unique<SolverBudget>();
     Budget->Left = (StepsOfKernel * Scale) - Spent;
     Budget->ForOneQuestion = StepsOfQuestion * std::min(Scale, 10U);
+    Budget->LeftToEncode = StepsToEncode * Scale;
     Budget->MaxProducts = Scale > 1 ? 60 : 30;
   }
   return *Budget;

@@ -271,3 +271,18 @@ def test_an_edit_costs_only_the_kernels_that_it_touches(project, tmp_path):
     assert new_entries == 0
     assert report == lint(moved, "--no-cache")[0]
     assert lint(moved.replace("k > 0", "k > 1"))[1] > 0
+
+
+def test_encoding_long_terms_has_a_budget(project):
+    """Each store's bounds are trivial for Z3, but its guard is long to encode."""
+    total = " + ".join(f"table[{i}]" for i in range(200))
+    stores = "".join(f"hit[{i}] = 1;\n" for i in range(20))
+    source = f"""\
+__device__ int table[200], hit[20];
+__global__ void mark() {{ if ({total} > 0) {{ {stores} }} }}
+void run() {{ mark<<<1, 1>>>(); }}
+"""
+    project.write({"a.cu": source})
+    for effort, verdict in (1, "tested"), (16, "proved"):
+        run = project.lint("--output-format=json", f"--effort={effort}", status=0)
+        assert json.loads(run.out)["kernels"][0]["verdicts"]["bounds"] == verdict

@@ -133,7 +133,7 @@ def test_tensors_have_extents(tmp_path, excess):
     arguments = ["--output-format=json", "--checks=-*,cuda-out-of-bounds"]
     report = json.loads(run(CUDA_TIDY, *arguments, cwd=tmp_path, status=excess))
     assert [each["verdicts"]["bounds"] for each in report["kernels"]] == [
-        "fault" if excess else "tested"
+        "fault" if excess else "proved"
     ] * 4
 
 
